@@ -1,0 +1,63 @@
+//! A process-wide table that gives equal keys the same small number.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use parking_lot::Mutex;
+
+/// Enough that sixteen loading threads seldom meet.
+const SHARDS: usize = 64;
+
+/// Reading an entry takes no lock. Entries stay for good, so loading the same names again
+/// costs no memory.
+pub(crate) struct Interner<T> {
+    entries: boxcar::Vec<T>,
+    /// Each id is stored with its hash, so that neither growing nor a miss touches `entries`.
+    shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+    hasher: RandomState,
+}
+
+impl<T> Interner<T> {
+    pub(crate) fn new() -> Self {
+        Self {
+            entries: boxcar::Vec::new(),
+            shards: std::array::from_fn(|_| Mutex::default()),
+            hasher: RandomState::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, id: u32) -> &T {
+        &self.entries[id as usize]
+    }
+
+    /// Takes the next id for an entry that no key leads to.
+    pub(crate) fn push(&self, entry: T) -> u32 {
+        u32::try_from(self.entries.push(entry)).expect("memory ends before 2^32 names")
+    }
+
+    pub(crate) fn intern(
+        &self,
+        key: impl Hash,
+        matches: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> u32 {
+        let full = self.hasher.hash_one(key);
+        let hash = full as u32;
+        let mut shard = self.shards[(full >> 32) as usize % SHARDS].lock();
+
+        let is_match = |&(id, other): &(u32, u32)| other == hash && matches(self.get(id));
+        if let Some(&(id, _)) = shard.find(widen(hash), is_match) {
+            return id;
+        }
+        let id = self.push(make());
+        shard.insert_unique(widen(hash), (id, hash), |&(_, hash)| widen(hash));
+        id
+    }
+}
+
+/// The table reads both ends of a 64-bit hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

@@ -1,0 +1,38 @@
+//! `HairProceduralAPI`: curves that ride on meshes. An empty array counts as absent.
+
+use glam::{DMat4, Vec2, Vec3};
+
+use crate::{Array, Container, Path, Token};
+
+schema! {
+    fields {
+        /// All of the schema's properties.
+        HAIR: Container = "hairProc";
+        /// The meshes that carry the hair. Curves with none are ordinary curves.
+        TARGET: Array<Path> = "hairProc" / "target";
+        /// The face of each strand. Absent: the groom is bound on load.
+        PRIM: Array<i32> = "hairProc" / "prim";
+        /// Where on that face.
+        PARAMUV: Array<Vec2> = "hairProc" / "paramuv";
+        /// The points at rest of a single target.
+        REST: Array<Vec3> = "hairProc" / "rest";
+        /// The target of each strand. Default: 0.
+        TARGET_INDEX: Array<i32> = "hairProc" / "targetIndex";
+        /// On a face of five or more corners, `k` picks the corners 0, `k`+1, `k`+2. Default: 0.
+        SUBFACE: Array<i32> = "hairProc" / "subface";
+        /// Default: smooth.
+        FRAME_MODE: Token = "hairProc" / "frameMode";
+        /// From the curves' points to the target's rest space. Default: identity.
+        BIND_TRANSFORM: DMat4 = "hairProc" / "bindTransform";
+
+        /// On a target: its points at rest, where [`REST`] is absent. Default: its points at the
+        /// start time.
+        TARGET_REST: Array<Vec3> = "primvars" / "rest" / "value";
+    }
+    tokens {
+        /// Rotations are blended across faces.
+        SMOOTH = "smooth";
+        /// Each strand turns with its own face.
+        FACE = "face";
+    }
+}

@@ -1,0 +1,4 @@
+//! Scene indices, seen from outside.
+
+mod notices;
+mod replay;
