@@ -1,0 +1,180 @@
+//! What a prim's `clips` metadata says.
+
+use openusd::sdf;
+
+use crate::compose::{Opinion, Site, Sites};
+use crate::layer::Datum;
+use crate::limits;
+
+/// One set of clips. Its times are those of the layer that names the files.
+#[derive(Debug)]
+pub struct Definition {
+    pub assets: Vec<String>,
+    /// Whether the assets come from a template, whose files need not all exist.
+    pub is_template: bool,
+    /// The prim in each clip that stands for the one that has the set.
+    pub prim: String,
+    /// From each time on, a place in `assets`.
+    pub active: Vec<(f64, usize)>,
+    /// Times, and what each is in the clip. Empty: the same.
+    pub times: Vec<(f64, f64)>,
+    pub manifest: Option<String>,
+    /// Whether an attribute that a clip lacks glides on between its neighbours.
+    pub bridges_gaps: bool,
+}
+
+pub struct Set {
+    pub name: String,
+    /// The place among the prim's opinions of the one that names the files.
+    pub anchor: usize,
+    pub definition: Result<Definition, String>,
+}
+
+/// A prim's sets, strongest first within each arc.
+pub fn sets(sites: &Sites, opinions: &[Opinion]) -> Vec<Set> {
+    let metadata = |opinion: &Opinion| sites.spec(*opinion).fields.metadata();
+    if opinions.iter().all(|opinion| metadata(opinion).get("clips").is_none()) {
+        return Vec::new();
+    }
+    let (mut found, mut first) = (Vec::new(), 0);
+    // The layers of one arc fill in each other's keys.
+    for stack in opinions.chunk_by(|&a, &b| sites.site(a).paths == sites.site(b).paths) {
+        let all = |opinion| metadata(opinion).get("clips").and_then(dictionary);
+        let mut names: Vec<String> =
+            stack.iter().filter_map(all).flat_map(|sets| sets.keys().cloned()).collect();
+        names.sort();
+        names.dedup();
+        for opinion in stack.iter().rev() {
+            if let Some(sdf::Value::StringListOp(order)) = metadata(opinion).get("clipSets") {
+                names = order.compose_over(&names);
+            }
+        }
+
+        for name in names {
+            let own = |opinion| all(opinion)?.get(&name).and_then(dictionary);
+            let keys = Keys(stack.iter().map(|o| (own(o), sites.site(*o))).collect());
+            let files = ["assetPaths", "templateAssetPath"].map(|key| keys.place(key));
+            let Some(anchor) = files.into_iter().flatten().min() else { continue };
+            found.push(Set { anchor: first + anchor, definition: keys.definition(anchor), name });
+        }
+        first += stack.len();
+    }
+    found
+}
+
+fn dictionary(value: &sdf::Value) -> Option<&sdf::Dictionary> {
+    match value {
+        sdf::Value::Dictionary(dictionary) => Some(dictionary),
+        _ => None,
+    }
+}
+
+/// What each layer says about one set, strongest first.
+struct Keys<'a>(Vec<(Option<&'a sdf::Dictionary>, &'a Site)>);
+
+impl Keys<'_> {
+    fn place(&self, key: &str) -> Option<usize> {
+        self.0.iter().position(|(keys, _)| keys.is_some_and(|keys| keys.contains_key(key)))
+    }
+
+    fn get(&self, key: &str) -> Option<&sdf::Value> {
+        self.0[self.place(key)?].0?.get(key)
+    }
+
+    fn text(&self, key: &str) -> Option<String> {
+        let text = Datum::new(self.get(key)?).token()?.to_string();
+        (!text.is_empty()).then_some(text)
+    }
+
+    fn number(&self, key: &str) -> Option<f64> {
+        Datum::new(self.get(key)?).number().filter(|number| number.is_finite())
+    }
+
+    /// Pairs in order of their first number, a time, which becomes that of the layer at `anchor`.
+    fn pairs(&self, key: &str, anchor: usize) -> Vec<(f64, f64)> {
+        let (Some(place), Some(sdf::Value::Vec2dVec(pairs))) = (self.place(key), self.get(key))
+        else {
+            return Vec::new();
+        };
+        let (own, anchor) = (self.0[place].1.time, self.0[anchor].1.time);
+        let convert = |time| if own == anchor { time } else { anchor.undo(own.apply(time)) };
+        let mut pairs: Vec<_> = pairs.iter().map(|pair| (convert(pair.x), pair.y)).collect();
+        pairs.retain(|pair| pair.0.is_finite() && pair.1.is_finite());
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs
+    }
+
+    fn definition(&self, anchor: usize) -> Result<Definition, String> {
+        let mut definition = Definition {
+            assets: Vec::new(),
+            is_template: false,
+            prim: self.text("primPath").ok_or("it has no primPath, and is ignored")?,
+            active: Vec::new(),
+            times: Vec::new(),
+            manifest: self.text("manifestAssetPath"),
+            bridges_gaps: self.number("interpolateMissingClipValues") == Some(1.0),
+        };
+        match self.get("assetPaths").map(Datum::new) {
+            Some(Datum::Assets(assets)) => {
+                definition.assets = assets.iter().map(ToString::to_string).collect();
+                definition.times = self.pairs("times", anchor);
+                for (time, clip) in self.pairs("active", anchor) {
+                    if !(0.0..assets.len() as f64).contains(&clip) {
+                        return Err(format!("there is no clip {clip}, so the set is ignored"));
+                    }
+                    definition.active.push((time, clip as usize));
+                }
+            }
+            _ => self.expand_template(&mut definition)?,
+        }
+        Ok(definition)
+    }
+
+    fn expand_template(&self, definition: &mut Definition) -> Result<(), String> {
+        let numbers = ["templateStartTime", "templateEndTime", "templateStride"];
+        let (Some(template), [Some(start), Some(end), Some(stride)]) =
+            (self.text("templateAssetPath"), numbers.map(|key| self.number(key)))
+        else {
+            return Err("its template lacks a start, an end or a stride, and is ignored".into());
+        };
+        // The margin keeps an end that the stride reaches but for rounding.
+        let steps = ((end - start) / stride + 1e-6).floor();
+        if stride <= 0.0 || !(0.0..limits::CLIPS as f64).contains(&steps) {
+            return Err(format!("its template must name from 1 to {} clips", limits::CLIPS));
+        }
+
+        let lead = self.number("templateActiveOffset").unwrap_or(0.0);
+        definition.is_template = true;
+        for step in 0..=steps as usize {
+            let time = start + stride * step as f64;
+            let name =
+                numbered(&template, time).ok_or("its template has no `#`, and is ignored")?;
+            definition.assets.push(name);
+            definition.active.push((time + lead, step));
+            definition.times.push((time, time));
+        }
+        if lead != 0.0 {
+            let [before, after] = [start - lead.abs(), end + lead.abs()];
+            definition.times.insert(0, (before, before));
+            definition.times.push((after, after));
+        }
+        Ok(())
+    }
+}
+
+/// `clip.###.usd` or `clip.###.##.usd` with a time in place of the marks.
+fn numbered(template: &str, time: f64) -> Option<String> {
+    let name = template.rfind('/').map_or(0, |slash| slash + 1);
+    let (before, marks) = template.split_at(name + template[name..].find('#')?);
+    let rest = marks.trim_start_matches('#');
+    let whole = marks.len() - rest.len();
+    Some(match rest.strip_prefix('.').filter(|rest| rest.starts_with('#')) {
+        Some(fraction) => {
+            let after = fraction.trim_start_matches('#');
+            let digits = (fraction.len() - after.len()).min(32);
+            let width = whole.min(32) + 1 + digits;
+            format!("{before}{time:0width$.digits$}{after}")
+        }
+        None => format!("{before}{:01$}{rest}", time as i64, whole.min(32)),
+    })
+}

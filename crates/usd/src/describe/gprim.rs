@@ -1,0 +1,134 @@
+//! Meshes, curves, points and implicit shapes.
+
+use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, shape, types};
+use primrow_scene::{Container, Locator, Path, Token};
+
+use super::binding::Bindings;
+use super::place::Placed;
+use super::prim::Describer;
+use super::sharing::Entries;
+use crate::compose::PrimView;
+use crate::names::NAMES;
+
+const TOPOLOGY: [Locator; 13] = [
+    mesh::FACE_VERTEX_COUNTS.locator(),
+    mesh::FACE_VERTEX_INDICES.locator(),
+    mesh::HOLE_INDICES.locator(),
+    mesh::ORIENTATION.locator(),
+    mesh::SUBDIVISION_SCHEME.locator(),
+    mesh::INTERPOLATE_BOUNDARY.locator(),
+    mesh::FACE_VARYING_LINEAR_INTERPOLATION.locator(),
+    mesh::TRIANGLE_SUBDIVISION_RULE.locator(),
+    mesh::CREASE_INDICES.locator(),
+    mesh::CREASE_LENGTHS.locator(),
+    mesh::CREASE_SHARPNESSES.locator(),
+    mesh::CORNER_INDICES.locator(),
+    mesh::CORNER_SHARPNESSES.locator(),
+];
+
+const CURVES: [Locator; 4] = [
+    curves::CURVE_VERTEX_COUNTS.locator(),
+    curves::TYPE.locator(),
+    curves::BASIS.locator(),
+    curves::WRAP.locator(),
+];
+
+const NURBS: [Locator; 13] = [
+    nurbs::POINT_WEIGHTS.locator(),
+    nurbs::CURVE_VERTEX_COUNTS.locator(),
+    nurbs::ORDER.locator(),
+    nurbs::KNOTS.locator(),
+    nurbs::RANGES.locator(),
+    nurbs::U_VERTEX_COUNT.locator(),
+    nurbs::V_VERTEX_COUNT.locator(),
+    nurbs::U_ORDER.locator(),
+    nurbs::V_ORDER.locator(),
+    nurbs::U_KNOTS.locator(),
+    nurbs::V_KNOTS.locator(),
+    nurbs::U_RANGE.locator(),
+    nurbs::V_RANGE.locator(),
+];
+
+const MEASURES: [Locator; 6] = [
+    shape::SIZE.locator(),
+    shape::RADIUS.locator(),
+    shape::HEIGHT.locator(),
+    shape::WIDTH.locator(),
+    shape::LENGTH.locator(),
+    shape::AXIS.locator(),
+];
+
+impl<'a> Describer<'a> {
+    pub fn gprim(&mut self, placed: &Placed<'a>, view: &PrimView<'a>, entries: &mut Entries) {
+        let own = placed.scope.bindings.with(self.cx, view);
+        let bindings = own.as_ref().unwrap_or(&placed.scope.bindings);
+        if let Some(material) = self.bound_material(bindings, placed.path) {
+            entries.push((prim::MATERIAL_BINDING.name(), material.into()));
+        }
+        self.copy(view, prim::DOUBLE_SIDED.name(), entries);
+
+        let mut all = self.primvars(view, &placed.scope.primvars);
+        self.point_attributes(view, &mut all);
+        self.skinning(placed, view, &mut all, entries);
+        entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
+
+        match view.prim.kind {
+            types::MESH => self.mesh(view, bindings, entries),
+            types::BASIS_CURVES => self.group(view, &CURVES, entries),
+            nurbs::NURBS_CURVES | nurbs::NURBS_PATCH => self.group(view, &NURBS, entries),
+            types::CUBE
+            | types::SPHERE
+            | types::CYLINDER
+            | types::CONE
+            | types::CAPSULE
+            | types::PLANE => {
+                self.group(view, &MEASURES, entries);
+            }
+            _ => {}
+        }
+    }
+
+    fn mesh(&mut self, view: &PrimView<'a>, bindings: &Bindings, entries: &mut Entries) {
+        let mut topology = Entries::new();
+        TOPOLOGY.iter().for_each(|field| self.copy(view, field.names()[1], &mut topology));
+
+        let subsets =
+            view.prim.children().iter().filter(|c| c.kind == NAMES.geom_subset && c.is_defined);
+        let subsets: Vec<Container> = subsets
+            .filter_map(|subset| self.subset(view.path.child(subset.name), bindings))
+            .collect();
+        if !subsets.is_empty() {
+            topology.push((mesh::SUBSETS.name(), subsets.into()));
+        }
+        entries.push((mesh::MESH.name(), self.sharing.container(topology).into()));
+    }
+
+    /// A set of faces, if it has a material other than its mesh's.
+    fn subset(&mut self, path: Path, outer: &Bindings) -> Option<Container> {
+        let placed = self.find(path)?;
+        let view = self.view(placed);
+        if view.uniform::<Token>("elementType").is_some_and(|kind| kind.as_str() != "face") {
+            return None;
+        }
+        let own = outer.with(self.cx, &view);
+        let material = self.bound_material(own.as_ref().unwrap_or(outer), path)?;
+        let indices = self.source(&view, mesh::SUBSET_INDICES.name())?;
+        let subset = [
+            (mesh::SUBSET_INDICES.name(), indices),
+            (mesh::SUBSET_MATERIAL.name(), material.into()),
+        ];
+        (Some(material) != outer.material(path.parent()?)).then(|| subset.into_iter().collect())
+    }
+
+    #[inline]
+    fn bound_material(&mut self, bindings: &Bindings, path: Path) -> Option<Path> {
+        let material = bindings.material(path)?;
+        if self.find(material).is_none_or(|placed| placed.prim.kind != types::MATERIAL) {
+            self.warn(format_args!(
+                "there is no material at {material}, so the display colour is used"
+            ));
+            return None;
+        }
+        Some(material)
+    }
+}

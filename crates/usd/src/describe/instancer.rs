@@ -1,0 +1,94 @@
+//! Point instancers and native instances.
+
+use std::sync::Arc;
+
+use openusd::sdf;
+use primrow_scene::schema::{instancer, primvars};
+use primrow_scene::{Container, Path};
+
+use super::place::Placed;
+use super::prim::Describer;
+use super::primvars::is_tint;
+use super::sharing::Entries;
+use crate::compose::PrimView;
+use crate::time::{Formula, InstanceArray, Motion, Signal};
+
+impl<'a> Describer<'a> {
+    pub fn native_instance(
+        &mut self,
+        placed: &Placed<'a>,
+        view: &PrimView<'a>,
+        prototype: Path,
+        entries: &mut Entries,
+    ) {
+        entries.push((instancer::INSTANCE_OF.name(), prototype.into()));
+        let mut all = self.primvars(view, &placed.scope.primvars);
+        all.retain(|entry| is_tint(entry.0));
+        if !all.is_empty() {
+            entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
+        }
+    }
+
+    pub fn point_instancer(
+        &mut self,
+        placed: &Placed<'a>,
+        view: &PrimView<'a>,
+        entries: &mut Entries,
+    ) {
+        let mut arrays = Entries::new();
+        let prototypes = self.prim_targets(view, instancer::PROTOTYPES.name());
+        arrays.push((instancer::PROTOTYPES.name(), prototypes.into()));
+        self.copy(view, instancer::PROTO_INDICES.name(), &mut arrays);
+        self.instance_transforms(view, &mut arrays);
+
+        let (invisible, inactive) = (view.signal("invisibleIds"), inactive_ids(view));
+        if invisible != Signal::ABSENT || !inactive.is_empty() {
+            let signals =
+                [view.signal(instancer::PROTO_INDICES.name()), view.signal("ids"), invisible];
+            let mask = self.computed(Formula::Mask(Box::new(signals), inactive));
+            arrays.extend(mask.map(|mask| (instancer::MASK.name(), mask)));
+        }
+        entries
+            .push((instancer::INSTANCER.name(), arrays.into_iter().collect::<Container>().into()));
+
+        let all = self.primvars(view, &placed.scope.primvars);
+        entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
+    }
+
+    fn instance_transforms(&mut self, view: &PrimView<'a>, arrays: &mut Entries) {
+        let orientations =
+            Some(view.signal("orientationsf")).filter(|single| *single != Signal::ABSENT);
+        let orientations = orientations.unwrap_or_else(|| view.signal("orientations"));
+        let [positions, scales, velocities, accelerations, spins] =
+            ["positions", "scales", "velocities", "accelerations", "angularVelocities"]
+                .map(|name| view.signal(name));
+        let has_rates = [&velocities, &spins].iter().any(|rates| rates.times().next().is_some());
+        let signals = [positions, orientations, scales, velocities, accelerations, spins];
+        let motion =
+            Arc::new(Motion { signals, time_codes_per_second: self.cx.time_codes_per_second() });
+
+        for (name, array) in [
+            (instancer::POSITIONS.name(), InstanceArray::Positions),
+            (instancer::ORIENTATIONS.name(), InstanceArray::Orientations),
+            (instancer::SCALES.name(), InstanceArray::Scales),
+        ] {
+            let signal = &motion.signals[array as usize];
+            let formula = match has_rates && signal.times().next().is_some() {
+                true => Formula::Motion(motion.clone(), array),
+                false => Formula::Attribute(signal.clone()),
+            };
+            arrays.extend(self.computed(formula).map(|source| (name, source)));
+        }
+    }
+}
+
+fn inactive_ids(view: &PrimView<'_>) -> Vec<i64> {
+    let lists = view.metadata().rev().filter_map(|metadata| metadata.get("inactiveIds"));
+    lists.fold(Vec::new(), |weaker, list| match list {
+        sdf::Value::Int64ListOp(edit) if edit.explicit => edit.explicit_items.clone(),
+        sdf::Value::Int64ListOp(edit) => edit.compose_over(&weaker),
+        // A text layer's list comes without its kind of edit.
+        sdf::Value::Int64Vec(ids) => [&weaker[..], ids].concat(),
+        _ => weaker,
+    })
+}

@@ -1,0 +1,317 @@
+//! Describes one prim after another.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use openusd::sdf::{self, expr};
+use primrow_scene::schema::{camera, instancer, light, prim, types};
+use primrow_scene::{Array, Container, DataSource, Locator, Path, Prim, Token, Value};
+
+use super::kinds::{Class, class, scene_kind};
+use super::place::{Placed, Placement, Role};
+use super::primvars::PrimvarNames;
+use super::sharing::{Entries, Sharing};
+use super::transform::Orders;
+use super::{Context, Findings};
+use crate::VariantSet;
+use crate::compose::{Attribute, PrimView, Site};
+use crate::error::printable;
+use crate::layer::{Datum, Target};
+use crate::limits;
+use crate::time::{Changes, Formula, Leaf, Signal, grouped};
+
+/// The namespaces whose properties pass through under their own names.
+const PASSED: [&str; 2] = ["hairProc:", "primrow:"];
+
+const LENS: [Locator; 7] = [
+    camera::PROJECTION.locator(),
+    camera::FOCAL_LENGTH.locator(),
+    camera::HORIZONTAL_APERTURE.locator(),
+    camera::VERTICAL_APERTURE.locator(),
+    camera::HORIZONTAL_APERTURE_OFFSET.locator(),
+    camera::VERTICAL_APERTURE_OFFSET.locator(),
+    camera::CLIPPING_RANGE.locator(),
+];
+
+/// One thread's state. Each kind of prim adds its methods in a module of its own.
+pub struct Describer<'a> {
+    pub cx: &'a Context<'a>,
+    placement: &'a Placement<'a>,
+    pub(super) findings: Findings,
+    pub sharing: Sharing,
+    pub orders: Orders,
+    pub primvar_names: PrimvarNames,
+    /// Where each property that was seen lies in a prim, if it passes through.
+    passed: HashMap<Token, Option<Locator>>,
+    /// Of the prim at hand.
+    warnings: Vec<Arc<str>>,
+    varies: bool,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(cx: &'a Context<'a>, placement: &'a Placement<'a>) -> Self {
+        let (findings, sharing, orders, primvar_names, passed, warnings) = Default::default();
+        Self {
+            cx,
+            placement,
+            findings,
+            sharing,
+            orders,
+            primvar_names,
+            passed,
+            warnings,
+            varies: false,
+        }
+    }
+
+    pub fn describe(&mut self, placed: &'a Placed<'a>) -> Prim {
+        if placed.role == Role::Prototype {
+            return Prim::default().with(instancer::PROTOTYPE, true);
+        }
+        let view = self.view(placed);
+        let mut entries = Entries::new();
+        self.varies = !placed.scope.primvars.is_empty();
+        self.common(&view, &mut entries);
+        self.by_kind(placed, &view, &mut entries);
+        self.note_choices(&view);
+        if !self.warnings.is_empty() {
+            let warnings: Array<_> = self.warnings.drain(..).collect();
+            entries.push((prim::WARNINGS.name(), warnings.into()));
+        }
+
+        let data = self.pass_through(&view, entries.into_iter().collect());
+        if self.varies {
+            let changes = Some(Changes::of_prim(&data)).filter(|changes| !changes.is_empty());
+            self.findings.varying.extend(changes.map(|changes| (placed.path, changes)));
+        }
+        Prim { kind: scene_kind(placed.prim.kind), data }
+    }
+
+    fn common(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
+        let class = class(view.prim.kind);
+        if class >= Class::Xformable {
+            self.transform(view, entries);
+        }
+        if class >= Class::Imageable {
+            if let Some(visibility) = view.attribute(prim::VISIBILITY.name()) {
+                let source = self.computed(Formula::Visibility(visibility.signal()));
+                entries.extend(source.map(|source| (prim::VISIBILITY.name(), source)));
+            }
+            self.copy(view, prim::PURPOSE.name(), entries);
+        }
+        let schemas = view.api_schemas();
+        if !schemas.is_empty() {
+            entries.push((prim::API_SCHEMAS.name(), schemas.into()));
+            if view.names().any(|name| name.as_str().ends_with(":membershipExpression")) {
+                self.warn("a collection's path expression is not read; list its members instead");
+            }
+        }
+        for name in view.splines() {
+            self.warn(format_args!(
+                "the spline of {name} is not read; export time samples instead"
+            ));
+        }
+    }
+
+    fn by_kind(&mut self, placed: &Placed<'a>, view: &PrimView<'a>, entries: &mut Entries) {
+        match placed.role {
+            Role::Undefined => entries.push((instancer::PROTOTYPE.name(), true.into())),
+            Role::InstanceOf(prototype) => self.native_instance(placed, view, prototype, entries),
+            Role::Plain | Role::Prototype => {}
+        }
+        match (view.prim.kind, class(view.prim.kind)) {
+            (_, Class::Gprim) => self.gprim(placed, view, entries),
+            (types::POINT_INSTANCER, _) => self.point_instancer(placed, view, entries),
+            (types::MATERIAL, _) => self.material(view, entries),
+            (types::SKELETON, _) => self.skeleton(placed, view, entries),
+            (types::CAMERA, _) => self.group(view, &LENS, entries),
+            (_, Class::Light) => entries.push((light::LIGHT.name(), self.light(view).into())),
+            _ => {}
+        }
+    }
+
+    /// Early files have the inputs without their namespace, which USD no longer reads.
+    fn light(&mut self, view: &PrimView<'a>) -> Container {
+        let mut inputs = Container::default();
+        for name in view.names() {
+            let Some(at) = name.as_str().strip_prefix("inputs:").and_then(locator) else {
+                continue;
+            };
+            if let Some(source) = self.source(view, name) {
+                inputs = inputs.with_source(at, source);
+            }
+        }
+        inputs
+    }
+
+    fn pass_through(&mut self, view: &PrimView<'a>, mut data: Container) -> Container {
+        for name in view.names() {
+            let text =
+                || Some(name.as_str()).filter(|text| PASSED.iter().any(|p| text.starts_with(p)));
+            let Some(at) = *self.passed.entry(name).or_insert_with(|| locator(text()?)) else {
+                continue;
+            };
+            let source = match view.is_relationship(name) {
+                true => Some(self.prim_targets(view, name).into()),
+                false => self.source(view, name),
+            };
+            data = source.into_iter().fold(data, |data, source| data.with_source(at, source));
+        }
+        if self.warnings.is_empty() {
+            return data;
+        }
+        let earlier = data.get(prim::WARNINGS).unwrap_or_default();
+        data.with(
+            prim::WARNINGS,
+            earlier.iter().cloned().chain(self.warnings.drain(..)).collect::<Array<_>>(),
+        )
+    }
+
+    fn note_choices(&mut self, view: &PrimView<'a>) {
+        if view.metadata().any(|metadata| metadata.get("payload").is_some()) {
+            self.findings.payloads.push(view.path);
+        }
+        if view.variants().next().is_none() {
+            return;
+        }
+        for (set, variants) in
+            grouped(view.variants().map(|(set, choice, used)| (set, (choice, used))))
+        {
+            let selection =
+                variants.iter().find(|variant| variant.1).map(|variant| variant.0.into());
+            let mut choices: Vec<&str> = variants.into_iter().map(|variant| variant.0).collect();
+            choices.sort_unstable();
+            choices.dedup();
+            let choices = choices.into_iter().map(Token::new).collect();
+            self.findings.variant_sets.push(VariantSet {
+                prim: view.path,
+                name: set.into(),
+                choices,
+                selection,
+            });
+        }
+    }
+
+    pub fn warn(&mut self, message: impl Display) {
+        let message: Arc<str> = printable(&message.to_string()).into();
+        if !self.warnings.contains(&message) {
+            self.warnings.push(message);
+        }
+    }
+
+    pub fn view(&self, placed: &'a Placed<'a>) -> PrimView<'a> {
+        self.cx.composition.view(placed.prim, placed.path, &placed.scope.origins)
+    }
+
+    /// The prim at a path that the one at hand points at.
+    pub fn find(&mut self, path: Path) -> Option<&'a Placed<'a>> {
+        let found = self.placement.find(path);
+        self.findings.missing.extend(found.is_none().then_some(path));
+        found
+    }
+
+    /// The prims that a relationship leads to, also through other relationships.
+    pub fn prim_targets(&mut self, view: &PrimView<'a>, name: Token) -> Vec<Path> {
+        let (mut paths, mut forwarded) = (Vec::new(), Vec::new());
+        let mut pending: Vec<Target> = view.targets(name).into_iter().rev().collect();
+        while let Some(target) = pending.pop() {
+            match (self.find(target.prim), target.property) {
+                (_, None) => paths.push(target.prim),
+                (Some(placed), Some(name)) if !forwarded.contains(&target) => {
+                    forwarded.push(target);
+                    pending.extend(self.view(placed).targets(name).into_iter().rev());
+                }
+                _ => {}
+            }
+        }
+        paths
+    }
+
+    /// Adds the attributes named as the ends of `fields`, in the container that those start with.
+    #[inline]
+    pub fn group(&mut self, view: &PrimView<'a>, fields: &[Locator], entries: &mut Entries) {
+        let mut inner = Entries::new();
+        fields.iter().for_each(|field| self.copy(view, field.names()[1], &mut inner));
+        entries.push((fields[0].names()[0], self.sharing.container(inner).into()));
+    }
+
+    /// Adds an attribute under its own name, if it has a value.
+    #[inline]
+    pub fn copy(&mut self, view: &PrimView<'a>, name: Token, entries: &mut Entries) {
+        if let Some(source) = self.source(view, name) {
+            entries.push((name, source));
+        }
+    }
+
+    #[inline]
+    pub fn source(&mut self, view: &PrimView<'a>, name: Token) -> Option<DataSource> {
+        let attribute = view.attribute(name)?;
+        match attribute.constant() {
+            Some(Datum::Value(value)) => Some(DataSource::Value(value.clone())),
+            _ => {
+                let signal = self.with_assets_found(attribute);
+                self.computed(Formula::Attribute(signal))
+            }
+        }
+    }
+
+    /// A leaf if the formula depends on time, and otherwise its value.
+    pub fn computed(&mut self, formula: Formula) -> Option<DataSource> {
+        self.varies |= formula.varies();
+        Leaf::source(formula, self.cx.clock)
+    }
+
+    fn with_assets_found(&mut self, attribute: Attribute<'a>) -> Signal {
+        let signal = attribute.signal();
+        if !signal.values().iter().any(|value| matches!(value, Datum::Asset(_) | Datum::Assets(_)))
+        {
+            return signal;
+        }
+        let mut find = |name: &str| self.asset(attribute.site, name);
+        signal.map(|value| match value {
+            Datum::Asset(name) => {
+                find(name).map_or(Datum::Block, |asset| Datum::Value(asset.into()))
+            }
+            Datum::Assets(names) => {
+                Datum::Value(Value::Assets(names.iter().filter_map(|n| find(n)).collect()))
+            }
+            other => other.clone(),
+        })
+    }
+
+    fn asset(&mut self, site: &Site, name: &str) -> Option<Arc<dyn primrow_scene::Asset>> {
+        let mut name = name.to_owned();
+        if expr::is_expression(&name) {
+            let mut variables = sdf::Dictionary::new();
+            for file in [&*site.file, self.cx.root] {
+                if let Some(sdf::Value::Dictionary(own)) =
+                    file.layer.metadata().get("expressionVariables")
+                {
+                    variables.extend(own.clone());
+                }
+            }
+            name = expr::evaluate_string(&name, &variables).value.unwrap_or(name);
+        }
+        if name.contains("<UDIM>") {
+            self.warn(format_args!(
+                "only the first tile of {name} is used; bake the tiles into one image"
+            ));
+            name = name.replace("<UDIM>", "1001");
+        }
+        let found = (!name.is_empty()).then(|| self.cx.library.find(&site.file.location, &name))?;
+        if found.is_none() {
+            let layer = site.file.location.name();
+            self.warn(format_args!(
+                "the file {name}, named in {layer}, is missing; check the path"
+            ));
+        }
+        found.map(|(_, asset)| asset)
+    }
+}
+
+/// Where a namespaced property lies.
+fn locator(name: &str) -> Option<Locator> {
+    let at = Locator::new(&name.replace(':', "/"));
+    (1..=limits::NESTING).contains(&at.names().len()).then_some(at)
+}

@@ -1,0 +1,278 @@
+//! UsdSkel: skeletons with their animations, and the gprims that they deform.
+
+use foldhash::HashMap;
+use glam::DMat4;
+use primrow_scene::schema::{primvars, skel, types};
+use primrow_scene::{Array, Container, DataSource, Path, Token, Value};
+
+use super::place::Placed;
+use super::prim::Describer;
+use super::sharing::Entries;
+use crate::compose::PrimView;
+use crate::names::NAMES;
+use crate::time::{Formula, Pose, Signal};
+
+/// The parts of `SkelBindingAPI` that are inherited and aren't primvars.
+#[derive(Clone, Default, PartialEq)]
+pub struct SkelScope {
+    /// Nothing is skinned outside a `SkelRoot`.
+    in_root: bool,
+    pub skeleton: Option<Path>,
+    pub animation: Option<Path>,
+    /// The joints that indices refer to, if not the skeleton's.
+    joints: Option<Array<Token>>,
+}
+
+impl SkelScope {
+    /// This with a prim's own say, if it has any.
+    #[inline]
+    pub fn with(&self, view: &PrimView<'_>) -> Option<Self> {
+        let is_root = view.prim.kind == types::SKEL_ROOT;
+        let mut scope = Self { in_root: self.in_root || is_root, ..self.clone() };
+        if !view.api_schemas().contains(&NAMES.skel_binding_api) {
+            return is_root.then_some(scope);
+        }
+        let relationships = [
+            ("skel:skeleton", &mut scope.skeleton),
+            ("skel:animationSource", &mut scope.animation),
+        ];
+        for (name, path) in relationships {
+            // An empty list unbinds.
+            if view.has_targets(name.into()) {
+                *path = view.targets(name.into()).first().map(|target| target.prim);
+            }
+        }
+        scope.joints = view.uniform("skel:joints").or(scope.joints);
+        Some(scope)
+    }
+
+    pub fn moved(&self, moved: impl Fn(Path) -> Path) -> Self {
+        Self {
+            skeleton: self.skeleton.map(&moved),
+            animation: self.animation.map(&moved),
+            ..self.clone()
+        }
+    }
+}
+
+impl<'a> Describer<'a> {
+    pub fn skeleton(&mut self, placed: &Placed<'a>, view: &PrimView<'a>, entries: &mut Entries) {
+        let animation = self.animation(placed, view);
+        let mut pose = Entries::new();
+        match pose_of(view, animation.as_ref()) {
+            Ok(joints) => {
+                let transforms = self.computed(Formula::Pose(Box::new(joints)));
+                pose.extend(transforms.map(|source| (skel::SKINNING_TRANSFORMS.name(), source)));
+            }
+            Err(cause) => self.warn(format_args!("{cause}, so the skeleton moves nothing")),
+        }
+        if let Some(animation) = &animation {
+            self.copy(animation, skel::BLEND_SHAPE_WEIGHTS.name(), &mut pose);
+        }
+        entries.push((skel::POSE.name(), pose.into_iter().collect::<Container>().into()));
+    }
+
+    fn animation(&mut self, skeleton: &Placed<'a>, view: &PrimView<'a>) -> Option<PrimView<'a>> {
+        let scope = &skeleton.scope.skel;
+        let path = scope.with(view).as_ref().unwrap_or(scope).animation?;
+        let found = self.find(path).filter(|placed| placed.prim.kind == NAMES.skel_animation);
+        if found.is_none() && view.prim.kind == types::SKELETON {
+            self.warn(format_args!(
+                "there is no SkelAnimation at {path}, so the rest pose is used"
+            ));
+        }
+        found.map(|placed| self.view(placed))
+    }
+
+    /// Adds a gprim's binding, and takes the parts of it out of its primvars.
+    #[inline]
+    pub fn skinning(
+        &mut self,
+        placed: &Placed<'a>,
+        view: &PrimView<'a>,
+        all: &mut Entries,
+        entries: &mut Entries,
+    ) {
+        if !placed.scope.skel.in_root {
+            return;
+        }
+        let own = placed.scope.skel.with(view);
+        let scope = own.as_ref().unwrap_or(&placed.scope.skel);
+        let binding: Container = all.iter().cloned().collect();
+        all.retain(|entry| !entry.0.as_str().starts_with("skel:"));
+        let Some(path) = scope.skeleton else {
+            if view.has_targets("skel:skeleton".into()) && own.is_none() {
+                self.warn(
+                    "it is not skinned, since it lacks SkelBindingAPI; add that to its apiSchemas",
+                );
+            }
+            return;
+        };
+        let Some(skeleton) = self.find(path).filter(|placed| placed.prim.kind == types::SKELETON)
+        else {
+            return self.warn(format_args!("there is no Skeleton at {path}, so it is not skinned"));
+        };
+
+        let (mut skinning, skeleton_view) = (Entries::new(), self.view(skeleton));
+        let joints = skeleton_view.uniform::<Array<Token>>("joints").unwrap_or_default();
+        let order = scope.joints.as_ref().map(|own| places_in(own, &joints));
+        self.influences(&binding, order, &mut skinning);
+        if let Some(animation) = self.animation(skeleton, &skeleton_view) {
+            self.blend_shapes(view, &animation, &mut skinning);
+        }
+        if !skinning.is_empty() {
+            skinning.push((skel::SKELETON.name(), path.into()));
+            entries
+                .push((skel::SKINNING.name(), skinning.into_iter().collect::<Container>().into()));
+        }
+    }
+
+    fn influences(
+        &mut self,
+        binding: &Container,
+        order: Option<Vec<Option<usize>>>,
+        to: &mut Entries,
+    ) {
+        let primvar = |name: &str| binding.child(name.into())?.as_container();
+        let (Some(indices), Some(weights)) =
+            (primvar("skel:jointIndices"), primvar("skel:jointWeights"))
+        else {
+            return;
+        };
+        let size = indices.get(primvars::ELEMENT_SIZE).unwrap_or(1);
+        let (Some(mut indices), Some(weights)) =
+            (flattened::<i32>(indices, size), flattened::<f32>(weights, size))
+        else {
+            return self.warn("its joint indices or weights can't be read, so it is not skinned");
+        };
+        if let Some(order) = order {
+            // An index past the prim's own list stays out of range.
+            let place = |&index: &i32| {
+                order.get(index as usize).map_or(i32::MAX, |p| p.map_or(-1, |p| p as i32))
+            };
+            indices = indices.iter().map(place).collect();
+        }
+        to.push((skel::JOINT_INDICES.name(), indices.into()));
+        to.push((skel::JOINT_WEIGHTS.name(), weights.into()));
+        to.push((skel::INFLUENCES.name(), size.into()));
+
+        let value = |name| primvar(name)?.source(primvars::VALUE).cloned();
+        to.extend(
+            value("skel:geomBindTransform").map(|bind| (skel::GEOM_BIND_TRANSFORM.name(), bind)),
+        );
+        let method = value("skel:skinningMethod").and_then(|method| method.get_at::<Token>(0.0));
+        if method.is_some_and(|method| method.as_str() == "dualQuaternion") {
+            self.warn("dual quaternion skinning is not supported, so linear skinning is used");
+        }
+    }
+
+    fn blend_shapes(&mut self, view: &PrimView<'a>, animation: &PrimView<'a>, to: &mut Entries) {
+        let names = view.uniform::<Array<Token>>("skel:blendShapes").unwrap_or_default();
+        let targets = self.prim_targets(view, "skel:blendShapeTargets".into());
+        if names.len() != targets.len() {
+            return self.warn(
+                "skel:blendShapes and skel:blendShapeTargets differ in length, and are ignored",
+            );
+        }
+        let channels = places_in(
+            &names,
+            &animation.uniform::<Array<Token>>("blendShapes").unwrap_or_default(),
+        );
+        let shapes = targets
+            .into_iter()
+            .zip(channels)
+            .filter_map(|(path, channel)| self.blend_shape(path, channel));
+        let shapes: Vec<Container> = shapes.collect();
+        if !shapes.is_empty() {
+            to.push((skel::BLEND_SHAPES.name(), shapes.into()));
+        }
+    }
+
+    fn blend_shape(&mut self, path: Path, channel: Option<usize>) -> Option<Container> {
+        let Some(placed) = self.find(path).filter(|placed| placed.prim.kind == NAMES.blend_shape)
+        else {
+            self.warn(format_args!("there is no BlendShape at {path}, so it is ignored"));
+            return None;
+        };
+        let (view, mut shape) = (self.view(placed), Entries::new());
+        shape.extend(channel.map(|channel| (skel::CHANNEL.name(), (channel as i64).into())));
+        self.copy(&view, skel::OFFSETS.name(), &mut shape);
+        self.copy(&view, skel::POINT_INDICES.name(), &mut shape);
+
+        let names = view.names().filter(|name| name.as_str().starts_with("inbetweens:"));
+        let inbetween = |name| {
+            let weight = view.setting(name, "weight")?.number()? as f32;
+            let inbetween = Container::default().with(skel::WEIGHT, weight);
+            Some(inbetween.with_source(skel::OFFSETS, self.source(&view, name)?))
+        };
+        let mut inbetweens: Vec<Container> = names.filter_map(inbetween).collect();
+        let weight = |inbetween: &Container| inbetween.get(skel::WEIGHT).unwrap_or(0.0);
+        inbetweens.sort_by(|a, b| weight(a).total_cmp(&weight(b)));
+        if !inbetweens.is_empty() {
+            shape.push((skel::INBETWEENS.name(), inbetweens.into()));
+        }
+        Some(shape.into_iter().collect())
+    }
+}
+
+/// The place of each of `names` in `order`.
+fn places_in(names: &[Token], order: &[Token]) -> Vec<Option<usize>> {
+    let places: HashMap<Token, usize> = order.iter().copied().zip(0..).collect();
+    names.iter().map(|name| places.get(name).copied()).collect()
+}
+
+/// A primvar's values at the start, with its indices applied to elements of `size` values.
+fn flattened<T: Copy>(primvar: &Container, size: i64) -> Option<Array<T>>
+where
+    Array<T>: primrow_scene::FromSource,
+{
+    let first =
+        |source: &DataSource| source.get_at::<Value>(f64::NEG_INFINITY).map(DataSource::Value);
+    let values: Array<T> = first(primvar.source(primvars::VALUE)?)?.get_at(0.0)?;
+    let Some(indices) = primvar.source(primvars::INDICES) else { return Some(values) };
+    let (indices, size): (Array<i32>, _) =
+        (first(indices)?.get_at(0.0)?, usize::try_from(size).ok()?);
+    let element = |&index: &i32| values.get((index as usize).checked_mul(size)?..)?.get(..size);
+    let fits =
+        indices.len().checked_mul(size)? <= crate::limits::expansion(values.len()) / size_of::<T>();
+    fits.then(|| Some(indices.iter().map(element).collect::<Option<Vec<_>>>()?.concat().into()))?
+}
+
+fn pose_of(skeleton: &PrimView<'_>, animation: Option<&PrimView<'_>>) -> Result<Pose, String> {
+    let joints = skeleton.uniform::<Array<Token>>("joints").unwrap_or_default();
+    let places: HashMap<&str, usize> = joints.iter().map(|joint| joint.as_str()).zip(0..).collect();
+    let parent = |joint: &Token| {
+        let path = joint.as_str();
+        path.rmatch_indices('/').find_map(|(end, _)| places.get(&path[..end]).copied())
+    };
+    let parents: Vec<Option<usize>> = joints.iter().map(parent).collect();
+    if let Some(joint) = (0..joints.len()).find(|&joint| parents[joint] > Some(joint)) {
+        return Err(format!("the joint {} comes before its parent", joints[joint]));
+    }
+
+    let animated = animation
+        .and_then(|animation| animation.uniform::<Array<Token>>("joints"))
+        .unwrap_or_default();
+    let channels = places_in(&joints, &animated);
+    let transforms = |name| {
+        let matrices = skeleton.uniform::<Array<DMat4>>(name).unwrap_or_default();
+        let (found, needed) = (matrices.len(), joints.len());
+        if found == needed {
+            Ok(matrices)
+        } else {
+            Err(format!("there are {found} {name} for {needed} joints"))
+        }
+    };
+    let rest = match transforms("restTransforms") {
+        Err(_) if channels.iter().all(Option::is_some) => {
+            vec![DMat4::IDENTITY; joints.len()].into()
+        }
+        rest => rest?,
+    };
+    let inverse =
+        |bind: &DMat4| if bind.determinant() == 0.0 { DMat4::IDENTITY } else { bind.inverse() };
+    let inverse_bind = transforms("bindTransforms")?.iter().map(inverse).collect();
+    let signal = |name| animation.map_or(Signal::ABSENT, |animation| animation.signal(name));
+    let animation = ["translations", "rotations", "scales"].map(signal);
+    Ok(Pose { parents, rest, inverse_bind, channels, channel_count: animated.len(), animation })
+}

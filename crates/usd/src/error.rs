@@ -1,0 +1,68 @@
+//! Why a scene could not be read or changed.
+
+use std::io;
+use std::sync::Arc;
+
+use primrow_scene::Path;
+
+/// Why a scene could not be read or changed. Each displays as one line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file is missing or unreadable.
+    #[error("cannot read {file}: {cause}; check the path and its permissions")]
+    Read {
+        /// The file.
+        file: String,
+        /// What the system said.
+        cause: Arc<io::Error>,
+    },
+    /// A text layer has a mistake.
+    #[error("{file}:{line}:{column}: {message}")]
+    Syntax {
+        /// The layer.
+        file: String,
+        /// The line, from 1.
+        line: usize,
+        /// The character in that line, from 1.
+        column: usize,
+        /// What is wrong there.
+        message: String,
+    },
+    /// A file is damaged, or is not USD.
+    #[error("{file} is not a readable USD file: {reason}; export or copy it again")]
+    Corrupt {
+        /// The file.
+        file: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A scene is past one of the reader's limits.
+    #[error("{file} is too large to read: {reason}; split the scene, or use instancing")]
+    Limit {
+        /// The root layer.
+        file: String,
+        /// The limit, and where it was passed.
+        reason: String,
+    },
+    /// A request names a prim that the scene lacks.
+    #[error("there is no prim at {0}")]
+    NoPrim(Path),
+    /// A request names a variant that the prim lacks.
+    #[error("{prim} has no variant {set}={choice}; it has {available}")]
+    NoVariant {
+        /// The prim.
+        prim: Path,
+        /// The set that was asked for.
+        set: String,
+        /// The choice that was asked for.
+        choice: String,
+        /// The prim's sets and their choices.
+        available: String,
+    },
+}
+
+/// A file's text, made fit for a one-line message.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,39 @@
+//! Ways round what `openusd` 0.6 lacks. Each has a test in `tests/usd/gaps.rs` that also shows the
+//! gap to be there still, so an upgrade says what to delete.
+//!
+//! | Gap | Way round |
+//! | --- | --- |
+//! | Forms of text that USD reads are refused; samples lose their type | [`text`] |
+//! | Short tuples are read from uninitialised memory; deep nesting overflows the stack | [`text`] |
+//! | A damaged binary layer panics, hangs or aborts on an allocation | [`binary`] |
+//! | A stage reads each layer again, whole, and its root twice | [`skeleton`] |
+//! | Any other panic | [`contained`] |
+
+pub mod binary;
+pub mod skeleton;
+pub mod text;
+
+use std::thread;
+
+use crate::Error;
+
+/// Parsing and composing recurse, by up to 6 KB a level in a debug build, and
+/// [`limits::DEPTH`](crate::limits::DEPTH) levels must fit. Only what is used becomes memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Runs `read` on a stack that is deep enough, and turns a panic into an error about `file`.
+pub fn contained<T: Send>(
+    file: &str,
+    read: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("primrow-usd".into()).stack_size(STACK_BYTES);
+        let thread = builder.spawn_scoped(scope, read);
+        let thread =
+            thread.map_err(|cause| Error::Read { file: file.into(), cause: cause.into() })?;
+        thread.join().unwrap_or_else(|_| {
+            let reason = "it, or a layer that it uses, made the reader fail".into();
+            Err(Error::Corrupt { file: file.into(), reason })
+        })
+    })
+}

@@ -1,0 +1,73 @@
+//! What a stage is given in place of a layer: its prims and arcs, with no properties.
+//!
+//! A stage can't take a layer that is already read. It would parse every value again, twice for
+//! the root, and from bytes that nothing has checked.
+
+use std::io::{self, Cursor};
+
+use openusd::sdf::{self, SpecType};
+use openusd::usdc::CrateWriter;
+
+use crate::layer::{Layer, SpecId, push_element};
+
+/// How much of each layer a stage needs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// Enough to find the root's sublayers.
+    Header,
+    Prims,
+}
+
+/// The skeleton as a binary layer.
+pub fn skeleton(layer: &Layer, detail: Detail) -> io::Result<Vec<u8>> {
+    let mut data = sdf::Data::new();
+    add(&mut data, layer, layer.root(), &mut "/".into(), detail);
+    let mut bytes = Cursor::new(Vec::new());
+    CrateWriter::write(&data, &mut bytes).map_err(io::Error::other)?;
+    Ok(bytes.into_inner())
+}
+
+fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detail: Detail) {
+    let spec = layer.spec(id);
+    let kind = match spec.variant() {
+        _ if id == layer.root() => SpecType::PseudoRoot,
+        Some(_) => SpecType::Variant,
+        None => SpecType::Prim,
+    };
+    let fields = data.create_spec(path.as_str().into(), kind);
+    spec.fields.metadata().structure().for_each(|(key, value)| fields.add(*key, value.clone()));
+    if detail == Detail::Header {
+        return;
+    }
+    if kind == SpecType::Prim {
+        fields.add("specifier", spec.fields.specifier);
+    }
+    if !layer.children(id).is_empty() {
+        let names = layer.children(id).iter().map(|&child| layer.spec(child).name.as_str());
+        fields.add("primChildren", sdf::Value::token_vec(names));
+    }
+    add_variant_sets(data, layer, id, path);
+
+    for &inner in layer.children(id).iter().chain(layer.variants(id)) {
+        let length = push_element(path, layer.spec(inner).name);
+        add(data, layer, inner, path, detail);
+        path.truncate(length);
+    }
+}
+
+fn add_variant_sets(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &str) {
+    let variants = layer.variants(id).iter().filter_map(|&variant| layer.spec(variant).variant());
+    let sets = crate::time::grouped(variants);
+    if sets.is_empty() {
+        return;
+    }
+    let owner = sdf::Path::from(path);
+    if let Some(fields) = data.spec_mut(&owner) {
+        fields.add("variantSetChildren", sdf::Value::token_vec(sets.iter().map(|set| set.0)));
+    }
+    for (set, choices) in sets {
+        let fields =
+            data.create_spec(owner.append_variant_selection(set, ""), SpecType::VariantSet);
+        fields.add("variantChildren", sdf::Value::token_vec(choices));
+    }
+}

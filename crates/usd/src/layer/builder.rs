@@ -1,0 +1,78 @@
+//! Builds a layer from its specs, in depth-first order.
+
+use primrow_scene::Token;
+
+use super::{Layer, PrimFields, PrimSpec, Property, SpecId};
+
+/// A spec whose content is still coming.
+struct Open {
+    name: Token,
+    fields: PrimFields,
+    first_child: usize,
+    first_property: usize,
+}
+
+#[derive(Default)]
+pub struct Builder {
+    layer: Layer,
+    open: Vec<Open>,
+    /// Those of the open specs, outermost first. Each child has its rank among its siblings.
+    children: Vec<(u32, SpecId)>,
+    properties: Vec<(Token, u32)>,
+}
+
+impl Builder {
+    /// The rank of a variant, which is no child.
+    pub const VARIANT: u32 = u32::MAX;
+
+    /// Starts the pseudo-root, or a prim or variant inside the open spec.
+    pub fn open(&mut self, name: Token, fields: PrimFields) {
+        let (first_child, first_property) = (self.children.len(), self.properties.len());
+        self.open.push(Open { name, fields, first_child, first_property });
+    }
+
+    /// Ends the open spec. Its siblings are put in the order of their ranks.
+    pub fn close(&mut self, rank: u32) {
+        let Some(Open { name, fields, first_child, first_property }) = self.open.pop() else {
+            return;
+        };
+        let layer = &mut self.layer;
+        let inner = &mut self.children[first_child..];
+        inner.sort_unstable();
+        let child_count = inner.partition_point(|&(rank, _)| rank != Self::VARIANT) as u32;
+        let variant_count = inner.len() as u32 - child_count;
+
+        let (links, names) = (layer.links.len() as u32, layer.property_names.len() as u32);
+        layer.links.extend(self.children.drain(first_child..).map(|(_, id)| id));
+        layer.property_names.extend(self.properties.drain(first_property..));
+
+        self.children.push((rank, layer.specs.len() as SpecId));
+        let (children, properties) =
+            (links..links + child_count, names..layer.property_names.len() as u32);
+        layer.specs.push(PrimSpec { name, fields, children, variant_count, properties });
+    }
+
+    /// Keeps a property that any number of specs can then [have](Self::attach).
+    pub fn store(&mut self, property: Property) -> u32 {
+        self.layer.properties.push(property);
+        self.layer.properties.len() as u32 - 1
+    }
+
+    /// Gives the open spec a stored property.
+    pub fn attach(&mut self, name: Token, property: u32) {
+        self.properties.push((name, property));
+    }
+
+    /// The number of properties that the open spec has so far.
+    pub fn property_count(&self) -> usize {
+        self.properties.len() - self.open.last().map_or(0, |open| open.first_property)
+    }
+
+    /// Closes whatever is open.
+    pub fn finish(mut self) -> Layer {
+        while !self.open.is_empty() {
+            self.close(0);
+        }
+        self.layer
+    }
+}

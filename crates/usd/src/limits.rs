@@ -1,0 +1,37 @@
+//! What a file may ask for. Each limit is far above real scenes; `docs/usd.md` lists them.
+
+/// Levels of prims and variants, one inside another.
+pub const DEPTH: usize = 4096;
+pub const TOO_DEEP: &str = "prims are nested more than 4096 deep";
+
+/// Prims after composition, counting each prototype once.
+pub const PRIMS: usize = 20_000_000;
+pub const TOO_MANY_PRIMS: &str = "it has more than 20000000 prims";
+
+/// Properties of one prim in one layer.
+pub const PROPERTIES: usize = 10_000;
+pub const TOO_MANY_PROPERTIES: &str = "a prim has more than 10000 properties";
+
+/// Fields of one spec in a binary layer.
+pub const FIELDS: usize = 1000;
+
+/// Clips that one template names.
+pub const CLIPS: usize = 100_000;
+
+/// Samples that one set of clips comes to, over all its attributes.
+pub const CLIP_SAMPLES: usize = 20_000_000;
+
+/// Collections that one binding reaches.
+pub const COLLECTIONS: usize = 1000;
+
+/// Dictionaries, shader connections or packages, one inside another.
+pub const NESTING: usize = 32;
+
+/// Rows in one table of a binary layer.
+pub const TABLE_ROWS: usize = 1 << 29;
+
+/// The bytes that a compressed file of `size` bytes may expand to. Constant arrays compress about
+/// 4,000 times, so no small ratio would do alone; they are never most of a large file.
+pub fn expansion(size: usize) -> usize {
+    size.saturating_mul(64).saturating_add(256 << 20)
+}

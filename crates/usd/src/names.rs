@@ -1,0 +1,29 @@
+//! The names in USD's schemas that the scene's own schemas lack, interned once.
+
+use std::sync::LazyLock;
+
+use primrow_scene::Token;
+
+macro_rules! names {
+    ($($field:ident = $text:literal,)*) => {
+        pub struct Names {
+            $(pub $field: Token,)*
+        }
+
+        pub static NAMES: LazyLock<Names> = LazyLock::new(|| Names {
+            $($field: Token::new($text),)*
+        });
+    };
+}
+
+names! {
+    blend_shape = "BlendShape",
+    geom_subset = "GeomSubset",
+    invisible = "invisible",
+    points = "points",
+    reset_xform_stack = "!resetXformStack!",
+    shader = "Shader",
+    skel_animation = "SkelAnimation",
+    skel_binding_api = "SkelBindingAPI",
+    xform_op_order = "xformOpOrder",
+}

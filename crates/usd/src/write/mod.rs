@@ -1,0 +1,309 @@
+//! Writes text layers, which every USD program reads.
+//!
+//! ```
+//! use primrow_usd::write::{LayerWriter, Metadata};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let file = folder.path().join("ball.usda");
+//! let mut layer = LayerWriter::create(&file, &Metadata::new().set("upAxis", "Y"))?;
+//! layer.def("Sphere", "Ball", Metadata::NONE);
+//! layer.time_samples("double", "radius", [(0.0, 1.0), (24.0, 2.5)]);
+//! layer.primvar("color3f[]", "displayColor", "constant", vec![[1.0, 0.5, 0.0]]);
+//! layer.end();
+//! layer.finish()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod value;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+pub use value::{AssetPath, Literal, Metadata, Reference, Target};
+
+/// Text is handed to the file in pieces of about this size, which makes system calls negligible.
+const FLUSH_BYTES: usize = 1 << 16;
+
+/// Why a layer was not written. Whatever was at its path is untouched.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}", file.display())]
+pub struct WriteError {
+    file: PathBuf,
+    cause: io::Error,
+}
+
+/// Streams a `.usda` layer to a file, which appears whole at [`finish`](Self::finish) or not at all.
+///
+/// The first failure, such as a full disk or a name that USD forbids, is kept and returned by
+/// `finish`. A type is given as USD declares it: `point3f[]`, `uniform token`, `custom float`.
+#[derive(Debug)]
+pub struct LayerWriter {
+    file: PathBuf,
+    draft: NamedTempFile,
+    text: String,
+    depth: usize,
+    failure: Option<io::Error>,
+}
+
+impl LayerWriter {
+    /// Starts a layer that will replace `file`.
+    pub fn create(file: impl AsRef<Path>, metadata: &Metadata) -> Result<Self, WriteError> {
+        let file = file.as_ref().to_owned();
+        let draft =
+            draft_beside(&file).map_err(|cause| WriteError { file: file.clone(), cause })?;
+
+        let mut layer = Self { file, draft, text: "#usda 1.0\n".into(), depth: 0, failure: None };
+        if !metadata.entries.is_empty() {
+            layer.metadata(metadata);
+            layer.end_line();
+        }
+        Ok(layer)
+    }
+
+    /// Opens a prim, which lasts until [`end`](Self::end). Its type may be empty.
+    pub fn def(&mut self, type_name: &str, name: &str, metadata: &Metadata) {
+        self.open_prim("def", type_name, name, metadata);
+    }
+
+    /// Opens opinions about a prim that another layer defines.
+    pub fn over(&mut self, name: &str, metadata: &Metadata) {
+        self.open_prim("over", "", name, metadata);
+    }
+
+    /// Opens an abstract prim, which is drawn only where it is inherited or referenced.
+    pub fn class(&mut self, type_name: &str, name: &str, metadata: &Metadata) {
+        self.open_prim("class", type_name, name, metadata);
+    }
+
+    /// Opens a variant set of the open prim, which holds [`variant`](Self::variant)s.
+    pub fn variant_set(&mut self, name: &str) {
+        self.indent();
+        self.text.push_str("variantSet ");
+        name.spell(&mut self.text);
+        self.text.push_str(" = {");
+        self.open_block();
+    }
+
+    /// Opens a variant of the open variant set.
+    pub fn variant(&mut self, name: &str, metadata: &Metadata) {
+        self.indent();
+        name.spell(&mut self.text);
+        self.trailing_metadata(metadata);
+        self.text.push_str(" {");
+        self.open_block();
+    }
+
+    /// Closes what was opened last.
+    pub fn end(&mut self) {
+        match self.depth.checked_sub(1) {
+            Some(depth) => self.depth = depth,
+            None => self.refuse("a prim was ended that was never opened".into()),
+        }
+        self.indent();
+        self.text.push('}');
+        self.end_line();
+    }
+
+    /// Writes an attribute's default value.
+    pub fn attribute(&mut self, type_name: &str, name: &str, value: impl Literal) {
+        self.attribute_with(type_name, name, value, Metadata::NONE);
+    }
+
+    /// Writes an attribute's default value and its metadata.
+    pub fn attribute_with(
+        &mut self,
+        type_name: &str,
+        name: &str,
+        value: impl Literal,
+        metadata: &Metadata,
+    ) {
+        self.start_property(type_name, name, " = ");
+        value.spell(&mut self.text);
+        self.trailing_metadata(metadata);
+        self.end_line();
+    }
+
+    /// Declares an attribute with no default value, such as a shader's output.
+    pub fn declare(&mut self, type_name: &str, name: &str, metadata: &Metadata) {
+        self.start_property(type_name, name, "");
+        self.trailing_metadata(metadata);
+        self.end_line();
+    }
+
+    /// Writes `primvars:NAME` with its interpolation.
+    pub fn primvar(
+        &mut self,
+        type_name: &str,
+        name: &str,
+        interpolation: &str,
+        value: impl Literal,
+    ) {
+        let metadata = Metadata::new().set("interpolation", interpolation);
+        self.attribute_with(type_name, &format!("primvars:{name}"), value, &metadata);
+    }
+
+    /// Writes an attribute's time samples, taking one at a time from the iterator.
+    pub fn time_samples<T: Literal>(
+        &mut self,
+        type_name: &str,
+        name: &str,
+        samples: impl IntoIterator<Item = (f64, T)>,
+    ) {
+        self.start_property(type_name, name, ".timeSamples = {");
+        self.open_block();
+        for (time, value) in samples {
+            self.indent();
+            time.spell(&mut self.text);
+            self.text.push_str(": ");
+            value.spell(&mut self.text);
+            self.text.push(',');
+            self.end_line();
+        }
+        self.end();
+    }
+
+    /// Connects an attribute to another, such as `/Material/Texture.outputs:rgb`.
+    pub fn connect(&mut self, type_name: &str, name: &str, source: &str) {
+        self.start_property(type_name, name, ".connect = ");
+        Target(source).spell(&mut self.text);
+        self.end_line();
+    }
+
+    /// Writes a relationship. With no targets, it hides those of weaker layers.
+    pub fn relationship(&mut self, name: &str, targets: &[&str]) {
+        self.start_property("rel", name, " = ");
+        match targets {
+            [] => self.text.push_str("None"),
+            [target] => Target(target).spell(&mut self.text),
+            _ => targets.iter().copied().map(Target).collect::<Vec<_>>().spell(&mut self.text),
+        }
+        self.end_line();
+    }
+
+    /// Closes whatever is open, and moves the layer into place.
+    pub fn finish(mut self) -> Result<(), WriteError> {
+        while self.depth > 0 {
+            self.end();
+        }
+        self.flush();
+
+        let written = self.failure.map_or_else(|| self.draft.as_file().sync_all(), Err);
+        let placed = written
+            .and_then(|()| self.draft.persist(&self.file).map(drop).map_err(|error| error.error));
+        placed.map_err(|cause| WriteError { file: self.file, cause })
+    }
+
+    fn open_prim(&mut self, specifier: &str, type_name: &str, name: &str, metadata: &Metadata) {
+        if !is_identifier(name) || !(type_name.is_empty() || is_identifier(type_name)) {
+            self.refuse(format!(
+                "{name:?} of type {type_name:?} is not a valid prim: use letters, digits and _"
+            ));
+        }
+        self.end_line();
+        self.indent();
+        for word in [specifier, type_name].into_iter().filter(|word| !word.is_empty()) {
+            self.text.extend([word, " "]);
+        }
+        name.spell(&mut self.text);
+        self.trailing_metadata(metadata);
+        self.end_line();
+        self.indent();
+        self.text.push('{');
+        self.open_block();
+    }
+
+    fn start_property(&mut self, type_name: &str, name: &str, suffix: &str) {
+        let is_type = type_name.trim_end_matches("[]").split(' ').all(is_identifier);
+        if !is_type || !name.split(':').all(is_identifier) {
+            self.refuse(format!("{name:?} of type {type_name:?} is not a valid property: use letters, digits, _ and :"));
+        }
+        if self.depth == 0 {
+            self.refuse(format!("the property {name:?} is outside any prim"));
+        }
+        self.indent();
+        self.text.extend([type_name, " ", name, suffix]);
+    }
+
+    fn trailing_metadata(&mut self, metadata: &Metadata) {
+        if !metadata.entries.is_empty() {
+            self.text.push(' ');
+            self.metadata(metadata);
+        }
+    }
+
+    fn metadata(&mut self, metadata: &Metadata) {
+        self.text.push('(');
+        self.open_block();
+        for entry in &metadata.entries {
+            self.indent();
+            self.text.push_str(entry);
+            self.end_line();
+        }
+        self.depth -= 1;
+        self.indent();
+        self.text.push(')');
+    }
+
+    fn open_block(&mut self) {
+        self.depth += 1;
+        self.end_line();
+    }
+
+    fn indent(&mut self) {
+        // Indenting without end would make a deep hierarchy's size quadratic.
+        self.text.extend(std::iter::repeat_n("    ", self.depth.min(16)));
+    }
+
+    fn end_line(&mut self) {
+        self.text.push('\n');
+        if self.text.len() >= FLUSH_BYTES {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        if self.failure.is_none() {
+            self.failure = self.draft.write_all(self.text.as_bytes()).err();
+        }
+        self.text.clear();
+    }
+
+    fn refuse(&mut self, reason: String) {
+        self.failure.get_or_insert(io::Error::new(io::ErrorKind::InvalidInput, reason));
+    }
+}
+
+/// Turns any text, such as a file's name, into a valid name for a prim.
+pub fn identifier(text: &str) -> String {
+    let mut name = text.replace(|c| !unicode_ident::is_xid_continue(c), "_");
+    if !is_identifier(&name) {
+        name.insert(0, '_');
+    }
+    name
+}
+
+pub(crate) fn is_identifier(name: &str) -> bool {
+    let mut characters = name.chars();
+    characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
+        && characters.all(unicode_ident::is_xid_continue)
+}
+
+/// Makes a temporary file in the same folder, since only a rename within one file system is atomic.
+fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {
+    let folder =
+        file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() {
+        return Err(io::Error::new(
+            io::ErrorKind::NotFound,
+            "its folder does not exist; create it first",
+        ));
+    }
+
+    let mut builder = tempfile::Builder::new();
+    // The usual permissions of a new file, where a temporary one is private.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    builder.tempfile_in(folder)
+}

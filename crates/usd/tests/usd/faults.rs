@@ -1,0 +1,133 @@
+//! What is said about files that are missing, wrong or too large.
+
+use std::fmt::Write;
+
+use primrow_usd::{Error, Options, UsdScene};
+
+use crate::{Folder, assert_says, cases, prims, warnings};
+
+/// Opens a scene that has the prim `/Good`, and returns its only warning.
+#[track_caller]
+fn only_warning(folder: &Folder, body: &str) -> String {
+    let scene = folder.open(&format!("{body}\ndef Cube \"Good\" {{}}")).unwrap();
+    assert!(prims(&scene).contains_key("/Good"));
+    let warnings = warnings(&scene);
+    assert_eq!(warnings.len(), 1, "{warnings:?} for {body}");
+    warnings.concat()
+}
+
+#[test]
+fn a_root_that_cannot_be_read_is_an_error() {
+    let folder = Folder::new();
+    let fault = |file| UsdScene::open(file).unwrap_err();
+    assert_says(fault(folder.0.path().join("none.usd")), &["none.usd", "check the path"]);
+    assert_says(fault(folder.0.path().into()), &["not a file"]);
+    assert_says(fault(folder.write("empty.usd", "")), &["empty.usd", "not a USD file"]);
+    assert_says(
+        fault(folder.write("photo.usdz", b"\x89PNG\r\n")),
+        &["photo.usdz", "not a readable"],
+    );
+    assert_says(fault(folder.write("cut.usdc", "PXR-USDC")), &["cut.usdc", "not a readable"]);
+}
+
+#[test]
+fn a_syntax_error_names_its_line() {
+    for (body, line, words) in [
+        ("def Cube \"A\" {\n  double size = \n}", 4, "a value"),
+        ("def Cube \"A\" {\n  float3 v = (1, 2)\n}", 3, "3 numbers"),
+        ("# .5\ndef Cube \"A\" {\n  double size = .5\n  string s = \"open\n}", 5, "never closed"),
+        ("def Cube \"A\" {}\ndef Cube \"A\" {}", 3, "already"),
+        ("def Cube \"A\" {\n  double size = 1\n", 5, "end of the file"),
+        ("def Cube \"A\" {\n  double size = \"\x1b[2J\"\n}", 3, ""),
+    ] {
+        let error = Folder::new().open(body).unwrap_err();
+        assert_says(error, &[&format!("scene.usda:{line}:"), words]);
+    }
+}
+
+#[test]
+fn a_missing_or_broken_part_is_a_warning() {
+    let folder = Folder::new();
+    folder.layer("broken.usda", "def Cube \"A\" {");
+    folder.layer("bare.usda", "def Cube \"A\" {}");
+    let clips = |files: &str| {
+        format!(
+            "def \"A\" (clips = {{ dictionary walk = {{\n{files}\nstring primPath = \"/A\"\n}} }}) {{}}"
+        )
+    };
+    for (body, words) in [
+        ("(subLayers = [@gone.usda@])", &["/: ", "sublayer", "gone.usda", "missing"][..]),
+        ("(subLayers = [@broken.usda@])", &["sublayer", "broken.usda:3"]),
+        ("def \"A\" (references = @gone.usda@) {}", &["/A: ", "reference", "gone.usda"]),
+        ("def \"A\" (payload = @broken.usda@</A>) {}", &["/A: ", "payload", "broken.usda:3"]),
+        ("def \"A\" (references = @bare.usda@) {}", &["/A: ", "defaultPrim"]),
+        ("def \"A\" (references = @bare.usda@</B>) {}", &["/A: ", "no prim /B"]),
+        ("def DomeLight \"A\" {\nasset inputs:texture:file = @sky.png@\n}", &["/A: ", "sky.png"]),
+        ("def Cube \"A\" {\nrel material:binding = </None>\n}", &["/A: ", "no material at /None"]),
+        ("def Cube \"A\" {\ndouble size.spline = {\n1: 2; post linear,\n}\n}", &["spline of size"]),
+        (
+            "def \"A\" (apiSchemas = [\"CollectionAPI:c\"]) {\n\
+             uniform pathExpression collection:c:membershipExpression = \"//Good\"\n}",
+            &["/A: ", "path expression"],
+        ),
+        (
+            &clips("asset[] assetPaths = [@gone.usda@]\ndouble2[] active = [(0, 0)]"),
+            &["walk", "gone"],
+        ),
+        (&clips("asset[] assetPaths = [@bare.usda@]\ndouble2[] active = [(0, 3)]"), &["no clip 3"]),
+        (
+            &clips(
+                "string templateAssetPath = \"c.#.usda\"\ndouble templateStartTime = 0\n\
+                 double templateEndTime = 1e12\ndouble templateStride = 1",
+            ),
+            &["100000 clips"],
+        ),
+    ] {
+        assert_says(only_warning(&folder, body), words);
+    }
+}
+
+#[test]
+fn a_cycle_is_reported_and_cut() {
+    let folder = Folder::new();
+    folder.layer("below.usda", "(subLayers = [@scene.usda@])");
+    folder.layer("other.usda", "def \"B\" (references = @scene.usda@</A>) {}");
+    for body in [
+        "(subLayers = [@below.usda@])",
+        "def \"A\" (references = @other.usda@</B>) {}",
+        "def \"A\" {\ndef \"B\" (references = </A>) {}\n}",
+        "def \"A\" {\ndef \"B\" (inherits = </A>) {}\n}",
+    ] {
+        assert_says(only_warning(&folder, body), &["cycle"]);
+    }
+}
+
+#[test]
+fn an_unknown_variant_lists_the_known_ones() {
+    let open = |prim, choice| {
+        let options = Options::default().variant(prim, "size", choice);
+        UsdScene::open_with(cases().join("composition.usda"), options)
+    };
+    assert_says(open("/Late", "huge").unwrap_err(), &["/Late", "size=huge", "large|small"]);
+    assert!(matches!(open("/Nowhere", "large"), Err(Error::NoPrim(_))));
+    assert!(prims(&open("/Late", "large").unwrap()).contains_key("/Late/Flag"));
+}
+
+#[test]
+fn nesting_is_read_up_to_its_limit() {
+    let nested = |depth: usize| "def \"a\" {\n".repeat(depth) + &"}\n".repeat(depth);
+    assert_eq!(prims(&Folder::new().open(&nested(2500)).unwrap()).len(), 2501);
+    assert_says(Folder::new().open(&nested(100_000)).unwrap_err(), &["4096 deep"]);
+    let tuples = format!("def \"a\" {{\nint[] a = {}\n}}", "[".repeat(100_000));
+    assert_says(Folder::new().open(&tuples).unwrap_err(), &["scene.usda:3:"]);
+}
+
+#[test]
+fn references_that_multiply_are_refused() {
+    let mut body = "class \"L0\" {\ndef Cube \"Cube\" {}\n}\n".to_owned();
+    for level in 1..=12 {
+        let child = |n| format!("def \"c{n}\" (references = </L{}>) {{}}\n", level - 1);
+        writeln!(body, "def \"L{level}\" {{\n{}}}", String::from_iter((0..10).map(child))).unwrap();
+    }
+    assert_says(Folder::new().open(&body).unwrap_err(), &["more than 20000000 prims"]);
+}

@@ -1,0 +1,84 @@
+//! Materials, subsets and inherited primvars.
+
+use glam::{Vec2, Vec3};
+use primrow_scene::schema::{material, mesh, primvars};
+use primrow_scene::{Array, Path, Token};
+
+use crate::{Folder, assert_says, data, warnings};
+
+const MATERIAL: &str = r#"
+def Material "Wood" {
+    token inputs:coordinates = "uvMap"
+    token outputs:surface.connect = </Wood/Surface.outputs:surface>
+    def Shader "Surface" {
+        uniform token info:id = "UsdPreviewSurface"
+        color3f inputs:diffuseColor.connect = </Wood/Graph.outputs:color>
+    }
+    def NodeGraph "Graph" {
+        color3f outputs:color.connect = </Wood/Image.outputs:rgb>
+    }
+    def Shader "Image" {
+        uniform token info:id = "UsdUVTexture"
+        asset inputs:file = @maps/grain.png@
+        token inputs:wrapS = "mirror"
+        float2 inputs:st.connect = </Wood/Place.outputs:result>
+    }
+    def Shader "Place" {
+        uniform token info:id = "UsdTransform2d"
+        float2 inputs:scale = (2, 3)
+        float2 inputs:in.connect = </Wood/Reader.outputs:result>
+    }
+    def Shader "Reader" {
+        uniform token info:id = "UsdPrimvarReader_float2"
+        token inputs:varname.connect = </Wood.inputs:coordinates>
+    }
+}"#;
+
+#[test]
+fn a_network_becomes_a_surface_whose_files_lie_beside_its_layer() {
+    let folder = Folder::new();
+    folder.layer("library/wood.usda", MATERIAL);
+    folder.write("library/maps/grain.png", "pixels");
+    let scene = folder.open("def \"M\" (references = @library/wood.usda@</Wood>) {}").unwrap();
+    assert_eq!(warnings(&scene), [""; 0]);
+
+    let surface = data(&scene, "/M");
+    let texture = surface.container(material::DIFFUSE_COLOR).unwrap();
+    assert_eq!(texture.get(material::FILE).unwrap().read().unwrap(), b"pixels");
+    assert_eq!(texture.get(material::PRIMVAR), Some(Token::new("uvMap")));
+    assert_eq!(texture.get(material::WRAP_S), Some(Token::new("mirror")));
+    assert_eq!(texture.get(material::UV_SCALE), Some(Vec2::new(2.0, 3.0)));
+}
+
+#[test]
+fn another_kind_of_surface_is_named_in_a_warning() {
+    let scene = Folder::new().open(&MATERIAL.replace("UsdPreviewSurface", "PxrSurface")).unwrap();
+    assert_says(warnings(&scene).concat(), &["/Wood", "PxrSurface", "display colour"]);
+}
+
+#[test]
+fn subsets_bind_and_constant_primvars_are_inherited() {
+    let body = r#"
+        def Material "Paint" {}
+        def Xform "Group" {
+            color3f[] primvars:displayColor = [(1, 0, 0)]
+            float[] primvars:displayOpacity = [0.5] (interpolation = "vertex")
+            def Mesh "Mesh" {
+                def GeomSubset "Top" {
+                    int[] indices = [1]
+                    rel material:binding = </Paint>
+                }
+                def GeomSubset "Unbound" {
+                    int[] indices = [0]
+                }
+            }
+        }"#;
+    let found = data(&Folder::new().open(body).unwrap(), "/Group/Mesh");
+    let color = found.container(primvars::DISPLAY_COLOR).unwrap().get(primvars::VALUE);
+    assert_eq!(color, Some(vec![Vec3::X].into()));
+    assert_eq!(found.container(primvars::DISPLAY_OPACITY), None);
+
+    let [subset] = found.get(mesh::SUBSETS).unwrap().try_into().unwrap();
+    assert_eq!(subset.get(mesh::SUBSET_INDICES), Some(Array::from([1])));
+    assert_eq!(subset.get(mesh::SUBSET_MATERIAL), Some(Path::new("/Paint")));
+}

@@ -1,0 +1,36 @@
+//! Skipping composition where there is nothing to compose changes nothing.
+
+use std::path::Path;
+
+use fastrand::Rng;
+use primrow_usd::{Options, UsdScene};
+
+use crate::live::{LAYERS, any_layer};
+use crate::{Folder, cases, prims, scenes_in};
+
+#[track_caller]
+fn assert_same_as_composed(file: &Path, context: &str) {
+    let quick = prims(&UsdScene::open(file).unwrap());
+    let composed = UsdScene::open_with(file, Options::default().composing_every_prim());
+    let composed = prims(&composed.unwrap());
+    assert_eq!(Vec::from_iter(quick.keys()), Vec::from_iter(composed.keys()), "{context}");
+    for (path, prim) in &quick {
+        assert_eq!(prim, &composed[path], "{path} of {context}");
+    }
+}
+
+#[test]
+fn in_the_sample_scenes() {
+    for file in [cases(), cases().join("binary")].iter().flat_map(|folder| scenes_in(folder)) {
+        assert_same_as_composed(&file, &file.display().to_string());
+    }
+}
+
+#[test]
+fn in_random_scenes() {
+    for seed in 0..60 {
+        let (rng, folder) = (&mut Rng::with_seed(seed), Folder::new());
+        let files = [0, 1, 2].map(|layer| folder.layer(LAYERS[layer], &any_layer(rng, layer)));
+        assert_same_as_composed(&files[0], &format!("seed {seed}"));
+    }
+}
