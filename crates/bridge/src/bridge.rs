@@ -1,0 +1,370 @@
+//! The registry of managers and groups, and the two steps of a batch.
+
+use std::any::{Any, TypeId, type_name};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bevy_ecs::entity::Entity;
+use bevy_ecs::world::World;
+use crossbeam_channel::Receiver;
+use foldhash::HashMap;
+use primrow_scene::{LocatorSet, Notice, Path, Prim, SceneIndex, SceneView, Token};
+use rayon::prelude::*;
+
+use crate::apply::Changes;
+use crate::group::Groups;
+use crate::manager::{AnyManager, AnyPayload};
+use crate::managers::{self, Notes, Visibilities};
+use crate::observer::{Fold, Folded, Inbox, ManagerSet, Pending};
+use crate::{
+    Apply, Copies, Error, Group, GroupId, Interest, Manager, Prims, Pull, Purposes, Shapes,
+    Signature, Warnings,
+};
+
+/// Prims pulled in one go: their data stays in cache while each manager reads it.
+const RUN: usize = 256;
+
+/// Below this many cheap prims, waking other threads takes longer than the pull.
+const PARALLEL_FROM: usize = 2 * RUN;
+
+struct Registered {
+    manager: Box<dyn AnyManager>,
+    interest: Interest,
+}
+
+/// Observes one scene, and keeps one world equal to it. Give every call the same world.
+pub struct Bridge {
+    scene: Arc<dyn SceneIndex>,
+    _inbox: Arc<Inbox>,
+    notices: Receiver<Vec<Notice>>,
+    requests: Vec<Notice>,
+    needs_resync: bool,
+    /// In priority order.
+    managers: Vec<Registered>,
+    bits: HashMap<TypeId, Signature>,
+    prims: Prims,
+    groups: Groups,
+    instances: GroupId,
+    warnings: Warnings,
+}
+
+/// Payloads that have been pulled. Pass them to [`Bridge::apply`] next.
+#[must_use = "the changes are lost unless the batch is applied"]
+pub struct Batch {
+    removed: Vec<Entity>,
+    vacated: Vec<Path>,
+    /// For each manager.
+    payloads: Vec<Vec<AnyPayload>>,
+    prims: usize,
+}
+
+impl Batch {
+    /// The number of prims that were read.
+    pub fn prims(&self) -> usize {
+        self.prims
+    }
+
+    /// The number of rows in all payloads.
+    pub fn rows(&self) -> usize {
+        self.payloads.iter().flatten().map(|payload| payload.rows).sum()
+    }
+}
+
+/// What one manager made of one run of prims.
+struct Pulled {
+    manager: usize,
+    payload: Option<AnyPayload>,
+    warnings: Vec<(Path, String)>,
+}
+
+impl Bridge {
+    /// Starts observing `scene`, with the built-in managers. The first batch holds all of it.
+    pub fn new(scene: Arc<dyn SceneIndex>) -> Self {
+        let (sender, notices) = crossbeam_channel::unbounded();
+        let inbox = Arc::new(Inbox(sender));
+        scene.observers().add(&inbox);
+
+        let mut groups = Groups::new();
+        let requires = Signature::DRAWN | Signature::SHAPE_ID;
+        let placement = Signature::TRANSFORM | Signature::SPACE | Signature::TINT;
+        let instances = groups.add(requires, Signature::SHAPE_ID | placement, std::iter::empty());
+
+        let mut bridge = Self {
+            scene,
+            _inbox: inbox,
+            notices,
+            requests: Vec::new(),
+            needs_resync: true,
+            managers: Vec::new(),
+            bits: HashMap::default(),
+            prims: Prims::new(),
+            groups,
+            instances,
+            warnings: Warnings::default(),
+        };
+        managers::add_built_in(&mut bridge).expect("a new bridge has room for its own managers");
+        bridge
+    }
+
+    /// The signature bit of the component type `C`, which it gets on first asking.
+    pub fn bit<C: 'static>(&mut self) -> Result<Signature, Error> {
+        if let Some(&bit) = self.bits.get(&TypeId::of::<C>()) {
+            return Ok(bit);
+        }
+        let index = Signature::FIRST_FREE + self.bits.len();
+        if index == Signature::BITS {
+            return Err(Error::TooManyComponents(type_name::<C>()));
+        }
+        self.bits.insert(TypeId::of::<C>(), Signature::bit(index));
+        Ok(Signature::bit(index))
+    }
+
+    /// Adds a group of the entities that have all of `requires`, dirtied by any of `watches`.
+    pub fn add_group(&mut self, requires: Signature, watches: Signature) -> GroupId {
+        let present = self.prims.subtree(Path::ROOT).filter_map(|path| self.prims.entity(path));
+        self.groups.add(requires, watches, present)
+    }
+
+    /// Adds a manager. The next batch shows it all that is in the scene already.
+    pub fn add_manager<M: Manager>(&mut self, manager: M) -> Result<(), Error> {
+        if self.managers.len() == ManagerSet::BITS as usize {
+            return Err(Error::TooManyManagers(type_name::<M>()));
+        }
+        let interest = manager.interest();
+        let place = self.managers.partition_point(|m| m.interest.priority <= interest.priority);
+        self.managers.insert(place, Registered { manager: Box::new(manager), interest });
+        self.needs_resync = true;
+        Ok(())
+    }
+
+    /// Declares that prims of these types are handled. Once any are declared, prims of all other
+    /// types get a warning.
+    pub fn support(&mut self, kinds: &[Token]) {
+        if !kinds.is_empty() {
+            self.built_in_mut::<Notes>().support(kinds);
+            self.needs_resync = true;
+        }
+    }
+
+    /// Chooses the purposes that are drawn.
+    pub fn set_purposes(&mut self, purposes: Purposes) {
+        self.built_in_mut::<Visibilities>().purposes = purposes;
+        self.built_in_mut::<Copies>().set_purposes(purposes);
+        let locators = [primrow_scene::schema::prim::PURPOSE].into();
+        self.requests.push(Notice::Dirtied { paths: [Path::ROOT].into(), locators });
+    }
+
+    /// Folds the notices so far and pulls what they name, or finds that nothing changed.
+    ///
+    /// `scene` is a view of [`Bridge::scene`]; keep it until the batch is applied.
+    pub fn produce(&mut self, world: &mut World, scene: &dyn SceneView) -> Option<Batch> {
+        if !self.has_changes() {
+            return None;
+        }
+        let Folded { mut pending, removed, vacated } = self.fold(world, scene);
+        self.narrow_to_kinds(&mut pending);
+
+        let (world, managers, tree) = (&*world, &self.managers, &self.prims);
+        let pull = |run| pull_run(managers, world, tree, scene, run);
+        let runs: Vec<Vec<Pulled>> = match self.run_length(&pending) {
+            Some(length) => pending.par_chunks(length).map(pull).collect(),
+            None => pending.chunks(RUN).map(pull).collect(),
+        };
+
+        self.forget_warnings(&pending, &vacated);
+        let mut payloads: Vec<Vec<AnyPayload>> = self.managers.iter().map(|_| Vec::new()).collect();
+        for Pulled { manager, payload, warnings } in runs.into_iter().flatten() {
+            payloads[manager].extend(payload);
+            for (path, message) in warnings {
+                self.warnings.add(path, self.managers[manager].manager.name(), message);
+            }
+        }
+        Some(Batch { removed, vacated, payloads, prims: pending.len() })
+    }
+
+    /// Lets the managers change the world, in priority order.
+    pub fn apply(&mut self, batch: Batch, world: &mut World, scene: &dyn SceneView) {
+        let mut changes = Changes::default();
+        changes.vacated = batch.vacated;
+        let (prims, warnings, groups) = (&self.prims, &mut self.warnings, &mut self.groups);
+        let cx = &mut Apply { world, scene, prims, warnings, groups, changes };
+
+        if !batch.removed.is_empty() {
+            self.managers.iter_mut().for_each(|m| m.manager.remove(&batch.removed, cx));
+            cx.groups.report(&batch.removed, Signature::ALL, false);
+            // From the last row down, most removals move nothing.
+            for &entity in batch.removed.iter().rev() {
+                cx.world.despawn(entity);
+            }
+        }
+        for (registered, payloads) in self.managers.iter_mut().zip(batch.payloads) {
+            payloads.into_iter().for_each(|payload| registered.manager.apply(payload, cx));
+        }
+        self.managers.iter_mut().for_each(|m| m.manager.settle(cx));
+        self.requests.append(&mut cx.changes.requests);
+    }
+
+    /// Whether [`Bridge::produce`] has anything to do.
+    pub fn has_changes(&self) -> bool {
+        self.needs_resync || !self.requests.is_empty() || !self.notices.is_empty()
+    }
+
+    /// Says that everything dirty has been dealt with.
+    pub fn clear_dirty(&mut self) {
+        self.groups.clear_dirty();
+        self.built_in_mut::<Shapes>().dirty.clear();
+        self.built_in_mut::<Copies>().dirty_mut().clear();
+    }
+
+    /// Marks every slot of every group and table, so that a mirror can be built anew.
+    pub fn dirty_everything(&mut self) {
+        self.groups.dirty_everything();
+        self.built_in_mut::<Shapes>().dirty.insert_all();
+        self.built_in_mut::<Copies>().dirty_mut().insert_all();
+    }
+
+    /// The scene that is observed.
+    pub fn scene(&self) -> &Arc<dyn SceneIndex> {
+        &self.scene
+    }
+
+    /// Paths and their entities.
+    pub fn prims(&self) -> &Prims {
+        &self.prims
+    }
+
+    /// A group that was added to this bridge.
+    pub fn group(&self, id: GroupId) -> &Group {
+        self.groups.get(id)
+    }
+
+    /// The gprims that are drawn in their own place. [`Bridge::copies`] has the rest.
+    pub fn instances(&self) -> &Group {
+        self.group(self.instances)
+    }
+
+    /// The rows that instancers expand to.
+    pub fn copies(&self) -> &Copies {
+        self.manager().expect("it is built in")
+    }
+
+    /// The distinct shapes.
+    pub fn shapes(&self) -> &Shapes {
+        self.manager().expect("it is built in")
+    }
+
+    /// What is wrong with the scene.
+    pub fn warnings(&self) -> &Warnings {
+        &self.warnings
+    }
+
+    /// The warnings, to add your own.
+    pub fn warnings_mut(&mut self) -> &mut Warnings {
+        &mut self.warnings
+    }
+
+    /// The first manager of type `M`.
+    pub fn manager<M: Manager>(&self) -> Option<&M> {
+        self.managers.iter().find_map(|m| (&*m.manager as &dyn Any).downcast_ref())
+    }
+
+    /// The first manager of type `M`, to change.
+    pub fn manager_mut<M: Manager>(&mut self) -> Option<&mut M> {
+        self.managers.iter_mut().find_map(|m| (&mut *m.manager as &mut dyn Any).downcast_mut())
+    }
+
+    fn built_in_mut<M: Manager>(&mut self) -> &mut M {
+        self.manager_mut().expect("it is built in")
+    }
+
+    fn fold(&mut self, world: &mut World, scene: &dyn SceneView) -> Folded {
+        let interested = |dirtied: &LocatorSet| {
+            select(&self.managers, |interest| {
+                dirtied.iter().any(|l| interest.locators.intersects(l))
+            })
+        };
+        let mut fold = Fold::new(&mut self.prims);
+        if std::mem::take(&mut self.needs_resync) {
+            fold.resync_all();
+        }
+        let received = self.notices.try_iter().take(self.notices.len()).flatten();
+        for notice in self.requests.drain(..).chain(received) {
+            fold.notice(&notice, interested);
+        }
+        fold.finish(scene, world)
+    }
+
+    fn narrow_to_kinds(&self, pending: &mut [Pending]) {
+        let mut by_kind = HashMap::default();
+        for run in pending.chunk_by_mut(|a, b| a.kind == b.kind) {
+            let kind = run[0].kind;
+            let accepts = |i: &Interest| i.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind));
+            let managers = *by_kind.entry(kind).or_insert_with(|| select(&self.managers, accepts));
+            run.iter_mut().for_each(|pending| pending.managers &= managers);
+        }
+    }
+
+    /// How many prims each parallel task takes; none if one thread is quicker.
+    fn run_length(&self, pending: &[Pending]) -> Option<usize> {
+        // A single prim's geometry can be any size, so even a few are worth sharing out.
+        let geometry = select(&self.managers, |i| i.priority == crate::Priority::GEOMETRY);
+        let heavy = pending.iter().filter(|pending| pending.managers & geometry != 0);
+        match heavy.take(2).count() {
+            2 => Some(pending.len().div_ceil(4 * rayon::current_num_threads()).min(RUN)),
+            _ => (pending.len() >= PARALLEL_FROM).then_some(RUN),
+        }
+    }
+
+    fn forget_warnings(&mut self, pending: &[Pending], vacated: &[Path]) {
+        self.warnings.forget(vacated);
+        for pending in pending {
+            if self.warnings.has(pending.path) {
+                for index in members(pending.managers) {
+                    self.warnings.clear(pending.path, self.managers[index].manager.name());
+                }
+            }
+        }
+    }
+}
+
+fn pull_run(
+    managers: &[Registered],
+    world: &World,
+    tree: &Prims,
+    scene: &dyn SceneView,
+    pending: &[Pending],
+) -> Vec<Pulled> {
+    let paths: Vec<Path> = pending.iter().map(|pending| pending.path).collect();
+    // A prim that has gone or changed type since its notice reads as empty until the next one.
+    let current = |(prim, pending): (Option<_>, &Pending)| {
+        prim.filter(|prim: &Cow<'_, Prim>| prim.kind == pending.kind).unwrap_or_default()
+    };
+    let prims: &[_] =
+        &scene.prims(&paths).into_iter().zip(pending).map(current).collect::<Vec<_>>();
+
+    let wanted = pending.iter().fold(0, |all, pending| all | pending.managers);
+    let pull_one = |index: usize| {
+        let pull = Pull {
+            scene,
+            world,
+            tree,
+            pending,
+            prims,
+            manager: 1 << index,
+            warnings: Default::default(),
+        };
+        let payload = managers[index].manager.pull(&pull);
+        Pulled { manager: index, payload, warnings: pull.warnings.into_inner() }
+    };
+    members(wanted).map(pull_one).collect()
+}
+
+fn select(managers: &[Registered], wanted: impl Fn(&Interest) -> bool) -> ManagerSet {
+    let chosen = managers.iter().enumerate().filter(|(_, registered)| wanted(&registered.interest));
+    chosen.fold(0, |set, (index, _)| set | 1 << index)
+}
+
+fn members(set: ManagerSet) -> impl Iterator<Item = usize> {
+    (0..(ManagerSet::BITS - set.leading_zeros()) as usize)
+        .filter(move |index| set >> index & 1 == 1)
+}

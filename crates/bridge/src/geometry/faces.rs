@@ -1,0 +1,222 @@
+//! The topology of meshes.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use glam::Vec3;
+use primrow_scene::schema::mesh as fields;
+use primrow_scene::{Array, Container, Path};
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::primvar::Layout;
+use super::triangulate::{fan, fan_covers, triangulate};
+use super::{Content, Interpolation, Submesh};
+
+/// A mesh's topology as the scene gives it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Authored {
+    pub(super) counts: Array<i32>,
+    pub(super) indices: Array<i32>,
+    holes: Array<i32>,
+    left_handed: bool,
+    subsets: Vec<(Path, Array<i32>)>,
+}
+
+impl Authored {
+    pub(super) fn new(counts: Array<i32>, indices: Array<i32>) -> Self {
+        Self { counts, indices, ..Self::default() }
+    }
+
+    pub(super) fn read(data: &Container) -> Self {
+        let bound =
+            |s: &Container| s.get(fields::SUBSET_MATERIAL).zip(s.get(fields::SUBSET_INDICES));
+        Self {
+            counts: data.get(fields::FACE_VERTEX_COUNTS).unwrap_or_default(),
+            indices: data.get(fields::FACE_VERTEX_INDICES).unwrap_or_default(),
+            holes: data.get(fields::HOLE_INDICES).unwrap_or_default(),
+            left_handed: data.get(fields::ORIENTATION) == Some(fields::LEFT_HANDED),
+            subsets: data.get(fields::SUBSETS).iter().flatten().filter_map(bound).collect(),
+        }
+    }
+}
+
+type Submeshes = SmallVec<[Submesh; 1]>;
+
+/// Faces or points in one parallel task: about a tenth of a millisecond.
+pub(super) const TASK: usize = 4096;
+
+/// Marks a face that belongs to no submesh.
+const HOLE: u32 = u32::MAX;
+
+/// Which points make which face. Prims and frames with equal topology share one.
+#[derive(Debug)]
+pub struct Faces {
+    pub(super) authored: Authored,
+    starts: Content<u32>,
+    corner_points: Content<u32>,
+    /// One more than the greatest index.
+    pub(super) points_needed: usize,
+    /// The submesh of each face: 0, or one more than its subset. Empty if all are 0.
+    submesh_of: Vec<u32>,
+    /// Whether a hole or a subset names a face that there isn't.
+    pub(super) has_strays: bool,
+    /// What holds while no face is concave: by point, and by corner.
+    convex: [OnceLock<Submeshes>; 2],
+    corner_faces: OnceLock<Content<u32>>,
+    pub(super) kept_fans: OnceLock<Vec<u32>>,
+}
+
+impl PartialEq for Faces {
+    fn eq(&self, other: &Self) -> bool {
+        self.authored == other.authored
+    }
+}
+
+/// The running sum of `counts`, from 0.
+pub(super) fn starts(counts: &[i32], name: &str) -> Result<Content<u32>, String> {
+    if let Some(count) = counts.iter().find(|&&count| count < 0) {
+        return Err(format!("{name} holds the negative count {count}"));
+    }
+    let total: u64 = counts.iter().map(|&count| count as u64).sum();
+    if total > i32::MAX as u64 {
+        return Err(format!("{name} adds up to {total}, which is more than an array holds"));
+    }
+    let mut sum = 0;
+    let running = [0].iter().chain(counts).map(|&count| {
+        sum += count as u32;
+        sum
+    });
+    Ok(Content::new(running.collect::<Array<u32>>()))
+}
+
+impl Faces {
+    pub(super) fn new(authored: Authored) -> Result<Self, String> {
+        let starts = starts(&authored.counts, "faceVertexCounts")?;
+        let (corners, found) = (starts[starts.len() - 1] as usize, authored.indices.len());
+        if corners != found {
+            return Err(format!(
+                "faceVertexCounts adds up to {corners}, but faceVertexIndices has {found}"
+            ));
+        }
+        if let Some(index) = authored.indices.iter().find(|&&index| index < 0) {
+            return Err(format!("faceVertexIndices holds the negative index {index}"));
+        }
+        let corner_points: Array<u32> =
+            authored.indices.iter().map(|&index| index as u32).collect();
+
+        let (mut submesh_of, mut has_strays) = (Vec::new(), false);
+        let subsets = authored.subsets.iter().map(|subset| &subset.1).zip(1..);
+        for (faces, submesh) in subsets.chain([(&authored.holes, HOLE)]) {
+            for &face in faces.iter() {
+                submesh_of.resize(authored.counts.len(), 0);
+                match submesh_of.get_mut(face as usize) {
+                    Some(place) => *place = submesh,
+                    None => has_strays = true,
+                }
+            }
+        }
+
+        Ok(Self {
+            points_needed: corner_points.iter().max().map_or(0, |&last| last as usize + 1),
+            corner_points: Content::new(corner_points),
+            authored,
+            starts,
+            submesh_of,
+            has_strays,
+            convex: Default::default(),
+            corner_faces: OnceLock::new(),
+            kept_fans: OnceLock::new(),
+        })
+    }
+
+    /// The first corner of each face, and then the number of corners.
+    pub fn starts(&self) -> &Content<u32> {
+        &self.starts
+    }
+
+    /// The corners of each face. A face may have fewer than three.
+    #[inline]
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
+        self.starts.windows(2).map(|pair| pair[0] as usize..pair[1] as usize)
+    }
+
+    /// The point at each corner.
+    pub fn corner_points(&self) -> &Content<u32> {
+        &self.corner_points
+    }
+
+    /// The face of each corner.
+    pub fn corner_faces(&self) -> &Content<u32> {
+        self.corner_faces.get_or_init(|| {
+            let faces =
+                self.ranges().zip(0..).flat_map(|(corners, face)| corners.map(move |_| face));
+            Content::new(faces.collect::<Vec<u32>>())
+        })
+    }
+
+    /// Whether corners run clockwise, seen from the front.
+    pub fn is_left_handed(&self) -> bool {
+        self.authored.left_handed
+    }
+
+    pub(super) fn subset_materials(&self) -> impl Iterator<Item = Path> {
+        self.authored.subsets.iter().map(|subset| subset.0)
+    }
+
+    pub(super) fn layout(&self, points: usize) -> Layout {
+        use Interpolation::{Constant, FaceVarying, Uniform, Vertex};
+        let (faces, corners) = (self.ranges().len(), self.corner_points.len());
+        [
+            (Constant, 1),
+            (Uniform, faces),
+            (Vertex, points),
+            (Vertex, points),
+            (FaceVarying, corners),
+        ]
+    }
+
+    /// The triangles for these points. Where the points aren't known, faces count as convex.
+    pub(super) fn submeshes(&self, points: Option<&[Vec3]>, by_corner: bool) -> Submeshes {
+        let is_concave = |points: &&[Vec3]| {
+            let face = |ends: &[u32]| &self.corner_points[ends[0] as usize..ends[1] as usize];
+            match self.starts.len() < 2 * TASK {
+                true => !self.starts.windows(2).all(|ends| fan_covers(face(ends), points)),
+                false => (self.starts.par_windows(2).with_min_len(TASK))
+                    .any(|ends| !fan_covers(face(ends), points)),
+            }
+        };
+        match points.filter(is_concave) {
+            Some(points) => self.split(Some(points), by_corner),
+            None => self.convex[usize::from(by_corner)]
+                .get_or_init(|| self.split(None, by_corner))
+                .clone(),
+        }
+    }
+
+    fn split(&self, points: Option<&[Vec3]>, by_corner: bool) -> Submeshes {
+        let mut lists = vec![Vec::new(); 1 + self.authored.subsets.len()];
+        if self.submesh_of.is_empty() {
+            lists[0].reserve(self.corner_points.len().saturating_sub(2 * self.ranges().len()));
+        }
+        for (index, corners) in self.ranges().enumerate() {
+            let submesh = self.submesh_of.get(index).copied().unwrap_or(0);
+            let Some(list) = lists.get_mut(submesh as usize) else { continue };
+
+            let (first, face) = (corners.start as u32, &self.corner_points[corners]);
+            let vertex =
+                |corner: u32| if by_corner { first + corner } else { face[corner as usize] };
+            let push = |[a, b, c]: [u32; 3]| {
+                list.push(if self.is_left_handed() { [a, c, b] } else { [a, b, c] }.map(vertex));
+            };
+            match points {
+                Some(points) => triangulate(face, points, push),
+                None => fan(face.len()).for_each(push),
+            }
+        }
+
+        let materials = [None].into_iter().chain(self.subset_materials().map(Some));
+        let filled = materials.zip(lists).filter(|(_, list)| !list.is_empty());
+        filled.map(|(material, list)| Submesh { material, triangles: Content::new(list) }).collect()
+    }
+}

@@ -1,0 +1,39 @@
+//! Gprims as checked, GPU-ready arrays.
+//!
+//! Every index in a [`Shape`] is in range, every number is finite, and every primvar is long
+//! enough for its interpolation.
+
+mod content;
+mod curves;
+mod faces;
+mod implicit;
+mod normals;
+mod primvar;
+mod reader;
+mod shape;
+mod triangulate;
+
+pub use content::{Content, ContentId};
+pub use curves::{Basis, Curves, Wrap};
+pub use faces::Faces;
+pub use normals::{fans, smooth_normals};
+use primrow_scene::Token;
+use primrow_scene::schema::types;
+pub(crate) use primvar::{Element, constant_tint, elements};
+pub use primvar::{Interpolation, Primvar};
+pub(crate) use reader::MaterialReads;
+pub use reader::{MAX_POINTS, ShapeRead, ShapeReader};
+pub use shape::{Bounds, Mesh, Normals, Shape, Submesh, Topology};
+
+/// The prim types that have a [`Shape`].
+pub const KINDS: &[Token] = &[
+    types::MESH,
+    types::BASIS_CURVES,
+    types::POINTS,
+    types::CUBE,
+    types::SPHERE,
+    types::CYLINDER,
+    types::CONE,
+    types::CAPSULE,
+    types::PLANE,
+];

@@ -1,0 +1,180 @@
+//! Primvars, flattened and checked.
+
+use bytemuck::Pod;
+use glam::{Vec2, Vec3};
+use primrow_scene::schema::primvars as fields;
+use primrow_scene::{Array, Container, Token, Value};
+
+use super::Content;
+use crate::Tint;
+
+/// What each value of a primvar belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Interpolation {
+    /// The whole prim.
+    Constant = 0,
+    /// A face or a curve.
+    Uniform = 1,
+    /// An end of a curve's segment. On meshes and points this is read as `Vertex`.
+    Varying = 2,
+    /// A point.
+    Vertex = 3,
+    /// A corner of a face. On curves this is read as `Varying`.
+    FaceVarying = 4,
+}
+
+impl Interpolation {
+    fn of(primvar: &Container) -> Result<Self, String> {
+        match primvar.get(fields::INTERPOLATION).unwrap_or(fields::CONSTANT) {
+            fields::CONSTANT => Ok(Self::Constant),
+            fields::UNIFORM => Ok(Self::Uniform),
+            fields::VARYING => Ok(Self::Varying),
+            fields::VERTEX => Ok(Self::Vertex),
+            fields::FACE_VARYING => Ok(Self::FaceVarying),
+            other => Err(format!("has the unknown interpolation {other:?}")),
+        }
+    }
+}
+
+/// Values that vary over a shape, with any indices already applied.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Primvar<T> {
+    /// At least as many as the interpolation calls for.
+    pub values: Content<T>,
+    /// What each belongs to.
+    pub interpolation: Interpolation,
+}
+
+/// For each interpolation as authored: what it is read as, and how many values that takes.
+pub(super) type Layout = [(Interpolation, usize); 5];
+
+/// A type that primvars are read as.
+pub(crate) trait Element: Pod {
+    const NAME: &'static str;
+
+    /// The values that `value` holds, if they have this type.
+    fn slice(value: &Value) -> Option<&[Self]>;
+
+    /// The same as an array, shared if possible, and converted from a related type if need be.
+    fn array(value: Value) -> Option<Array<Self>>;
+}
+
+impl Element for f32 {
+    const NAME: &'static str = "numbers";
+
+    fn slice(value: &Value) -> Option<&[Self]> {
+        if let Value::Floats(values) = value { Some(values) } else { None }
+    }
+
+    fn array(value: Value) -> Option<Array<Self>> {
+        match value {
+            Value::Floats(values) => Some(values),
+            Value::Doubles(values) => Some(values.iter().map(|&value| value as f32).collect()),
+            Value::Float(value) => Some([value as f32].into()),
+            _ => None,
+        }
+    }
+}
+
+impl Element for Vec2 {
+    const NAME: &'static str = "pairs of numbers";
+
+    fn slice(value: &Value) -> Option<&[Self]> {
+        if let Value::Vec2s(values) = value { Some(values) } else { None }
+    }
+
+    fn array(value: Value) -> Option<Array<Self>> {
+        match value {
+            Value::Vec2s(values) => Some(values),
+            Value::Vec3s(values) => Some(values.iter().map(|value| value.truncate()).collect()),
+            Value::Vec2(value) => Some([value].into()),
+            _ => None,
+        }
+    }
+}
+
+impl Element for Vec3 {
+    const NAME: &'static str = "triples of numbers";
+
+    fn slice(value: &Value) -> Option<&[Self]> {
+        if let Value::Vec3s(values) = value { Some(values) } else { None }
+    }
+
+    fn array(value: Value) -> Option<Array<Self>> {
+        match value {
+            Value::Vec3s(values) => Some(values),
+            Value::Vec4s(values) => Some(values.iter().map(|value| value.truncate()).collect()),
+            Value::Vec3(value) => Some([value].into()),
+            Value::Vec4(value) => Some([Vec3::from_slice(&value)].into()),
+            _ => None,
+        }
+    }
+}
+
+fn all_finite<T: Element>(values: &[T]) -> bool {
+    bytemuck::cast_slice::<T, f32>(values).iter().fold(true, |all, number| all & number.is_finite())
+}
+
+/// A primvar's values with its indices applied; none if it has no value. An error reads on from
+/// the primvar's name.
+pub(crate) fn elements<T: Element>(primvar: &Container) -> Result<Array<T>, String> {
+    let Some(value) = primvar.get(fields::VALUE) else { return Ok(Array::default()) };
+    let values = T::array(value).ok_or_else(|| format!("does not hold {}", T::NAME))?;
+    if !all_finite(&values) {
+        return Err("holds a number that is not finite".into());
+    }
+    let Some(indices) = primvar.get(fields::INDICES).filter(|indices| !indices.is_empty()) else {
+        return Ok(values);
+    };
+    match indices.iter().find(|&&index| index as usize >= values.len()) {
+        Some(index) => Err(format!("has the index {index}, but {} values", values.len())),
+        None => Ok(indices.iter().map(|&index| values[index as usize]).collect()),
+    }
+}
+
+/// Reads the primvar called `name`, unless it is absent or empty.
+pub(super) fn read<T: Element>(
+    data: &Container,
+    name: Token,
+    layout: &Layout,
+) -> Result<Option<Primvar<T>>, String> {
+    let primvar = data.container(fields::PRIMVARS).and_then(|all| all.child(name)?.as_container());
+    let Some(primvar) = primvar else { return Ok(None) };
+    let (authored, values) = (Interpolation::of(primvar)?, elements::<T>(primvar)?);
+
+    let interpolation = match (values.len(), layout[authored as usize]) {
+        (0, _) => return Ok(None),
+        // Exporters often write one value under the default interpolation.
+        (1, _) => Interpolation::Constant,
+        (found, (interpolation, needed)) if found >= needed => interpolation,
+        (found, (_, needed)) => {
+            return Err(format!("has {found} values where {needed} are needed"));
+        }
+    };
+    Ok(Some(Primvar { values: Content::new(values), interpolation }))
+}
+
+/// The one value of a primvar that doesn't vary.
+#[inline]
+pub(super) fn constant<T: Element>(primvar: &Container) -> Option<T> {
+    let is_constant = || Interpolation::of(primvar) == Ok(Interpolation::Constant);
+    let first = |values: &[T]| {
+        let usable = (values.len() == 1 || is_constant()) && all_finite(values);
+        values.first().copied().filter(|_| usable)
+    };
+    let value = primvar.source(fields::VALUE)?.value(0.0)?;
+    match T::slice(&value) {
+        Some(values) if primvar.source(fields::INDICES).is_none() => first(values),
+        _ => first(&elements(primvar).ok()?),
+    }
+}
+
+/// The display colour and opacity of a prim, where they don't vary.
+#[inline]
+pub(crate) fn constant_tint(data: &Container) -> Tint {
+    Tint {
+        color: data.container(fields::DISPLAY_COLOR).and_then(constant),
+        opacity: data.container(fields::DISPLAY_OPACITY).and_then(constant),
+    }
+}

@@ -1,0 +1,376 @@
+//! From a prim's data to its shape.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::Vec3;
+use primrow_scene::schema::{curves, material, mesh, prim, primvars, shape, types};
+use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value};
+
+use super::faces::Authored;
+use super::implicit::Tessellation;
+use super::normals::moving_normals;
+use super::primvar::{self, Element, Layout};
+use super::shape::Parts;
+use super::{
+    Bounds, Content, Curves, Faces, Interpolation, Mesh, Normals, Primvar, Shape, Topology,
+    constant_tint, smooth_normals,
+};
+use crate::Tint;
+
+/// The most points that one gprim may have. A larger one is left out, with a warning.
+pub const MAX_POINTS: usize = 250_000_000;
+
+/// The primvars that materials read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct MaterialReads {
+    uvs: Option<Token>,
+    colors: Option<Token>,
+    /// Texture coordinates beyond the one set that a shape holds.
+    other_uvs: Option<Token>,
+}
+
+impl MaterialReads {
+    pub(crate) fn of(material: &Container) -> Self {
+        let diffuse = material.container(material::DIFFUSE_COLOR);
+        let inputs = material.container(material::SURFACE).into_iter().flat_map(Container::iter);
+        let inputs =
+            diffuse.into_iter().chain(inputs.filter_map(|(_, input)| input.as_container()));
+
+        let is_texture = |input: &&Container| input.source(material::FILE).is_some();
+        let colors = diffuse
+            .filter(|input| !is_texture(input))
+            .and_then(|input| input.get(material::PRIMVAR));
+        let uvs = inputs
+            .filter(is_texture)
+            .map(|input| input.get(material::PRIMVAR).unwrap_or(material::ST));
+        let textures = uvs.map(|name| Self { uvs: Some(name), ..Self::default() });
+        Self { colors, ..textures.collect() }
+    }
+}
+
+/// The first to name a primvar wins.
+impl FromIterator<Self> for MaterialReads {
+    fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
+        all.into_iter().fold(Self::default(), |first, next| {
+            let uvs = first.uvs.or(next.uvs);
+            let other_uvs =
+                first.other_uvs.or(next.uvs.filter(|_| next.uvs != uvs)).or(next.other_uvs);
+            Self { uvs, colors: first.colors.or(next.colors), other_uvs }
+        })
+    }
+}
+
+/// What reading a gprim gives.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ShapeRead {
+    /// The geometry, unless it is empty or unusable.
+    pub shape: Option<Arc<Shape>>,
+    /// The display colour and opacity, where they don't vary.
+    pub tint: Tint,
+    /// What was wrong, each with what was done about it.
+    pub problems: Vec<String>,
+}
+
+/// Reads shapes from one state of a scene, and shares its work among prims that look alike.
+pub struct ShapeReader<'a> {
+    scene: &'a dyn SceneView,
+    /// Earlier results, by the address of their points. Holding the data keeps that address taken.
+    seen: HashMap<usize, Seen<'a>>,
+    last: usize,
+    faces: Option<Arc<Faces>>,
+    materials: HashMap<Path, MaterialReads>,
+}
+
+struct Seen<'a> {
+    kind: Token,
+    data: &'a Container,
+    read: ShapeRead,
+}
+
+impl<'a> ShapeReader<'a> {
+    /// A reader that looks materials up in `scene`.
+    pub fn new(scene: &'a dyn SceneView) -> Self {
+        Self {
+            scene,
+            seen: HashMap::default(),
+            last: 0,
+            faces: None,
+            materials: HashMap::default(),
+        }
+    }
+
+    /// Reads a gprim. `previous`, its shape before a change, spares work on what stayed the same.
+    pub fn read(
+        &mut self,
+        kind: Token,
+        data: &'a Container,
+        previous: Option<&Shape>,
+    ) -> ShapeRead {
+        let tint = constant_tint(data);
+        let address = match data.source(primvars::POINTS) {
+            Some(DataSource::Value(Value::Vec3s(points))) => points.as_ptr().addr(),
+            Some(DataSource::Sampled(points)) => Arc::as_ptr(points).addr(),
+            _ => 0,
+        };
+        for key in [address, self.last] {
+            if let Some(seen) = self.seen.get(&key).filter(|seen| seen.matches(kind, data, tint)) {
+                return ShapeRead { tint, ..seen.read.clone() };
+            }
+        }
+
+        if let Some(mesh) = previous.and_then(Shape::mesh) {
+            self.faces = Some(mesh.faces.clone());
+        }
+        let read = self.read_anew(kind, data, tint, None);
+        self.seen.insert(address, Seen { kind, data, read: read.clone() });
+        self.last = address;
+        read
+    }
+
+    /// Reads a gprim whose `point_count` points a deformer makes on the device. Its faces count
+    /// as convex, and [`Normals::Smooth`] comes empty.
+    pub fn read_generated(
+        &mut self,
+        kind: Token,
+        data: &Container,
+        point_count: usize,
+    ) -> ShapeRead {
+        self.read_anew(kind, data, constant_tint(data), Some(point_count))
+    }
+
+    fn read_anew(
+        &mut self,
+        kind: Token,
+        data: &Container,
+        tint: Tint,
+        generated: Option<usize>,
+    ) -> ShapeRead {
+        let mut prim = PrimReader { data, tint, problems: Vec::new() };
+        match self.shape(kind, &mut prim, generated) {
+            Ok(shape) => ShapeRead { shape: shape.map(Arc::new), tint, problems: prim.problems },
+            Err(cause) => ShapeRead {
+                shape: None,
+                tint,
+                problems: vec![format!("{cause}, so the prim is not drawn")],
+            },
+        }
+    }
+
+    fn shape(
+        &mut self,
+        kind: Token,
+        prim: &mut PrimReader<'_>,
+        generated: Option<usize>,
+    ) -> Result<Option<Shape>, String> {
+        let data = prim.data;
+        let is_implicit = ![types::MESH, types::BASIS_CURVES, types::POINTS].contains(&kind);
+        let implicit = is_implicit.then(|| Tessellation::new(kind, data));
+        let points: Option<Array<Vec3>> = match (&implicit, generated) {
+            (_, Some(_)) => None,
+            (Some(implicit), _) => Some(implicit.points[..].into()),
+            _ => Some(authored_points(data)?),
+        };
+        let count = points.as_ref().map_or(generated.unwrap_or(0), |points| points.len());
+        if count == 0 {
+            return Ok(None);
+        }
+        if count > MAX_POINTS {
+            return Err(format!("there are {count} points, past the limit of {MAX_POINTS}"));
+        }
+        let bounds = Bounds::of(points.as_deref().unwrap_or(&[Vec3::ZERO]))
+            .ok_or("a point is not finite")?;
+
+        let mut parts = Parts {
+            topology: Topology::Points,
+            point_count: count as u32,
+            points: points.map(Content::new),
+            bounds,
+            widths: None,
+            colors: None,
+            opacities: None,
+            uvs: None,
+            material: data.get(prim::MATERIAL_BINDING),
+        };
+        let reads = match kind {
+            types::POINTS | types::BASIS_CURVES => self.strands(kind, prim, &mut parts)?,
+            _ => self.mesh(kind, prim, implicit, &mut parts)?,
+        };
+        Ok(Some(Shape::new(parts, reads)))
+    }
+
+    fn strands(
+        &mut self,
+        kind: Token,
+        prim: &mut PrimReader<'_>,
+        parts: &mut Parts,
+    ) -> Result<MaterialReads, String> {
+        let count = parts.point_count as usize;
+        let (one, each) = ((Interpolation::Constant, 1), (Interpolation::Vertex, count));
+        let mut layout = [one, one, each, each, each];
+        if kind == types::BASIS_CURVES {
+            let curves = Curves::read(prim.data)?;
+            if curves.point_count() != count {
+                let sum = curves.point_count();
+                return Err(format!(
+                    "curveVertexCounts adds up to {sum}, but there are {count} points"
+                ));
+            }
+            layout = curves.layout();
+            parts.topology = Topology::Curves(Arc::new(curves));
+        }
+        let reads = self.reads(parts.material.into_iter());
+        parts.widths = prim.primvar(primvars::WIDTHS.name(), &layout);
+        prim.look(reads, &layout, parts);
+        Ok(reads)
+    }
+
+    fn mesh(
+        &mut self,
+        kind: Token,
+        prim: &mut PrimReader<'_>,
+        implicit: Option<Tessellation>,
+        parts: &mut Parts,
+    ) -> Result<MaterialReads, String> {
+        let (data, count) = (prim.data, parts.point_count as usize);
+        let authored =
+            implicit.as_ref().map_or_else(|| Authored::read(data), Tessellation::topology);
+        let known = self.faces.take().filter(|faces| faces.authored == authored);
+        let smooth = if known.is_some() { moving_normals } else { smooth_normals };
+        let faces = match known {
+            Some(faces) => faces,
+            None => Arc::new(Faces::new(authored)?),
+        };
+        self.faces = Some(faces.clone());
+        if faces.points_needed > count {
+            let index = faces.points_needed - 1;
+            return Err(format!("faceVertexIndices holds {index}, but there are {count} points"));
+        }
+        if faces.has_strays {
+            prim.problems
+                .push("a hole or a subset names a face that there isn't, which is ignored".into());
+        }
+
+        // Primvars that vary on an implicit shape are laid out for USD's own tessellation.
+        let layout = if implicit.is_some() {
+            [(Interpolation::Constant, 1); 5]
+        } else {
+            faces.layout(count)
+        };
+        let reads = self.reads(parts.material.into_iter().chain(faces.subset_materials()));
+        prim.look(reads, &layout, parts);
+
+        let points = parts.points.as_deref();
+        let is_polygonal =
+            matches!(data.get(mesh::SUBDIVISION_SCHEME), Some(mesh::NONE | mesh::BILINEAR));
+        let given = match implicit {
+            Some(shape) => Some(Primvar {
+                values: Content::new(shape.normals),
+                interpolation: Interpolation::Vertex,
+            }),
+            // USD ignores a subdivision surface's normals. Exporters that name no scheme mean theirs.
+            None if !is_polygonal && data.source(mesh::SUBDIVISION_SCHEME).is_some() => None,
+            None => prim.primvar(primvars::NORMALS.name(), &layout),
+        };
+        let varying = [
+            given.as_ref().map(|primvar| primvar.interpolation),
+            parts.colors.as_ref().map(|primvar| primvar.interpolation),
+            parts.opacities.as_ref().map(|primvar| primvar.interpolation),
+            parts.uvs.as_ref().map(|primvar| primvar.interpolation),
+        ];
+        let by_corner = varying
+            .iter()
+            .any(|i| matches!(i, Some(Interpolation::Uniform | Interpolation::FaceVarying)));
+        let normals = match given {
+            Some(normals) => Normals::Authored(normals),
+            None if is_polygonal => Normals::Flat,
+            None => {
+                Normals::Smooth(Content::new(points.map(|p| smooth(&faces, p)).unwrap_or_default()))
+            }
+        };
+
+        let submeshes = faces.submeshes(points, by_corner);
+        let double_sided = data.get(prim::DOUBLE_SIDED).unwrap_or(kind == types::PLANE);
+        parts.topology =
+            Topology::Mesh(Mesh { faces, submeshes, by_corner, normals, double_sided });
+        Ok(reads)
+    }
+
+    fn reads(&mut self, materials: impl Iterator<Item = Path>) -> MaterialReads {
+        let read = |path| {
+            let material = self.scene.prim(path).filter(|prim| prim.kind == types::MATERIAL);
+            material.map(|material| MaterialReads::of(&material.data)).unwrap_or_default()
+        };
+        materials.map(|path| *self.materials.entry(path).or_insert_with(|| read(path))).collect()
+    }
+}
+
+fn authored_points(data: &Container) -> Result<Array<Vec3>, &'static str> {
+    match data.source(primvars::POINTS).and_then(|source| source.get_at(0.0)) {
+        None => Ok(Array::default()),
+        Some(Value::Vec3s(points)) => Ok(points),
+        Some(_) => Err("the points are not an array of triples"),
+    }
+}
+
+impl Seen<'_> {
+    /// Whether a prim has the same shape, whatever its transform and tint.
+    #[inline]
+    fn matches(&self, kind: Token, data: &Container, tint: Tint) -> bool {
+        let is_tint = |tint: Tint, name| {
+            (name == primvars::DISPLAY_COLOR.name() && tint.color.is_some())
+                || (name == primvars::DISPLAY_OPACITY.name() && tint.opacity.is_some())
+        };
+        let shaping = |data, tint| {
+            let all = Container::container(data, primvars::PRIMVARS)
+                .into_iter()
+                .flat_map(Container::iter);
+            all.filter(move |&(name, _)| !is_tint(tint, name))
+        };
+        let others = [
+            mesh::MESH.name(),
+            curves::CURVES.name(),
+            shape::SHAPE.name(),
+            prim::DOUBLE_SIDED.name(),
+            prim::MATERIAL_BINDING.name(),
+        ];
+        kind == self.kind
+            && shaping(data, tint).eq(shaping(self.data, self.read.tint))
+            && others.iter().all(|&name| data.child(name) == self.data.child(name))
+    }
+}
+
+/// Reads one prim's primvars. One that is unusable is left out, and the rest are drawn.
+struct PrimReader<'a> {
+    data: &'a Container,
+    tint: Tint,
+    problems: Vec<String>,
+}
+
+impl PrimReader<'_> {
+    fn primvar<T: Element>(&mut self, name: Token, layout: &Layout) -> Option<Primvar<T>> {
+        primvar::read(self.data, name, layout).unwrap_or_else(|cause| {
+            self.problems.push(format!("the primvar {name} {cause}, so it is ignored"));
+            None
+        })
+    }
+
+    fn look(&mut self, reads: MaterialReads, layout: &Layout, parts: &mut Parts) {
+        let display_color = primvars::DISPLAY_COLOR.name();
+        let named = reads.colors.filter(|&name| name != display_color);
+        parts.colors = named.and_then(|name| self.primvar(name, layout));
+        if parts.colors.is_none() && self.tint.color.is_none() {
+            parts.colors = self.primvar(display_color, layout);
+        }
+        if self.tint.opacity.is_none() {
+            parts.opacities = self.primvar(primvars::DISPLAY_OPACITY.name(), layout);
+        }
+        parts.uvs = reads.uvs.and_then(|name| self.primvar(name, layout));
+        if let (Some(used), Some(other)) = (reads.uvs, reads.other_uvs) {
+            self.problems.push(format!(
+                "a prim has one set of texture coordinates, so {used} stands in for {other}"
+            ));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! One gprim's geometry.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use primrow_scene::Path;
+use smallvec::SmallVec;
+
+use super::{Content, ContentId, Curves, Faces, MaterialReads, Primvar};
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The least corner.
+    pub min: Vec3,
+    /// The greatest corner.
+    pub max: Vec3,
+}
+
+impl Bounds {
+    /// The least box around `points`, if there are any and all are finite.
+    pub fn of(points: &[Vec3]) -> Option<Self> {
+        let first = *points.first()?;
+        let (mut min, mut max, mut poison) = (first, first, Vec3::ZERO);
+        for &point in points {
+            (min, max) = (min.min(point), max.max(point));
+            poison += point * 0.0;
+        }
+        poison.is_finite().then_some(Self { min, max })
+    }
+}
+
+/// The triangles of a mesh that have one material.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Submesh {
+    /// The subset's own material. With none, [`Shape::material`] holds.
+    pub material: Option<Path>,
+    /// Counter-clockwise from the front. They index corners or points: see [`Mesh::by_corner`].
+    pub triangles: Content<[u32; 3]>,
+}
+
+/// How a mesh is shaded.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Normals {
+    /// Each triangle by its own plane.
+    Flat,
+    /// By [`smooth_normals`](super::smooth_normals): one for each point.
+    Smooth(Content<Vec3>),
+    /// As the scene says.
+    Authored(Primvar<Vec3>),
+}
+
+/// A triangulated mesh.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// The faces as authored, holes among them.
+    pub faces: Arc<Faces>,
+    /// The faces that are drawn. There may be none.
+    pub submeshes: SmallVec<[Submesh; 1]>,
+    /// Whether the triangles index corners, as uniform and face-varying primvars need, instead of
+    /// points, which lets triangles share their vertices.
+    pub by_corner: bool,
+    /// The normals.
+    pub normals: Normals,
+    /// Whether the back shows too.
+    pub double_sided: bool,
+}
+
+/// What joins a shape's points.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Topology {
+    /// Faces. Implicit shapes are meshes too.
+    Mesh(Mesh),
+    /// Curves through or near them.
+    Curves(Arc<Curves>),
+    /// Nothing: each is a dot.
+    Points,
+}
+
+/// A gprim's geometry at one time, in its own space. It never changes: an edit makes a new one.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub(super) parts: Parts,
+    id: Option<ContentId>,
+    pub(crate) reads: MaterialReads,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Parts {
+    pub(super) topology: Topology,
+    pub(super) point_count: u32,
+    pub(super) points: Option<Content<Vec3>>,
+    pub(super) bounds: Bounds,
+    pub(super) widths: Option<Primvar<f32>>,
+    pub(super) colors: Option<Primvar<Vec3>>,
+    pub(super) opacities: Option<Primvar<f32>>,
+    pub(super) uvs: Option<Primvar<Vec2>>,
+    pub(super) material: Option<Path>,
+}
+
+impl Shape {
+    pub(super) fn new(parts: Parts, reads: MaterialReads) -> Self {
+        Self { id: parts.content_id(), parts, reads }
+    }
+
+    /// What joins the points.
+    pub fn topology(&self) -> &Topology {
+        &self.parts.topology
+    }
+
+    /// The topology, if it is a mesh.
+    pub fn mesh(&self) -> Option<&Mesh> {
+        match self.topology() {
+            Topology::Mesh(mesh) => Some(mesh),
+            _ => None,
+        }
+    }
+
+    /// The topology, if it is curves.
+    pub fn curves(&self) -> Option<&Arc<Curves>> {
+        match self.topology() {
+            Topology::Curves(curves) => Some(curves),
+            _ => None,
+        }
+    }
+
+    /// The number of points, which is at least one.
+    pub fn point_count(&self) -> u32 {
+        self.parts.point_count
+    }
+
+    /// The points, unless they [exist only on the device](super::ShapeReader::read_generated).
+    pub fn points(&self) -> Option<&Content<Vec3>> {
+        self.parts.points.as_ref()
+    }
+
+    /// The box around the points, widths aside.
+    pub fn bounds(&self) -> Bounds {
+        self.parts.bounds
+    }
+
+    /// The diameters of curves or points. With none, they are 1.
+    pub fn widths(&self) -> Option<&Primvar<f32>> {
+        self.parts.widths.as_ref()
+    }
+
+    /// The primvar that the material reads as its diffuse colour, else a display colour that varies.
+    pub fn colors(&self) -> Option<&Primvar<Vec3>> {
+        self.parts.colors.as_ref()
+    }
+
+    /// A display opacity that varies.
+    pub fn opacities(&self) -> Option<&Primvar<f32>> {
+        self.parts.opacities.as_ref()
+    }
+
+    /// The coordinates that the materials' textures read.
+    pub fn uvs(&self) -> Option<&Primvar<Vec2>> {
+        self.parts.uvs.as_ref()
+    }
+
+    /// The material of all that no subset claims. There may be no such prim.
+    pub fn material(&self) -> Option<Path> {
+        self.parts.material
+    }
+
+    pub(crate) fn materials(&self) -> impl Iterator<Item = Path> {
+        let subsets = self.mesh().into_iter().flat_map(|mesh| mesh.faces.subset_materials());
+        self.material().into_iter().chain(subsets)
+    }
+
+    /// Equal for equal shapes; none where the points aren't known.
+    pub(crate) fn content_id(&self) -> Option<ContentId> {
+        self.id
+    }
+}
+
+impl PartialEq for Shape {
+    fn eq(&self, other: &Self) -> bool {
+        let same = if self.id.is_some() { self.id == other.id } else { self.parts == other.parts };
+        same && self.reads == other.reads
+    }
+}
+
+impl Parts {
+    fn content_id(&self) -> Option<ContentId> {
+        let path_key = |path: Option<Path>| path.map_or(u64::MAX, |path| path.index() as u64);
+        let mut key = SmallVec::<[u64; 40]>::from_slice(&self.points.as_ref()?.id().0);
+        key.push(path_key(self.material));
+        key.extend(primvar_key(self.widths.as_ref()));
+        key.extend(primvar_key(self.colors.as_ref()));
+        key.extend(primvar_key(self.opacities.as_ref()));
+        key.extend(primvar_key(self.uvs.as_ref()));
+
+        match &self.topology {
+            Topology::Points => {}
+            Topology::Curves(curves) => {
+                key.extend(curves.starts().id().0);
+                key.extend([curves.basis() as u64, curves.wrap() as u64]);
+            }
+            Topology::Mesh(mesh) => {
+                key.extend(mesh.faces.starts().id().0);
+                key.extend(mesh.faces.corner_points().id().0);
+                key.extend([mesh.double_sided, mesh.faces.is_left_handed()].map(u64::from));
+                key.extend(match &mesh.normals {
+                    Normals::Flat => [0; 3],
+                    Normals::Smooth(_) => [1; 3],
+                    Normals::Authored(normals) => primvar_key(Some(normals)),
+                });
+                for submesh in &mesh.submeshes {
+                    key.push(path_key(submesh.material));
+                    key.extend(submesh.triangles.id().0);
+                }
+            }
+        }
+        Some(ContentId::of(&key))
+    }
+}
+
+fn primvar_key<T: bytemuck::Pod>(primvar: Option<&Primvar<T>>) -> [u64; 3] {
+    primvar.map_or([0; 3], |primvar| {
+        let [low, high] = primvar.values.id().0;
+        [low, high, primvar.interpolation as u64]
+    })
+}

@@ -1,0 +1,72 @@
+//! References from prims to other prims.
+
+use bevy_ecs::entity::Entity;
+use foldhash::{HashMap, HashSet};
+use primrow_scene::Path;
+use smallvec::SmallVec;
+
+use crate::{Apply, Signature};
+
+/// Which entities depend on which paths: hair on its scalp, an instance on its prototype.
+///
+/// A link is to a path, so it holds while the prim there is missing, replaced or renamed.
+#[derive(Debug, Default)]
+pub struct Links {
+    sources: HashMap<Entity, SmallVec<[Path; 2]>>,
+    dependents: HashMap<Path, HashSet<Entity>>,
+}
+
+impl Links {
+    /// Makes `entity` depend on just these paths, and says whether that is a change.
+    pub fn set(&mut self, entity: Entity, sources: &[Path]) -> bool {
+        if self.sources.get(&entity).map_or(&[][..], |old| old) == sources {
+            return false;
+        }
+        for old in self.sources.remove(&entity).into_iter().flatten() {
+            if let Some(dependents) = self.dependents.get_mut(&old) {
+                dependents.remove(&entity);
+                if dependents.is_empty() {
+                    self.dependents.remove(&old);
+                }
+            }
+        }
+        for &source in sources {
+            self.dependents.entry(source).or_default().insert(entity);
+        }
+        if !sources.is_empty() {
+            self.sources.insert(entity, sources.into());
+        }
+        true
+    }
+
+    /// Drops the links of `entities`. Call it from [`Manager::remove`](crate::Manager::remove).
+    pub fn remove(&mut self, entities: &[Entity]) {
+        if !self.is_empty() {
+            for &entity in entities {
+                self.set(entity, &[]);
+            }
+        }
+    }
+
+    /// Whether nothing depends on anything.
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+
+    /// Those that depend on `path`, in no order.
+    pub fn dependents(&self, path: Path) -> impl Iterator<Item = Entity> {
+        self.dependents.get(&path).into_iter().flatten().copied()
+    }
+
+    /// Those that depend on one of [`Apply::changed_paths`], each once.
+    pub fn affected(&self, cx: &Apply<'_>, bits: Signature) -> Vec<Entity> {
+        if self.is_empty() {
+            return Vec::new();
+        }
+        let mut found: Vec<Entity> =
+            cx.changed_paths(bits).flat_map(|path| self.dependents(path)).collect();
+        found.sort_unstable_by_key(|entity| entity.index_u32());
+        found.dedup();
+        found
+    }
+}

@@ -1,0 +1,159 @@
+//! One instancer's own data, checked.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat4, DQuat, DVec3, Quat, Vec3};
+use primrow_scene::schema::{instancer as fields, primvars, types};
+use primrow_scene::{Array, Container, Path, Token};
+
+use crate::Tint;
+use crate::geometry::{constant_tint, elements};
+use crate::managers::transforms::usable;
+
+/// A point instancer, or a native instance: an instancer of one.
+#[derive(Clone, Debug)]
+pub struct Instancer {
+    tint: Tint,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Native(Path),
+    Points(Arc<Points>),
+}
+
+/// Each array has an element for every instance, or is empty.
+#[derive(Debug)]
+struct Points {
+    prototypes: Array<Path>,
+    indices: Array<i32>,
+    mask: Array<bool>,
+    transforms: Array<DMat4>,
+    positions: Array<Vec3>,
+    orientations: Array<Quat>,
+    scales: Array<Vec3>,
+    colors: Array<Vec3>,
+    opacities: Array<f32>,
+}
+
+impl Instancer {
+    /// The instancer that a prim is, if any; or why its instances can't be drawn.
+    pub(super) fn read(kind: Token, data: &Container) -> Result<Option<Self>, String> {
+        let kind = match data.get(fields::INSTANCE_OF) {
+            Some(prototype) => Kind::Native(prototype),
+            None if kind == types::POINT_INSTANCER => Kind::Points(Arc::new(Points::read(data)?)),
+            None => return Ok(None),
+        };
+        Ok(Some(Self { tint: constant_tint(data), kind }))
+    }
+
+    pub(super) fn prototypes(&self) -> &[Path] {
+        match &self.kind {
+            Kind::Native(prototype) => std::slice::from_ref(prototype),
+            Kind::Points(points) => &points.prototypes,
+        }
+    }
+
+    pub(super) fn is_native(&self) -> bool {
+        matches!(self.kind, Kind::Native(_))
+    }
+
+    /// The number of instances, masked or not.
+    pub(super) fn len(&self) -> usize {
+        match &self.kind {
+            Kind::Native(_) => 1,
+            Kind::Points(points) => points.indices.len(),
+        }
+    }
+
+    /// Which of the prototypes an instance shows, unless it is masked.
+    #[inline]
+    pub(super) fn prototype_of(&self, instance: usize) -> Option<usize> {
+        match &self.kind {
+            Kind::Native(_) => Some(0),
+            Kind::Points(points) => (points.mask.get(instance) != Some(&false))
+                .then(|| points.indices[instance] as usize),
+        }
+    }
+
+    /// The transform and tint of an instance, given the instancer's own transform.
+    #[inline]
+    pub(super) fn place(&self, instance: usize, own: &DAffine3) -> (DAffine3, Tint) {
+        let Kind::Points(points) = &self.kind else { return (*own, self.tint) };
+        let color = points.colors.get(instance).copied();
+        let tint = Tint { color, opacity: points.opacities.get(instance).copied() };
+        (*own * points.transform(instance), tint.or(self.tint))
+    }
+}
+
+impl Points {
+    fn read(data: &Container) -> Result<Self, String> {
+        let indices = data.get(fields::PROTO_INDICES).unwrap_or_default();
+        let count = indices.len();
+        let points = Self {
+            prototypes: data.get(fields::PROTOTYPES).unwrap_or_default(),
+            mask: column(data.get(fields::MASK), "mask", count, |_| true)?,
+            transforms: column(data.get(fields::TRANSFORMS), "transforms", count, |&m| {
+                usable(m).is_some()
+            })?,
+            positions: column(data.get(fields::POSITIONS), "positions", count, |v| v.is_finite())?,
+            orientations: column(data.get(fields::ORIENTATIONS), "orientations", count, |q| {
+                q.is_finite()
+            })?,
+            scales: column(data.get(fields::SCALES), "scales", count, |v| v.is_finite())?,
+            colors: per_instance(data.container(primvars::DISPLAY_COLOR), count),
+            opacities: per_instance(data.container(primvars::DISPLAY_OPACITY), count),
+            indices,
+        };
+
+        if count > 0 && points.positions.is_empty() && points.transforms.is_empty() {
+            return Err(format!("there are {count} protoIndices but no positions"));
+        }
+        let known = points.prototypes.len();
+        match points.indices.iter().find(|&&index| index as usize >= known) {
+            Some(index) => {
+                Err(format!("protoIndices holds {index}, but there are {known} prototypes"))
+            }
+            None => Ok(points),
+        }
+    }
+
+    #[inline]
+    fn transform(&self, instance: usize) -> DAffine3 {
+        if let Some(&matrix) = self.transforms.get(instance) {
+            return DAffine3::from_mat4(matrix);
+        }
+        let scale = self.scales.get(instance).map_or(DVec3::ONE, |scale| scale.as_dvec3());
+        // USD uses a quaternion as it is, unit or not.
+        let turn = self.orientations.get(instance).map_or(DQuat::IDENTITY, |turn| turn.as_dquat());
+        DAffine3::from_scale_rotation_translation(scale, turn, self.positions[instance].as_dvec3())
+    }
+}
+
+fn column<T>(
+    values: Option<Array<T>>,
+    name: &str,
+    count: usize,
+    is_finite: impl Fn(&T) -> bool,
+) -> Result<Array<T>, String> {
+    let values = values.filter(|_| count > 0).unwrap_or_default();
+    if !values.is_empty() && values.len() != count {
+        return Err(format!("{name} has {} elements, but protoIndices has {count}", values.len()));
+    }
+    match values.iter().position(|value| !is_finite(value)) {
+        Some(index) => Err(format!("{name}[{index}] is not finite")),
+        None => Ok(values),
+    }
+}
+
+fn per_instance<T: crate::geometry::Element>(
+    primvar: Option<&Container>,
+    count: usize,
+) -> Array<T> {
+    let varying = primvar.filter(|primvar| {
+        primvar.get(primvars::INTERPOLATION).is_some_and(|name| name != primvars::CONSTANT)
+    });
+    let values = varying.and_then(|primvar| elements::<T>(primvar).ok());
+    values.filter(|values| values.len() >= count).unwrap_or_default()
+}

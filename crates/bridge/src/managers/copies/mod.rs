@@ -1,0 +1,271 @@
+//! Instancers, expanded into rows.
+
+mod instancer;
+mod prototype;
+mod table;
+
+use std::ops::Range;
+
+use bevy_ecs::entity::Entity;
+use foldhash::{HashMap, HashSet};
+use glam::DAffine3;
+use primrow_scene::Path;
+use primrow_scene::schema::{instancer as fields, primvars};
+use rayon::prelude::*;
+
+use self::instancer::Instancer;
+use self::prototype::{Cache, Offset, Placed, Walker};
+use self::table::{Table, span};
+use crate::{
+    Apply, DirtySet, InstanceRow, Interest, Links, Manager, Payload, Priority, Pull, Purposes,
+    Signature, Tint, Transform, Visibility,
+};
+
+/// The most rows that a scene's instancers may expand to: 4 GB of them. An instancer that would
+/// pass this is left out, with a warning.
+pub const MAX_COPIES: u64 = 50_000_000;
+
+/// Instances in one parallel task: some tenths of a millisecond.
+const TASK: usize = 4096;
+
+/// The rows of all copies that point instancers and native instances make.
+///
+/// A prototype's geometry is stored once, and an instance has no entity of its own.
+#[derive(Default)]
+pub struct Copies {
+    instancers: HashMap<Entity, Instancer>,
+    /// The outermost instancers that have rows.
+    placed: HashMap<Entity, Placed>,
+    users: Links,
+    cache: Cache,
+    table: Table,
+    purposes: Purposes,
+    /// Instancers to expand again, whatever else happens.
+    stale: Vec<Entity>,
+    /// Instancers left out for want of room, which try again when there is more.
+    refused: HashSet<Entity>,
+}
+
+impl Copies {
+    /// The rows, with some gaps among them.
+    pub fn rows(&self) -> &[InstanceRow] {
+        &self.table.rows
+    }
+
+    /// The rows that changed.
+    pub fn dirty(&self) -> &DirtySet {
+        &self.table.dirty
+    }
+
+    /// The path of the gprim that each row shows; the root for a gap.
+    ///
+    /// Beneath a native instance this is the instance proxy's path, and beneath a point instancer
+    /// the prototype's.
+    pub fn paths(&self) -> Vec<Path> {
+        let mut paths = vec![Path::ROOT; self.rows().len()];
+        for &owner in self.placed.keys() {
+            paths[span(&self.table.run(owner))].copy_from_slice(&self.paths_of(owner));
+        }
+        paths
+    }
+
+    /// The outermost instancer of one row, and the row's entry in [`Copies::paths`].
+    pub fn source(&self, row: u32) -> Option<(Entity, Path)> {
+        let owner = self.table.owner(row)?;
+        let path = *self.paths_of(owner).get((row - self.table.run(owner).start) as usize)?;
+        Some((owner, path))
+    }
+
+    pub(crate) fn dirty_mut(&mut self) -> &mut DirtySet {
+        &mut self.table.dirty
+    }
+
+    pub(crate) fn set_purposes(&mut self, purposes: Purposes) {
+        self.purposes = purposes;
+        self.cache.clear();
+        self.stale.extend(self.instancers.keys());
+    }
+
+    fn paths_of(&self, owner: Entity) -> Vec<Path> {
+        let mut paths = Vec::new();
+        self.placed.get(&owner).inspect(|placed| placed.name_rows(&mut paths));
+        paths
+    }
+
+    fn forget(&mut self, entity: Entity) {
+        self.instancers.remove(&entity);
+        self.placed.remove(&entity);
+        self.refused.remove(&entity);
+        self.users.set(entity, &[]);
+        self.table.resize(entity, 0);
+    }
+
+    /// Drops the prototypes in which anything changed, and marks their users, to any depth.
+    fn invalidate_prototypes(&mut self, cx: &Apply<'_>) {
+        let inside = Signature::LOCAL_TRANSFORM
+            | Signature::VISIBILITY
+            | Signature::SHAPE_ID
+            | Signature::TINT
+            | Signature::SPACE
+            | Signature::INSTANCER;
+        let mut changed: Vec<Path> = cx.changed_paths(inside).collect();
+        let mut climbed = HashSet::default();
+
+        while let Some(path) = changed.pop() {
+            let above = path.ancestors().skip(1).take_while(|&ancestor| climbed.insert(ancestor));
+            for root in [path].into_iter().chain(above) {
+                if self.cache.remove(&root).is_some() {
+                    let users: Vec<Entity> = self.users.dependents(root).collect();
+                    changed.extend(users.iter().filter_map(|&user| cx.prims.path(user)));
+                    self.stale.extend(users);
+                }
+            }
+        }
+    }
+
+    /// Looks up the prototypes of these instancers, and sizes their runs.
+    fn place(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
+        let mut problems = Vec::new();
+        let (instancers, purposes, cache) = (&self.instancers, self.purposes, &mut self.cache);
+        let mut walker = Walker { cx, instancers, purposes, cache, open: Vec::new() };
+
+        for &entity in entities {
+            let Some(path) = cx.prims.path(entity) else { continue };
+            let outermost = cx
+                .world
+                .get::<Visibility>(entity)
+                .filter(|visibility| visibility.is_visible() && !visibility.is_in_prototype());
+            let placed =
+                outermost.zip(cx.world.get::<Transform>(entity)).map(|(visibility, transform)| {
+                    let offset = Offset::new(*transform.world());
+                    walker.place(path, &instancers[&entity], offset, visibility.purpose())
+                });
+
+            let mut problem = placed.as_ref().and_then(Placed::problem);
+            let mut rows =
+                placed.as_ref().map_or(0, |placed| placed.rows(0..placed.instancer.len()));
+            let others = self.table.used() - self.table.run(entity).len();
+            if rows.saturating_add(others as u64) > MAX_COPIES {
+                problem = Some(format!(
+                    "its {rows} instances would take the scene past the limit of {MAX_COPIES}, and are left out"
+                ));
+                rows = 0;
+                self.refused.insert(entity);
+            }
+
+            self.table.resize(entity, rows as u32);
+            match placed.filter(|_| rows > 0) {
+                Some(placed) => self.placed.insert(entity, placed),
+                None => self.placed.remove(&entity),
+            };
+            if problem.is_some() || cx.warnings.has(path) {
+                problems.push((path, problem));
+            }
+        }
+        for (path, problem) in problems {
+            cx.warnings.set(path, TOPIC, problem);
+        }
+    }
+
+    fn expand(&mut self, entities: &[Entity]) {
+        let with_run =
+            |entity| Some((self.table.run(entity).start as usize, self.placed.get(&entity)?));
+        let mut runs: Vec<(usize, &Placed)> =
+            entities.iter().copied().filter_map(with_run).collect();
+        runs.sort_unstable_by_key(|run| run.0);
+
+        let mut tasks: Vec<(&Placed, Range<usize>, &mut [InstanceRow])> = Vec::new();
+        let (mut rest, mut passed, mut total) = (&mut self.table.rows[..], 0, 0);
+        for (start, placed) in runs {
+            rest = &mut rest[start - passed..];
+            passed = start;
+            for first in (0..placed.instancer.len()).step_by(TASK) {
+                let instances = first..placed.instancer.len().min(first + TASK);
+                let rows;
+                (rows, rest) = rest.split_at_mut(placed.rows(instances.clone()) as usize);
+                passed += rows.len();
+                total += rows.len();
+                tasks.push((placed, instances, rows));
+            }
+        }
+
+        let at_least = if total < TASK { usize::MAX } else { 1 };
+        tasks.into_par_iter().with_min_len(at_least).for_each(|(placed, instances, rows)| {
+            placed.expand(instances, (&DAffine3::IDENTITY, Tint::default()), &mut rows.iter_mut());
+        });
+    }
+}
+
+const TOPIC: &str = "instances";
+
+impl Manager for Copies {
+    type Row = Option<Instancer>;
+
+    fn interest(&self) -> Interest {
+        let locators = [
+            fields::INSTANCE_OF.locator(),
+            fields::INSTANCER.locator(),
+            primvars::DISPLAY_COLOR.locator(),
+            primvars::DISPLAY_OPACITY.locator(),
+        ];
+        Interest::new(Priority::INSTANCERS, locators)
+    }
+
+    fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {
+        for prim in pull.prims() {
+            let instancer = Instancer::read(prim.kind, prim.data).unwrap_or_else(|problem| {
+                pull.warn(prim.path, format_args!("{problem}, so no instances are drawn"));
+                None
+            });
+            if instancer.is_some() || (!prim.is_new && self.instancers.contains_key(&prim.entity)) {
+                payload.push(prim.entity, instancer);
+            }
+        }
+    }
+
+    fn apply(&mut self, payload: Payload<Self::Row>, cx: &mut Apply<'_>) {
+        let (mut present, mut gone) = (Vec::new(), Vec::new());
+        for (entity, instancer) in payload {
+            if let Some(instancer) = instancer {
+                self.users.set(entity, instancer.prototypes());
+                self.instancers.insert(entity, instancer);
+                present.push(entity);
+            } else {
+                self.forget(entity);
+                cx.prims.path(entity).inspect(|&path| cx.warnings.clear(path, TOPIC));
+                gone.push(entity);
+            }
+        }
+        cx.report(&present, Signature::INSTANCER);
+        cx.report_removed(&gone, Signature::INSTANCER);
+    }
+
+    fn remove(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
+        let instancers =
+            entities.iter().filter(|&&e| cx.signature(e).contains(Signature::INSTANCER));
+        instancers.for_each(|&entity| self.forget(entity));
+    }
+
+    fn settle(&mut self, cx: &mut Apply<'_>) {
+        if self.instancers.is_empty() {
+            self.stale.clear();
+            self.cache.clear();
+            return self.table.close_gaps();
+        }
+        self.invalidate_prototypes(cx);
+
+        let mut stale = std::mem::take(&mut self.stale);
+        stale.extend(
+            cx.changed(Signature::INSTANCER | Signature::TRANSFORM | Signature::VISIBILITY),
+        );
+        stale.retain(|&entity| cx.signature(entity).contains(Signature::INSTANCER));
+        stale.extend(self.refused.drain());
+        stale.sort_unstable_by_key(|entity| entity.index_u32());
+        stale.dedup();
+        stale.retain(|entity| self.instancers.contains_key(entity));
+
+        self.place(&stale, cx);
+        self.table.close_gaps();
+        self.expand(&stale);
+    }
+}
