@@ -1,0 +1,127 @@
+//! Descriptor sets: the heap's, and those of textures.
+
+use ash::vk;
+use primrow_shaders::Binding;
+
+use crate::device::Owned;
+use crate::error::ensure;
+use crate::{Device, Image, Result, Sampler};
+
+/// A descriptor set in a pool of its own. It is written once, so no frame sees it change.
+pub(crate) struct DescriptorSet {
+    pub raw: vk::DescriptorSet,
+    pub layout: Owned<vk::DescriptorSetLayout>,
+    _pool: Owned<vk::DescriptorPool>,
+}
+
+/// One descriptor of each of `types`, from binding 0 up.
+pub(crate) fn describe_bindings(
+    types: &[vk::DescriptorType],
+) -> Vec<vk::DescriptorSetLayoutBinding<'static>> {
+    let describe = |(binding, &kind)| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(binding)
+            .descriptor_type(kind)
+            .descriptor_count(1)
+            .stage_flags(crate::pipeline::ALL_STAGES)
+    };
+    (0..).zip(types).map(describe).collect()
+}
+
+/// A layout of such bindings.
+pub(crate) fn create_layout(
+    device: &Device,
+    types: &[vk::DescriptorType],
+) -> Result<Owned<vk::DescriptorSetLayout>> {
+    let bindings = describe_bindings(types);
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+    // SAFETY: the bindings are distinct.
+    device.create(|raw| unsafe { raw.create_descriptor_set_layout(&info, None) })
+}
+
+pub(crate) fn descriptor_type(binding: Binding) -> vk::DescriptorType {
+    match binding {
+        Binding::Texture => vk::DescriptorType::SAMPLED_IMAGE,
+        Binding::Sampler => vk::DescriptorType::SAMPLER,
+    }
+}
+
+impl DescriptorSet {
+    /// A set whose bindings, from 0 up, get the type and the one descriptor of each of `writes`.
+    pub fn new(device: &Device, mut writes: Vec<vk::WriteDescriptorSet>) -> Result<Self> {
+        let types: Vec<_> = writes.iter().map(|write| write.descriptor_type).collect();
+        let layout = create_layout(device, &types)?;
+        let sizes: Vec<_> =
+            types.iter().map(|&ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
+        let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+
+        // SAFETY: the pool fits the layout, which fits the writes, whose objects are alive.
+        unsafe {
+            let pool = device.create(|raw| raw.create_descriptor_pool(&pool, None))?;
+            let layouts = [layout.raw()];
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool.raw())
+                .set_layouts(&layouts);
+            let raw = device.raw().allocate_descriptor_sets(&info)?[0];
+
+            for (binding, write) in (0..).zip(&mut writes) {
+                (write.dst_set, write.dst_binding) = (raw, binding);
+            }
+            device.raw().update_descriptor_sets(&writes, &[]);
+            Ok(Self { raw, layout, _pool: pool })
+        }
+    }
+}
+
+/// One binding of a [`TextureSet`].
+#[derive(Clone)]
+pub enum Resource {
+    /// An image with the `SAMPLED` usage.
+    Texture(Image),
+    /// A sampler.
+    Sampler(Sampler),
+}
+
+/// The textures and samplers of a shader's group 1. It keeps them alive.
+pub struct TextureSet {
+    pub(crate) set: DescriptorSet,
+    resources: Vec<Resource>,
+}
+
+impl TextureSet {
+    /// Binds `resources` in order, from binding 0.
+    pub fn new(device: &Device, resources: Vec<Resource>) -> Result<Self> {
+        ensure!(!resources.is_empty(), "a texture set needs a texture or a sampler");
+
+        let mut descriptors = Vec::new();
+        for resource in &resources {
+            let descriptor = vk::DescriptorImageInfo::default();
+            descriptors.push([match resource {
+                Resource::Sampler(sampler) => descriptor.sampler(sampler.raw()),
+                Resource::Texture(image) => {
+                    image.require(vk::ImageUsageFlags::SAMPLED)?;
+                    descriptor.image_view(image.view()).image_layout(Image::LAYOUT)
+                }
+            }]);
+        }
+
+        let writes = resources.iter().zip(&descriptors).map(|(resource, descriptor)| {
+            let kind = descriptor_type(resource.binding());
+            vk::WriteDescriptorSet::default().descriptor_type(kind).image_info(descriptor)
+        });
+        Ok(Self { set: DescriptorSet::new(device, writes.collect())?, resources })
+    }
+
+    pub(crate) fn matches(&self, bindings: &[Binding]) -> bool {
+        self.resources.iter().map(Resource::binding).eq(bindings.iter().copied())
+    }
+}
+
+impl Resource {
+    fn binding(&self) -> Binding {
+        match self {
+            Self::Texture(_) => Binding::Texture,
+            Self::Sampler(_) => Binding::Sampler,
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! A frame: queued work and draws in one command buffer, committed or dropped as a whole.
+
+mod commands;
+mod pass;
+mod record;
+
+use std::ops::Deref;
+
+use ash::vk;
+
+use commands::Route;
+pub use commands::{CommandBuffer, QueueKind};
+pub use pass::{DrawCount, Draws, Pass, Target};
+use record::Recorder;
+
+use crate::error::ensure;
+use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, Image, Result};
+
+/// The token of a frame that is being recorded. It dereferences to its [`Gpu`].
+///
+/// [`commit`](Self::commit) it once its command buffer is submitted. If it is dropped instead, the
+/// queued work in it is encoded again ahead of the next frame's, and only its passes are lost.
+#[must_use = "a frame that is dropped has no effect"]
+pub struct Frame {
+    gpu: Gpu,
+    route: Route,
+    /// How many of the uncommitted batches are in the command buffer.
+    recorded: usize,
+    counters: Counters,
+    /// Whether it holds a pass or a blit, which can't be replayed.
+    has_drawn: bool,
+    value: Option<u64>,
+}
+
+impl Gpu {
+    /// Opens a frame with all the work queued so far. An unchanged frame records no command.
+    ///
+    /// Its work is ordered after everything earlier on the queue, the host's reads included. If
+    /// this fails, nothing is recorded and the work stays queued. One frame is open at a time.
+    pub fn encode(&self, commands: CommandBuffer) -> Result<Frame> {
+        let was_open = std::mem::replace(&mut self.state().frame_is_open, true);
+        ensure!(!was_open, "commit or drop the open frame before encoding another");
+        self.device().open_frame();
+
+        let mut frame = Frame {
+            gpu: self.clone(),
+            route: Route::new(commands),
+            recorded: 0,
+            counters: Counters::default(),
+            has_drawn: false,
+            value: None,
+        };
+        frame.flush()?;
+        // From here on the caller may record commands, which later work must follow.
+        frame.route.advance(QueueKind::Main);
+        Ok(frame)
+    }
+}
+
+impl Frame {
+    /// Encodes the work queued since the frame opened, after what it holds already.
+    pub fn flush(&mut self) -> Result<()> {
+        let state = &mut *self.gpu.state();
+        state.seal()?;
+
+        let (device, commands) = (self.gpu.device().raw(), self.command_buffer());
+        let mut recorder = Recorder { device, commands, counters: &mut self.counters };
+        for batch in &state.batches[self.recorded..] {
+            recorder.batch(batch, &mut self.route, &mut state.pipelines)?;
+            self.recorded += 1;
+        }
+        Ok(())
+    }
+
+    /// Makes the results of `future` visible to raw commands that access them as `before` says.
+    ///
+    /// Queued work and passes need no such call.
+    pub fn wait(&mut self, future: &GpuFuture, before: Access) -> Result<()> {
+        match future.value() {
+            Ok(_) => {}
+            Err(Error::NotSubmitted) => self.flush()?,
+            Err(error) => return Err(error),
+        }
+        self.recorder().barrier(future.access(), before);
+        Ok(())
+    }
+
+    /// The command buffer, for raw commands. [`wait`](Self::wait) first for what they read.
+    pub fn command_buffer(&self) -> vk::CommandBuffer {
+        self.route.commands.raw
+    }
+
+    /// The command buffers to submit, in order. The last is the main queue's; before it come those
+    /// lent by [`CommandBuffer::with`] that were given work.
+    pub fn parts(&self) -> impl Iterator<Item = (QueueKind, vk::CommandBuffer)> + use<> {
+        self.route.used()
+    }
+
+    /// The heap's buffers as of the last flush.
+    pub fn heap(&self) -> HeapView {
+        self.gpu.heap().expect("encoding creates the pages")
+    }
+
+    /// What the frame holds so far.
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    /// Flushes, and then scales and converts one single-sampled colour image onto another.
+    pub fn blit(&mut self, from: &Image, to: &Image) -> Result<()> {
+        from.require(vk::ImageUsageFlags::TRANSFER_SRC)?;
+        to.require(vk::ImageUsageFlags::TRANSFER_DST)?;
+        let is_single = from.desc().samples == 1 && to.desc().samples == 1;
+        ensure!(is_single, "a blit needs images with one sample: resolve them first");
+        self.flush()?;
+        self.has_drawn = true;
+
+        let mut recorder = self.recorder();
+        recorder.barrier(Access::ANY, Access::ANY);
+        recorder.blit((from, 0), (to, 0));
+        Ok(())
+    }
+
+    /// Changes the layout of a [borrowed](Image::borrowed) image, between full barriers.
+    ///
+    /// # Safety
+    ///
+    /// The image is in the layout `from`, or that is `UNDEFINED`.
+    pub unsafe fn transition(&mut self, image: &Image, from: vk::ImageLayout, to: vk::ImageLayout) {
+        self.recorder().transition(image, from, to);
+    }
+
+    /// Declares the frame submitted, to finish when the device's timeline reaches `value`.
+    pub fn commit(mut self, value: u64) {
+        self.value = Some(value);
+    }
+
+    pub(crate) fn commands(&mut self) -> &mut CommandBuffer {
+        &mut self.route.commands
+    }
+
+    fn recorder(&mut self) -> Recorder<'_> {
+        let (device, commands) = (self.gpu.device().raw(), self.command_buffer());
+        Recorder { device, commands, counters: &mut self.counters }
+    }
+}
+
+impl Deref for Frame {
+    type Target = Gpu;
+
+    fn deref(&self) -> &Gpu {
+        &self.gpu
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        let mut state = self.gpu.state();
+        match self.value {
+            Some(value) => state.commit(value),
+            None => state.dropped_frames += 1,
+        }
+        state.frame_is_open = false;
+        self.gpu.device().close_frame(self.value);
+
+        // Cancelling wakes tasks, which may call back in.
+        let lost_reads = (self.value.is_none() && self.has_drawn).then(|| state.take_image_reads());
+        drop(state);
+        drop(lost_reads);
+    }
+}

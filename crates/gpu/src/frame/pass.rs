@@ -1,0 +1,334 @@
+//! Render passes, and the draws in them.
+
+use std::ops::Range;
+
+use ash::vk;
+use bytemuck::Pod;
+
+use super::Frame;
+use crate::error::ensure;
+use crate::pipeline::{ALL_STAGES, Attachments, Compiled, PushConstants};
+use crate::{Access, Address, Error, HeapView, Image, Pipeline, Result, Segment, TextureSet};
+
+/// The images that a group of draws goes to. All have one size and one sample count.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    /// Its name among the [`Timing`](crate::Timing)s.
+    pub name: &'static str,
+    /// The colour targets, by location.
+    pub colors: &'a [Target<'a>],
+    /// The depth target.
+    pub depth: Option<Target<'a>>,
+}
+
+/// One image of a [`Pass`].
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    image: &'a Image,
+    clear: Option<vk::ClearValue>,
+    resolve: Option<&'a Image>,
+    store: vk::AttachmentStoreOp,
+}
+
+impl<'a> Target<'a> {
+    /// Draws over what the image holds.
+    pub fn load(image: &'a Image) -> Self {
+        Self { image, clear: None, resolve: None, store: vk::AttachmentStoreOp::STORE }
+    }
+
+    /// Starts from a linear colour. An integer target takes the bits of each channel.
+    pub fn clear(image: &'a Image, color: [f32; 4]) -> Self {
+        let color = vk::ClearColorValue { float32: color };
+        Self { clear: Some(vk::ClearValue { color }), ..Self::load(image) }
+    }
+
+    /// Starts from a depth.
+    pub fn clear_depth(image: &'a Image, depth: f32) -> Self {
+        let depth_stencil = vk::ClearDepthStencilValue { depth, stencil: 0 };
+        Self { clear: Some(vk::ClearValue { depth_stencil }), ..Self::load(image) }
+    }
+
+    /// Ends by resolving the samples into `image`: the mean of colours, or the first depth.
+    pub fn resolve_to(self, image: &'a Image) -> Self {
+        Self { resolve: Some(image), ..self }
+    }
+
+    /// Leaves the target itself undefined after the pass, which can spare writing it.
+    pub fn discard(self) -> Self {
+        Self { store: vk::AttachmentStoreOp::DONT_CARE, ..self }
+    }
+
+    fn attachment(
+        &self,
+        resolve_mode: vk::ResolveModeFlags,
+    ) -> vk::RenderingAttachmentInfo<'static> {
+        let load = self.clear.map_or(vk::AttachmentLoadOp::LOAD, |_| vk::AttachmentLoadOp::CLEAR);
+        let info = vk::RenderingAttachmentInfo::default()
+            .image_view(self.image.view())
+            .image_layout(Image::LAYOUT)
+            .load_op(load)
+            .clear_value(self.clear.unwrap_or_default())
+            .store_op(self.store);
+        self.resolve.map_or(info, |image| {
+            info.resolve_mode(resolve_mode)
+                .resolve_image_view(image.view())
+                .resolve_image_layout(Image::LAYOUT)
+        })
+    }
+}
+
+impl Pass<'_> {
+    /// Checks that the targets agree, and returns their size and formats.
+    fn describe(&self) -> Result<(vk::Extent2D, Attachments)> {
+        let (name, targets) = (self.name, self.colors.iter().chain(&self.depth));
+        let Some(first) = targets.clone().next().map(|target| target.image.desc()) else {
+            return Err(Error::Misuse(format!("the pass {name} has no target")));
+        };
+        for target in targets {
+            let desc = target.image.desc();
+            let agrees = (desc.size, desc.samples) == (first.size, first.samples);
+            ensure!(agrees, "the targets of the pass {name} differ in size or samples");
+
+            let resolves = target.resolve.map(Image::desc).is_none_or(|to| {
+                (to.size, to.format, to.samples) == (desc.size, desc.format, 1) && desc.samples > 1
+            });
+            ensure!(resolves, "the pass {name} must resolve many samples to one, in a like image");
+        }
+
+        let format = |target: &Target| target.image.desc().format;
+        let colors = self.colors.iter().map(format).collect();
+        let depth = self.depth.as_ref().map_or(vk::Format::UNDEFINED, format);
+        let [width, height] = first.size;
+        Ok((vk::Extent2D { width, height }, Attachments { colors, depth, samples: first.samples }))
+    }
+}
+
+impl Frame {
+    /// Flushes, and then records a render pass whose draws `draw` makes.
+    ///
+    /// The draws see all earlier work: barriers are automatic.
+    pub fn render(
+        &mut self,
+        pass: &Pass,
+        draw: impl FnOnce(&mut Draws) -> Result<()>,
+    ) -> Result<()> {
+        let (extent, targets) = pass.describe()?;
+        let scope = self.scope(pass.name)?;
+        self.flush()?;
+        self.has_drawn = true;
+        self.recorder().barrier(Access::ANY, Access::ANY);
+
+        let mean = vk::ResolveModeFlags::AVERAGE;
+        let colors: Vec<_> = pass.colors.iter().map(|target| target.attachment(mean)).collect();
+        let depth = pass.depth.map(|target| target.attachment(vk::ResolveModeFlags::SAMPLE_ZERO));
+        let mut info = vk::RenderingInfo::default()
+            .render_area(extent.into())
+            .layer_count(1)
+            .color_attachments(&colors);
+        if let Some(depth) = &depth {
+            info = info.depth_attachment(depth);
+        }
+
+        let (device, commands) = (self.device().raw(), self.command_buffer());
+        let (width, height) = (extent.width as f32, extent.height as f32);
+        let viewport = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
+        // SAFETY: the targets agree, and their destruction is deferred until the frame is over.
+        unsafe {
+            device.cmd_begin_rendering(commands, &info);
+            device.cmd_set_viewport(commands, 0, &[viewport]);
+            device.cmd_set_scissor(commands, 0, &[extent.into()]);
+        }
+
+        let mut draws = Draws { frame: self, heap: self.heap(), targets, bound: None, count: 0 };
+        let outcome = draw(&mut draws);
+        let count = draws.count;
+        // SAFETY: the pass began above.
+        unsafe { device.cmd_end_rendering(commands) };
+
+        self.counters.draws += count;
+        drop(scope);
+        outcome.and_then(|()| self.flush())
+    }
+}
+
+/// How many commands an indirect draw runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DrawCount {
+    /// This many.
+    Exactly(u32),
+    /// As many as a word of the heap says.
+    Stored {
+        /// The word.
+        address: Address,
+        /// The most that it counts for.
+        max: u32,
+    },
+}
+
+/// Records the draws of a [`Pass`].
+///
+/// Indices are `u32`. Fixed hardware reads them and indirect commands, so each array of those
+/// must lie within one page.
+pub struct Draws<'a> {
+    frame: &'a Frame,
+    heap: HeapView,
+    targets: Attachments,
+    bound: Option<Compiled>,
+    count: u64,
+}
+
+impl Draws<'_> {
+    /// Uses `pipeline` from here on, with the textures that its shader declares.
+    pub fn bind(&mut self, pipeline: &Pipeline, textures: Option<&TextureSet>) -> Result<()> {
+        let shader = pipeline.shader();
+        let fits = textures.map_or(shader.bindings.is_empty(), |set| set.matches(&shader.bindings));
+        ensure!(fits, "{} needs a texture set of {:?}", shader.name, shader.bindings);
+
+        let variant = self.heap.shader_variant();
+        let compiled = self.frame.state().pipelines.graphics(pipeline, &self.targets, variant)?;
+
+        let (device, commands) = self.raw();
+        let point = vk::PipelineBindPoint::GRAPHICS;
+        // SAFETY: the pipeline is made for this pass, and the sets match its layout.
+        unsafe {
+            if self.bound != Some(compiled) {
+                let sets = [self.heap.descriptor_set()];
+                device.cmd_bind_pipeline(commands, point, compiled.pipeline);
+                device.cmd_bind_descriptor_sets(commands, point, compiled.layout, 0, &sets, &[]);
+            }
+            if let Some(textures) = textures {
+                let sets = [textures.set.raw];
+                device.cmd_bind_descriptor_sets(commands, point, compiled.layout, 1, &sets, &[]);
+            }
+        }
+        self.bound = Some(compiled);
+        Ok(())
+    }
+
+    /// Sets up to 128 bytes of push constants, once a pipeline is bound.
+    pub fn push<T: Pod>(&mut self, constants: &T) -> Result<()> {
+        let ((device, commands), layout) = (self.raw(), self.bound()?.layout);
+        let bytes = PushConstants::new(constants).0;
+        // SAFETY: every layout has this range.
+        unsafe { device.cmd_push_constants(commands, layout, ALL_STAGES, 0, &bytes) };
+        Ok(())
+    }
+
+    /// Limits later draws to a rectangle of pixels, counted from the top left.
+    pub fn scissor(&mut self, corner: [u16; 2], size: [u16; 2]) {
+        let offset = vk::Offset2D { x: corner[0].into(), y: corner[1].into() };
+        let extent = vk::Extent2D { width: size[0].into(), height: size[1].into() };
+        let (device, commands) = self.raw();
+        // SAFETY: the scissor is dynamic state, and such a rectangle can't overflow.
+        unsafe { device.cmd_set_scissor(commands, 0, &[vk::Rect2D { offset, extent }]) };
+    }
+
+    /// Draws with no indices.
+    pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
+        self.begin_draw()?;
+        let (device, commands) = self.raw();
+        let (count, copies) = (vertices.len() as u32, instances.len() as u32);
+        // SAFETY: a pipeline is bound with its sets.
+        unsafe { device.cmd_draw(commands, count, copies, vertices.start, instances.start) };
+        Ok(())
+    }
+
+    /// Draws the `count` indices at `indices`.
+    pub fn draw_indexed(
+        &mut self,
+        indices: Address,
+        count: u32,
+        instances: Range<u32>,
+    ) -> Result<()> {
+        let Some(indices) = self.locate(indices, count.into())? else { return Ok(()) };
+        self.begin_draw()?;
+        let (device, commands) = self.raw();
+        // SAFETY: a pipeline is bound with its sets, and the indices lie in the buffer.
+        unsafe {
+            device.cmd_bind_index_buffer(
+                commands,
+                indices.buffer,
+                indices.offset,
+                vk::IndexType::UINT32,
+            );
+            device.cmd_draw_indexed(commands, count, instances.len() as u32, 0, 0, instances.start);
+        }
+        Ok(())
+    }
+
+    /// Runs the [`vk::DrawIndirectCommand`]s at `address`, four words each.
+    pub fn draw_indirect(&mut self, address: Address, count: DrawCount) -> Result<()> {
+        self.indirect(address, count, false)
+    }
+
+    /// Runs the [`vk::DrawIndexedIndirectCommand`]s at `address`, five words each.
+    ///
+    /// Their indices lie in page `page`, and `first_index` counts from its start: an array's is
+    /// its address modulo [`page_words`](crate::Gpu::page_words).
+    pub fn draw_indexed_indirect(
+        &mut self,
+        page: u32,
+        address: Address,
+        count: DrawCount,
+    ) -> Result<()> {
+        let buffer = self.heap.page(page);
+        let buffer = buffer.ok_or_else(|| Error::Misuse(format!("the heap has no page {page}")))?;
+        let (device, commands) = self.raw();
+        // SAFETY: pages are index buffers.
+        unsafe { device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32) };
+        self.indirect(address, count, true)
+    }
+
+    fn indirect(&mut self, address: Address, count: DrawCount, indexed: bool) -> Result<()> {
+        let (max, counter) = match count {
+            DrawCount::Exactly(count) => (count, None),
+            DrawCount::Stored { address, max } => (max, self.locate(address, 1)?),
+        };
+        let stride: u32 = if indexed { 20 } else { 16 };
+        let words = u64::from(max) * u64::from(stride / 4);
+        let Some(Segment { buffer, offset, .. }) = self.locate(address, words)? else {
+            return Ok(());
+        };
+        self.begin_draw()?;
+
+        let (device, commands) = self.raw();
+        // SAFETY: a pipeline is bound with its sets, and commands and count lie in their buffers.
+        unsafe {
+            match (counter, indexed) {
+                (None, false) => device.cmd_draw_indirect(commands, buffer, offset, max, stride),
+                (None, true) => {
+                    device.cmd_draw_indexed_indirect(commands, buffer, offset, max, stride)
+                }
+                (Some(at), false) => device.cmd_draw_indirect_count(
+                    commands, buffer, offset, at.buffer, at.offset, max, stride,
+                ),
+                (Some(at), true) => device.cmd_draw_indexed_indirect_count(
+                    commands, buffer, offset, at.buffer, at.offset, max, stride,
+                ),
+            }
+        }
+        Ok(())
+    }
+
+    /// The one segment that holds a range, unless that is empty.
+    fn locate(&self, address: Address, words: u64) -> Result<Option<Segment>> {
+        let segment = self.heap.segments(address, words as u32).next();
+        let is_whole = segment.map_or(0, |segment| segment.size) == words * 4;
+        ensure!(is_whole, "{words} words at address {address} don't lie within one page");
+        Ok(segment)
+    }
+
+    fn begin_draw(&mut self) -> Result<()> {
+        self.bound()?;
+        self.count += 1;
+        Ok(())
+    }
+
+    fn bound(&self) -> Result<Compiled> {
+        self.bound.ok_or_else(|| Error::Misuse("bind a pipeline first".to_owned()))
+    }
+
+    fn raw(&self) -> (&ash::Device, vk::CommandBuffer) {
+        (self.frame.device().raw(), self.frame.command_buffer())
+    }
+}

@@ -1,0 +1,292 @@
+//! Images and samplers.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Format, ImageUsageFlags as Usage};
+
+use crate::device::Owned;
+use crate::error::ensure;
+use crate::future::Promise;
+use crate::queue::Op;
+use crate::{Device, Error, Gpu, Memory, MemoryRequest, Readback, Result};
+
+/// What a two-dimensional [`Image`] is like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageDesc {
+    /// Width and height, in texels.
+    pub size: [u32; 2],
+    /// The format of a texel.
+    pub format: Format,
+    /// What it is used for.
+    pub usage: Usage,
+    /// Samples per texel.
+    pub samples: u32,
+    /// Mip levels.
+    pub levels: u32,
+    /// `Some` for an array of that many layers.
+    pub layers: Option<u32>,
+}
+
+impl ImageDesc {
+    /// A texture with a full chain of mip levels.
+    pub fn texture(size: [u32; 2], format: Format) -> Self {
+        let usage = Usage::SAMPLED | Usage::TRANSFER_DST | Usage::TRANSFER_SRC;
+        let levels = size[0].max(size[1]).max(1).ilog2() + 1;
+        Self { size, format, usage, samples: 1, levels, layers: None }
+    }
+
+    /// A colour or depth target. With one sample it can also be read back and sampled.
+    pub fn target(size: [u32; 2], format: Format, samples: u32) -> Self {
+        let mut usage = if is_depth(format) {
+            Usage::DEPTH_STENCIL_ATTACHMENT
+        } else {
+            Usage::COLOR_ATTACHMENT
+        };
+        if samples == 1 {
+            usage |= Usage::TRANSFER_SRC | Usage::SAMPLED;
+        }
+        Self { size, format, usage, samples, levels: 1, layers: None }
+    }
+
+    pub(crate) fn extent(&self, level: u32) -> vk::Extent3D {
+        let [width, height] = self.size.map(|side| (side >> level).max(1));
+        vk::Extent3D { width, height, depth: 1 }
+    }
+
+    /// Every level and layer.
+    pub(crate) fn range(&self) -> vk::ImageSubresourceRange {
+        use vk::ImageAspectFlags as Aspect;
+        vk::ImageSubresourceRange::default()
+            .aspect_mask(if is_depth(self.format) { Aspect::DEPTH } else { Aspect::COLOR })
+            .level_count(self.levels)
+            .layer_count(self.layers.unwrap_or(1))
+    }
+
+    /// The size of one layer of a level, tightly packed.
+    fn bytes(&self, level: u32) -> Result<u64> {
+        let texel = match self.format {
+            Format::R8_UNORM | Format::R8_SRGB => 1,
+            Format::R8G8_UNORM | Format::R16_UNORM | Format::R16_SFLOAT | Format::D16_UNORM => 2,
+            Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB => 4,
+            Format::B8G8R8A8_UNORM | Format::B8G8R8A8_SRGB => 4,
+            Format::R32_UINT | Format::R32_SFLOAT | Format::D32_SFLOAT | Format::R16G16_SFLOAT => 4,
+            Format::R16G16B16A16_UNORM | Format::R16G16B16A16_SFLOAT | Format::R32G32_UINT => 8,
+            Format::R32G32B32A32_SFLOAT | Format::R32G32B32A32_UINT => 16,
+            other => return Err(Error::Misuse(format!("{other:?} images can't be transferred"))),
+        };
+        let extent = self.extent(level);
+        Ok(u64::from(extent.width) * u64::from(extent.height) * texel)
+    }
+
+    fn check(&self, device: &Device) -> Result<()> {
+        let Self { size: [width, height], format, samples, levels, .. } = *self;
+        // SAFETY: the adapter belongs to the instance.
+        let limits = unsafe {
+            device.raw_instance().get_physical_device_image_format_properties(
+                device.raw_adapter(),
+                format,
+                vk::ImageType::TYPE_2D,
+                vk::ImageTiling::OPTIMAL,
+                self.usage,
+                vk::ImageCreateFlags::empty(),
+            )
+        };
+
+        let fits = limits.is_ok_and(|limits| {
+            (1..=limits.max_extent.width).contains(&width)
+                && (1..=limits.max_extent.height).contains(&height)
+                && (1..=limits.max_array_layers).contains(&self.layers.unwrap_or(1))
+                && (1..=width.max(height).ilog2() + 1).contains(&levels)
+                && samples.is_power_of_two()
+                && limits.sample_counts.as_raw() & samples != 0
+        });
+        let wanted = || format!("{width}×{height} {format:?} images with {samples} samples");
+        if fits { Ok(()) } else { Err(Error::Unsupported(vec![wanted()])) }
+    }
+}
+
+fn is_depth(format: Format) -> bool {
+    matches!(format, Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT)
+}
+
+/// A shared handle to an image. It is always in [`Image::LAYOUT`], so nothing tracks layouts.
+#[derive(Clone)]
+pub struct Image(Arc<Shared>);
+
+struct Shared {
+    desc: ImageDesc,
+    raw: vk::Image,
+    view: Owned<vk::ImageView>,
+    /// `None` for a borrowed image.
+    _owned: Option<Owned<vk::Image>>,
+}
+
+impl Image {
+    /// The layout in which primrow uses every image.
+    pub const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+    /// Wraps someone else's image, such as a swapchain's.
+    ///
+    /// # Safety
+    ///
+    /// `raw` belongs to `device`, is as `desc` says, outlives the frames that use it, and is in
+    /// [`Image::LAYOUT`] while they do: see [`Frame::transition`](crate::Frame::transition).
+    pub unsafe fn borrowed(device: &Device, raw: vk::Image, desc: ImageDesc) -> Result<Self> {
+        Self::wrap(device, raw, desc, None)
+    }
+
+    /// What it was made from.
+    pub fn desc(&self) -> &ImageDesc {
+        &self.0.desc
+    }
+
+    /// The Vulkan image.
+    pub fn raw(&self) -> vk::Image {
+        self.0.raw
+    }
+
+    /// A view of all of it.
+    pub fn view(&self) -> vk::ImageView {
+        self.0.view.raw()
+    }
+
+    pub(crate) fn require(&self, usage: Usage) -> Result<()> {
+        ensure!(self.desc().usage.contains(usage), "the image was not made for {usage:?}");
+        Ok(())
+    }
+
+    fn wrap(
+        device: &Device,
+        raw: vk::Image,
+        desc: ImageDesc,
+        owned: Option<Owned<vk::Image>>,
+    ) -> Result<Self> {
+        use vk::ImageViewType as Kind;
+        let info = vk::ImageViewCreateInfo::default()
+            .image(raw)
+            .view_type(if desc.layers.is_some() { Kind::TYPE_2D_ARRAY } else { Kind::TYPE_2D })
+            .format(desc.format)
+            .subresource_range(desc.range());
+        // SAFETY: the view matches the image.
+        let view = device.create(|raw| unsafe { raw.create_image_view(&info, None) })?;
+        Ok(Self(Arc::new(Shared { desc, raw, view, _owned: owned })))
+    }
+}
+
+impl Gpu {
+    /// Creates an image of undefined content, for use by this `Gpu` until its next reset.
+    pub fn create_image(&self, desc: ImageDesc) -> Result<Image> {
+        let device = self.device();
+        desc.check(device)?;
+        let info = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(desc.format)
+            .extent(desc.extent(0))
+            .mip_levels(desc.levels)
+            .array_layers(desc.layers.unwrap_or(1))
+            .samples(vk::SampleCountFlags::from_raw(desc.samples))
+            .usage(desc.usage);
+
+        // SAFETY: the device supports such an image, and the memory meets its requirements.
+        let image = unsafe {
+            let mut owned = device.create(|raw| raw.create_image(&info, None))?;
+            let raw = owned.raw();
+            let requirements = device.raw().get_image_memory_requirements(raw);
+            let range = owned.allocate(MemoryRequest {
+                requirements,
+                memory: Memory::Device,
+                linear: false,
+            })?;
+            device.raw().bind_image_memory(raw, range.memory, range.offset)?;
+            Image::wrap(device, raw, desc, Some(owned))?
+        };
+        self.state().queue.ops.push(Op::PrepareImage(image.clone()));
+        Ok(image)
+    }
+
+    /// Queues an upload of tightly packed rows, top first, to one level of one layer.
+    pub fn write_image(&self, image: &Image, level: u32, layer: u32, texels: &[u8]) -> Result<()> {
+        let desc = image.desc();
+        image.require(Usage::TRANSFER_DST)?;
+        let exists = level < desc.levels && layer < desc.layers.unwrap_or(1);
+        ensure!(exists, "the image has no level {level} of layer {layer}");
+        let bytes = desc.bytes(level)?;
+        ensure!(texels.len() as u64 == bytes, "the level has {bytes} bytes, not {}", texels.len());
+
+        let mut from = self.state().reserve(bytes, 16)?;
+        from.as_mut_slice().copy_from_slice(texels);
+        self.state().queue.ops.push(Op::WriteImage { image: image.clone(), level, layer, from });
+        Ok(())
+    }
+
+    /// Queues filling each mip level of a colour image by filtering the one before.
+    pub fn generate_mips(&self, image: &Image) -> Result<()> {
+        image.require(Usage::TRANSFER_SRC | Usage::TRANSFER_DST)?;
+        self.state().queue.ops.push(Op::GenerateMips(image.clone()));
+        Ok(())
+    }
+
+    /// Queues a copy to the host of the first level and layer, as tightly packed rows, top first.
+    ///
+    /// To read what a pass drew, call this after it and then [`flush`](crate::Frame::flush).
+    /// If a frame that drew is dropped, this fails with [`Error::Cancelled`].
+    pub fn read_image(&self, image: &Image) -> Result<Readback<u8>> {
+        image.require(Usage::TRANSFER_SRC)?;
+        ensure!(image.desc().samples == 1, "resolve a multisampled image before reading it");
+        let bytes = image.desc().bytes(0)?;
+        let (image, promise) = (image.clone(), Promise::new(self.device()));
+        let future = promise.future();
+        self.state().read_back(bytes, future, |to| Op::ReadImage { image, to, promise })
+    }
+}
+
+/// How a [`Sampler`] reads. By default it filters, and repeats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SamplerDesc {
+    /// Between texels, and between levels.
+    pub filter: vk::Filter,
+    /// What lies beyond the edges, across and down. The border is transparent black.
+    pub wrap: [vk::SamplerAddressMode; 2],
+    /// The most samples along a stretched footprint; 1 turns anisotropic filtering off.
+    pub anisotropy: u8,
+}
+
+impl Default for SamplerDesc {
+    fn default() -> Self {
+        Self {
+            filter: vk::Filter::LINEAR,
+            wrap: [vk::SamplerAddressMode::REPEAT; 2],
+            anisotropy: 1,
+        }
+    }
+}
+
+/// A shared handle to a sampler.
+#[derive(Clone)]
+pub struct Sampler(Arc<Owned<vk::Sampler>>);
+
+impl Sampler {
+    /// Creates a sampler.
+    pub fn new(device: &Device, desc: SamplerDesc) -> Result<Self> {
+        let most = device.properties().limits.max_sampler_anisotropy;
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(desc.filter)
+            .min_filter(desc.filter)
+            .mipmap_mode(match desc.filter {
+                vk::Filter::NEAREST => vk::SamplerMipmapMode::NEAREST,
+                _ => vk::SamplerMipmapMode::LINEAR,
+            })
+            .address_mode_u(desc.wrap[0])
+            .address_mode_v(desc.wrap[1])
+            .anisotropy_enable(desc.anisotropy > 1)
+            .max_anisotropy(f32::from(desc.anisotropy).min(most))
+            .max_lod(vk::LOD_CLAMP_NONE);
+        // SAFETY: anisotropy is an enabled feature, and within its limit.
+        Ok(Self(Arc::new(device.create(|raw| unsafe { raw.create_sampler(&info, None) })?)))
+    }
+
+    /// The Vulkan sampler.
+    pub fn raw(&self) -> vk::Sampler {
+        self.0.raw()
+    }
+}

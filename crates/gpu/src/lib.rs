@@ -1,0 +1,66 @@
+//! The Vulkan side of primrow. It knows no scene.
+//!
+//! All data lives in one heap of 32-bit words, which a [`Gpu`] manages. Work on it is queued as
+//! plain data, from any thread, and then encoded into a command buffer as a [`Frame`]. The
+//! [`Device`] and the command buffer may be a host's; a [`Submitter`] stands in where there is none.
+//!
+//! ```
+//! use primrow_gpu::{Gpu, GpuOptions, Submitter, testing::TestDevice};
+//!
+//! let device = TestDevice::new();
+//! let gpu = Gpu::new(&device, GpuOptions::default())?;
+//! let mut submitter = Submitter::new(&device)?;
+//!
+//! let block = gpu.upload(&[1_u32, 2, 3])?;
+//! gpu.fill(block.address() + 2, 1, 7)?;
+//! let numbers = gpu.read::<u32>(block.address(), 3)?;
+//!
+//! let frame = gpu.encode(submitter.begin()?)?;
+//! submitter.submit(frame)?;
+//! submitter.wait(numbers.future())?;
+//! assert_eq!(numbers.get()?, [1, 2, 7]);
+//! # Ok::<(), primrow_gpu::Error>(())
+//! ```
+#![allow(unsafe_code)]
+
+mod buffer;
+mod counters;
+mod descriptors;
+mod device;
+mod error;
+mod frame;
+mod future;
+mod gpu;
+mod heap;
+mod image;
+mod pipeline;
+mod queue;
+mod readback;
+mod staging;
+mod submitter;
+#[cfg(feature = "window")]
+mod swapchain;
+pub mod testing;
+mod timing;
+mod upload;
+
+pub use ash::{self, vk};
+pub use counters::Counters;
+pub use descriptors::{Resource, TextureSet};
+pub use device::{
+    Adapter, Allocation, Allocator, Device, DeviceOptions, Fault, Features, HostDevice, Instance,
+    InstanceOptions, Live, Memory, MemoryRequest, ValidationLog,
+};
+pub use error::{Error, Result};
+pub use frame::{CommandBuffer, DrawCount, Draws, Frame, Pass, QueueKind, Target};
+pub use future::{Access, GpuFuture};
+pub use gpu::{Gpu, GpuOptions};
+pub use heap::{Address, Block, HeapUsage, HeapView, Segment};
+pub use image::{Image, ImageDesc, Sampler, SamplerDesc};
+pub use pipeline::{Blend, Kernel, Pipeline, Raster};
+pub use readback::Readback;
+pub use submitter::Submitter;
+#[cfg(feature = "window")]
+pub use swapchain::Swapchain;
+pub use timing::{Scope, Timing};
+pub use upload::UploadMethod;

@@ -1,0 +1,224 @@
+//! Compiles pipelines on first use, for the page count and targets at hand.
+
+use std::ffi::CString;
+
+use ash::vk;
+use foldhash::HashMap;
+use primrow_shaders::{Binding, Entry, Stage};
+
+use super::{ALL_STAGES, Blend, Kernel, Pipeline, PushConstants, Raster, find_entry};
+use crate::descriptors::{create_layout, descriptor_type};
+use crate::device::Owned;
+use crate::heap::MAX_PAGES;
+use crate::{Device, Result};
+
+/// The handles of a pipeline, which lives as long as its cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Compiled {
+    pub pipeline: vk::Pipeline,
+    pub layout: vk::PipelineLayout,
+}
+
+/// What a pass draws to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Attachments {
+    pub colors: Vec<vk::Format>,
+    pub depth: vk::Format,
+    pub samples: u32,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    shader: u64,
+    variant: usize,
+    entries: [Option<&'static str>; 2],
+    graphics: Option<(Raster, Attachments)>,
+}
+
+struct Layout {
+    pipeline: Owned<vk::PipelineLayout>,
+    _sets: [Owned<vk::DescriptorSetLayout>; 2],
+}
+
+pub(crate) struct Pipelines {
+    device: Device,
+    layouts: HashMap<Vec<Binding>, Layout>,
+    pipelines: HashMap<Key, (Compiled, Owned<vk::Pipeline>)>,
+}
+
+/// One stage of a pipeline that is being created.
+struct Module {
+    module: Owned<vk::ShaderModule>,
+    name: CString,
+    stage: vk::ShaderStageFlags,
+}
+
+impl Pipelines {
+    pub fn new(device: &Device) -> Self {
+        Self { device: device.clone(), layouts: HashMap::default(), pipelines: HashMap::default() }
+    }
+
+    pub fn compute(&mut self, kernel: &Kernel, variant: usize) -> Result<Compiled> {
+        let entries = [kernel.entry, None];
+        let key = Key { shader: kernel.shader.hash, variant, entries, graphics: None };
+        self.get_or_create(key, &[], |device, layout| {
+            let module = Module::new(device, kernel.entry()?, variant)?;
+            let info = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
+            let cache = vk::PipelineCache::null();
+            // SAFETY: the kernel uses only the heap and push constants, which the layout has.
+            device.create(|raw| only(unsafe { raw.create_compute_pipelines(cache, &[info], None) }))
+        })
+    }
+
+    pub fn graphics(
+        &mut self,
+        pipeline: &Pipeline,
+        targets: &Attachments,
+        variant: usize,
+    ) -> Result<Compiled> {
+        let Pipeline { shader, vertex, fragment, raster } = pipeline;
+        let (entries, graphics) = ([Some(*vertex), *fragment], Some((*raster, targets.clone())));
+        let key = Key { shader: shader.hash, variant, entries, graphics };
+        self.get_or_create(key, &shader.bindings, |device, layout| {
+            let stages = [Stage::Vertex, Stage::Fragment].into_iter().zip(entries);
+            let modules: Vec<_> = stages
+                .filter(|(_, name)| name.is_some())
+                .map(|(stage, name)| Module::new(device, find_entry(shader, stage, name)?, variant))
+                .collect::<Result<_>>()?;
+            create_graphics(device, &modules, layout, raster, targets)
+        })
+    }
+
+    fn get_or_create(
+        &mut self,
+        key: Key,
+        bindings: &[Binding],
+        create: impl FnOnce(&Device, vk::PipelineLayout) -> Result<Owned<vk::Pipeline>>,
+    ) -> Result<Compiled> {
+        if let Some((compiled, _)) = self.pipelines.get(&key) {
+            return Ok(*compiled);
+        }
+
+        if !self.layouts.contains_key(bindings) {
+            self.layouts.insert(bindings.to_vec(), Layout::new(&self.device, bindings)?);
+        }
+        let layout = self.layouts[bindings].pipeline.raw();
+        let pipeline = create(&self.device, layout)?;
+        let compiled = Compiled { pipeline: pipeline.raw(), layout };
+        self.pipelines.insert(key, (compiled, pipeline));
+        Ok(compiled)
+    }
+}
+
+impl Layout {
+    fn new(device: &Device, bindings: &[Binding]) -> Result<Self> {
+        let pages = [vk::DescriptorType::STORAGE_BUFFER; MAX_PAGES as usize];
+        let textures: Vec<_> = bindings.iter().copied().map(descriptor_type).collect();
+        let sets = [create_layout(device, &pages)?, create_layout(device, &textures)?];
+
+        let handles = sets.each_ref().map(Owned::raw);
+        let size = PushConstants::BYTES as u32;
+        let constants = [vk::PushConstantRange { stage_flags: ALL_STAGES, offset: 0, size }];
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&handles[..if bindings.is_empty() { 1 } else { 2 }])
+            .push_constant_ranges(&constants);
+        // SAFETY: the set layouts are alive.
+        let pipeline = device.create(|raw| unsafe { raw.create_pipeline_layout(&info, None) })?;
+        Ok(Self { pipeline, _sets: sets })
+    }
+}
+
+impl Module {
+    fn new(device: &Device, entry: &Entry, variant: usize) -> Result<Self> {
+        let (words, _) = entry.variants[variant].as_chunks();
+        let code: Vec<_> = words.iter().copied().map(u32::from_le_bytes).collect();
+        let info = vk::ShaderModuleCreateInfo::default().code(&code);
+        // SAFETY: the code is naga's output for a validated module.
+        let module = device.create(|raw| unsafe { raw.create_shader_module(&info, None) })?;
+
+        let stage = match entry.stage {
+            Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+            Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+            Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
+        };
+        Ok(Self { module, name: CString::new(&*entry.name).unwrap_or_default(), stage })
+    }
+
+    fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
+        let info = vk::PipelineShaderStageCreateInfo::default();
+        info.module(self.module.raw()).name(&self.name).stage(self.stage)
+    }
+}
+
+fn create_graphics(
+    device: &Device,
+    modules: &[Module],
+    layout: vk::PipelineLayout,
+    raster: &Raster,
+    targets: &Attachments,
+) -> Result<Owned<vk::Pipeline>> {
+    let stages: Vec<_> = modules.iter().map(Module::info).collect();
+    let vertices = vk::PipelineVertexInputStateCreateInfo::default();
+    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(raster.topology);
+    let viewport =
+        vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+    let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+        .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+    let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+        .cull_mode(raster.cull)
+        .front_face(raster.front)
+        .line_width(1.0);
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+        .rasterization_samples(vk::SampleCountFlags::from_raw(targets.samples))
+        .alpha_to_coverage_enable(raster.alpha_to_coverage);
+    let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(true)
+        .depth_compare_op(raster.depth_test)
+        .depth_write_enable(raster.depth_write);
+
+    let has_fragment = modules.len() > 1;
+    let blends = vec![blend_state(raster.blend, has_fragment); targets.colors.len()];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+    let mut rendering = vk::PipelineRenderingCreateInfo::default()
+        .color_attachment_formats(&targets.colors)
+        .depth_attachment_format(targets.depth);
+
+    let info = vk::GraphicsPipelineCreateInfo::default()
+        .stages(&stages)
+        .vertex_input_state(&vertices)
+        .input_assembly_state(&assembly)
+        .viewport_state(&viewport)
+        .dynamic_state(&dynamic)
+        .rasterization_state(&rasterization)
+        .multisample_state(&multisample)
+        .depth_stencil_state(&depth)
+        .color_blend_state(&blend)
+        .layout(layout)
+        .push_next(&mut rendering);
+    let cache = vk::PipelineCache::null();
+    // SAFETY: the layout is made from the shader's own bindings, and all state is alive.
+    device.create(|raw| only(unsafe { raw.create_graphics_pipelines(cache, &[info], None) }))
+}
+
+/// The outcome of creating one pipeline.
+fn only(
+    created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+) -> Result<vk::Pipeline, vk::Result> {
+    created.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
+}
+
+fn blend_state(blend: Blend, writes_color: bool) -> vk::PipelineColorBlendAttachmentState {
+    use vk::{BlendFactor as Factor, ColorComponentFlags as Channels};
+    let kept = match blend {
+        Blend::Replace => Factor::ZERO,
+        Blend::Over => Factor::ONE_MINUS_SRC_ALPHA,
+        Blend::Add => Factor::ONE,
+    };
+    vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(blend != Blend::Replace)
+        .src_color_blend_factor(Factor::ONE)
+        .src_alpha_blend_factor(Factor::ONE)
+        .dst_color_blend_factor(kept)
+        .dst_alpha_blend_factor(kept)
+        .color_write_mask(if writes_color { Channels::RGBA } else { Channels::empty() })
+}

@@ -1,0 +1,138 @@
+//! Descriptions of pipelines. They need no device: each is compiled when a frame first uses it.
+
+mod cache;
+
+use std::sync::Arc;
+
+use ash::vk;
+use bytemuck::Pod;
+use primrow_shaders::{Entry, Shader, Stage};
+
+pub(crate) use cache::{Attachments, Compiled, Pipelines};
+
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// The stages that see every descriptor and push constant.
+pub(crate) const ALL_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
+
+/// Push constants, padded to the 128 bytes that every device has.
+pub(crate) struct PushConstants(pub [u8; Self::BYTES]);
+
+impl PushConstants {
+    const BYTES: usize = 128;
+
+    pub fn new<T: Pod>(value: &T) -> Self {
+        const { assert!(size_of::<T>() <= Self::BYTES, "push constants hold at most 128 bytes") };
+        let mut bytes = [0; Self::BYTES];
+        bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(value));
+        Self(bytes)
+    }
+}
+
+/// A compute entry point, for [`Gpu::dispatch`](crate::Gpu::dispatch).
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    shader: Arc<Shader>,
+    entry: Option<&'static str>,
+}
+
+impl Kernel {
+    /// The shader's first compute entry point.
+    pub fn new(shader: &Shader) -> Self {
+        Self { shader: Arc::new(shader.clone()), entry: None }
+    }
+
+    /// The shader's compute entry point of that name.
+    pub fn named(shader: &Shader, entry: &'static str) -> Self {
+        Self { entry: Some(entry), ..Self::new(shader) }
+    }
+
+    pub(crate) fn entry(&self) -> Result<&Entry> {
+        let shader = &self.shader;
+        ensure!(shader.bindings.is_empty(), "{}: a kernel can't use textures", shader.name);
+        find_entry(shader, Stage::Compute, self.entry)
+    }
+}
+
+/// A way of drawing, for [`Draws::bind`](crate::Draws::bind).
+///
+/// Vertices are pulled from the heap. Formats and samples are those of the pass. Clip space is
+/// WGSL's: y is up, and depth runs from 0 to 1.
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    shader: Shader,
+    vertex: &'static str,
+    fragment: Option<&'static str>,
+    raster: Raster,
+}
+
+impl Pipeline {
+    /// Draws with two entry points of `shader`. With no fragment shader only depth is written.
+    pub fn new(
+        shader: &Shader,
+        vertex: &'static str,
+        fragment: Option<&'static str>,
+        raster: Raster,
+    ) -> Self {
+        Self { shader: shader.clone(), vertex, fragment, raster }
+    }
+
+    pub(crate) fn shader(&self) -> &Shader {
+        &self.shader
+    }
+}
+
+/// The fixed stages of a [`Pipeline`]. By default: opaque triangles, both sides, nearer is less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Raster {
+    /// How vertices make primitives.
+    pub topology: vk::PrimitiveTopology,
+    /// The sides that are not drawn.
+    pub cull: vk::CullModeFlags,
+    /// The winding of a front face, as seen in the picture.
+    pub front: vk::FrontFace,
+    /// The depth test, in a pass with a depth target.
+    pub depth_test: vk::CompareOp,
+    /// Whether depth is written.
+    pub depth_write: bool,
+    /// How colours combine with every colour target.
+    pub blend: Blend,
+    /// Whether alpha decides the share of samples covered.
+    pub alpha_to_coverage: bool,
+}
+
+impl Default for Raster {
+    fn default() -> Self {
+        Self {
+            topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            cull: vk::CullModeFlags::NONE,
+            front: vk::FrontFace::COUNTER_CLOCKWISE,
+            depth_test: vk::CompareOp::LESS_OR_EQUAL,
+            depth_write: true,
+            blend: Blend::Replace,
+            alpha_to_coverage: false,
+        }
+    }
+}
+
+/// How a fragment's colour combines with the target's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Blend {
+    /// It replaces it.
+    Replace,
+    /// It is premultiplied by its alpha, and goes over it.
+    Over,
+    /// It adds to it.
+    Add,
+}
+
+fn find_entry<'a>(shader: &'a Shader, stage: Stage, name: Option<&str>) -> Result<&'a Entry> {
+    let matches =
+        |entry: &&Entry| entry.stage == stage && name.is_none_or(|name| entry.name == name);
+    shader.entries.iter().find(matches).ok_or_else(|| {
+        let name = name.unwrap_or("at all");
+        Error::Misuse(format!("{} has no {stage:?} entry point {name}", shader.name))
+    })
+}

@@ -1,0 +1,15 @@
+//! The heap, uploads, frames and passes on a real device, under the validation layers.
+#![allow(unsafe_code)]
+
+mod faults;
+mod frames;
+mod futures;
+mod heap;
+mod hosts;
+mod images;
+mod model;
+mod passes;
+mod queues;
+mod rig;
+mod uploads;
+mod validation;

@@ -1,0 +1,123 @@
+//! Compiles every shader under `wgsl/`, and writes the Rust that declares them.
+
+#[path = "src/compile/mod.rs"]
+mod compile;
+#[path = "src/shader.rs"]
+mod shader;
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::{env, fs, process};
+
+use compile::Source;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() {
+    println!("cargo::rerun-if-changed=wgsl");
+    if let Err(error) = build() {
+        eprintln!("error: {error}");
+        process::exit(1);
+    }
+}
+
+fn build() -> Result<()> {
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("wgsl");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let mut files = BTreeMap::new();
+    read_files(&root, "", &mut files)?;
+
+    let mut sources = String::new();
+    let mut layouts = String::new();
+    let mut modules = BTreeMap::<&str, String>::new();
+    for (name, text) in &files {
+        let source = Source::assemble(name, text, &|path| files.get(path).map(String::as_str))?;
+        sources += &format!("({name:?}, include_str!({:?})),\n", root.join(name));
+        layouts += &declare_layouts(&source);
+
+        if ["@compute", "@vertex", "@fragment"].iter().any(|stage| text.contains(stage)) {
+            let (folder, file) = name.split_once('/').ok_or(format!("{name} needs a folder"))?;
+            let item = file.trim_end_matches(".wgsl").replace(['/', '-'], "_").to_uppercase();
+            let value = compile_cached(&source, &out.join(name))?;
+            *modules.entry(folder).or_default() +=
+                &format!("/// `{name}`\npub static {item}: crate::Shader = {value};\n");
+        }
+    }
+
+    let mut code = format!(
+        "static SOURCES: &[(&str, &str)] = &[{sources}];
+        /// The layout of every `#record`.
+        pub static LAYOUTS: &[Layout] = &[{layouts}];\n"
+    );
+    for (folder, items) in modules {
+        code += &format!(
+            "/// The shaders of `wgsl/{folder}`.
+            pub mod {folder} {{ use std::borrow::Cow::Borrowed;\n{items} }}\n"
+        );
+    }
+    Ok(fs::write(out.join("shaders.rs"), code)?)
+}
+
+fn read_files(folder: &Path, prefix: &str, files: &mut BTreeMap<String, String>) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+        if entry.path().is_dir() {
+            read_files(&entry.path(), &format!("{name}/"), files)?;
+        } else if name.ends_with(".wgsl") {
+            files.insert(name, fs::read_to_string(entry.path())?);
+        }
+    }
+    Ok(())
+}
+
+fn declare_layouts(source: &Source) -> String {
+    let mut code = String::new();
+    for record in source.records.iter().filter(|record| record.file == source.name()) {
+        let fields: Vec<_> = record.fields().map(|(name, word)| (name, word * 4)).collect();
+        let (file, name, size) = (&record.file, &record.name, record.words() * 4);
+        code += &format!(
+            "Layout {{ file: {file:?}, name: {name:?}, size: {size}, fields: &{fields:?} }},\n"
+        );
+    }
+    code
+}
+
+/// The Rust expression for a shader, compiled only if it or this script has changed.
+fn compile_cached(source: &Source, folder: &Path) -> Result<String> {
+    let script_built = env::current_exe()?.metadata()?.modified()?;
+    let stamp = format!("/* {} {script_built:?} */", source.hash());
+    let cache = folder.join("shader.rs");
+    if let Some(code) = fs::read_to_string(&cache).ok().filter(|code| code.starts_with(&stamp)) {
+        return Ok(code);
+    }
+
+    let shader = source.compile()?;
+    fs::create_dir_all(folder)?;
+
+    let mut entries = String::new();
+    for entry in shader.entries.iter() {
+        let shader::Entry { name, stage, workgroup_size, .. } = entry;
+        let mut variants = String::new();
+        for (pages, code) in shader::PAGE_VARIANTS.iter().zip(&entry.variants) {
+            let path = folder.join(format!("{name}.{pages}.spv"));
+            fs::write(&path, code)?;
+            variants += &format!("Borrowed(include_bytes!({path:?})),");
+        }
+        entries += &format!(
+            "crate::Entry {{ name: Borrowed({name:?}), stage: crate::Stage::{stage:?},
+                workgroup_size: {workgroup_size}, variants: [{variants}] }},"
+        );
+    }
+
+    let bindings: String =
+        shader.bindings.iter().map(|binding| format!("crate::Binding::{binding:?},")).collect();
+    let code = format!(
+        "{stamp} crate::Shader {{ name: Borrowed({:?}), hash: {},
+            bindings: Borrowed(&[{bindings}]), entries: Borrowed(&[{entries}]) }}",
+        shader.name, shader.hash
+    );
+    fs::write(cache, &code)?;
+    Ok(code)
+}

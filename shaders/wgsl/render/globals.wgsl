@@ -1,0 +1,130 @@
+// What holds for a whole picture. Positions are in the world's axes, about the camera.
+
+// A camera, or a light that casts a shadow.
+#record aligned
+struct View {
+    // Depth is 1 at the near plane, and falls with distance.
+    clip: mat4x4f,
+    // The eye with w = 1, or the direction to it with w = 0.
+    source: vec4f,
+    // The size of a pixel where clip space has w = 1. It is 0 for a view of nothing.
+    pixel: f32,
+    padding: array<u32, 3>,
+}
+
+#record aligned
+struct LightRow {
+    // As in `View`.
+    source: vec4f,
+    color: vec3f,
+    diffuse: f32,
+    // The way that a rect light faces; zero for the others.
+    axis: vec3f,
+    specular: f32,
+    radius: f32,
+    padding: array<u32, 3>,
+}
+
+// The lights follow it, the one with the shadow first.
+#record aligned
+struct Globals {
+    camera: View,
+    // The shadow over all that is visible, and a sharper one around hair. The device fits both.
+    wide: View,
+    close: View,
+    // The camera's direction, and its clipping range.
+    forward: vec4f,
+    range: vec4f,
+    // Ambient light runs from `ground` to `sky` as a surface turns to face `up`.
+    up: vec4f,
+    sky: vec4f,
+    ground: vec4f,
+    // The axes of the dome with an image, and what multiplies that.
+    dome_axes: array<vec4f, 3>,
+    dome: vec4f,
+    // Premultiplied.
+    background: vec4f,
+    // From a pixel to its ray.
+    rays: array<vec4f, 3>,
+    // The boxes that the device fits views to: around everything, what is visible, and the focus.
+    boxes: array<vec4u, 6>,
+}
+
+const SHADOWS = 1u;
+const DOME_IMAGE = 2u;
+const SHOW_WEIGHTS = 4u;
+const FOCUS_ON_STRANDS = 8u;
+const FOCUS_ON_SOLIDS = 16u;
+const BLENDED = 32u;
+const HIGHLIGHT = 64u;
+const DOME_SHOWS = 128u;
+
+// The push constants of every kernel and draw.
+#record
+struct Scene {
+    // The camera's position, rounded, and what rounding left.
+    eye_high: vec3f,
+    instances: u32,
+    eye_low: vec3f,
+    copies: u32,
+    // Rows are numbered through the instances, and then the copies.
+    instance_count: u32,
+    row_count: u32,
+    shapes: u32,
+    looks: u32,
+    shape_count: u32,
+    globals: u32,
+    // The view that is culled or drawn.
+    view: u32,
+    flags: u32,
+    light_count: u32,
+    samples: u32,
+    // The visible rows, grouped by shape.
+    list: u32,
+    // For each row, its word of `counts` or 0 if it is hidden, and its place among that word's rows.
+    places: u32,
+    // For each shape, lane and slab: a count of visible rows, and then where they start in the list.
+    counts: u32,
+    slabs: u32,
+    // Two words for each bin: the addresses of its commands.
+    bins: u32,
+    // The length of the list, and then two counts of commands for each bin.
+    tallies: u32,
+    // One bit for each row.
+    selection: u32,
+}
+
+var<immediate> scene: Scene;
+
+const PI = 3.14159265;
+
+fn has(flag: u32) -> bool {
+    return (scene.flags & flag) != 0u;
+}
+
+fn global(field: u32) -> vec4f {
+    return load_aligned_vec4f(scene.globals + field);
+}
+
+// From `position` to an eye or a light.
+fn toward(source: vec4f, position: vec3f) -> vec3f {
+    return source.xyz - position * source.w;
+}
+
+// Unlike `normalize`, this leaves zero alone.
+fn unit(vector: vec3f) -> vec3f {
+    return vector * inverseSqrt(max(dot(vector, vector), 1e-36));
+}
+
+// Two unit vectors across `axis`, and `axis`.
+fn basis_around(axis: vec3f) -> mat3x3f {
+    let across = unit(cross(select(vec3f(0, 1, 0), vec3f(1, 0, 0), abs(axis.y) > 0.9), axis));
+    return mat3x3f(across, cross(axis, across), axis);
+}
+
+// O'Neill's PCG, as a hash.
+fn hash(seed: u32) -> u32 {
+    let state = seed * 747796405u + 2891336453u;
+    let word = ((state >> ((state >> 28u) + 4u)) ^ state) * 277803737u;
+    return (word >> 22u) ^ word;
+}

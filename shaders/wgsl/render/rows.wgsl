@@ -1,0 +1,96 @@
+// The instances, and how their shapes are drawn.
+
+#include "render/globals.wgsl"
+#include "runtime/instance.wgsl"
+#include "runtime/shape.wgsl"
+
+// One draw of a shape: the triangles of one material in one page, or all curves or points.
+#record aligned
+struct PartRow {
+    // Counted from the start of the page.
+    first_index: u32,
+    vertices: u32,
+    bin: u32,
+    material: u32,
+}
+
+#record aligned
+struct LookRow {
+    first: PartRow,
+    // All parts of a mesh that has several, or the stations of curves.
+    table: u32,
+    parts: u32,
+    // A mesh's vertex index holds the number of its part from this bit up.
+    shift: u32,
+    // Stations along each segment of a curve.
+    steps: u32,
+}
+
+fn instance_at(row: u32) -> InstanceRow {
+    let is_copy = row >= scene.instance_count;
+    let table = select(scene.instances, scene.copies - scene.instance_count * InstanceRow_WORDS, is_copy);
+    return load_InstanceRow(table + row * InstanceRow_WORDS);
+}
+
+fn shape_at(shape: u32) -> ShapeRow {
+    return load_ShapeRow(scene.shapes + shape * ShapeRow_WORDS);
+}
+
+fn look_at(shape: u32) -> LookRow {
+    return load_LookRow(scene.looks + shape * LookRow_WORDS);
+}
+
+fn part_at(look: LookRow, index: u32) -> PartRow {
+    if index == 0u {
+        return look.first;
+    }
+    return load_PartRow(look.table + index * PartRow_WORDS);
+}
+
+fn placed(instance: InstanceRow, point: vec3f) -> vec3f {
+    return instance_axes(instance) * point + instance_offset(instance, scene.eye_high, scene.eye_low);
+}
+
+// What a transform multiplies widths by.
+fn width_scale(instance: InstanceRow) -> f32 {
+    return (length(instance.x_axis) + length(instance.y_axis) + length(instance.z_axis)) / 3.0;
+}
+
+// The box around an instance: a parallelepiped, grown by a radius.
+struct Volume {
+    center: vec3f,
+    axes: mat3x3f,
+    radius: f32,
+}
+
+fn volume_of(instance: InstanceRow, shape: ShapeRow) -> Volume {
+    // A Catmull-Rom curve overshoots its points by up to an eighth of their range.
+    let swell = select(0.5, 0.625, shape_basis(shape.flags) == CATMULL_ROM);
+    let bounds = shape_bounds(shape);
+    let reach = (bounds.max - bounds.min) * swell;
+    let axes = mat3x3f(instance.x_axis * reach.x, instance.y_axis * reach.y, instance.z_axis * reach.z);
+    return Volume(placed(instance, (bounds.min + bounds.max) * 0.5), axes, shape.max_width * swell * width_scale(instance));
+}
+
+fn is_in_view(volume: Volume, clip: mat4x4f) -> bool {
+    let rows = transpose(clip);
+    return reaches(volume, rows[3] + rows[0]) && reaches(volume, rows[3] - rows[0])
+        && reaches(volume, rows[3] + rows[1]) && reaches(volume, rows[3] - rows[1])
+        && reaches(volume, rows[3] - rows[2]) && reaches(volume, rows[2]);
+}
+
+fn reaches(volume: Volume, plane: vec4f) -> bool {
+    let reach = dot(abs(plane.xyz * volume.axes), vec3f(1.0)) + volume.radius * length(plane.xyz);
+    return dot(plane.xyz, volume.center) + plane.w + reach >= 0.0;
+}
+
+// One of the boxes of the globals.
+fn box_address(index: u32) -> u32 {
+    return scene.globals + Globals_boxes + 8u * index;
+}
+
+// The least and the greatest value along `axis` in a box.
+fn span(box: Bounds, axis: vec3f) -> vec2f {
+    let reach = dot(abs(axis), box.max - box.min) * 0.5;
+    return dot(axis, box.min + box.max) * 0.5 + vec2f(-reach, reach);
+}

@@ -1,0 +1,100 @@
+// Starts a frame, one thread for each guide: carries the state over, and works out what stays the
+// same for all of the frame's steps.
+
+#include "runtime/jobs.wgsl"
+#include "sim/frame.wgsl"
+
+// Three waves, a few tenths of a metre long, make gusts that ripple through the hair.
+fn air_velocity(physics: Physics, place: vec3f) -> vec3f {
+    let directions = mat3x3f(0.7, 0.4, -0.5, -1.3, 1.9, 0.9, 2.9, -2.3, 3.7);
+    let waves = sin(6.2831853 * fract(place / physics.metre * directions - physics.gust_phases));
+    let swell = dot(waves, vec3f(0.5, 0.3, 0.2));
+    let swirl = 0.35 * length(physics.wind) * waves.yzx * waves.zxy;
+    return physics.wind + physics.gust * (physics.wind * swell + swirl);
+}
+
+// Reads a guide's styled shape into the new state, and returns its root and its length.
+fn read_styled(frame: AdvanceJob, guide: Guide) -> vec4f {
+    let after = Planes(frame.after, frame.nodes);
+    let root = load_vec3f(frame.points + guide.point * 3u);
+    var previous = root;
+    var size = 1e-6 * frame.physics.metre;
+    for (var i = 1u; i < guide.count; i++) {
+        let point = load_vec3f(frame.points + (guide.point + i) * 3u);
+        let segment = frame.to_world * (point - previous);
+        set_node(after, STYLED, guide.node + i * BUNDLE, vec4f(segment, length(segment)));
+        size += length(segment);
+        previous = point;
+    }
+    let styled = vec4f(frame.to_world * root, size);
+    set_node(after, STYLED, guide.node, styled);
+    return styled;
+}
+
+// Turns a vector as a jump turns a styled segment: about the vertical first, so that what sagged
+// before a character was turned round sags after.
+fn take_along(value: vec3f, before: vec3f, after: vec3f, down: vec3f) -> vec3f {
+    let heading = cross(down, cross(before, down));
+    let way = unit_or(vec3f(dot(heading, after), dot(cross(down, heading), after), 0.0), vec3f(1, 0, 0));
+    let half = unit_or(way + vec3f(1, 0, 0), vec3f(0, 1, 0));
+    let yaw = vec4f(down * half.y, half.x);
+    let turned = value + turn_offset(yaw, value);
+    return turned + turn_offset(arc(before + turn_offset(yaw, before), after), turned);
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let job = find_job(group, lane);
+    if job.index >= job.count {
+        return;
+    }
+    let frame = load_AdvanceJob(job.row);
+    let physics = frame.physics;
+    let guide = load_Guide(frame.guides + job.index * Guide_WORDS);
+    let root = read_styled(frame, guide);
+    let starts = frame.before == 0u;
+    let before = Planes(select(frame.before, frame.after, starts), frame.nodes);
+    let after = Planes(frame.after, frame.nodes);
+
+    let velocity = (root.xyz - get_node(before, STYLED, guide.node).xyz + frame.shift) / f32(frame.steps);
+    let old_velocity = select(get_node(before, VELOCITY, guide.node).xyz, velocity, starts);
+    let kick = velocity - old_velocity;
+    let first = guide.node + BUNDLE;
+    let has_flipped = dot(get_node(before, STYLED, first).xyz, get_node(after, STYLED, first).xyz) < 0.0;
+    let jumps = has_flipped || !is_finite(kick) || length(kick) > physics.teleport;
+    set_node(after, VELOCITY, guide.node, vec4f(velocity, 0.0));
+    set_node(after, SEGMENT, guide.node, vec4f(0, 0, 0, f32(jumps)));
+
+    // Of the velocities before and after a jump, the lesser is the one that the air sees.
+    let was_slower = jumps && !(length(velocity) <= length(old_velocity));
+    let through_air = select(velocity, old_velocity, was_slower);
+    let acceleration = physics.gravity - select(kick / f32(frame.steps), vec3f(), jumps);
+    let damping = damping_rate(physics, root.w);
+    let down = unit_or(physics.gravity, vec3f(0, -1, 0));
+
+    var place = root.xyz;
+    var styled_motion = vec3f();
+    for (var i = 1u; i < guide.count; i++) {
+        let node = guide.node + i * BUNDLE;
+        let styled = get_node(after, STYLED, node);
+        let old_styled = get_node(before, STYLED, node).xyz;
+        var segment = get_node(before, SEGMENT, node);
+        var motion = get_node(before, VELOCITY, node).xyz;
+        if jumps {
+            segment = vec4f(take_along(segment.xyz, old_styled, styled.xyz, down), segment.w);
+            motion = take_along(motion, old_styled, styled.xyz, down);
+        } else {
+            styled_motion += (styled.xyz - old_styled) / f32(frame.steps);
+        }
+        let resets = starts || !is_finite(segment.xyz + motion + segment.w);
+        set_node(after, SEGMENT, node, select(segment, vec4f(styled.xyz, 0.0), resets));
+        set_node(after, VELOCITY, node, select(vec4f(motion, 0.0), vec4f(), resets));
+
+        place += styled.xyz;
+        let next = get_node(after, STYLED, min(i + 1u, guide.count - 1u) * BUNDLE + guide.node).w;
+        let mass = max(0.5 * (styled.w + select(next, 0.0, i + 1u == guide.count)) / root.w, 1e-4);
+        let air = air_velocity(physics, place) - through_air;
+        let load = acceleration + physics.drag * air + damping * styled_motion;
+        set_node(Planes(frame.work, frame.nodes), LOAD, node, vec4f(load, mass));
+    }
+}
