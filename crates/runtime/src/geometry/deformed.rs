@@ -1,0 +1,172 @@
+//! Points that deformers write, and the normals and bounds that follow them.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use primrow_bridge::ShapeId;
+use primrow_bridge::geometry::Bounds;
+use primrow_gpu::{Address, Block, Gpu, Kernel};
+
+use super::normals::{NormalPass, Shading};
+use super::{Geometry, Resident, ShapeRow};
+use crate::{Jobs, Result};
+
+/// `POINTS_PER_THREAD` of `runtime/measure.wgsl`.
+const POINTS_PER_THREAD: u32 = 16;
+
+/// A box that any point grows, as `runtime/bounds.wgsl` stores one.
+const EMPTY_BOUNDS: [u32; 8] = [u32::MAX, u32::MAX, u32::MAX, 0, 0, 0, 0, 0];
+
+/// Where a deformer writes in this frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Redirect {
+    /// Room for all of the shape's points, 16-byte aligned and padded. Write every one.
+    pub points: Address,
+    /// The box around them, which starts empty: see [`Geometry::redirect_with_bounds`].
+    pub bounds: Address,
+}
+
+/// What a deformed shape has in place of its authored arrays.
+pub(super) struct Output {
+    points: Block,
+    /// The other points, where the previous frame's are kept.
+    spare: Block,
+    bounds: Block,
+    shading: Option<Shading>,
+    /// Set from a redirect to the end of that resolve: whether the deformer grows the bounds.
+    pending: Option<bool>,
+}
+
+impl Output {
+    pub fn show_in(&self, row: &mut ShapeRow) {
+        row.points = self.points.address();
+        row.deformed_bounds = self.bounds.address();
+        if let Some(shading) = &self.shading {
+            row.normals = shading.normals.address();
+        }
+    }
+}
+
+impl Geometry {
+    /// Gives a [`Deformed`](primrow_bridge::Deformed) prim's shape new points, for the caller to
+    /// write with work that it queues in this resolve. Normals and bounds follow by themselves.
+    ///
+    /// Call it in each frame in which the points change. They are drawn until the shape changes,
+    /// which it does when the prim's `GEOMETRY` or `DEFORMED` is reported.
+    pub fn redirect(&mut self, id: ShapeId) -> Result<Address> {
+        Ok(self.begin_output(id, false)?.points)
+    }
+
+    /// As [`redirect`](Self::redirect), for a deformer that knows a box around its points without
+    /// reading them again. Its kernels call `grow_bounds` of `runtime/bounds.wgsl`.
+    pub fn redirect_with_bounds(&mut self, id: ShapeId) -> Result<Redirect> {
+        self.begin_output(id, true)
+    }
+
+    fn begin_output(&mut self, id: ShapeId, grows_bounds: bool) -> Result<Redirect> {
+        let before = self.require(id)?.row();
+        let resident = self.residents[id.index() as usize].as_mut().expect("it was just required");
+        if self.keeps_previous && resident.born != self.frame && resident.previous_points == 0 {
+            resident.previous_points = before.points;
+            self.moving.push(id);
+        }
+
+        let allocate = || self.gpu.allocate_for::<Vec3>(resident.shape.point_count() as usize);
+        let output = match &mut resident.output {
+            Some(output) => output,
+            none => none.insert(Box::new(Output {
+                points: allocate()?,
+                spare: Block::default(),
+                bounds: self.gpu.allocate(EMPTY_BOUNDS.len() as u32)?,
+                shading: self.finishing.normals.prepare(&self.gpu, &resident.shape)?,
+                pending: None,
+            })),
+        };
+        if output.points.address() == resident.previous_points {
+            if output.spare.words() == 0 {
+                output.spare = allocate()?;
+            }
+            std::mem::swap(&mut output.points, &mut output.spare);
+        }
+        if output.pending.replace(grows_bounds).is_none() {
+            self.gpu.write(output.bounds.address(), &EMPTY_BOUNDS)?;
+            self.finishing.redirected.push(id);
+        }
+
+        let redirect =
+            Redirect { points: output.points.address(), bounds: output.bounds.address() };
+        if resident.row() != before {
+            self.dirty_rows.insert(id.index());
+        }
+        Ok(redirect)
+    }
+}
+
+impl ShapeRow {
+    /// The box that the eight words at [`deformed_bounds`](Self::deformed_bounds) stand for.
+    pub fn decode_bounds(words: [u32; 8]) -> Bounds {
+        let number =
+            |word: u32| f32::from_bits(if word >> 31 == 1 { word ^ 1 << 31 } else { !word });
+        let corner = |first: usize| Vec3::from_array([0, 1, 2].map(|i| number(words[first + i])));
+        Bounds { min: corner(0), max: corner(4) }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Measure {
+    points: Address,
+    count: u32,
+    bounds: Address,
+}
+
+/// The two dispatches that all deformed shapes share.
+pub(super) struct Finishing {
+    redirected: Vec<ShapeId>,
+    pub normals: NormalPass,
+    measure: Kernel,
+}
+
+impl Finishing {
+    pub fn new() -> Self {
+        let measure = Kernel::new(&primrow_shaders::runtime::MEASURE);
+        Self { redirected: Vec::new(), normals: NormalPass::new(), measure }
+    }
+
+    /// Queues the normals and bounds of what was redirected, and says whether anything was.
+    pub fn run(&mut self, gpu: &Gpu, residents: &mut [Option<Resident>]) -> Result<bool> {
+        if self.redirected.is_empty() {
+            return Ok(false);
+        }
+        let (mut normals, mut boxes) = (Jobs::default(), Jobs::default());
+        for id in self.redirected.drain(..) {
+            let Some(Resident { authored, output: Some(output), .. }) =
+                &mut residents[id.index() as usize]
+            else {
+                continue;
+            };
+            let (points, count) = (output.points.address(), authored.point_count);
+            if let Some(shading) = &output.shading {
+                shading.add_job(&mut normals, authored, points);
+            }
+            if output.pending.take() == Some(false) {
+                let job = Measure { points, count, bounds: output.bounds.address() };
+                boxes.push(job, count.div_ceil(POINTS_PER_THREAD));
+            }
+        }
+        let _scope = gpu.scope("normals and bounds")?;
+        normals.dispatch(gpu, &self.normals.kernel)?;
+        boxes.dispatch(gpu, &self.measure)?;
+        Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Measure;
+
+    #[test]
+    fn the_job_lies_as_its_kernel_expects() {
+        primrow_shaders::assert_layout!(Measure { points, count, bounds }, "runtime/measure.wgsl");
+    }
+}

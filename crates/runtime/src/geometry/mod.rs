@@ -1,0 +1,268 @@
+//! The scene's shapes and instances, resident in the heap.
+
+mod deformed;
+mod instances;
+mod normals;
+mod overlay;
+mod pool;
+mod resident;
+mod row;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bevy_ecs::world::World;
+use primrow_bridge::geometry::{Faces, Shape};
+use primrow_bridge::{Bridge, DirtySet, ShapeId, Shapes, Signature};
+use primrow_gpu::{Address, Block, Gpu};
+
+use self::deformed::Finishing;
+pub use self::deformed::Redirect;
+use self::instances::Instances;
+pub use self::overlay::{Overlay, Varying};
+use self::pool::Pool;
+use self::resident::Resident;
+pub use self::resident::Triangles;
+pub use self::row::{ShapeKind, ShapeRow};
+use crate::{Mirror, Options, Result, Table};
+
+/// The least budget, which lets a row or a word through in every frame.
+const MIN_BUDGET: u64 = 256;
+
+/// The tables that a renderer draws from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tables {
+    /// A [`ShapeRow`] for each [`ShapeId`], and an empty one at index 0.
+    pub shapes: Table,
+    /// An [`InstanceRow`](primrow_bridge::InstanceRow) for each slot of [`Bridge::instances`].
+    pub instances: Table,
+    /// One for each row of [`Bridge::copies`].
+    pub copies: Table,
+}
+
+/// Every shape of the scene, drawn or not, and every instance that is drawn.
+///
+/// Equal arrays are stored once. Addresses hold until the shape [changes](Self::changed) or is
+/// [redirected](Self::redirect).
+pub struct Geometry {
+    gpu: Gpu,
+    budget: Option<u64>,
+    keeps_previous: bool,
+    frame: u32,
+    pool: Pool,
+    /// By shape id.
+    residents: Vec<Option<Resident>>,
+    /// New shapes that wait for the budget, and some that have gone or arrived since.
+    waiting: VecDeque<ShapeId>,
+    /// Replaced shapes, whose arrays may serve their successors or be their previous points.
+    retired: Vec<Resident>,
+    /// The shapes whose previous points are not their points.
+    moving: Vec<ShapeId>,
+    changed: DirtySet,
+    dirty_rows: DirtySet,
+    rows: Mirror<ShapeRow>,
+    instances: Instances,
+    finishing: Finishing,
+    /// Whether a shape was given an overlay in this frame.
+    is_overlaid: bool,
+}
+
+impl Geometry {
+    pub(crate) fn new(gpu: &Gpu, options: &Options) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            budget: options.upload_budget.map(|budget| budget.max(MIN_BUDGET)),
+            keeps_previous: options.previous_points,
+            frame: 0,
+            pool: Pool::default(),
+            residents: Vec::new(),
+            waiting: VecDeque::new(),
+            retired: Vec::new(),
+            moving: Vec::new(),
+            changed: DirtySet::default(),
+            dirty_rows: DirtySet::default(),
+            rows: Mirror::default(),
+            instances: Instances::default(),
+            finishing: Finishing::new(),
+            is_overlaid: false,
+        }
+    }
+
+    /// The tables. That of the shapes is brought up to date between resolve and update.
+    pub fn tables(&self) -> Tables {
+        let (instances, copies) = (self.instances.own(), self.instances.copies());
+        Tables { shapes: self.rows.table(), instances, copies }
+    }
+
+    /// The shapes that came, changed or went in this frame, by index. A redirect is no change.
+    pub fn changed(&self) -> &DirtySet {
+        &self.changed
+    }
+
+    /// The shape with this id, once all of it is on the device.
+    pub fn shape(&self, id: ShapeId) -> Option<&Arc<Shape>> {
+        self.whole(id).map(|resident| &resident.shape)
+    }
+
+    /// The row of a shape, or an empty one.
+    pub fn row(&self, id: ShapeId) -> ShapeRow {
+        self.whole(id).map(Resident::row).unwrap_or_default()
+    }
+
+    /// The triangles of a mesh.
+    pub fn triangles(&self, id: ShapeId) -> &[Triangles] {
+        self.whole(id).map_or(&[], |resident| &resident.triangles)
+    }
+
+    /// The row of a shape as if nothing deformed it, for a deformer to read from.
+    ///
+    /// If the shape was waiting for the upload budget, it goes at once.
+    pub fn authored(&mut self, id: ShapeId) -> Result<ShapeRow> {
+        Ok(self.require(id)?.authored)
+    }
+
+    /// Where a shape's points are, deformed if they have been. It too ends any waiting.
+    pub fn points(&mut self, id: ShapeId) -> Result<Address> {
+        Ok(self.require(id)?.row().points)
+    }
+
+    /// The table that `fan_normal` of `runtime/fan.wgsl` reads, for a mesh of `points` points.
+    pub fn fans(&mut self, faces: &Faces, points: u32) -> Result<Arc<Block>> {
+        self.finishing.normals.fans_of(&self.gpu, faces, points)
+    }
+
+    /// Whether anything waits for the upload budget.
+    pub fn is_loading(&self) -> bool {
+        !self.waiting.is_empty() || self.instances.is_loading
+    }
+
+    /// Follows the bridge's dirty sets, and says what that writes.
+    pub(crate) fn follow(&mut self, bridge: &Bridge, world: &mut World) -> Result<Signature> {
+        self.frame = self.frame.wrapping_add(1);
+        self.changed.clear();
+        self.forget_previous_points();
+
+        let mut budget = self.budget.unwrap_or(u64::MAX);
+        let moved = self.instances.follow(&self.gpu, bridge, world, &mut budget)?;
+        self.replace_shapes(bridge.shapes())?;
+        self.load_waiting(&mut budget)?;
+
+        let placement = Signature::TRANSFORM | Signature::SPACE | Signature::INSTANCER;
+        let instances = placement | Signature::DRAWN | Signature::SHAPE_ID | Signature::TINT;
+        Ok(if moved { instances } else { Signature::NONE })
+    }
+
+    /// Completes what the deformers began, uploads the rows, and says what all that writes.
+    pub(crate) fn finish(&mut self) -> Result<Signature> {
+        let deformed = self.finishing.run(&self.gpu, &mut self.residents)?;
+        let deformed = deformed | std::mem::take(&mut self.is_overlaid);
+        if !self.keeps_previous {
+            self.release_retired();
+        }
+
+        let residents = &self.residents;
+        let row = |id: u32| residents[id as usize].as_ref().map(Resident::row).unwrap_or_default();
+        let reshaped = self.rows.sync(&self.gpu, residents.len() as u32, &self.dirty_rows, row)?;
+        self.dirty_rows.clear();
+
+        Ok(match (deformed, reshaped) {
+            (true, _) => Signature::GEOMETRY | Signature::DEFORMED,
+            (false, true) => Signature::GEOMETRY,
+            (false, false) => Signature::NONE,
+        })
+    }
+
+    fn replace_shapes(&mut self, shapes: &Shapes) -> Result<()> {
+        self.residents.resize_with(shapes.table_len() as usize, || None);
+        // Ids change hands, so what each succeeds is looked up before any is replaced.
+        let succession: Vec<(ShapeId, Option<ShapeRow>)> = shapes
+            .dirty()
+            .map(|id| (id, shapes.predecessor(id).and_then(|old| Some(self.whole(old)?.row()))))
+            .collect();
+
+        for (id, predecessor) in succession {
+            let index = id.index() as usize;
+            self.retired.extend(self.residents[index].take());
+            self.mark_changed(id);
+            let Some(shape) = shapes.get(id) else { continue };
+
+            let may_wait = self.budget.is_some() && predecessor.is_none();
+            let mut budget = if may_wait { 0 } else { u64::MAX };
+            let mut resident = Resident::hold(shape, &self.gpu, &mut self.pool, &mut budget)?;
+            match self.budget {
+                None => resident.is_whole = true,
+                Some(_) if may_wait => self.waiting.push_back(id),
+                Some(_) => resident.send(&self.gpu, &mut self.pool, &mut budget)?,
+            }
+            match predecessor.filter(|old| old.point_count == shape.point_count()) {
+                Some(old) if self.keeps_previous => {
+                    resident.previous_points = old.points;
+                    self.moving.push(id);
+                }
+                _ => resident.born = self.frame,
+            }
+            self.residents[index] = Some(resident);
+        }
+        Ok(())
+    }
+
+    fn load_waiting(&mut self, budget: &mut u64) -> Result<()> {
+        while let Some(&id) = self.waiting.front() {
+            if !self.load(id, budget)? {
+                break;
+            }
+            self.waiting.pop_front();
+        }
+        Ok(())
+    }
+
+    /// Sends more of a shape, and says whether nothing of it is left to send.
+    fn load(&mut self, id: ShapeId, budget: &mut u64) -> Result<bool> {
+        let resident = self.residents.get_mut(id.index() as usize).and_then(Option::as_mut);
+        let Some(resident) = resident.filter(|resident| !resident.is_whole) else {
+            return Ok(true);
+        };
+        resident.send(&self.gpu, &mut self.pool, budget)?;
+        resident.born = self.frame;
+        let is_whole = resident.is_whole;
+        if is_whole {
+            self.mark_changed(id);
+        }
+        Ok(is_whole)
+    }
+
+    fn require(&mut self, id: ShapeId) -> Result<&mut Resident> {
+        self.load(id, &mut { u64::MAX })?;
+        let resident = self.residents.get_mut(id.index() as usize).and_then(Option::as_mut);
+        Ok(resident.ok_or_else(|| primrow_gpu::Error::Misuse(format!("no prim has {id:?}")))?)
+    }
+
+    fn whole(&self, id: ShapeId) -> Option<&Resident> {
+        self.residents.get(id.index() as usize)?.as_ref().filter(|resident| resident.is_whole)
+    }
+
+    fn mark_changed(&mut self, id: ShapeId) {
+        self.changed.insert(id.index());
+        self.dirty_rows.insert(id.index());
+    }
+
+    fn forget_previous_points(&mut self) {
+        for id in self.moving.drain(..) {
+            if let Some(resident) = &mut self.residents[id.index() as usize] {
+                resident.previous_points = 0;
+                self.dirty_rows.insert(id.index());
+            }
+        }
+        self.release_retired();
+    }
+
+    fn release_retired(&mut self) {
+        if !self.retired.is_empty() {
+            for resident in std::mem::take(&mut self.retired) {
+                resident.release(&self.gpu, &mut self.pool);
+            }
+            self.finishing.normals.forget_unused();
+        }
+    }
+}
