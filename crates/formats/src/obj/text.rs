@@ -1,0 +1,72 @@
+//! OBJ text as editors and exporters save it.
+
+use std::borrow::Cow;
+
+/// The text of a file in UTF-8, UTF-16 or Latin-1, with every line ending in `\n`.
+pub fn decode(file: &[u8]) -> Cow<'_, str> {
+    let utf16 = |read: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = file.as_chunks().0.iter().map(|&pair| read(pair)).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    let latin1 = |_| file.iter().map(|&byte| char::from(byte)).collect();
+    let text = match file {
+        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
+        _ => str::from_utf8(file).map_or_else(latin1, Cow::Borrowed),
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+}
+
+/// Each statement with its line's number, without comments. A backslash continues a line.
+pub fn statements(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
+    // Byte-order marks recur where files were joined, and old tools end a file with NUL or Ctrl-Z.
+    let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\0' | '\x1a');
+    let uncommented = text.lines().map(|line| line.split_once('#').map_or(line, |parts| parts.0));
+    let mut lines = (1..).zip(uncommented.map(move |line| line.trim_matches(is_padding)));
+
+    std::iter::from_fn(move || {
+        let (number, first) = lines.next()?;
+        let mut statement = Cow::Borrowed(first);
+        while statement.ends_with('\\') {
+            let joined = statement.to_mut();
+            joined.pop();
+            joined.extend([" ", lines.next().map_or("", |(_, next)| next)]);
+        }
+        Some((number, statement))
+    })
+}
+
+/// The first `N` numbers, padded with zeros, and how many there are: at least `least`.
+pub fn numbers<'a, const N: usize>(
+    words: impl Iterator<Item = &'a str>,
+    least: usize,
+) -> Result<([f32; N], usize), String> {
+    let (mut numbers, mut count) = ([0.0; N], 0);
+    for (number, word) in numbers.iter_mut().zip(words) {
+        // Exporters that follow the user's locale write a decimal comma, and none groups digits.
+        let with_comma = |_| word.trim_end_matches(',').replacen(',', ".", 1).parse();
+        *number = word.parse().or_else(with_comma).map_err(|_| {
+            format!(
+                "{} is not a number; write numbers like -1.5, with spaces between",
+                quoted(word)
+            )
+        })?;
+        count += 1;
+    }
+    if count < least {
+        return Err(format!("there are {count} numbers, not {least}; the file may be cut short"));
+    }
+    Ok((numbers, count))
+}
+
+/// The start of a word of the file, safe to print.
+pub fn quoted(word: &str) -> String {
+    format!("{:?}", word.chars().take(40).collect::<String>())
+}
+
+/// An object's name as a name that USD allows.
+pub fn identifier(name: &str) -> String {
+    let name = name.replace(|c| !unicode_ident::is_xid_continue(c), "_");
+    let starts_well = name.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c));
+    if starts_well { name } else { format!("_{name}") }
+}

@@ -1,0 +1,46 @@
+//! Why a groom or a surface is refused.
+
+/// Why a groom or a surface is refused. The caller knows, and adds, which prim it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An array of counts has a negative entry, or does not add up to what it counts.
+    #[error("{counts} does not add up to the {length} entries of {counted}; export it again")]
+    Counts {
+        /// The name of the counts.
+        counts: &'static str,
+        /// The name of what they count.
+        counted: &'static str,
+        /// How many of those there are.
+        length: usize,
+    },
+    /// A face names a point that does not exist.
+    #[error("faceVertexIndices holds {index}, but there are {points} points; export it again")]
+    Index {
+        /// The first such index.
+        index: i32,
+        /// The number of points.
+        points: usize,
+    },
+    /// A point of a surface is infinite or not a number.
+    #[error("point {0} is not a finite number; mend or delete it")]
+    NotFinite(usize),
+    /// No face can carry a strand.
+    #[error("the surface has no face with an area; choose another mesh")]
+    NoArea,
+    /// The density is zero, or close to it, all over the surface.
+    #[error("the density is zero nearly everywhere; make it 1 where hair should be thickest")]
+    NoDensity,
+}
+
+/// Where each run of `counts` starts, and where the last one ends, if that is at `length`.
+pub(crate) fn starts(counts: &[i32], length: usize) -> Option<Vec<u32>> {
+    let mut starts = Vec::with_capacity(counts.len() + 1);
+    let mut end = 0_u32;
+    starts.push(end);
+    for &count in counts {
+        end = end.checked_add(count.try_into().ok()?)?;
+        starts.push(end);
+    }
+    (end as usize == length).then_some(starts)
+}
