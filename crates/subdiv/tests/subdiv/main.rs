@@ -1,0 +1,4 @@
+//! Refinement, against OpenSubdiv and against its own invariants.
+
+mod properties;
+mod reference;
