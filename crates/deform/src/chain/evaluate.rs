@@ -1,0 +1,264 @@
+//! Runs links: those that changed, into what is drawn, or all that lead to a sample.
+
+use std::sync::Arc;
+
+use bevy_ecs::world::World;
+use foldhash::{HashMap, HashSet};
+use primrow_bridge::Gprim;
+use primrow_gpu::{Address, Error, Result};
+use primrow_scene::schema::primvars;
+use primrow_scene::{DataSource, Path};
+
+use super::kind::AnyLink;
+use super::{Chains, Scratch};
+use crate::link::Channels;
+use crate::{Job, Points, Run, Tap};
+
+/// What one link wrote, or the authored points that a chain starts from.
+#[derive(Clone, Default)]
+pub(crate) struct Written {
+    address: Address,
+    /// None where the runtime or the chain owns the points.
+    memory: Option<Arc<Scratch>>,
+    channels: Channels,
+}
+
+/// The results so far at one other time, each under the tap that follows it.
+pub(crate) type Sample = HashMap<Tap, Written>;
+
+impl Written {
+    fn in_scratch(memory: Arc<Scratch>) -> Self {
+        Self { address: memory.address(), memory: Some(memory), channels: Vec::new() }
+    }
+}
+
+impl Run<'_> {
+    /// Runs what has changed since the last frame, and says whether anything had.
+    pub(crate) fn evaluate_changes(&mut self, world: &World) -> Result<bool> {
+        let built = std::mem::take(&mut self.chains.built);
+        for &path in &built {
+            let chain = self.chains.chain(path);
+            chain.id = world.get::<Gprim>(chain.entity).and_then(Gprim::shape_id);
+        }
+
+        let mut has_run = false;
+        for mut run in self.chains.schedule(built.iter().flat_map(|&p| self.chains.links_of(p))) {
+            run.retain(|&link| self.decide(link));
+            has_run |= !run.is_empty();
+            self.run_links(&run)?;
+        }
+        for path in built {
+            let chain = self.chains.chain(path);
+            chain.is_stale = false;
+            chain.slots.iter_mut().for_each(|s| (s.is_changed, s.must_run) = (false, false));
+        }
+        Ok(has_run)
+    }
+
+    pub(crate) fn evaluate_taps(&mut self, taps: &[Tap]) -> Result<Vec<Points>> {
+        if self.is_sample() {
+            for run in self.chains.schedule(self.chains.leading_to(taps).into_iter()) {
+                self.run_links(&run)?;
+            }
+        }
+        taps.iter().map(|&tap| self.points(tap)).collect()
+    }
+
+    /// Whether a link has to run, given that those it depends on have been decided.
+    fn decide(&mut self, (path, index): (Path, usize)) -> bool {
+        let has_moved = |Tap { path, links }| {
+            let Some(chain) = self.chains.get(path) else { return false };
+            chain.is_stale || chain.slots[..links].iter().any(|slot| slot.must_run)
+        };
+        let chain = &self.chains.by_path[&path];
+        let slot = &chain.slots[index];
+        let is_drawn = chain.last_writer() == Some(index) || index + 1 == chain.slots.len();
+        let has_lost_output =
+            is_drawn && chain.id.is_some_and(|id| self.geometry.changed().contains(id.index()));
+        let must_run = slot.is_built
+            && (slot.is_changed
+                || has_lost_output
+                || has_moved(Tap { path, links: index })
+                || slot.inputs().iter().any(|&input| has_moved(self.chains.end_of(input))));
+        self.chains.chain(path).slots[index].must_run = must_run;
+        must_run
+    }
+
+    /// Runs links of one kind that don't depend on each other.
+    fn run_links(&mut self, run: &[(Path, usize)]) -> Result<()> {
+        let Some(&(path, index)) = run.first() else { return Ok(()) };
+        let kind = self.chains.kinds[self.chains.by_path[&path].slots[index].kind].clone();
+
+        // The links leave their slots, so that the deformer can sample the rest of the chains.
+        let take =
+            |&(path, index): &(Path, usize)| self.chains.chain(path).slots[index].link.take();
+        let mut links = run.iter().map(take).collect::<Option<Vec<_>>>().ok_or_else(|| {
+            Error::Misuse("a link can sample only the points that lead to it".into())
+        })?;
+        let jobs = run.iter().zip(&mut links).map(|(&place, link)| self.job(place, link));
+        let (jobs, outputs): (Vec<_>, Vec<_>) = jobs.collect::<Result<_>>()?;
+        let (future, channels) = kind.run(jobs, self)?;
+
+        let written = outputs.into_iter().zip(channels);
+        for ((&(path, index), link), (output, channels)) in run.iter().zip(links).zip(written) {
+            let (chain, written) = (self.chains.chain(path), Written { channels, ..output });
+            chain.slots[index].link = Some(link);
+            match &mut self.sample {
+                Some(sample) => drop(sample.insert(Tap { path, links: index + 1 }, written)),
+                None => {
+                    (chain.slots[index].written, chain.future) = (written, Some(future.clone()))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn job<'l>(
+        &mut self,
+        (path, index): (Path, usize),
+        link: &'l mut AnyLink,
+    ) -> Result<(Job<'l, AnyLink>, Written)> {
+        let input = self.points(Tap { path, links: index })?;
+        let others = self.chains.by_path[&path].slots[index].inputs().to_vec();
+        let inputs = others.into_iter().map(|other| self.points(self.chains.end_of(other)));
+        let inputs = inputs.collect::<Result<_>>()?;
+
+        let is_live = !self.is_sample();
+        let chain = self.chains.chain(path);
+        let (data, shape) = (chain.data.clone(), chain.id.filter(|_| is_live));
+        let drawn = shape.filter(|_| chain.last_writer() == Some(index));
+        let slot = &mut chain.slots[index];
+        let is_changed = !is_live || slot.is_changed || slot.written.channels.is_empty();
+        let count = slot.outcome.shape.as_ref().map_or(input.count, |shape| shape.point_count());
+        let Written { memory, channels, .. } =
+            if is_live { std::mem::take(&mut slot.written) } else { Written::default() };
+
+        let (mut output, mut bounds) = (Written::default(), 0);
+        match (drawn, memory.filter(|memory| memory.words() == 3 * count)) {
+            _ if !slot.writes() => {}
+            (Some(id), _) if slot.outcome.grows_bounds => {
+                let redirect = self.geometry.redirect_with_bounds(id).map_err(from_runtime)?;
+                (output.address, bounds) = (redirect.points, redirect.bounds);
+            }
+            (Some(id), _) => output.address = self.geometry.redirect(id).map_err(from_runtime)?,
+            (None, Some(memory)) => output = Written::in_scratch(memory),
+            (None, None) => output = Written::in_scratch(Arc::new(self.scratch(3 * count)?)),
+        }
+        let (written, output) = (output.clone(), output.address);
+        let job = Job {
+            link,
+            path,
+            data,
+            input,
+            inputs,
+            output,
+            count,
+            bounds,
+            shape,
+            is_changed,
+            channels,
+        };
+        Ok((job, written))
+    }
+
+    /// What the links before `tap` have written.
+    fn points(&mut self, tap: Tap) -> Result<Points> {
+        let (channels, _held) = Default::default();
+        let mut points = Points { address: 0, count: 0, cage: 0, tap, channels, _held };
+        let Some(chain) = self.chains.get(tap.path) else { return Ok(points) };
+        let Some(authored) = &chain.shape else { return Ok(points) };
+
+        points.count = authored.point_count();
+        let (mut last, mut cage, mut is_cage) = (None, None, true);
+        for (index, slot) in chain.slots[..tap.links].iter().enumerate().filter(|s| s.1.is_built) {
+            let written = match &self.sample {
+                Some(sample) => &sample[&Tap { links: index + 1, ..tap }],
+                None => &slot.written,
+            };
+            points.channels.extend(written.channels.iter().cloned());
+            if slot.writes() {
+                points.count =
+                    slot.outcome.shape.as_ref().map_or(points.count, |s| s.point_count());
+                is_cage &= points.count == authored.point_count();
+                last = Some((written.address, written.memory.clone()));
+                cage = if is_cage { last.clone() } else { cage };
+            }
+        }
+
+        let cage = match cage {
+            Some(cage) => cage,
+            None => self.authored(tap.path).map(|written| (written.address, written.memory))?,
+        };
+        let last = last.unwrap_or_else(|| cage.clone());
+        Ok(Points { address: last.0, cage: cage.0, _held: [last.1, cage.1], ..points })
+    }
+
+    fn authored(&mut self, path: Path) -> Result<Written> {
+        if let Some(sampled) = self.sampled_points(path)? {
+            return Ok(sampled);
+        }
+        let chain = self.chains.chain(path);
+        let is_drawn = chain.end().is_some_and(|end| Arc::ptr_eq(end.shape, end.authored));
+        let address = match (chain.id, chain.shape.as_ref().and_then(|shape| shape.points())) {
+            (Some(id), _) if is_drawn => self.geometry.authored(id).map_err(from_runtime)?.points,
+            (_, None) => 0,
+            (_, Some(points)) => match &chain.authored {
+                Some((id, block)) if *id == points.id() => block.address(),
+                _ => chain.authored.insert((points.id(), self.gpu.upload(points)?)).1.address(),
+            },
+        };
+        Ok(Written { address, ..Written::default() })
+    }
+
+    /// Animated points at a sample's time. The current ones stand in for any that don't fit.
+    fn sampled_points(&mut self, path: Path) -> Result<Option<Written>> {
+        let (chain, tap) = (&self.chains.by_path[&path], Tap { path, links: 0 });
+        let is_animated =
+            matches!(chain.data.source(primvars::POINTS), Some(DataSource::Sampled(_)));
+        let Some(sample) = self.sample.as_mut().filter(|_| is_animated && self.offset != 0.0)
+        else {
+            return Ok(None);
+        };
+        if let Some(written) = sample.get(&tap) {
+            return Ok(Some(written.clone()));
+        }
+
+        let count = chain.shape.as_ref().map_or(0, |shape| shape.point_count() as usize);
+        let points = chain.data.get_at(primvars::POINTS, self.offset).unwrap_or_default();
+        if points.len() != count || !points.iter().all(|point| point.is_finite()) {
+            return Ok(None);
+        }
+        let written = Written::in_scratch(Arc::new(Scratch::unpooled(self.gpu.upload(&points)?)));
+        sample.insert(tap, written.clone());
+        Ok(Some(written))
+    }
+}
+
+impl Chains {
+    /// The tap after all of a prim's links.
+    pub(crate) fn end_of(&self, path: Path) -> Tap {
+        Tap { path, links: self.get(path).map_or(0, |chain| chain.slots.len()) }
+    }
+
+    /// The working links that `taps` depend on.
+    fn leading_to(&self, taps: &[Tap]) -> HashSet<(Path, usize)> {
+        let (mut found, mut pending) = (HashSet::default(), taps.to_vec());
+        while let Some(Tap { path, links }) = pending.pop() {
+            let slots = self.get(path).map_or(&[][..], |chain| &chain.slots[..links]);
+            for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.is_built) {
+                if found.insert((path, index)) {
+                    pending.extend(slot.inputs().iter().map(|&input| self.end_of(input)));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// The geometry fails only as the device does.
+pub(crate) fn from_runtime(error: primrow_runtime::Error) -> Error {
+    match error {
+        primrow_runtime::Error::Gpu(error) => error,
+        other => Error::Misuse(other.to_string()),
+    }
+}

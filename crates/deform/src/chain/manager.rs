@@ -1,0 +1,225 @@
+//! Keeps the chains equal to the scene.
+
+use std::sync::Arc;
+
+use bevy_ecs::entity::Entity;
+use parking_lot::RwLock;
+use primrow_bridge::{
+    Apply, Deformed, Gprim, Interest, Manager, Payload, Priority, Pull, PulledPrim, Signature,
+};
+use primrow_scene::schema::{curves, globals, mesh, prim, primvars, shape, types};
+use primrow_scene::{Container, Locator, LocatorSet, Path, Token};
+
+use super::{Chain, Chains};
+use crate::Request;
+
+/// The prim types that can have links.
+const DEFORMABLE: [Token; 3] = [types::MESH, types::BASIS_CURVES, types::POINTS];
+
+pub(crate) struct ChainManager {
+    chains: Arc<RwLock<Chains>>,
+    pulled: Vec<(Entity, Pulled)>,
+}
+
+/// A prim that has links, had some, or is read by some.
+pub(crate) struct Pulled {
+    path: Path,
+    kind: Token,
+    data: Container,
+    /// In order, each with its kind.
+    requests: Vec<(usize, Request)>,
+}
+
+impl ChainManager {
+    pub fn new(chains: Arc<RwLock<Chains>>) -> Self {
+        Self { chains, pulled: Vec::new() }
+    }
+}
+
+impl Manager for ChainManager {
+    type Row = Pulled;
+
+    fn interest(&self) -> Interest {
+        let mut locators = LocatorSet::from([
+            primvars::PRIMVARS.locator(),
+            mesh::MESH.locator(),
+            curves::CURVES.locator(),
+            shape::SHAPE.locator(),
+            prim::DOUBLE_SIDED.locator(),
+            prim::MATERIAL_BINDING.locator(),
+            prim::API_SCHEMAS.locator(),
+            Locator::from_names(&globals::TIME.locator().names()[..1]),
+        ]);
+        self.chains.read().kinds.iter().for_each(|kind| locators.extend(kind.locators().iter()));
+        Interest::new(Priority::DEFORMERS, locators)
+    }
+
+    fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Pulled>) {
+        let chains = self.chains.read_recursive();
+        for prim in pull.prims() {
+            let requests = chains.find(&prim);
+            if !requests.is_empty() || chains.concerns(&prim) {
+                let (path, kind, data) = (prim.path, prim.kind, prim.data.clone());
+                payload.push(prim.entity, Pulled { path, kind, data, requests });
+            }
+        }
+    }
+
+    fn apply(&mut self, payload: Payload<Pulled>, _: &mut Apply<'_>) {
+        self.pulled.extend(payload);
+    }
+
+    fn settle(&mut self, cx: &mut Apply<'_>) {
+        let mut chains = self.chains.write();
+        if !self.pulled.is_empty() || !chains.by_path.is_empty() {
+            chains.settle(std::mem::take(&mut self.pulled), cx);
+        }
+    }
+}
+
+impl Chains {
+    fn find(&self, prim: &PulledPrim<'_>) -> Vec<(usize, Request)> {
+        let (mut all, mut found) = (Vec::new(), Vec::new());
+        if DEFORMABLE.contains(&prim.kind) {
+            for (index, kind) in self.kinds.iter().enumerate() {
+                kind.find(prim, &mut found);
+                all.extend(found.drain(..).map(|request| (index, request)));
+            }
+            all.sort_by_key(|(_, request)| request.order);
+        }
+        all
+    }
+
+    fn concerns(&self, prim: &PulledPrim<'_>) -> bool {
+        !self.paths.is_empty()
+            && (prim.path == Path::ROOT
+                || self.paths.contains_key(&prim.entity)
+                || self.readers.dependents(prim.path).next().is_some()
+                || self.data_watchers.dependents(prim.path).next().is_some())
+    }
+
+    fn settle(&mut self, pulled: Vec<(Entity, Pulled)>, cx: &mut Apply<'_>) {
+        let mut touched: Vec<Path> = cx.changed_paths(Signature::NONE).collect();
+        let gone: Vec<Chain> =
+            touched.iter().filter_map(|path| self.by_path.remove(path)).collect();
+        gone.iter().for_each(|chain| self.forget(chain.entity));
+        let orphans = gone.iter().flat_map(|chain| self.dependents(&self.readers, chain.path));
+        for path in orphans.collect::<Vec<_>>() {
+            self.chain(path).is_stale = true;
+        }
+        let mut is_rewired = !gone.is_empty();
+        let mut marked: Vec<Entity> = gone.into_iter().map(|chain| chain.entity).collect();
+
+        for (entity, prim) in pulled {
+            touched.push(prim.path);
+            is_rewired |= self.update(entity, prim, cx);
+        }
+        let watchers = touched.iter().flat_map(|&path| self.dependents(&self.data_watchers, path));
+        let moved = self.transform_watchers.affected(cx, Signature::TRANSFORM);
+        let mut dirty: Vec<Path> = watchers.chain(moved.iter().map(|e| self.paths[e])).collect();
+        dirty.extend(touched);
+        dirty.extend(self.follow_time(cx));
+
+        if is_rewired {
+            self.add_inputs(cx);
+            dirty.extend(self.order());
+        }
+        let built = self.build(dirty, cx.scene, cx.warnings);
+        marked.extend(built.iter().map(|path| self.by_path[path].entity));
+        self.mark(&marked, cx);
+        if is_rewired {
+            self.drop_unused();
+        }
+    }
+
+    /// Takes over a prim's data, and says whether the links or their inputs are others now.
+    fn update(&mut self, entity: Entity, prim: Pulled, cx: &Apply<'_>) -> bool {
+        let Pulled { path, kind, data, requests } = prim;
+        let is_new = !self.by_path.contains_key(&path);
+        if is_new && requests.is_empty() && self.readers.dependents(path).next().is_none() {
+            return false;
+        }
+        let chain = self.by_path.entry(path).or_insert_with(|| Chain::new(path, entity, kind));
+        chain.refresh(data, cx.world.get::<Gprim>(entity).and_then(Gprim::shape));
+        if !chain.request(requests) {
+            return is_new;
+        }
+
+        let inputs: Vec<_> = chain.slots.iter().flat_map(|s| &s.request.inputs).copied().collect();
+        if chain.slots.is_empty() {
+            self.forget(entity);
+        } else {
+            self.readers.set(entity, &inputs);
+            self.paths.insert(entity, path);
+        }
+        true
+    }
+
+    fn forget(&mut self, entity: Entity) {
+        self.paths.remove(&entity);
+        for links in [&mut self.readers, &mut self.data_watchers, &mut self.transform_watchers] {
+            links.remove(&[entity]);
+        }
+    }
+
+    /// Reads the time, and returns the chains to build because the start time changed.
+    fn follow_time(&mut self, cx: &Apply<'_>) -> Vec<Path> {
+        let root = cx.scene.prim(Path::ROOT).unwrap_or_default();
+        let read = |field| root.data.get(field).filter(|t: &f64| t.is_finite()).unwrap_or(0.0);
+        self.time = read(globals::TIME);
+        let before = std::mem::replace(&mut self.start_time, read(globals::START_TIME));
+        if before == self.start_time {
+            return Vec::new();
+        }
+        self.drop_links();
+        self.all()
+    }
+
+    /// Gives every input that exists a chain.
+    fn add_inputs(&mut self, cx: &Apply<'_>) {
+        let slots = self.by_path.values().flat_map(|chain| &chain.slots);
+        let inputs = slots.flat_map(|slot| &slot.request.inputs).copied();
+        let missing: Vec<_> = inputs.filter(|path| !self.by_path.contains_key(path)).collect();
+        for path in missing {
+            if let Some((entity, prim)) = cx.prims.entity(path).zip(cx.scene.prim(path)) {
+                let (kind, data) = (prim.kind, prim.data.clone());
+                self.update(entity, Pulled { path, kind, data, requests: Vec::new() }, cx);
+                self.built.insert(path);
+            }
+        }
+    }
+
+    fn drop_unused(&mut self) {
+        let is_read = |path| self.readers.dependents(path).next().is_some();
+        self.by_path.retain(|&path, chain| !chain.slots.is_empty() || is_read(path));
+        self.built.retain(|path| self.by_path.contains_key(path));
+        (self.memory, self.is_edited) = (Default::default(), true);
+    }
+
+    /// Brings the [`Deformed`] of these prims up to date.
+    fn mark(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
+        let (mut changed, mut lost) = (Vec::new(), Vec::new());
+        for &entity in entities {
+            let Ok(mut prim) = cx.world.get_entity_mut(entity) else { continue };
+            let mut chain = self.paths.get(&entity).and_then(|path| self.by_path.get_mut(path));
+            let is_rewired =
+                chain.as_mut().is_some_and(|chain| std::mem::take(&mut chain.is_rewired));
+            let deformed = chain.and_then(|chain| chain.deformed());
+
+            let key = |d: &Deformed| (d.shape.as_ref().map(Arc::as_ptr), d.space);
+            let is_same = prim.get::<Deformed>().map(key) == deformed.as_ref().map(key);
+            if is_same && !(is_rewired && deformed.is_some()) {
+                continue;
+            }
+            if let Some(deformed) = deformed {
+                prim.insert(deformed);
+                changed.push(entity);
+            } else {
+                prim.remove::<Deformed>();
+                lost.push(entity);
+            }
+        }
+        cx.report(&changed, Signature::DEFORMED);
+        cx.report_removed(&lost, Signature::DEFORMED);
+    }
+}

@@ -1,0 +1,220 @@
+//! Every prim's chain of links: finding them, ordering them, building them and running them.
+
+mod build;
+mod evaluate;
+mod kind;
+mod manager;
+mod memory;
+mod order;
+
+use std::sync::Arc;
+
+use bevy_ecs::entity::Entity;
+use foldhash::{HashMap, HashSet};
+use primrow_bridge::geometry::{ContentId, Shape};
+use primrow_bridge::{Deformed, Links, ShapeId};
+use primrow_gpu::{Block, GpuFuture};
+use primrow_scene::{Container, Path, Token};
+
+use crate::link::Outcome;
+use crate::{Request, Upstream};
+use evaluate::Written;
+pub(crate) use evaluate::{Sample, from_runtime};
+use kind::AnyLink;
+pub(crate) use kind::Kind;
+pub(crate) use manager::ChainManager;
+use memory::Memory;
+pub use memory::Scratch;
+
+/// The chains of all prims that have links, and of their inputs.
+#[derive(Default)]
+pub(crate) struct Chains {
+    pub kinds: Vec<Arc<dyn Kind>>,
+    by_path: HashMap<Path, Chain>,
+    /// The prims that have links.
+    paths: HashMap<Entity, Path>,
+    /// Who has which prim as an input, who reads its data, and who reads its transform.
+    readers: Links,
+    data_watchers: Links,
+    transform_watchers: Links,
+    /// The chains that were built since the last frame, and so may have to run.
+    built: HashSet<Path>,
+    /// Whether a chain was built, came or went since the last frame.
+    pub is_edited: bool,
+    pub memory: Memory,
+    pub time: f64,
+    pub start_time: f64,
+}
+
+/// One gprim and its links, of which an input may have none.
+pub(crate) struct Chain {
+    pub path: Path,
+    pub entity: Entity,
+    pub kind: Token,
+    pub data: Container,
+    pub shape: Option<Arc<Shape>>,
+    /// What is drawn for the prim, as of the last frame in which the chain was built.
+    pub id: Option<ShapeId>,
+    pub slots: Vec<Slot>,
+    /// Whether all links have to run: the authored points or the flow through the links changed.
+    is_stale: bool,
+    /// Whether the flow changed, so that what links had the runtime draw has to go.
+    is_rewired: bool,
+    /// The authored points, where another shape is drawn and so the runtime doesn't have them.
+    authored: Option<(ContentId, Block)>,
+    warnings: Option<String>,
+    pub future: Option<GpuFuture>,
+}
+
+/// A link's place in a chain.
+pub(crate) struct Slot {
+    pub request: Request,
+    /// Its place among [`Chains::kinds`].
+    kind: usize,
+    /// None if it failed to build, and while it is being built or run.
+    pub link: Option<AnyLink>,
+    pub outcome: Outcome,
+    is_built: bool,
+    /// Greater than that of every link that it depends on.
+    depth: u32,
+    /// The prims that lead from its inputs back to its own, if any do.
+    cycle: Option<String>,
+    is_changed: bool,
+    must_run: bool,
+    written: Written,
+}
+
+impl Chains {
+    pub fn get(&self, path: Path) -> Option<&Chain> {
+        self.by_path.get(&path)
+    }
+
+    /// The chains that have a link at work.
+    pub fn deformed(&self) -> impl Iterator<Item = &Chain> {
+        self.by_path.values().filter(|chain| chain.is_deformed())
+    }
+
+    pub fn all(&self) -> Vec<Path> {
+        self.by_path.keys().copied().collect()
+    }
+
+    fn chain(&mut self, path: Path) -> &mut Chain {
+        self.by_path.get_mut(&path).expect("the path comes from a chain")
+    }
+
+    /// The prims with links that depend on `path` in the way that `links` records.
+    fn dependents<'a>(&'a self, links: &'a Links, path: Path) -> impl Iterator<Item = Path> + 'a {
+        links.dependents(path).filter_map(|entity| self.paths.get(&entity).copied())
+    }
+
+    /// The links of some chains, in runs of one depth and kind. The order is the same in every
+    /// frame, so that the same tables are made.
+    fn schedule(&self, links: impl Iterator<Item = (Path, usize)>) -> Vec<Vec<(Path, usize)>> {
+        let key = |(path, index): (Path, usize)| {
+            let slot = &self.by_path[&path].slots[index];
+            ((slot.depth, slot.kind), (path, index))
+        };
+        let mut keyed: Vec<_> = links.map(key).collect();
+        keyed.sort_unstable_by_key(|&(run, (path, _))| (run, path.index()));
+        let runs = keyed.chunk_by(|a, b| a.0 == b.0);
+        runs.map(|run| run.iter().map(|entry| entry.1).collect()).collect()
+    }
+
+    fn links_of(&self, path: Path) -> impl Iterator<Item = (Path, usize)> + use<> {
+        (0..self.get(path).map_or(0, |chain| chain.slots.len())).map(move |index| (path, index))
+    }
+}
+
+impl Chain {
+    fn new(path: Path, entity: Entity, kind: Token) -> Self {
+        Self {
+            path,
+            entity,
+            kind,
+            data: Container::default(),
+            shape: None,
+            id: None,
+            slots: Vec::new(),
+            is_stale: true,
+            is_rewired: false,
+            authored: None,
+            warnings: None,
+            future: None,
+        }
+    }
+
+    fn is_deformed(&self) -> bool {
+        self.slots.iter().any(|slot| slot.is_built)
+    }
+
+    fn last_writer(&self) -> Option<usize> {
+        self.slots.iter().rposition(Slot::writes)
+    }
+
+    /// The prim after all its links.
+    pub fn end(&self) -> Option<Upstream<'_>> {
+        Upstream::new(self, self.slots.len())
+    }
+
+    /// What the bridge has to know.
+    fn deformed(&self) -> Option<Deformed> {
+        let end = self.end().filter(|_| self.is_deformed())?;
+        Some(Deformed {
+            shape: (!Arc::ptr_eq(end.shape, end.authored)).then(|| end.shape.clone()),
+            space: (end.space != self.path).then_some(end.space),
+        })
+    }
+
+    /// Takes over the prim's current data and shape.
+    fn refresh(&mut self, data: Container, shape: Option<&Arc<Shape>>) {
+        let points = |shape: Option<&Arc<Shape>>| Some(shape?.points()?.id());
+        self.is_stale |= points(self.shape.as_ref()) != points(shape);
+        (self.data, self.shape) = (data, shape.cloned());
+    }
+
+    /// Takes over the links that the prim asks for, and says whether they are others than before.
+    fn request(&mut self, requests: Vec<(usize, Request)>) -> bool {
+        let own = self.slots.iter().map(|slot| (slot.kind, &slot.request));
+        if own.eq(requests.iter().map(|(kind, request)| (*kind, request))) {
+            return false;
+        }
+        let mut old = std::mem::take(&mut self.slots);
+        for (kind, request) in requests {
+            let is_same = |slot: &Slot| slot.kind == kind && slot.request.name == request.name;
+            let link = old.iter().position(is_same).and_then(|index| old.remove(index).link);
+            self.slots.push(Slot::new(kind, request, link));
+        }
+        self.rewire();
+        true
+    }
+
+    fn rewire(&mut self) {
+        (self.is_stale, self.is_rewired) = (true, true);
+    }
+}
+
+impl Slot {
+    fn new(kind: usize, request: Request, link: Option<AnyLink>) -> Self {
+        Self {
+            request,
+            kind,
+            link,
+            outcome: Outcome::default(),
+            is_built: false,
+            depth: 0,
+            cycle: None,
+            is_changed: true,
+            must_run: false,
+            written: Written::default(),
+        }
+    }
+
+    fn writes(&self) -> bool {
+        self.is_built && !self.outcome.keeps_points
+    }
+
+    /// The prims that it has to wait for.
+    fn inputs(&self) -> &[Path] {
+        if self.cycle.is_some() { &[] } else { &self.request.inputs }
+    }
+}

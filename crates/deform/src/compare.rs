@@ -1,0 +1,34 @@
+//! Comparisons that don't read an array which both sides share.
+
+use std::sync::Arc;
+
+use primrow_scene::{Array, Container, DataSource, Value};
+
+/// Whether two sources are known to give the same value at every time.
+pub(crate) fn same(a: Option<&DataSource>, b: Option<&DataSource>) -> bool {
+    use DataSource as Source;
+    match (a, b) {
+        (Some(Source::Container(a)), Some(Source::Container(b))) => same_container(a, b),
+        (Some(Source::Vector(a)), Some(Source::Vector(b))) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| same(Some(a), Some(b)))
+        }
+        (Some(Source::Value(a)), Some(Source::Value(b))) => match (a, b) {
+            (Value::Ints(a), Value::Ints(b)) => same_array(a, b),
+            (Value::Floats(a), Value::Floats(b)) => same_array(a, b),
+            (Value::Vec2s(a), Value::Vec2s(b)) => same_array(a, b),
+            (Value::Vec3s(a), Value::Vec3s(b)) => same_array(a, b),
+            (Value::Vec4s(a), Value::Vec4s(b)) => same_array(a, b),
+            _ => a == b,
+        },
+        _ => a == b,
+    }
+}
+
+pub(crate) fn same_container(a: &Container, b: &Container) -> bool {
+    let is_shared = |(name, source)| same(Some(source), b.child(name));
+    a.is(b) || (a.iter().len() == b.iter().len() && a.iter().all(is_shared))
+}
+
+pub(crate) fn same_array<T: PartialEq>(a: &Array<T>, b: &Array<T>) -> bool {
+    Arc::ptr_eq(a, b) || a == b
+}

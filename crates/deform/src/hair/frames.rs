@@ -1,0 +1,183 @@
+//! The faces and vertices of a scalp that need a frame, laid out for `deform/scalp.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat3, DQuat, DVec3};
+use primrow_gpu::{Address, Block, Gpu, Result};
+use primrow_groom::Surface;
+
+/// `LEAST_SINE` of `deform/scalp.wgsl`.
+const LEAST_SINE: f64 = 1e-6;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ScalpJob {
+    pub points: Address,
+    pub to_rest_space: Address,
+    used_faces: Address,
+    used_vertices: Address,
+    around: Address,
+    pub faces: Address,
+    pub vertices: Address,
+    unused: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct UsedFace {
+    corners: [u32; 3],
+    face: u32,
+    from_rest: [f32; 4],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct UsedVertex {
+    vertex: u32,
+    first: u32,
+    end: u32,
+    unused: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Neighbour {
+    face: u32,
+    weight: f32,
+}
+
+/// The frames that a scalp's grooms need.
+pub(super) struct Frames {
+    /// Whether a strand has stood on each vertex's faces. It is not cleared when a groom leaves.
+    is_used: Vec<bool>,
+    resident: Option<Resident>,
+}
+
+pub(super) struct Resident {
+    /// It lacks the points and their matrix.
+    pub job: ScalpJob,
+    pub face_count: u32,
+    pub vertex_count: u32,
+    _blocks: [Block; 5],
+}
+
+impl Frames {
+    pub fn new(surface: &Surface) -> Self {
+        Self { is_used: vec![false; surface.points().len()], resident: None }
+    }
+
+    /// Adds the corners that an anchor blends.
+    pub fn require(&mut self, corners: [u32; 4]) {
+        for vertex in corners {
+            if !std::mem::replace(&mut self.is_used[vertex as usize], true) {
+                self.resident = None;
+            }
+        }
+    }
+
+    pub fn resident(&mut self, surface: &Surface, gpu: &Gpu) -> Result<&Resident> {
+        let resident = match self.resident.take() {
+            Some(resident) => resident,
+            None => self.upload(surface, gpu)?,
+        };
+        Ok(self.resident.insert(resident))
+    }
+
+    fn upload(&self, surface: &Surface, gpu: &Gpu) -> Result<Resident> {
+        let (faces, touches) = self.used_faces(surface);
+        let (vertices, around) = self.used_vertices(touches);
+        let blocks = [
+            gpu.upload(&faces)?,
+            gpu.upload(&vertices)?,
+            gpu.upload(&around)?,
+            gpu.allocate_for::<[f32; 4]>(surface.face_count())?,
+            gpu.allocate_for::<[f32; 8]>(surface.points().len())?,
+        ];
+        let (face_count, vertex_count) = (faces.len() as u32, vertices.len() as u32);
+        let [used_faces, used_vertices, around, faces, vertices] =
+            blocks.each_ref().map(Block::address);
+        let job =
+            ScalpJob { used_faces, used_vertices, around, faces, vertices, ..Zeroable::zeroed() };
+        Ok(Resident { job, face_count, vertex_count, _blocks: blocks })
+    }
+
+    /// The faces around the used vertices, and each vertex, face and area that weighs anything.
+    fn used_faces(&self, surface: &Surface) -> (Vec<UsedFace>, Vec<(u32, u32, f64)>) {
+        let (mut faces, mut touches) = (Vec::new(), Vec::new());
+        let is_used = |vertex: &&i32| self.is_used[**vertex as usize];
+        for face in 0..surface.face_count() as u32 {
+            let vertices = surface.face(face);
+            let &[a, b, c, ..] = vertices else { continue };
+            if vertices.iter().find(is_used).is_none() {
+                continue;
+            }
+
+            let point = |vertex: i32| surface.points()[vertex as usize].as_dvec3();
+            let frame = frame([a, b, c].map(point));
+            let from_rest = frame.map_or([0.0; 4], |frame| frame.inverse().as_quat().to_array());
+            faces.push(UsedFace { corners: [a as u32, b as u32, c as u32], face, from_rest });
+
+            let arm = |vertex: i32| point(vertex) - point(a);
+            let fan = vertices.windows(2).map(|pair| arm(pair[0]).cross(arm(pair[1])));
+            let area = fan.sum::<DVec3>().length();
+            if frame.is_some() && area > 0.0 {
+                touches.extend(vertices.iter().filter(is_used).map(|&v| (v as u32, face, area)));
+            }
+        }
+        (faces, touches)
+    }
+
+    fn used_vertices(
+        &self,
+        mut touches: Vec<(u32, u32, f64)>,
+    ) -> (Vec<UsedVertex>, Vec<Neighbour>) {
+        touches.sort_unstable_by_key(|&(vertex, face, _)| (vertex, face));
+        let (mut vertices, mut around) = (Vec::new(), Vec::new());
+        for vertex in (0..self.is_used.len() as u32).filter(|&v| self.is_used[v as usize]) {
+            let first = around.len();
+            let own = || touches[first..].iter().take_while(|touch| touch.0 == vertex);
+            // Shares of the whole stay in range whatever the units.
+            let whole: f64 = own().map(|touch| touch.2).sum();
+            around.extend(
+                own().map(|&(_, face, area)| Neighbour { face, weight: (area / whole) as f32 }),
+            );
+            let (first, end) = (first as u32, around.len() as u32);
+            vertices.push(UsedVertex { vertex, first, end, unused: 0 });
+        }
+        (vertices, around)
+    }
+}
+
+/// The frame of a face's first three corners, unless they are degenerate.
+fn frame([p0, p1, p2]: [DVec3; 3]) -> Option<DQuat> {
+    let z = (p2 - p0).normalize_or_zero();
+    let normal = (p1 - p0).normalize_or_zero().cross(z);
+    let y = (normal.length() > LEAST_SINE).then(|| normal.normalize())?;
+    Some(DQuat::from_mat3(&DMat3::from_cols(y.cross(z), y, z)))
+}
+
+#[cfg(test)]
+mod tests {
+    use primrow_shaders::assert_layout;
+
+    use super::*;
+
+    #[test]
+    fn the_rows_lie_as_their_kernels_expect() {
+        let file = "deform/scalp.wgsl";
+        assert_layout!(UsedFace { corners, face, from_rest }, file);
+        assert_layout!(UsedVertex { vertex, first, end, unused }, file);
+        assert_layout!(
+            ScalpJob {
+                points,
+                to_rest_space,
+                used_faces,
+                used_vertices,
+                around,
+                faces,
+                vertices,
+                unused
+            },
+            file
+        );
+    }
+}

@@ -1,0 +1,235 @@
+//! `HairProceduralAPI`: strands that ride on meshes.
+
+mod binding;
+mod frames;
+mod rest;
+mod roots;
+mod run;
+mod scalp;
+
+use std::sync::Arc;
+
+use glam::DMat4;
+use primrow_bridge::PulledPrim;
+use primrow_gpu::{GpuFuture, Kernel, Result};
+use primrow_groom::{Anchor, Surface};
+use primrow_scene::schema::{hair, rig, types};
+use primrow_scene::{Array, LocatorSet, Path};
+use primrow_shaders::deform::{HAIR, SCALP};
+
+use crate::subdivide::SubdivisionLink;
+use crate::{Build, Deformer, Job, Order, Request, Run, spaces};
+use binding::Binding;
+use scalp::{Scalp, Scalps};
+
+/// The deformer of curves that have a `hairProc:target`.
+///
+/// The hair lies in the space of its first target, so a target that only moves costs no dispatch.
+pub struct Hair {
+    scalps: Scalps,
+    faces: Kernel,
+    vertices: Kernel,
+    strands: Kernel,
+    is_by_strand: bool,
+}
+
+impl Default for Hair {
+    fn default() -> Self {
+        Self {
+            scalps: Scalps::default(),
+            faces: Kernel::named(&SCALP, "faces"),
+            vertices: Kernel::named(&SCALP, "vertices"),
+            strands: Kernel::named(&HAIR, "main"),
+            is_by_strand: false,
+        }
+    }
+}
+
+impl Hair {
+    /// The same deformer with one thread for each strand, which benchmarks compare the default to.
+    pub fn with_a_thread_per_strand() -> Self {
+        Self { strands: Kernel::named(&HAIR, "by_strand"), is_by_strand: true, ..Self::default() }
+    }
+}
+
+/// One groom.
+pub struct HairLink {
+    binding: Binding,
+    targets: Vec<Target>,
+    /// From the curves' points to the targets' rest space.
+    bind_transform: DMat4,
+    is_smooth: bool,
+}
+
+/// A target at rest, for other links of the groom.
+pub(crate) struct Seat<'a> {
+    pub path: Path,
+    /// The mesh that the anchors lie on.
+    pub rest: &'a Surface,
+    /// From the target's own space to that of `rest`.
+    pub alignment: DMat4,
+}
+
+impl HairLink {
+    /// Where each strand is attached, whether that was authored or found on load.
+    pub(crate) fn anchors(&self) -> &Array<Anchor> {
+        &self.binding.anchors
+    }
+
+    pub(crate) fn seats(&self) -> impl Iterator<Item = Seat<'_>> {
+        self.targets.iter().map(|Target { path, scalp, .. }| Seat {
+            path: *path,
+            rest: &scalp.cage,
+            alignment: scalp.alignment,
+        })
+    }
+}
+
+/// One mesh that carries a groom.
+struct Target {
+    path: Path,
+    /// The prim in whose space its deformed points lie.
+    space: Path,
+    scalp: Arc<Scalp>,
+    placement: Placement,
+}
+
+/// The matrices on either side of a target's frames. With one target, both are the identity.
+#[derive(Clone, Copy, PartialEq)]
+struct Placement {
+    /// From the target's deformed points to the space of those at rest.
+    to_rest_space: DMat4,
+    /// From there to the first target's space.
+    to_output: DMat4,
+}
+
+/// The targets of curves that have any.
+pub(crate) fn targets(prim: &PulledPrim<'_>) -> Option<Array<Path>> {
+    let targets = (prim.kind == types::BASIS_CURVES).then(|| prim.data.get(hair::TARGET))??;
+    (!targets.is_empty()).then_some(targets)
+}
+
+impl Deformer for Hair {
+    type Link = HairLink;
+
+    fn locators(&self) -> LocatorSet {
+        [hair::HAIR].into()
+    }
+
+    fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
+        requests.extend(targets(prim).map(|targets| Request::new(Order::HAIR).reading(&targets)));
+    }
+
+    fn build(
+        &self,
+        previous: Option<HairLink>,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<HairLink, String> {
+        self.bind(previous, cx).map_err(|cause| format!("the hair is drawn undeformed: {cause}"))
+    }
+
+    fn run(&self, jobs: &mut [Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
+        self.turn_scalps(jobs, cx)?;
+        self.carry_strands(jobs, cx)?;
+        Ok(cx.gpu.future())
+    }
+
+    fn reset(&self) {
+        self.scalps.clear();
+    }
+}
+
+impl Hair {
+    fn bind(
+        &self,
+        previous: Option<HairLink>,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<HairLink, String> {
+        let (data, first) = (cx.prim.data, cx.request.inputs[0]);
+        let is_authored = data.get(hair::PRIM).is_some_and(|faces| !faces.is_empty());
+        let targets = (0..cx.request.inputs.len()).map(|index| self.target(index, is_authored, cx));
+        let targets: Vec<_> = targets.collect::<std::result::Result<_, _>>()?;
+
+        let bind_transform = match is_authored {
+            true => data.get(hair::BIND_TRANSFORM).unwrap_or_default(),
+            false => cx.transform(cx.prim.path, first, cx.start_offset()),
+        };
+        if !spaces::fits_single_precision(&bind_transform) {
+            return Err(format!("its transform into the space of {first} is not finite"));
+        }
+        let is_smooth = match data.get(hair::FRAME_MODE) {
+            None | Some(hair::SMOOTH) => true,
+            Some(hair::FACE) => false,
+            Some(mode) => {
+                cx.warn(format!(
+                    "hairProc:frameMode is {mode:?}, not smooth or face; it is smooth"
+                ));
+                true
+            }
+        };
+
+        let source = binding::Source::read(is_authored, &targets, bind_transform, cx)?;
+        let link = match previous.filter(|old| old.binding.source.is(&source)) {
+            Some(old) => {
+                let placement = |target: &Target| target.placement;
+                if old.targets.iter().map(placement).eq(targets.iter().map(placement))
+                    && spaces::is_close(old.bind_transform, bind_transform)
+                    && old.is_smooth == is_smooth
+                {
+                    cx.unchanged();
+                }
+                let binding = Binding { source, ..old.binding };
+                HairLink { binding, targets, bind_transform, is_smooth }
+            }
+            None => {
+                HairLink { binding: Binding::new(source, cx)?, targets, bind_transform, is_smooth }
+            }
+        };
+        link.binding.warnings.iter().for_each(|warning| cx.warn(warning));
+        cx.set_space(first);
+        cx.grow_bounds();
+        Ok(link)
+    }
+
+    fn target(
+        &self,
+        index: usize,
+        is_authored: bool,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<Target, String> {
+        let mesh = cx.input(index).map_err(|cause| format!("the target {cause}"))?;
+        let (path, space, first) = (mesh.path, mesh.space, cx.request.inputs[0]);
+        let rest = match is_authored {
+            true => rest::Rest::authored(&mesh, cx),
+            false => rest::Rest::at_start(&mesh, cx),
+        };
+        let follows = cx.prim.data.get(rig::HAIR_FOLLOW_REFINED) != Some(false);
+        let refined = mesh.link::<SubdivisionLink>().filter(|_| follows);
+        let refinement = refined.and_then(SubdivisionLink::refinement);
+        let scalp = self.scalps.share(&mesh, rest, refinement, cx.start_offset());
+        let scalp = scalp.map_err(|cause| format!("the target {path} {cause}"))?;
+
+        let between = |from, to| cx.transform(from, to, 0.0);
+        let placement = Placement::new([space, path, first], scalp.alignment, between);
+        Ok(Target { path, space, scalp, placement })
+    }
+}
+
+impl Placement {
+    /// `alignment` leads from the target's own space to that of its points at rest.
+    fn new(
+        [space, target, first]: [Path; 3],
+        alignment: DMat4,
+        mut between: impl FnMut(Path, Path) -> DMat4,
+    ) -> Self {
+        // A space that is scaled to nothing can't be entered, and shows nothing either way.
+        let mut between = |from, to| {
+            let matrix = (from != to).then(|| between(from, to));
+            matrix.filter(spaces::fits_single_precision).unwrap_or_default()
+        };
+        Self {
+            to_rest_space: alignment * between(space, target),
+            to_output: between(target, first) * alignment.inverse(),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! A groom's checked anchors, laid out for `deform/hair.wgsl`.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
+use primrow_gpu::{Block, Gpu, Result};
+use primrow_groom::Anchor;
+use primrow_scene::Path;
+
+use super::scalp::Scalp;
+
+const ON_QUAD: u32 = 1 << 31;
+
+/// The points that one mark covers, and the strands that a workgroup has room for.
+const MARK_POINTS: u32 = 32;
+const TILE_STRANDS: u32 = 256;
+
+/// The most points that a workgroup takes. On an H200, half as many are as fast, and a quarter
+/// are a sixth slower.
+const TILE_POINTS: u32 = 4096;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Root {
+    corners: [u32; 4],
+    rest: Vec3,
+    face: u32,
+    uv: Vec2,
+    carrier: u32,
+    first_point: u32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Mark {
+    /// The strands that start before these points.
+    before: u32,
+    /// A bit for each point that starts one.
+    starts: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+struct Tile {
+    first_point: u32,
+    end_point: u32,
+    first_strand: u32,
+    strand_count: u32,
+}
+
+/// The strands that have points. They wait on the host until they are first used.
+pub(super) struct Roots {
+    waiting: Vec<Root>,
+    resident: Option<Resident>,
+}
+
+pub(super) struct Resident {
+    pub roots: Block,
+    pub marks: Block,
+    pub tiles: Block,
+    pub strand_count: u32,
+    pub tile_count: u32,
+}
+
+impl Roots {
+    /// Checks every anchor, and tells the scalps which frames are needed.
+    pub fn new(
+        starts: &[u32],
+        anchors: &[Anchor],
+        scalps: &[Arc<Scalp>],
+        fits_refined: bool,
+        paths: &[Path],
+    ) -> std::result::Result<Self, String> {
+        let mut roots = Vec::with_capacity(anchors.len() + 1);
+        for (strand, (&anchor, span)) in anchors.iter().zip(starts.windows(2)).enumerate() {
+            if span[0] < span[1] {
+                let root = Root::new(anchor, span[0], scalps, fits_refined).ok_or_else(|| {
+                    format!("strand {strand} {}; bind it again", fault(anchor, scalps, paths))
+                })?;
+                roots.push(root);
+            }
+        }
+        for run in roots.chunk_by(|a, b| a.carrier == b.carrier) {
+            let mut frames = scalps[run[0].carrier as usize].frames.lock();
+            run.iter().for_each(|root| frames.require(root.corners));
+        }
+        roots.push(Root { first_point: starts[starts.len() - 1], ..Zeroable::zeroed() });
+        Ok(Self { waiting: roots, resident: None })
+    }
+
+    pub fn resident(&mut self, gpu: &Gpu) -> Result<&Resident> {
+        let resident = match self.resident.take() {
+            Some(resident) => resident,
+            None => upload(&std::mem::take(&mut self.waiting), gpu)?,
+        };
+        Ok(self.resident.insert(resident))
+    }
+}
+
+impl Root {
+    fn new(
+        on_cage: Anchor,
+        first_point: u32,
+        scalps: &[Arc<Scalp>],
+        fits_refined: bool,
+    ) -> Option<Self> {
+        let scalp = scalps.get(on_cage.target as usize)?;
+        let (surface, anchor) = (&scalp.surface, scalp.on_surface(on_cage)?);
+        let corners = surface.corners(anchor)?;
+        let rest =
+            if fits_refined { surface.position(anchor) } else { scalp.cage.position(on_cage) };
+        let rest = rest.filter(|rest| rest.is_finite())?;
+        let face = anchor.face | if surface.face(anchor.face).len() == 4 { ON_QUAD } else { 0 };
+        let (corners, uv, carrier) = (corners.points, anchor.uv, anchor.target);
+        Some(Self { corners, rest, face, uv, carrier, first_point })
+    }
+}
+
+/// Why an anchor is no place on its target.
+fn fault(anchor: Anchor, scalps: &[Arc<Scalp>], paths: &[Path]) -> String {
+    let (target, face, subface) = (anchor.target as i32, anchor.face as i32, anchor.subface as i32);
+    let Some((scalp, path)) = scalps.iter().zip(paths).nth(anchor.target as usize) else {
+        return format!("has the targetIndex {target}, but there are {} targets", scalps.len());
+    };
+    let (faces, corners) = (scalp.cage.face_count(), scalp.cage.face(anchor.face).len());
+    if anchor.face as usize >= faces {
+        format!("is on face {face}, but {path} has {faces} faces")
+    } else if corners < 3 {
+        format!("is on face {face} of {path}, which has only {corners} corners")
+    } else if corners > 4 && anchor.subface as usize >= corners - 2 {
+        format!("has the subface {subface}, but face {face} of {path} has {corners} corners")
+    } else {
+        "has a paramuv that is not finite".into()
+    }
+}
+
+fn upload(roots: &[Root], gpu: &Gpu) -> Result<Resident> {
+    let starts: Vec<_> = roots.iter().map(|root| root.first_point).collect();
+    let tiles = tiles(&starts);
+    Ok(Resident {
+        roots: gpu.upload(roots)?,
+        marks: gpu.upload(&marks(&starts))?,
+        tiles: gpu.upload(&tiles)?,
+        strand_count: roots.len() as u32 - 1,
+        tile_count: tiles.len() as u32,
+    })
+}
+
+/// `starts` rise, and the last is the number of points.
+fn marks(starts: &[u32]) -> Vec<Mark> {
+    let Some((points, starts)) = starts.split_last() else { return Vec::new() };
+    let mut marks = vec![Mark::default(); points.div_ceil(MARK_POINTS) as usize];
+    for start in starts {
+        marks[(start / MARK_POINTS) as usize].starts |= 1 << (start % MARK_POINTS);
+    }
+    for index in 1..marks.len() {
+        marks[index].before = marks[index - 1].before + marks[index - 1].starts.count_ones();
+    }
+    marks
+}
+
+/// Cuts the points into tiles that start on whole marks. A strand may lie in several.
+fn tiles(starts: &[u32]) -> Vec<Tile> {
+    let points = starts.last().copied().unwrap_or(0);
+    let strand_of = |point: u32| starts.partition_point(|&start| start <= point) as u32 - 1;
+    let (mut tiles, mut first_point) = (Vec::new(), 0);
+    while first_point < points {
+        let first_strand = strand_of(first_point);
+        let room = starts.get((first_strand + TILE_STRANDS) as usize);
+        let room = room.map_or(points, |start| start - start % MARK_POINTS);
+        let end_point = room.min(first_point + TILE_POINTS);
+        let strand_count = strand_of(end_point - 1) + 1 - first_strand;
+        tiles.push(Tile { first_point, end_point, first_strand, strand_count });
+        first_point = end_point;
+    }
+    tiles
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_root_lies_as_its_kernel_expects() {
+        primrow_shaders::assert_layout!(
+            Root { corners, rest, face, uv, carrier, first_point },
+            "deform/strand.wgsl"
+        );
+    }
+
+    #[test]
+    fn tiles_cover_every_point_once_with_strands_that_fit() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for longest in [1, 2, 24, 9000] {
+            let mut starts = vec![0];
+            (0..700).for_each(|strand| starts.push(starts[strand] + random.u32(1..=longest)));
+
+            let mut end = 0;
+            for tile in tiles(&starts) {
+                assert_eq!((tile.first_point, tile.first_point % MARK_POINTS), (end, 0));
+                end = tile.end_point;
+                let strands = &starts[tile.first_strand as usize..];
+                assert!(
+                    strands[0] <= tile.first_point && end <= strands[tile.strand_count as usize]
+                );
+                assert!(tile.strand_count <= TILE_STRANDS);
+            }
+            assert_eq!(end, starts[700]);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! A skeleton at one time, as one prim sees it.
+
+use glam::{DMat4, DVec3, DVec4, Vec3};
+use primrow_scene::schema::skel;
+use primrow_scene::{Array, Container};
+
+use super::binding::{Binding, Channel};
+use crate::spaces::fits_single_precision;
+
+#[derive(PartialEq)]
+pub(super) struct Pose {
+    pub shape_weights: Vec<f32>,
+    /// From the prim's points to the output, short of `shift`.
+    pub joints: Vec<DMat4>,
+    /// It is added once, whatever a point's weights add up to.
+    pub shift: DVec3,
+}
+
+impl Pose {
+    /// `to_space` leads from the skeleton's space to that of the output.
+    pub fn read(
+        binding: &Binding,
+        [skeleton, prim]: &[Container; 2],
+        to_space: DMat4,
+        offset: f64,
+    ) -> Result<Self, String> {
+        let mut shape_weights = vec![0.0; binding.shape_count];
+        let weights = skeleton.get_at(skel::BLEND_SHAPE_WEIGHTS, offset).unwrap_or_default();
+        for channel in &binding.channels {
+            let weight = channel.index.and_then(|index| weights.get(index));
+            channel.spread(weight.copied().unwrap_or(0.0), &mut shape_weights);
+        }
+        if !shape_weights.iter().all(|weight| weight.is_finite()) {
+            return Err("a blend shape's weight is not finite".into());
+        }
+        if !binding.has_joints() {
+            return Ok(Self { shape_weights, joints: Vec::new(), shift: DVec3::ZERO });
+        }
+
+        let all = skeleton.get_at(skel::SKINNING_TRANSFORMS, offset).unwrap_or_default();
+        let used = all.get(..binding.joint_count).ok_or_else(|| {
+            let (joint, count) = (binding.joint_count - 1, all.len());
+            format!("jointIndices holds {joint}, but the skeleton has {count} joints")
+        })?;
+        let bind = prim.get_at(skel::GEOM_BIND_TRANSFORM, offset).unwrap_or_default();
+        let turn = DMat4 { w_axis: DVec4::W, ..to_space };
+        let joints = [DMat4::IDENTITY].iter().chain(used).map(|&joint| turn * joint * bind);
+        let joints: Vec<_> = joints.collect();
+        if !joints.iter().chain([&to_space]).all(fits_single_precision) {
+            return Err("a joint's transform is not finite".into());
+        }
+        Ok(Self { shape_weights, joints, shift: to_space.w_axis.truncate() })
+    }
+
+    /// What `deform/skin.wgsl` does, in double precision.
+    pub fn apply(&self, binding: &Binding, points: &[Vec3]) -> Array<Vec3> {
+        let skin = |(index, point): (usize, &Vec3)| {
+            let mut point = point.as_dvec3();
+            if let Some(&[start, end]) = binding.offset_starts.get(index..index + 2) {
+                for offset in &binding.offsets[start as usize..end as usize] {
+                    let weight = self.shape_weights[offset.shape as usize];
+                    point += offset.vector.as_dvec3() * f64::from(weight);
+                }
+            }
+            if !binding.has_joints() {
+                return point.as_vec3();
+            }
+
+            let first = index * binding.influence_stride as usize;
+            let influences = binding.influences[first..][..binding.influence_count as usize].iter();
+            let moved = influences.map(|each| {
+                let joint = self.joints[each.joint as usize];
+                (joint * point.extend(1.0)).truncate() * f64::from(each.weight)
+            });
+            (moved.sum::<DVec3>() + self.shift).as_vec3()
+        };
+        points.iter().enumerate().map(skin).collect()
+    }
+}
+
+impl Channel {
+    /// Shares `weight` between the two nearest keys. Beyond the ends, the last two go on.
+    fn spread(&self, weight: f32, shape_weights: &mut [f32]) {
+        let upper = self.keys.partition_point(|key| key.0 <= weight).clamp(1, self.keys.len() - 1);
+        let (low, high) = (self.keys[upper - 1], self.keys[upper]);
+        let along = (weight - low.0) / (high.0 - low.0);
+        for (shape, share) in [(low.1, 1.0 - along), (high.1, along)] {
+            if let Some(shape) = shape {
+                shape_weights[shape as usize] = share;
+            }
+        }
+    }
+}

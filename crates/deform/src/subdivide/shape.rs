@@ -1,0 +1,167 @@
+//! What is drawn for a refined mesh: its faces, subsets, holes and primvars.
+
+use std::ops::{Add, Mul, RangeInclusive};
+use std::sync::{Arc, OnceLock};
+
+use primrow_bridge::geometry::{Mesh, Shape, ShapeReader};
+use primrow_scene::schema::{mesh, primvars, types};
+use primrow_scene::{Array, Container, DataSource, Locator, Sampled, SceneView, Token, Value};
+use primrow_subdiv::{Linear, Refinement};
+
+/// What names the cage's points, and so says nothing of the refined mesh.
+const CAGE_TAGS: [Locator; 5] = [
+    mesh::CREASE_INDICES.locator(),
+    mesh::CREASE_LENGTHS.locator(),
+    mesh::CREASE_SHARPNESSES.locator(),
+    mesh::CORNER_INDICES.locator(),
+    mesh::CORNER_SHARPNESSES.locator(),
+];
+
+/// Whether two cages give the same refined shape, wherever their points are.
+pub(super) fn look_alike(a: &Shape, b: &Shape) -> bool {
+    let same_mesh = |(a, b): (&Mesh, &Mesh)| {
+        a.double_sided == b.double_sided && (Arc::ptr_eq(&a.faces, &b.faces) || a.faces == b.faces)
+    };
+    (a.uvs(), a.colors(), a.opacities(), a.material())
+        == (b.uvs(), b.colors(), b.opacities(), b.material())
+        && a.mesh().zip(b.mesh()).is_some_and(same_mesh)
+}
+
+pub(super) fn refined(
+    data: &Container,
+    refinement: &Arc<Refinement>,
+    scene: &dyn SceneView,
+) -> Result<(Arc<Shape>, Container), String> {
+    let faces = |faces: &[i32]| -> Array<i32> {
+        faces
+            .iter()
+            .flat_map(|&face| refinement.children(face as usize))
+            .map(|face| face as i32)
+            .collect()
+    };
+    let subset = |subset: &Container| {
+        subset.with(
+            mesh::SUBSET_INDICES,
+            faces(&subset.get(mesh::SUBSET_INDICES).unwrap_or_default()),
+        )
+    };
+    let refined = CAGE_TAGS
+        .into_iter()
+        .fold(data.clone(), |data, tag| data.without(tag))
+        .with(
+            mesh::FACE_VERTEX_COUNTS,
+            vec![refinement.face_size() as i32; refinement.face_count()],
+        )
+        .with(
+            mesh::FACE_VERTEX_INDICES,
+            bytemuck::cast_slice::<u32, i32>(refinement.corner_points()),
+        )
+        .with(
+            mesh::HOLE_INDICES,
+            refinement.holes().map(|face| face as i32).collect::<Array<i32>>(),
+        )
+        .with(
+            mesh::SUBSETS,
+            data.get(mesh::SUBSETS).iter().flatten().map(subset).collect::<Vec<_>>(),
+        )
+        .with(primvars::PRIMVARS, refined_primvars(data, refinement));
+
+    let read =
+        ShapeReader::new(scene).read_generated(types::MESH, &refined, refinement.point_count());
+    Ok((read.shape.ok_or_else(|| read.problems.join("; "))?, refined))
+}
+
+fn refined_primvars(data: &Container, refinement: &Arc<Refinement>) -> Container {
+    let linear = match data.get(mesh::FACE_VARYING_LINEAR_INTERPOLATION).map(Token::as_str) {
+        Some("none") => Linear::None,
+        Some("cornersOnly") => Linear::CornersOnly,
+        Some("cornersPlus2") => Linear::CornersPlus2,
+        Some("boundaries") => Linear::Boundaries,
+        Some("all") => Linear::All,
+        _ => Linear::CornersPlus1,
+    };
+    let refine = |(name, primvar): (Token, &DataSource)| {
+        // USD has subdivision surfaces ignore authored normals, and the device makes the points.
+        let is_kept =
+            ![primvars::NORMALS.name(), primvars::POINTS.locator().names()[1]].contains(&name);
+        let primvar = primvar.as_container().filter(|_| is_kept)?;
+        let rate = primvar.get(primvars::INTERPOLATION).unwrap_or(primvars::CONSTANT);
+        if rate == primvars::CONSTANT {
+            return Some((name, primvar.clone().into()));
+        }
+        let (primvar, refinement) = (primvar.clone(), refinement.clone());
+        let values =
+            Arc::new(OnDemand { primvar, rate, linear, refinement, values: OnceLock::new() });
+        Some((name, primvars::primvar(DataSource::Sampled(values), rate).into()))
+    };
+    data.container(primvars::PRIMVARS)
+        .into_iter()
+        .flat_map(Container::iter)
+        .filter_map(refine)
+        .collect()
+}
+
+/// A primvar that is refined only if a material or the display reads it.
+struct OnDemand {
+    primvar: Container,
+    rate: Token,
+    linear: Linear,
+    refinement: Arc<Refinement>,
+    values: OnceLock<Option<Value>>,
+}
+
+impl Sampled for OnDemand {
+    fn value(&self, _: f64) -> Option<Value> {
+        let refine = || match self.primvar.get(primvars::VALUE)? {
+            Value::Floats(values) => self.refine(&values).map(Value::from),
+            Value::Doubles(values) => self
+                .refine(&values.iter().map(|&value| value as f32).collect::<Vec<_>>())
+                .map(Value::from),
+            Value::Vec2s(values) => self.refine(&values).map(Value::from),
+            Value::Vec3s(values) => self.refine(&values).map(Value::from),
+            Value::Vec4s(values) => self.refine(&values).map(Value::from),
+            other => Some(other),
+        };
+        self.values.get_or_init(refine).clone()
+    }
+
+    fn sample_offsets(&self, _: RangeInclusive<f64>) -> Vec<f64> {
+        Vec::new()
+    }
+}
+
+impl OnDemand {
+    /// None for a primvar that doesn't fit its cage, of which the prim has a warning already.
+    fn refine<T>(&self, values: &[T]) -> Option<Vec<T>>
+    where
+        T: Copy + Default + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        let refinement = &self.refinement;
+        let indices = self.primvar.get(primvars::INDICES).filter(|indices| !indices.is_empty());
+        let indices = indices.unwrap_or_else(|| (0..values.len() as i32).collect());
+        let flat: Vec<T> = indices
+            .iter()
+            .map(|&index| values.get(index as usize).copied())
+            .collect::<Option<_>>()?;
+        let points = refinement.levels().first()?.source_count() as usize;
+        match self.rate {
+            _ if flat.len() == 1 => Some(flat),
+            primvars::UNIFORM => Some(
+                flat.iter()
+                    .enumerate()
+                    .flat_map(|(face, &value)| refinement.children(face).map(move |_| value))
+                    .collect(),
+            ),
+            primvars::FACE_VARYING => {
+                let channel = refinement.face_varying(&indices, values.len(), self.linear).ok()?;
+                let refined = channel.values(values);
+                Some(channel.indices().iter().map(|&index| refined[index as usize]).collect())
+            }
+            _ if flat.len() < points => None,
+            primvars::VARYING => Some(
+                refinement.varying().iter().fold(flat, |all, level| level.apply::<T, f32>(&all)),
+            ),
+            _ => Some(refinement.vertex(&flat)),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Rational B-splines, after Piegl and Tiller, "The NURBS Book". A curve is a patch of one row.
+
+use std::ops::RangeInclusive;
+
+use glam::{DVec2, DVec3, DVec4};
+
+/// The greatest order. Modellers stop at 8.
+const MAX_ORDER: usize = 16;
+
+/// The knots of one direction, scaled so that its range is 0 to 1.
+#[derive(Clone, Debug)]
+pub(super) struct Knots {
+    knots: Vec<f64>,
+    order: usize,
+    /// The first and the last span that have some of the range.
+    spans: RangeInclusive<usize>,
+}
+
+/// The control points that bear on a parameter, with their weights and those weights' slopes.
+struct Basis {
+    first: usize,
+    values: [f64; MAX_ORDER],
+    slopes: [f64; MAX_ORDER],
+}
+
+impl Knots {
+    /// The knots of `count` control points. With no usable `range`, all that they span counts.
+    pub fn new(
+        knots: &[f64],
+        order: i64,
+        count: usize,
+        range: Option<[f64; 2]>,
+    ) -> Result<Self, String> {
+        if !(2..=MAX_ORDER.min(count) as i64).contains(&order) {
+            return Err(format!(
+                "has the order {order} with {count} points: it must be from 2 to {MAX_ORDER}, and no more than the points"
+            ));
+        }
+        let order = order as usize;
+        if knots.len() != count + order {
+            return Err(format!("has {} knots where {} are needed", knots.len(), count + order));
+        }
+        let (first, last) = (knots[order - 1], knots[count]);
+        let range = range.map(|[low, high]| [low.max(first), high.min(last)]);
+        let [low, high] = range.filter(|[low, high]| low < high).unwrap_or([first, last]);
+        let knots: Vec<f64> = knots.iter().map(|knot| (knot - low) / (high - low)).collect();
+        if !(low < high && knots.is_sorted() && knots.iter().all(|knot| knot.is_finite())) {
+            return Err("has knots that don't increase".into());
+        }
+        let spans = knots.partition_point(|&knot| knot <= 0.0) - 1
+            ..=knots.partition_point(|&knot| knot < 1.0) - 1;
+        Ok(Self { knots, order, spans })
+    }
+
+    /// The second direction of a curve.
+    pub fn none() -> Self {
+        Self { knots: vec![0.0, 1.0], order: 1, spans: 0..=0 }
+    }
+
+    fn count(&self) -> usize {
+        self.knots.len() - self.order
+    }
+
+    /// Parameters from 0 to 1, every knot among them: about `total`, but at least 2 to a span and at
+    /// most `most`.
+    pub fn samples(&self, total: usize, most: usize) -> Vec<f64> {
+        if self.order == 1 {
+            return vec![0.0];
+        }
+        let spans = self
+            .spans
+            .clone()
+            .map(|span| [self.knots[span].max(0.0), self.knots[span + 1].min(1.0)]);
+        let spans: Vec<_> = spans.filter(|[start, end]| start < end).collect();
+        let steps = (total / spans.len()).clamp(2, most);
+        let within = |[start, end]: [f64; 2]| {
+            (0..steps).map(move |step| start + (end - start) * step as f64 / steps as f64)
+        };
+        spans.into_iter().flat_map(within).chain([1.0]).collect()
+    }
+
+    fn basis(&self, at: f64) -> Basis {
+        let knots = &self.knots;
+        let span = knots.partition_point(|&knot| knot <= at).saturating_sub(1);
+        let span = span.clamp(*self.spans.start(), *self.spans.end());
+        let (mut values, mut slopes) = ([0.0; MAX_ORDER], [0.0; MAX_ORDER]);
+        values[0] = 1.0;
+        for degree in 1..self.order {
+            let (mut value, mut slope) = (0.0, 0.0);
+            for k in 0..degree {
+                let (low, high) = (knots[span + k + 1 - degree], knots[span + k + 1]);
+                let share = values[k] / (high - low);
+                (values[k], slopes[k]) =
+                    (value + (high - at) * share, slope - degree as f64 * share);
+                (value, slope) = ((at - low) * share, degree as f64 * share);
+            }
+            (values[degree], slopes[degree]) = (value, slope);
+        }
+        Basis { first: span + 1 - self.order, values, slopes }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Patch {
+    pub u: Knots,
+    pub v: Knots,
+    /// Row by row, each times its weight, which is `w`.
+    pub points: Vec<DVec4>,
+}
+
+/// A point of a patch, and how it moves with `u` and with `v`.
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    pub position: DVec3,
+    pub along: DVec3,
+    pub across: DVec3,
+}
+
+impl Patch {
+    pub fn at(&self, uv: DVec2) -> Local {
+        let (u, v) = (self.u.basis(uv.x), self.v.basis(uv.y));
+        let [mut sum, mut along, mut across] = [DVec4::ZERO; 3];
+        for row in 0..self.v.order {
+            let points = &self.points[(v.first + row) * self.u.count() + u.first..][..self.u.order];
+            let weighted =
+                |weights: &[f64]| points.iter().zip(weights).map(|(&p, &w)| p * w).sum::<DVec4>();
+            let value = weighted(&u.values);
+            sum += value * v.values[row];
+            along += weighted(&u.slopes) * v.values[row];
+            across += value * v.slopes[row];
+        }
+        let position = sum.truncate() / sum.w;
+        let slope = |of: DVec4| (of.truncate() - position * of.w) / sum.w;
+        Local { position, along: slope(along), across: slope(across) }
+    }
+}

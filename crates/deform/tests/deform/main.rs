@@ -1,0 +1,19 @@
+//! The chain and its links, run on a device.
+
+mod blends;
+mod chain;
+mod fill;
+mod hair;
+mod hair_changes;
+mod kernels;
+mod mappings;
+mod rigs;
+mod scenes;
+mod served;
+mod session;
+mod sim;
+mod skin;
+mod sources;
+mod strand_scale;
+mod subdivision;
+mod twin;
