@@ -1,0 +1,200 @@
+//! Brings pictures, picks and bounds to the host.
+
+use foldhash::HashMap;
+use glam::{DVec2, DVec3};
+use primrow_bridge::ShapeId;
+use primrow_gpu::{Readback, Submitter};
+use primrow_runtime::{Error, Result, Runtime, ShapeRow};
+use primrow_scene::Path;
+
+use crate::rows::{self, RowSet, Rows};
+use crate::{Extent, Renderer, Settings};
+
+/// A finished picture. Its rows run from the top down.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Picture {
+    /// Width and height.
+    pub size: [u32; 2],
+    /// Red, green, blue and alpha for each pixel: sRGB, not premultiplied.
+    pub color: Vec<u8>,
+    /// Present if [`Settings::ids`] was set.
+    pub ids: Option<Ids>,
+}
+
+/// What lies at the centre of each pixel. Hair counts as a pixel wide at least.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Ids {
+    /// The gprim. Beneath a point instancer, it is the prototype's.
+    pub paths: Vec<Option<Path>>,
+    /// The distance along the camera's axis, in scene units; infinite for the background.
+    pub depths: Vec<f32>,
+}
+
+/// What a pixel shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The gprim, as in [`Ids::paths`].
+    pub path: Path,
+    /// The outermost instancer or native instance, if it is a copy.
+    pub instancer: Option<Path>,
+    /// The point, in the world.
+    pub position: DVec3,
+}
+
+/// A picture that the device is working on. More frames may run meanwhile.
+pub struct Capture {
+    size: [u32; 2],
+    color: Readback<u8>,
+    /// With the path of each row as it was in that frame.
+    ids: Option<(Readback<u8>, Vec<Path>)>,
+}
+
+impl Capture {
+    /// Waits for the picture.
+    pub fn wait(self, submitter: &Submitter) -> Result<Picture> {
+        submitter.wait(self.color.future())?;
+        let ids = match &self.ids {
+            Some((texels, paths)) => {
+                let read = |hit: Option<(usize, f32)>| match hit {
+                    Some((row, depth)) => (Some(paths[row]), depth),
+                    None => (None, f32::INFINITY),
+                };
+                let (paths, depths) = hits(texels.get()?).map(read).unzip();
+                Some(Ids { paths, depths })
+            }
+            None => None,
+        };
+        Ok(Picture { size: self.size, color: self.color.get()?.to_vec(), ids })
+    }
+}
+
+/// The row and the depth in each texel of the image of ids.
+fn hits(texels: &[u8]) -> impl Iterator<Item = Option<(usize, f32)>> {
+    texels.as_chunks::<8>().0.iter().map(|&texel| {
+        let [id, depth]: [u32; 2] = bytemuck::cast(texel);
+        Some(((id as usize).checked_sub(1)?, f32::from_bits(depth)))
+    })
+}
+
+/// What a [`Runtime`] with a [`Renderer`] can do. Each call runs a frame of its own.
+pub trait Rendering {
+    /// The renderer's settings, to change.
+    fn render_settings(&mut self) -> Result<&mut Settings>;
+
+    /// Draws, and starts bringing the picture back.
+    fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture>;
+
+    /// Finds what shows at a pixel, counted from the top left. It waits for the device.
+    fn pick(&mut self, submitter: &mut Submitter, pixel: [u32; 2]) -> Result<Option<Hit>>;
+
+    /// The box around all that is drawn at or beneath `roots`, deformed as it is. It waits for
+    /// the device, and draws nothing.
+    fn extent(&mut self, submitter: &mut Submitter, roots: &[Path]) -> Result<Option<Extent>>;
+}
+
+impl Rendering for Runtime {
+    fn render_settings(&mut self) -> Result<&mut Settings> {
+        Ok(&mut renderer(self)?.settings)
+    }
+
+    fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture> {
+        frame_deformed_scene(self, submitter)?;
+        let frame = with_settings(self, |it| it.paused = false, |it| it.frame(submitter.begin()?))?;
+        let renderer = renderer(self)?;
+        let size = renderer.settings.size;
+        let color = frame.read_image(renderer.color().expect("a frame that isn't paused draws"))?;
+        let ids = renderer.canvas.ids().filter(|_| renderer.settings.ids);
+        let ids = ids.map(|image| frame.read_image(image)).transpose()?;
+        submitter.submit(frame)?;
+
+        let ids = ids.map(|texels| (texels, rows::paths(self.bridge(), self.geometry())));
+        Ok(Capture { size, color, ids })
+    }
+
+    fn pick(&mut self, submitter: &mut Submitter, [x, y]: [u32; 2]) -> Result<Option<Hit>> {
+        let size = self.render_settings()?.size;
+        if x >= size[0] || y >= size[1] {
+            return Ok(None);
+        }
+        let with_ids = |settings: &mut Settings| (settings.paused, settings.ids) = (false, true);
+        with_settings(self, with_ids, |runtime| runtime.run(submitter))?;
+        let renderer = renderer(self)?;
+        let drawn = renderer.canvas.ids().cloned().zip(renderer.camera());
+        let (image, camera) = drawn.expect("the frame was asked for ids");
+        let texels = self.gpu().read_image(&image)?;
+        submitter.run(self.gpu())?;
+
+        let pixel = y as usize * size[0] as usize + x as usize;
+        let Some((row, depth)) = hits(&texels.get()?[8 * pixel..]).next().flatten() else {
+            return Ok(None);
+        };
+        let (origin, direction) = camera.ray(DVec2::new(x.into(), y.into()) + 0.5, size);
+        let position = origin + direction * f64::from(depth);
+        Ok(source(self, row).map(|(path, instancer)| Hit { path, instancer, position }))
+    }
+
+    fn extent(&mut self, submitter: &mut Submitter, roots: &[Path]) -> Result<Option<Extent>> {
+        with_settings(self, |it| it.paused = true, |runtime| runtime.run(submitter))?;
+        let (bridge, geometry) = (self.bridge(), self.geometry());
+
+        let mut boxes = Vec::new();
+        for id in (1..geometry.tables().shapes.len).filter_map(ShapeId::new) {
+            match geometry.row(id).deformed_bounds {
+                0 => {}
+                address => boxes.push((id, self.gpu().read::<[u32; 8]>(address, 1)?)),
+            }
+        }
+        submitter.run(self.gpu())?;
+        let mut deformed = HashMap::default();
+        for (id, words) in boxes {
+            deformed.insert(id, ShapeRow::decode_bounds(words.get()?[0]));
+        }
+
+        let chosen = (roots != [Path::ROOT]).then(|| RowSet::beneath(roots, bridge, geometry));
+        let is_chosen = |row| chosen.as_ref().is_none_or(|chosen| chosen.contains(row));
+        Ok(Rows::new(self.world(), bridge, geometry).extent(is_chosen, &deformed))
+    }
+}
+
+fn renderer(runtime: &mut Runtime) -> Result<&mut Renderer> {
+    let missing = || Error::Stage("the runtime has no renderer: add one with add_stage".into());
+    runtime.stage_mut().ok_or_else(missing)
+}
+
+/// Runs `work` under changed settings, and puts them back.
+fn with_settings<T>(
+    runtime: &mut Runtime,
+    change: impl FnOnce(&mut Settings),
+    work: impl FnOnce(&mut Runtime) -> Result<T>,
+) -> Result<T> {
+    let settings = runtime.render_settings()?;
+    let original = settings.clone();
+    change(settings);
+    let outcome = work(runtime);
+    *runtime.render_settings()? = original;
+    outcome
+}
+
+/// A frame can't wait for the device, so by itself it frames the authored points.
+fn frame_deformed_scene(runtime: &mut Runtime, submitter: &mut Submitter) -> Result<()> {
+    let is_unframed = |it: &Renderer| it.framed.is_none() && it.chosen_camera().is_none();
+    if is_unframed(renderer(runtime)?) {
+        renderer(runtime)?.framed = runtime.extent(submitter, &[Path::ROOT])?;
+    }
+    Ok(())
+}
+
+/// The gprim of a row, and its instancer.
+fn source(runtime: &Runtime, row: usize) -> Option<(Path, Option<Path>)> {
+    let (bridge, prims) = (runtime.bridge(), runtime.bridge().prims());
+    match row.checked_sub(runtime.geometry().tables().instances.len as usize) {
+        None => Some((prims.path(bridge.instances().entities()[row])?, None)),
+        Some(copy) => {
+            let (instancer, path) = bridge.copies().source(copy as u32)?;
+            Some((path, prims.path(instancer)))
+        }
+    }
+}

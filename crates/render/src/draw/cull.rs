@@ -1,0 +1,84 @@
+//! The kernels that decide what is drawn, and the memory that they work in.
+
+use primrow_gpu::{Address, Block, Gpu, Kernel, Result};
+use primrow_shaders::render::{CULL, FIT};
+
+use super::fit;
+use super::globals::Scene;
+
+/// `ROWS_PER_THREAD` of `render/fit.wgsl`.
+const ROWS_PER_THREAD: u32 = 64;
+
+/// The most slabs of depth that a shape's rows are sorted into: one for each thread of a workgroup.
+const MAX_SLABS: u32 = 256;
+
+/// The rows of a shape that fill a slab, on average. Fewer hide too little of each other to sort.
+const ROWS_PER_SLAB: u32 = 16;
+
+pub(super) struct Culler {
+    kernels: [Kernel; 5],
+    /// The globals with their lights, and then the table of bins.
+    constants: Block,
+    list: Block,
+    places: Block,
+    /// The counts, and then the tallies, so that one fill clears both.
+    counters: Block,
+}
+
+impl Culler {
+    pub fn new() -> Self {
+        let [count, emit, scatter] =
+            ["count", "emit", "scatter"].map(|it| Kernel::named(&CULL, it));
+        let [measure, fit] = ["measure", "fit"].map(|entry| Kernel::named(&FIT, entry));
+        let (constants, list, places, counters) = Default::default();
+        Self { kernels: [count, emit, scatter, measure, fit], constants, list, places, counters }
+    }
+
+    /// Uploads what holds for this picture, makes room for culling, and says where all that is.
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        scene: &mut Scene,
+        mut globals: Vec<u32>,
+        bins: &[[Address; 2]],
+    ) -> Result<()> {
+        let bins_offset = globals.len() as u32;
+        globals.extend(bins.as_flattened());
+        fit(gpu, &mut self.constants, globals.len() as u32)?;
+        gpu.write(self.constants.address(), &globals)?;
+
+        fit(gpu, &mut self.list, scene.row_count)?;
+        fit(gpu, &mut self.places, 2 * scene.row_count)?;
+        scene.slabs =
+            (scene.row_count / scene.shape_count.max(1) / ROWS_PER_SLAB).clamp(1, MAX_SLABS);
+        let counts = 2 * scene.shape_count * scene.slabs;
+        fit(gpu, &mut self.counters, counts + 1 + 2 * bins.len() as u32)?;
+
+        scene.globals = self.constants.address();
+        scene.view = scene.globals;
+        scene.bins = scene.globals + bins_offset;
+        scene.list = self.list.address();
+        scene.places = self.places.address();
+        scene.counts = self.counters.address();
+        scene.tallies = scene.counts + counts;
+        Ok(())
+    }
+
+    /// Measures what is visible, and fits the shadows' views and an orthographic depth to that.
+    pub fn fit_views(&self, gpu: &Gpu, scene: &Scene) -> Result<()> {
+        let [.., measure, fit] = &self.kernels;
+        let _scope = gpu.scope("fit")?;
+        gpu.dispatch(measure, scene, scene.row_count.div_ceil(ROWS_PER_THREAD))?;
+        gpu.dispatch(fit, scene, 3)
+    }
+
+    /// Writes the list and the commands for `scene.view`.
+    pub fn cull(&self, gpu: &Gpu, scene: &Scene) -> Result<()> {
+        let [count, emit, scatter, ..] = &self.kernels;
+        let _scope = gpu.scope("cull")?;
+        gpu.fill(self.counters.address(), self.counters.words(), 0)?;
+        gpu.dispatch(count, scene, scene.row_count)?;
+        gpu.dispatch(emit, scene, 2 * scene.shape_count)?;
+        gpu.dispatch(scatter, scene, scene.row_count)
+    }
+}

@@ -1,0 +1,44 @@
+//! Culls and draws a scene from a runtime's buffers.
+//!
+//! A [`Renderer`] is a stage. Each frame it draws into an image of its own, as its [`Settings`]
+//! say. [`Rendering`] adds to the runtime the calls that bring results to the host.
+//!
+//! ```
+//! use primrow_gpu::{Submitter, testing::TestDevice};
+//! use primrow_render::{Renderer, Rendering, Settings};
+//! use primrow_runtime::{Options, Runtime};
+//! use primrow_scene::{Path, Prim, RetainedScene, schema::types};
+//!
+//! let device = TestDevice::new();
+//! let mut submitter = Submitter::new(&device)?;
+//! let scene = RetainedScene::new();
+//! scene.edit(|edit| edit.add("/Ball", Prim::new(types::SPHERE)));
+//!
+//! let mut runtime = Runtime::new(scene, &device, Options::default())?;
+//! runtime.add_stage(Renderer::new(Settings::new([64, 48])))?;
+//! let picture = runtime.capture(&mut submitter)?.wait(&submitter)?;
+//! assert_eq!(picture.color.len(), 64 * 48 * 4);
+//!
+//! let hit = runtime.pick(&mut submitter, [32, 24])?;
+//! assert_eq!(hit.map(|hit| hit.path), Some(Path::new("/Ball")));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cache;
+mod camera;
+mod capture;
+mod draw;
+mod extent;
+mod fixtures;
+mod look;
+mod renderer;
+mod rows;
+mod settings;
+
+pub use camera::Camera;
+pub use capture::{Capture, Hit, Ids, Picture, Rendering};
+pub use extent::Extent;
+pub use fixtures::MAX_LIGHTS;
+pub use look::MAX_TEXTURE_SIZE;
+pub use renderer::Renderer;
+pub use settings::{Settings, View};

@@ -1,0 +1,14 @@
+//! Materials, textures and lights.
+
+mod dome;
+mod light;
+mod materials;
+mod surface;
+mod texture;
+
+pub(crate) use dome::DomeImages;
+pub(crate) use light::{Light, LightRow, emission};
+pub(crate) use materials::{Maps, Materials};
+pub(crate) use surface::MAPS;
+pub use texture::MAX_TEXTURE_SIZE;
+pub(crate) use texture::{ColorSpace, TextureKey, with_mips};

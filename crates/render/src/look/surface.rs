@@ -1,0 +1,261 @@
+//! `UsdPreviewSurface`, as the numbers that shaders read.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use foldhash::HashMap;
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use primrow_gpu::vk::SamplerAddressMode as Wrap;
+use primrow_scene::schema::{material as fields, primvars};
+use primrow_scene::{Asset, Container, DataSource, Locator, Token};
+
+use super::texture::{ColorSpace, Texture, TextureKey};
+
+/// The most textures in one material. Inputs that read one image in one way count once.
+pub(crate) const MAPS: usize = 6;
+
+const WORDS: usize = 20;
+const DIFFUSE: usize = 0;
+const OPACITY: usize = 3;
+const NORMAL: usize = 12;
+const THRESHOLD: usize = 19;
+
+/// Each input with its default, in the order of `Inputs` in `render/material.wgsl`.
+const INPUTS: [(Locator, &[f32]); 12] = [
+    (fields::DIFFUSE_COLOR.locator(), &[0.18; 3]),
+    (fields::OPACITY.locator(), &[1.0]),
+    (fields::EMISSIVE_COLOR.locator(), &[0.0; 3]),
+    (fields::OCCLUSION.locator(), &[1.0]),
+    (fields::SPECULAR_COLOR.locator(), &[0.0; 3]),
+    (fields::METALLIC.locator(), &[0.0]),
+    (fields::NORMAL.locator(), &[0.0, 0.0, 1.0]),
+    (fields::ROUGHNESS.locator(), &[0.5]),
+    (fields::CLEARCOAT.locator(), &[0.0]),
+    (fields::CLEARCOAT_ROUGHNESS.locator(), &[0.01]),
+    (fields::IOR.locator(), &[1.5]),
+    (fields::OPACITY_THRESHOLD.locator(), &[0.0]),
+];
+
+const READS_COLORS: u32 = 1;
+const READS_TINT: u32 = 2;
+const READS_OPACITY: u32 = 4;
+const SPECULAR_WORKFLOW: u32 = 8;
+const HAS_NORMAL_MAP: u32 = 16;
+
+/// Each word of the inputs is `bias + scale * texel`, where `source` is `4 * map + channel`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub(crate) struct MaterialRow {
+    bias: [f32; WORDS],
+    flags: u32,
+    maps: u32,
+    padding: [u32; 2],
+    scale: [f32; WORDS],
+    source: [u32; WORDS],
+    uv_transforms: [[f32; 6]; MAPS],
+}
+
+/// An image, and what lies beyond its edges.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Map {
+    pub texture: TextureKey,
+    pub wrap: [Wrap; 2],
+}
+
+/// A material, read.
+pub(crate) struct Surface {
+    pub row: MaterialRow,
+    /// The diffuse colour's comes first, which is the one that curves and points read.
+    pub maps: Vec<Map>,
+    pub problems: Vec<String>,
+}
+
+impl Surface {
+    /// The files that a material reads.
+    pub fn files(data: &Container) -> impl Iterator<Item = (Arc<dyn Asset>, ColorSpace)> {
+        INPUTS.iter().filter_map(|&(locator, _)| file_of(data.container(locator)?, locator))
+    }
+
+    /// Reads a material. One with no surface shows display colour and opacity.
+    pub fn read(data: &Container, textures: &HashMap<TextureKey, Arc<Texture>>) -> Self {
+        let mut surface = Self { row: Zeroable::zeroed(), maps: Vec::new(), problems: Vec::new() };
+        if data.source(fields::SURFACE).is_none() {
+            surface.row.flags = READS_COLORS | READS_TINT | READS_OPACITY;
+        }
+        if data.get(fields::USE_SPECULAR_WORKFLOW) == Some(true) {
+            surface.row.flags |= SPECULAR_WORKFLOW;
+        }
+
+        let mut word = 0;
+        for (locator, default) in INPUTS {
+            let input = Input { locator, word, len: default.len() };
+            surface.row.bias[word..][..input.len].copy_from_slice(default);
+            match data.source(locator) {
+                Some(DataSource::Container(node)) => surface.read_node(input, node, textures),
+                Some(value) => surface.set(input, constant(value)),
+                None => {}
+            }
+            word += input.len;
+        }
+        surface.row.maps = surface.maps.len() as u32;
+        surface
+    }
+
+    /// Whether the material alone lets anything show through.
+    pub fn is_translucent(&self) -> bool {
+        let MaterialRow { bias, scale, .. } = &self.row;
+        scale[OPACITY] != 0.0 || bias[OPACITY] < bias[THRESHOLD].max(1.0)
+    }
+
+    pub fn reads_opacity(&self) -> bool {
+        self.row.flags & READS_OPACITY != 0
+    }
+
+    fn set(&mut self, input: Input, value: Option<Vec4>) {
+        if let Some(value) = value.filter(|value| value.is_finite()) {
+            self.row.bias[input.word..][..input.len]
+                .copy_from_slice(&value.to_array()[..input.len]);
+        }
+    }
+
+    fn read_node(
+        &mut self,
+        input: Input,
+        node: &Container,
+        textures: &HashMap<TextureKey, Arc<Texture>>,
+    ) {
+        let fallback = node.get(fields::FALLBACK);
+        let Some((file, space)) = file_of(node, input.locator) else {
+            self.set(input, fallback);
+            return self.read_primvar(input, node.get(fields::PRIMVAR));
+        };
+
+        let texture = TextureKey::new(&*file, space);
+        let outcome = match &*textures[&texture] {
+            Ok(_) => self.read_texture(input, node, texture),
+            Err(cause) => Err(cause.clone()),
+        };
+        if let Err(cause) = outcome {
+            self.set(input, fallback.map(|value| Vec4::from(channels(node).map(|c| value[c]))));
+            let problem = format!("the texture {} {cause}, so its fallback is used", file.name());
+            if !self.problems.contains(&problem) {
+                self.problems.push(problem);
+            }
+        }
+    }
+
+    fn read_primvar(&mut self, input: Input, name: Option<Token>) {
+        let Some(name) = name else { return };
+        match input.word {
+            DIFFUSE if name == primvars::DISPLAY_COLOR.name() => {
+                self.row.flags |= READS_COLORS | READS_TINT;
+            }
+            DIFFUSE => self.row.flags |= READS_COLORS,
+            OPACITY if name == primvars::DISPLAY_OPACITY.name() => self.row.flags |= READS_OPACITY,
+            _ => {
+                let input = input.locator.names()[1];
+                let problem =
+                    format!("{input} can't read the primvar {name}, so its fallback is used");
+                self.problems.push(problem);
+            }
+        }
+    }
+
+    fn read_texture(
+        &mut self,
+        input: Input,
+        node: &Container,
+        texture: TextureKey,
+    ) -> Result<(), String> {
+        let wrap = [fields::WRAP_S, fields::WRAP_T].map(|field| wrap_mode(node.get(field)));
+        let (map, transform) = (Map { texture, wrap }, uv_transform(node));
+        let mut known = self.maps.iter().zip(self.row.uv_transforms);
+        let slot = known.position(|other| other == (&map, transform)).unwrap_or(self.maps.len());
+        if slot == MAPS {
+            return Err(format!("is past the limit of {MAPS} in a material"));
+        }
+        if slot == self.maps.len() {
+            self.maps.push(map);
+            self.row.uv_transforms[slot] = transform;
+        }
+
+        let scale = node.get(fields::SCALE).unwrap_or(Vec4::ONE);
+        let bias = node.get(fields::BIAS).unwrap_or(Vec4::ZERO);
+        for (word, channel) in (input.word..input.word + input.len).zip(channels(node)) {
+            (self.row.scale[word], self.row.bias[word]) = (scale[channel], bias[channel]);
+            self.row.source[word] = (4 * slot + channel) as u32;
+        }
+        self.row.flags |= if input.word == NORMAL { HAS_NORMAL_MAP } else { 0 };
+        Ok(())
+    }
+}
+
+/// Where one input lies, in the prim and in the row.
+#[derive(Clone, Copy)]
+struct Input {
+    locator: Locator,
+    word: usize,
+    len: usize,
+}
+
+fn constant(value: &DataSource) -> Option<Vec4> {
+    let triple = value.get_at::<Vec3>(0.0).map(|triple| triple.extend(1.0));
+    triple.or_else(|| value.get_at(0.0)).or_else(|| value.get_at(0.0).map(Vec4::splat))
+}
+
+fn file_of(node: &Container, input: Locator) -> Option<(Arc<dyn Asset>, ColorSpace)> {
+    let space = match node.get(fields::SOURCE_COLOR_SPACE) {
+        Some(fields::RAW) => ColorSpace::Raw,
+        Some(fields::SRGB) => ColorSpace::Srgb,
+        _ if input == fields::NORMAL.locator() => ColorSpace::Raw,
+        _ => ColorSpace::Auto,
+    };
+    Some((node.get(fields::FILE)?, space))
+}
+
+/// The channel that each word of an input reads.
+fn channels(node: &Container) -> [usize; 4] {
+    match node.get(fields::CHANNEL) {
+        Some(fields::R) => [0; 4],
+        Some(fields::G) => [1; 4],
+        Some(fields::B) => [2; 4],
+        Some(fields::A) => [3; 4],
+        _ => [0, 1, 2, 3],
+    }
+}
+
+fn wrap_mode(name: Option<Token>) -> Wrap {
+    match name {
+        Some(fields::REPEAT) => Wrap::REPEAT,
+        Some(fields::MIRROR) => Wrap::MIRRORED_REPEAT,
+        Some(fields::CLAMP) => Wrap::CLAMP_TO_EDGE,
+        _ => Wrap::CLAMP_TO_BORDER,
+    }
+}
+
+fn uv_transform(node: &Container) -> [f32; 6] {
+    let scale = node.get(fields::UV_SCALE).unwrap_or(Vec2::ONE);
+    let angle = node.get(fields::UV_ROTATION).unwrap_or(0.0).to_radians();
+    let translation = node.get(fields::UV_TRANSLATION).unwrap_or(Vec2::ZERO);
+    Affine2::from_scale_angle_translation(scale, angle, translation).to_cols_array()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_row_is_laid_out_as_the_shader_reads_it() {
+        primrow_shaders::assert_layout!(
+            MaterialRow { bias, flags, maps, padding, scale, source, uv_transforms },
+            "render/material.wgsl"
+        );
+        let inputs = primrow_shaders::Layout::find("render/material.wgsl", "Inputs").unwrap();
+        let mut word = 0;
+        for ((_, default), (_, offset)) in INPUTS.iter().zip(inputs.fields) {
+            assert_eq!(word * 4, *offset);
+            word += default.len();
+        }
+        assert_eq!(word, WORDS);
+    }
+}

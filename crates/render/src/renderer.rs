@@ -1,0 +1,193 @@
+//! The stage.
+
+use glam::DVec3;
+use primrow_bridge::{Bridge, Gprim, GroupId, Signature, geometry};
+use primrow_gpu::{Block, Counters, GpuFuture, Image};
+use primrow_runtime::{Error, Resolve, Result, Stage, Tables, Update};
+use primrow_scene::Path;
+use primrow_scene::schema::{globals, types};
+
+use crate::draw::{Canvas, Looks, Shot};
+use crate::fixtures::Fixtures;
+use crate::look::Materials;
+use crate::rows::{RowSet, Rows};
+use crate::{Camera, Extent, Settings, View};
+
+/// Draws the scene into an image in every frame in which the picture would change.
+///
+/// Add it after any deformers.
+#[derive(Default)]
+pub struct Renderer {
+    /// What the next frame draws.
+    pub settings: Settings,
+    fixtures: Fixtures,
+    materials: Materials,
+    looks: Looks,
+    pub(crate) canvas: Canvas,
+    /// The instances, dirtied only by a new tint or slot.
+    tints: Option<GroupId>,
+    has_faded_rows: bool,
+    is_z_up: bool,
+    /// What [`View::Auto`] shows in a scene with no camera.
+    pub(crate) framed: Option<Extent>,
+    camera: Option<Camera>,
+    /// The selection, the tables that it was looked up in, and the bits of its rows.
+    selected: Option<(Vec<Path>, Tables, Block)>,
+    /// What the image shows, unless something has changed since.
+    shown: Option<(Settings, Tables, GpuFuture)>,
+}
+
+impl Renderer {
+    /// A renderer, for [`Runtime::add_stage`](primrow_runtime::Runtime::add_stage).
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    /// The picture, as `R8G8B8A8_SRGB` with straight alpha. It can be sampled, blitted and read
+    /// by work that follows the frame. It is replaced when the size changes, or the device does.
+    pub fn color(&self) -> Option<&Image> {
+        self.canvas.color()
+    }
+
+    /// The camera of the last picture.
+    pub fn camera(&self) -> Option<Camera> {
+        self.camera
+    }
+
+    /// The scene's usable cameras as of the last frame, in the order of a traversal.
+    pub fn cameras(&self) -> &[Path] {
+        &self.fixtures.camera_paths
+    }
+
+    /// The scene's up axis.
+    pub fn up(&self) -> DVec3 {
+        if self.is_z_up { DVec3::Z } else { DVec3::Y }
+    }
+
+    /// The camera that the settings name, unless the scene is to be framed.
+    pub(crate) fn chosen_camera(&self) -> Option<Camera> {
+        let first = || self.cameras().first().and_then(|path| self.fixtures.cameras.get(path));
+        match &self.settings.view {
+            View::Auto => first(),
+            View::Prim(path) => self.fixtures.cameras.get(path).or_else(first),
+            View::Free(camera) => Some(camera),
+        }
+        .copied()
+    }
+
+    fn find_camera(&mut self, cx: &Update<'_>) -> Result<Camera> {
+        let camera = self.chosen_camera().unwrap_or_else(|| {
+            let extent = self.framed.or_else(|| {
+                Rows::new(cx.world, cx.bridge, cx.geometry).extent(|_| true, &Default::default())
+            });
+            self.framed = extent.filter(|_| self.framed.is_some() || !cx.geometry.is_loading());
+            let extent = extent.unwrap_or(Extent { min: DVec3::NEG_ONE, max: DVec3::ONE });
+            Camera::framing(extent, self.up(), self.settings.aspect())
+        });
+        let refusal = |cause| Error::Stage(format!("the camera can't be used: {cause}").into());
+        camera.check().map(|()| camera).map_err(refusal)
+    }
+
+    /// Notes whether any row has a display opacity, and whether rows have changed places.
+    fn follow_rows(&mut self, cx: &Resolve<'_>) {
+        let Some(tints) = self.tints.map(|id| cx.bridge.group(id)) else { return };
+        let copies = cx.bridge.copies();
+        if tints.dirty().is_empty() && tints.left().is_empty() && copies.dirty().is_empty() {
+            return;
+        }
+        self.selected = None;
+
+        let opacity = |entity| cx.world.get::<Gprim>(entity)?.tint().opacity;
+        let changed_copies =
+            copies.dirty().ranges(copies.rows().len() as u32).into_iter().flatten();
+        let changed_copies = changed_copies.map(|row| &copies.rows()[row as usize]);
+        self.has_faded_rows &= !(tints.entities().is_empty() && copies.rows().is_empty());
+        self.has_faded_rows = self.has_faded_rows
+            || (tints.dirty_entities().filter_map(opacity))
+                .chain(changed_copies.filter(|row| row.shape != 0).map(|row| row.opacity))
+                .any(|opacity| opacity < 1.0);
+    }
+
+    fn select(&mut self, cx: &Update<'_>) -> Result<()> {
+        let (wanted, tables) = (&self.settings.selection, cx.geometry.tables());
+        self.selected.take_if(|(roots, known, _)| (&*roots, *known) != (wanted, tables));
+        if self.selected.is_none() && !wanted.is_empty() {
+            let bits = RowSet::beneath(wanted, cx.bridge, cx.geometry);
+            self.selected = Some((wanted.clone(), tables, cx.frame.upload(&bits.0)?));
+        }
+        Ok(())
+    }
+
+    /// A frame that holds no work has changed nothing on the device, whichever stages it has.
+    fn is_up_to_date(&self, cx: &Update<'_>) -> bool {
+        self.shown.as_ref().is_some_and(|(settings, tables, future)| {
+            (settings, *tables) == (&self.settings, cx.geometry.tables())
+                && future.value().is_ok()
+                && cx.frame.counters() == Counters::default()
+        })
+    }
+}
+
+impl Stage for Renderer {
+    fn register(&mut self, bridge: &mut Bridge) -> Result<()> {
+        bridge.support(geometry::KINDS);
+        bridge.support(&[types::POINT_INSTANCER]);
+        self.tints =
+            Some(bridge.add_group(Signature::DRAWN | Signature::SHAPE_ID, Signature::TINT));
+        self.materials.register(bridge);
+        self.fixtures.register(bridge)
+    }
+
+    fn resolve(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
+        let up = cx.scene.prim(Path::ROOT).and_then(|root| root.data.get(globals::UP_AXIS));
+        let is_z_up = up.is_some_and(|axis| axis.as_str() == "Z");
+        let has_turned = std::mem::replace(&mut self.is_z_up, is_z_up) != is_z_up;
+        if self.fixtures.follow(cx) || has_turned {
+            self.shown = None;
+        }
+        self.follow_rows(cx);
+        self.looks.follow(cx, &mut self.materials)
+    }
+
+    fn reads(&self) -> Signature {
+        Signature::GEOMETRY | Signature::DEFORMED | Signature::TRANSFORM
+    }
+
+    fn update(&mut self, cx: &mut Update<'_>) -> Result<()> {
+        if self.is_up_to_date(cx) {
+            return Ok(());
+        }
+        self.shown = None;
+        if self.settings.paused {
+            return Ok(());
+        }
+
+        let camera = self.find_camera(cx)?;
+        self.select(cx)?;
+        let lighting = &self.fixtures.lighting;
+        let shot = Shot {
+            settings: &self.settings,
+            camera,
+            up: self.up(),
+            lighting: (self.settings.scene_lights && !lighting.is_empty()).then_some(lighting),
+            tables: cx.geometry.tables(),
+            has_faded_rows: self.has_faded_rows,
+            selection: self.selected.as_ref().map_or(0, |(.., bits)| bits.address()),
+        };
+        if shot.is_one_color() {
+            self.canvas.clear(cx.frame, &shot)?;
+        } else {
+            self.canvas.draw(cx.frame, &mut self.looks, &shot)?;
+        }
+
+        self.camera = Some(camera);
+        self.shown = Some((self.settings.clone(), shot.tables, cx.frame.future()));
+        Ok(())
+    }
+
+    fn reset(&mut self) {
+        self.fixtures.reset();
+        self.materials.reset();
+        (self.looks, self.canvas, self.selected, self.shown) = Default::default();
+    }
+}

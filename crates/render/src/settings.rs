@@ -1,0 +1,74 @@
+//! What to draw, and how.
+
+use glam::Vec3;
+use primrow_scene::Path;
+
+use crate::Camera;
+
+/// Which camera a picture is taken with.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum View {
+    /// The scene's first camera. With none, one that frames the scene as it first appears.
+    #[default]
+    Auto,
+    /// A camera of the scene. While there is none at the path, [`Auto`](Self::Auto) stands in.
+    Prim(Path),
+    /// A camera of your own.
+    Free(Camera),
+}
+
+/// What a [`Renderer`](crate::Renderer) draws. Any of it may change between frames.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Width and height, in pixels.
+    pub size: [u32; 2],
+    /// The camera.
+    pub view: View,
+    /// A linear colour, or none for transparency. A dome light's image shows in place of a colour.
+    pub background: Option<Vec3>,
+    /// Samples in each pixel: 4, or as many more, up to this, as the device has.
+    pub samples: u32,
+    /// Whether the key light casts a shadow.
+    pub shadows: bool,
+    /// Whether the scene's lights are used. Without any, a rig follows the camera.
+    pub scene_lights: bool,
+    /// Whether prims that have a weight map show it, from blue at 0 to red at 1.
+    pub show_weights: bool,
+    /// The subtrees to highlight.
+    pub selection: Vec<Path>,
+    /// Whether a [`Picture`](crate::Picture) comes with depths and prim ids.
+    pub ids: bool,
+    /// Whether frames only follow the scene, and leave the image as it is.
+    pub paused: bool,
+}
+
+impl Settings {
+    /// The defaults, at this size.
+    pub fn new(size: [u32; 2]) -> Self {
+        Self {
+            size,
+            view: View::Auto,
+            background: Some(Vec3::new(0.045, 0.048, 0.055)),
+            samples: 4,
+            shadows: true,
+            scene_lights: true,
+            show_weights: false,
+            selection: Vec::new(),
+            ids: false,
+            paused: false,
+        }
+    }
+
+    /// The width divided by the height.
+    pub fn aspect(&self) -> f64 {
+        f64::from(self.size[0]) / f64::from(self.size[1])
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new([1280, 720])
+    }
+}
