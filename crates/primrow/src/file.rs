@@ -1,0 +1,157 @@
+//! A scene file of any format.
+
+use std::path::{Path as FilePath, PathBuf};
+use std::sync::Arc;
+
+use primrow_formats::Format;
+use primrow_scene::schema::globals;
+use primrow_scene::{Path, RetainedScene, SceneIndex};
+#[cfg(feature = "usd")]
+use primrow_usd::UsdScene;
+
+/// How to open a [`SceneFile`]. Start from the default, and set what you need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// Selections that win over the file's own: a prim, one of its variant sets, and the choice.
+    pub variants: Vec<(Path, String, String)>,
+    /// The time to open at, if not the scene's start.
+    pub time: Option<f64>,
+}
+
+/// Why a file was not opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// A groom or an OBJ file is missing or wrong.
+    #[error(transparent)]
+    Format(#[from] primrow_formats::Error),
+    /// A USD file is missing or wrong, or lacks a variant that was asked for.
+    #[cfg(feature = "usd")]
+    #[error(transparent)]
+    Usd(#[from] primrow_usd::Error),
+    /// A variant was asked of a format that has none.
+    #[error("cannot select a variant in {}: only USD files have them", .0.display())]
+    NoVariants(PathBuf),
+    /// The file would be read as USD, which this build can't.
+    #[error("cannot open {}: build primrow with its `usd` feature", .0.display())]
+    NoUsd(PathBuf),
+}
+
+/// A USD, `.hair`, `.tfx` or OBJ file, as a scene.
+#[derive(Clone)]
+pub struct SceneFile(Source);
+
+#[derive(Clone)]
+enum Source {
+    Still(Arc<RetainedScene>, PathBuf),
+    #[cfg(feature = "usd")]
+    Usd(Arc<UsdScene>),
+}
+
+impl SceneFile {
+    /// Opens `file` as the format that its extension names, and any other as USD.
+    pub fn open(file: impl AsRef<FilePath>, options: &OpenOptions) -> Result<Self, OpenError> {
+        let file = file.as_ref();
+        match Format::of(file) {
+            Some(_) if !options.variants.is_empty() => Err(OpenError::NoVariants(file.into())),
+            Some(format) => Ok(Self(Source::Still(format.open(file)?, file.into()))),
+            None => Self::open_usd(file, options),
+        }
+    }
+
+    #[cfg(feature = "usd")]
+    fn open_usd(file: &FilePath, options: &OpenOptions) -> Result<Self, OpenError> {
+        let mut chosen = primrow_usd::Options::default();
+        if let Some(time) = options.time {
+            chosen = chosen.time(time);
+        }
+        for (prim, set, choice) in &options.variants {
+            chosen = chosen.variant(*prim, set, choice);
+        }
+        Ok(Self(Source::Usd(UsdScene::open_with(file, chosen)?)))
+    }
+
+    #[cfg(not(feature = "usd"))]
+    fn open_usd(file: &FilePath, _: &OpenOptions) -> Result<Self, OpenError> {
+        Err(OpenError::NoUsd(file.into()))
+    }
+
+    /// The scene, for a runtime or a filter to observe.
+    pub fn index(&self) -> Arc<dyn SceneIndex> {
+        match &self.0 {
+            Source::Still(scene, _) => scene.clone(),
+            #[cfg(feature = "usd")]
+            Source::Usd(scene) => scene.clone(),
+        }
+    }
+
+    /// The stage, if the file is USD: it reloads, switches variants and takes overrides.
+    #[cfg(feature = "usd")]
+    pub fn usd(&self) -> Option<&Arc<UsdScene>> {
+        match &self.0 {
+            Source::Still(..) => None,
+            Source::Usd(scene) => Some(scene),
+        }
+    }
+
+    /// The scene to edit, if the file is not USD.
+    pub fn retained(&self) -> Option<&Arc<RetainedScene>> {
+        match &self.0 {
+            Source::Still(scene, _) => Some(scene),
+            #[cfg(feature = "usd")]
+            Source::Usd(_) => None,
+        }
+    }
+
+    /// The files that the scene is read from: those to watch, and never to write over.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match &self.0 {
+            Source::Still(_, file) => vec![file.clone()],
+            #[cfg(feature = "usd")]
+            Source::Usd(scene) => scene.files(),
+        }
+    }
+
+    /// Moves to a time code, which dirties what varies. Only USD files vary.
+    #[cfg_attr(not(feature = "usd"), expect(unused_variables))]
+    pub fn set_time(&self, time: f64) {
+        #[cfg(feature = "usd")]
+        if let Some(scene) = self.usd() {
+            scene.set_time(time);
+        }
+    }
+
+    /// The scene's range of time, and where it stands.
+    pub fn timeline(&self) -> Timeline {
+        Timeline::of(&*self.index())
+    }
+}
+
+/// A scene's range of time, in time codes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Timeline {
+    /// The current time.
+    pub time: f64,
+    /// The first.
+    pub start: f64,
+    /// The last.
+    pub end: f64,
+    /// Time codes in a second.
+    pub rate: f64,
+}
+
+impl Timeline {
+    /// What the root prim of `scene` says.
+    pub fn of(scene: &dyn SceneIndex) -> Self {
+        let view = scene.view();
+        let root = &view.prim(Path::ROOT).unwrap_or_default().data;
+        Self {
+            time: root.get(globals::TIME).unwrap_or(0.0),
+            start: root.get(globals::START_TIME).unwrap_or(0.0),
+            end: root.get(globals::END_TIME).unwrap_or(0.0),
+            rate: root.get(globals::TIME_CODES_PER_SECOND).unwrap_or(24.0),
+        }
+    }
+}
