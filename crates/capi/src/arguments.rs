@@ -1,0 +1,82 @@
+//! Checks what C passes in, and hands results out.
+
+use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
+
+use primrow::scene::Path;
+
+use crate::error::{Result, guard, misuse};
+
+/// An argument that may not be null.
+pub(crate) fn given<T>(argument: Option<T>, name: &str) -> Result<T> {
+    argument.ok_or_else(|| misuse(format_args!("`{name}` is null")))
+}
+
+/// # Safety
+///
+/// `pointer` is null, or text that ends with a zero and lasts for `'a`.
+pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str> {
+    // SAFETY: the caller's promise.
+    let text = given((!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }), name)?;
+    text.to_str().map_err(|_| misuse(format_args!("`{name}` is not UTF-8")))
+}
+
+/// # Safety
+///
+/// As for [`text`].
+pub(crate) unsafe fn prim_path(pointer: *const c_char) -> Result<Path> {
+    // SAFETY: the caller's promise.
+    match unsafe { text(pointer, "path") }? {
+        text if text.starts_with('/') => Ok(text.into()),
+        text => Err(misuse(format_args!("the path {text:?} does not start with a slash"))),
+    }
+}
+
+/// # Safety
+///
+/// `data` is null, or `count` elements that last for `'a`.
+pub(crate) unsafe fn elements<'a, T>(data: *const T, count: usize) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    if data.is_null() || count > isize::MAX as usize / size_of::<T>() {
+        return Err(misuse("`data` is null, or `count` is more than memory holds"));
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { std::slice::from_raw_parts(data, count) })
+}
+
+/// Makes an object for C to own. Where that fails, C gets null.
+pub(crate) fn create<T>(
+    out: Option<&mut MaybeUninit<Option<Box<T>>>>,
+    make: impl FnOnce() -> Result<T>,
+) -> crate::PrimrowStatus {
+    guard(|| {
+        let out = given(out, "out")?.write(None);
+        *out = Some(Box::new(make()?));
+        Ok(())
+    })
+}
+
+/// Frees an object that C owned.
+pub(crate) fn free<T>(object: Option<Box<T>>) {
+    guard(|| {
+        drop(object);
+        Ok(())
+    });
+}
+
+/// Lends C a list. Where making it fails, C gets an empty one.
+pub(crate) fn lend<'a, T: 'a>(
+    out: Option<&mut MaybeUninit<*const T>>,
+    count: Option<&mut MaybeUninit<usize>>,
+    make: impl FnOnce() -> Result<&'a [T]>,
+) -> crate::PrimrowStatus {
+    guard(|| {
+        let out = given(out, "out")?.write(std::ptr::null());
+        let count = given(count, "count")?.write(0);
+        let list = make()?;
+        (*out, *count) = (list.as_ptr(), list.len());
+        Ok(())
+    })
+}

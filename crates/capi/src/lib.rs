@@ -1,0 +1,33 @@
+//! primrow's C interface. `include/primrow.h` is generated from it.
+//!
+//! # Safety
+//!
+//! Every function has the contract that opens the header: each pointer is null or valid for what
+//! its type says, and a batch or a runtime is used by one thread at a time. Those that take Vulkan
+//! handles or callbacks state what more they need.
+#![allow(unsafe_code)]
+#![expect(clippy::missing_safety_doc, reason = "the contract is stated once, above")]
+
+mod arguments;
+mod batch;
+mod deformed;
+mod device;
+mod error;
+mod lists;
+mod outputs;
+mod readback;
+mod runtime;
+mod sampler;
+mod scene;
+mod value;
+
+pub use batch::*;
+pub use deformed::*;
+pub use device::*;
+pub use error::*;
+pub use outputs::*;
+pub use readback::*;
+pub use runtime::*;
+pub use sampler::*;
+pub use scene::*;
+pub use value::*;

@@ -1,0 +1,139 @@
+//! A scene, resident on a device, and its frames.
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+
+use primrow::gpu::{CommandBuffer, Frame, Submitter};
+use primrow::{Runtime, Setup};
+
+use crate::arguments::{create, free, given};
+use crate::device::handle;
+use crate::error::{Result, guard, misuse};
+use crate::lists::Lists;
+use crate::{PrimrowDevice, PrimrowScene, PrimrowStatus};
+
+/// Keeps one scene resident, and deformed, on one device.
+pub struct PrimrowRuntime {
+    /// Recorded, and not yet committed or cancelled.
+    frame: Option<Frame>,
+    submitter: Option<Submitter>,
+    pub(crate) runtime: Runtime,
+    pub(crate) lists: Lists,
+}
+
+/// How a runtime works. All zeros are the defaults.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct PrimrowOptions {
+    /// The bytes of new geometry that one frame may upload, or 0 for no limit.
+    pub upload_budget: u64,
+    /// Whether the previous frame's points are kept, for motion vectors.
+    pub previous_points: bool,
+}
+
+/// Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
+#[unsafe(no_mangle)]
+pub extern "C" fn primrow_runtime_new(
+    scene: Option<&PrimrowScene>,
+    device: Option<&PrimrowDevice>,
+    options: Option<&PrimrowOptions>,
+    out: Option<&mut MaybeUninit<Option<Box<PrimrowRuntime>>>>,
+) -> PrimrowStatus {
+    create(out, || {
+        let (options, mut setup) = (options.copied().unwrap_or_default(), Setup::default());
+        setup.options.upload_budget = Some(options.upload_budget).filter(|&bytes| bytes > 0);
+        setup.options.previous_points = options.previous_points;
+
+        let runtime = setup.runtime(given(scene, "scene")?.index(), &given(device, "device")?.0)?;
+        Ok(PrimrowRuntime { frame: None, submitter: None, runtime, lists: Lists::default() })
+    })
+}
+
+/// Frees a runtime, and the lists that it has given.
+#[unsafe(no_mangle)]
+pub extern "C" fn primrow_runtime_free(runtime: Option<Box<PrimrowRuntime>>) {
+    free(runtime);
+}
+
+/// Records and submits a frame, on a device from `primrow_device_open`, without waiting for it.
+#[unsafe(no_mangle)]
+pub extern "C" fn primrow_runtime_step(runtime: Option<&mut PrimrowRuntime>) -> PrimrowStatus {
+    guard(|| {
+        let (runtime, submitter) = given(runtime, "runtime")?.with_submitter()?;
+        runtime.run(submitter)?;
+        Ok(())
+    })
+}
+
+/// Records a frame into the host's `VkCommandBuffer`, which is recording, outside a render pass.
+///
+/// Submit that once and commit the frame, or never submit it and cancel the frame. After an error
+/// there is no frame, and the command buffer may not be submitted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_runtime_record(
+    runtime: Option<&mut PrimrowRuntime>,
+    command_buffer: *mut c_void,
+) -> PrimrowStatus {
+    guard(|| {
+        let this = given(runtime, "runtime")?.between_frames()?;
+        // SAFETY: the caller's promise.
+        let commands =
+            unsafe { CommandBuffer::from_raw(handle(command_buffer, "command_buffer")?) };
+        this.frame = Some(this.runtime.frame(commands)?);
+        Ok(())
+    })
+}
+
+/// Declares the recorded frame submitted, to finish at `value`. A device's values rise from 1 up.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_runtime_commit(
+    runtime: Option<&mut PrimrowRuntime>,
+    value: u64,
+) -> PrimrowStatus {
+    guard(|| given(runtime, "runtime")?.take_frame().map(|frame| frame.commit(value)))
+}
+
+/// Gives up the recorded frame. Its changes go with the next one.
+#[unsafe(no_mangle)]
+pub extern "C" fn primrow_runtime_cancel(runtime: Option<&mut PrimrowRuntime>) -> PrimrowStatus {
+    guard(|| given(runtime, "runtime")?.take_frame().map(drop))
+}
+
+/// Whether the next frame would differ from the last: the scene changed, or is still loading.
+#[unsafe(no_mangle)]
+pub extern "C" fn primrow_runtime_has_changes(runtime: Option<&PrimrowRuntime>) -> bool {
+    runtime.is_some_and(|this| this.runtime.has_changes())
+}
+
+/// Moves to another device, as after one is lost. The next frame uploads everything to it.
+#[unsafe(no_mangle)]
+pub extern "C" fn primrow_runtime_move(
+    runtime: Option<&mut PrimrowRuntime>,
+    device: Option<&PrimrowDevice>,
+) -> PrimrowStatus {
+    guard(|| {
+        let this = given(runtime, "runtime")?.between_frames()?;
+        this.runtime.move_to(&given(device, "device")?.0)?;
+        this.submitter = None;
+        Ok(())
+    })
+}
+
+impl PrimrowRuntime {
+    pub(crate) fn with_submitter(&mut self) -> Result<(&mut Runtime, &mut Submitter)> {
+        let Self { runtime, submitter, .. } = self.between_frames()?;
+        let made = submitter.take().map_or_else(|| Submitter::new(runtime.gpu().device()), Ok)?;
+        Ok((runtime, submitter.insert(made)))
+    }
+
+    fn between_frames(&mut self) -> Result<&mut Self> {
+        match self.frame {
+            Some(_) => Err(misuse("commit or cancel the recorded frame first")),
+            None => Ok(self),
+        }
+    }
+
+    fn take_frame(&mut self) -> Result<Frame> {
+        self.frame.take().ok_or_else(|| misuse("no frame is recorded"))
+    }
+}

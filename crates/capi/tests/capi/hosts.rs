@@ -1,0 +1,100 @@
+//! A host that lends its device and its command buffers.
+
+use std::ffi::c_void;
+
+use primrow::gpu::testing::TestDevice;
+use primrow::gpu::vk::{self, Handle};
+use primrow::gpu::{Features, Gpu, GpuOptions, Submitter, ash};
+
+use super::*;
+
+fn pointer(handle: impl Handle) -> *mut c_void {
+    handle.as_raw() as *mut c_void
+}
+
+fn describe(host: &TestDevice, entry: &ash::Entry, features: &mut Features) -> PrimrowHostDevice {
+    let load = entry.static_fn().get_instance_proc_addr;
+    PrimrowHostDevice {
+        get_instance_proc_addr: Some(unsafe {
+            std::mem::transmute::<vk::PFN_vkGetInstanceProcAddr, unsafe extern "C" fn()>(load)
+        }),
+        instance: pointer(host.raw_instance().handle()),
+        physical_device: pointer(host.raw_adapter()),
+        device: pointer(host.raw().handle()),
+        features: PrimrowFeatures {
+            core: (&raw mut features.core).cast(),
+            vulkan12: (&raw mut features.vulkan12).cast(),
+            vulkan13: (&raw mut features.vulkan13).cast(),
+        },
+        queue_family: host.queue_family(),
+    }
+}
+
+#[test]
+fn a_host_records_a_frame_and_copies_the_points_out() {
+    let (host, entry) = (TestDevice::new(), unsafe { ash::Entry::load() }.unwrap());
+    let mut features = Features::default();
+    features.core.depth_clamp = vk::TRUE;
+    let lent = describe(&host, &entry, &mut features);
+    let status = unsafe { primrow_device_borrow(Some(&lent), Some(&mut MaybeUninit::uninit())) };
+    assert!(status == PrimrowStatus::NoDevice && last_error().contains("timelineSemaphore"));
+
+    ok(unsafe { primrow_require_features(lent.features) });
+    let device = make(|out| unsafe { primrow_device_borrow(Some(&lent), out) });
+    assert_eq!(features.core.depth_clamp, vk::TRUE);
+    let mut runtime = Pushed::new().runtime(&device);
+    refused(primrow_runtime_step(Some(&mut runtime)), "only the host");
+    refused(primrow_runtime_cancel(Some(&mut runtime)), "no frame");
+
+    // A heap of its own stands in for the host's buffer, and that heap's frames for its loop.
+    let own = Gpu::new(&host, GpuOptions::default()).unwrap();
+    let (block, mut submitter) = (own.allocate(9).unwrap(), Submitter::new(&host).unwrap());
+    let frame = own.encode(submitter.begin().unwrap()).unwrap();
+    ok(unsafe { primrow_runtime_record(Some(&mut runtime), pointer(frame.command_buffer())) });
+    ok(primrow_runtime_cancel(Some(&mut runtime)));
+    drop(frame);
+
+    let frame = own.encode(submitter.begin().unwrap()).unwrap();
+    let commands = frame.command_buffer();
+    ok(unsafe { primrow_runtime_record(Some(&mut runtime), pointer(commands)) });
+    refused(
+        unsafe { primrow_runtime_record(Some(&mut runtime), pointer(commands)) },
+        "commit or cancel",
+    );
+    assert_ne!(get(|out| primrow_runtime_heap(Some(&runtime), out)).set, 0);
+    let mut outputs = |array, path: &CStr| {
+        list(|out, count| unsafe {
+            primrow_runtime_outputs(Some(&mut runtime), array, path.as_ptr(), out, count)
+        })
+        .to_vec()
+    };
+    assert!(outputs(PRIMROW_ARRAY_CURVE_STARTS, c"/Scalp").is_empty());
+    let points = outputs(PRIMROW_ARRAY_POINTS, c"/Scalp")[0];
+    assert_eq!((points.stride, points.size), (12, 36));
+
+    let barrier = [vk::MemoryBarrier2::default()
+        .src_stage_mask(vk::PipelineStageFlags2::from_raw(points.stage))
+        .src_access_mask(vk::AccessFlags2::from_raw(points.access))
+        .dst_stage_mask(vk::PipelineStageFlags2::ALL_TRANSFER)
+        .dst_access_mask(vk::AccessFlags2::TRANSFER_READ | vk::AccessFlags2::TRANSFER_WRITE)];
+    let to = frame.heap().segments(block.address(), 9).next().unwrap();
+    let region = vk::BufferCopy { src_offset: points.offset, dst_offset: to.offset, size: to.size };
+    unsafe {
+        host.raw().cmd_pipeline_barrier2(
+            commands,
+            &vk::DependencyInfo::default().memory_barriers(&barrier),
+        );
+        host.raw().cmd_copy_buffer(
+            commands,
+            vk::Buffer::from_raw(points.buffer),
+            to.buffer,
+            &[region],
+        );
+    }
+    let copy = frame.read::<[f32; 3]>(block.address(), 3).unwrap();
+    let value = submitter.submit(frame).unwrap();
+    ok(unsafe { primrow_runtime_commit(Some(&mut runtime), value) });
+    submitter.finish().unwrap();
+    ok(unsafe { primrow_device_retire(Some(&device), value) });
+    assert_eq!(copy.get().unwrap(), TRIANGLE);
+}
