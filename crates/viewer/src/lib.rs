@@ -1,0 +1,80 @@
+//! The window of `primrow view`. It uses nothing but primrow's public API.
+//!
+//! ```no_run
+//! primrow_viewer::run("scene.usdz".as_ref(), primrow_viewer::Options::default())?;
+//! # Ok::<(), primrow_viewer::Error>(())
+//! ```
+
+mod app;
+mod document;
+mod orbit;
+mod outline;
+mod painter;
+mod panels;
+mod playback;
+mod screen;
+mod screenshot;
+mod tasks;
+mod watcher;
+mod workspace;
+
+use std::path::Path as FilePath;
+
+use primrow::scene::Path;
+use primrow::{OpenOptions, Setup};
+use winit::event_loop::EventLoop;
+
+/// How the viewer starts. Start from the default, and set what you need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The time and the variants of the first file.
+    pub open: OpenOptions,
+    /// The first file's camera to look through.
+    pub camera: Option<Path>,
+    /// How each file's runtime is wired.
+    pub setup: Setup,
+    /// The device's index, or a part of its name.
+    pub device: Option<String>,
+    /// Whether Vulkan's validation layers run. Anything they say is an error on closing.
+    pub validate: bool,
+}
+
+/// A result whose error is this crate's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why the viewer ended. What fails once a scene shows is said in the window instead.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There is no display, or it refused a window.
+    #[error("cannot open a window: {0}; `primrow render` draws to a file without one")]
+    NoWindow(String),
+    /// The file did not open.
+    #[error(transparent)]
+    Open(#[from] primrow::OpenError),
+    /// The scene lacks the camera that was asked for.
+    #[error("there is no camera {0} in the scene: leave it out, and choose one in the Camera menu")]
+    NoCamera(Path),
+    /// A frame failed.
+    #[error(transparent)]
+    Frame(#[from] primrow::runtime::Error),
+    /// The device failed.
+    #[error(transparent)]
+    Gpu(#[from] primrow::gpu::Error),
+    /// A screenshot could not be written.
+    #[error("cannot save the screenshot in the current folder: {0}")]
+    Screenshot(std::io::Error),
+    /// The validation layers said this.
+    #[error("validation failed: {}", .0.join("; "))]
+    Validation(Vec<String>),
+}
+
+/// Shows `file` until the window is closed. Call it once, on the main thread.
+pub fn run(file: &FilePath, options: Options) -> Result<()> {
+    let no_display = |_| Error::NoWindow("there is no display".into());
+    let events = EventLoop::with_user_event().build().map_err(no_display)?;
+    let mut app = app::App::new(file.into(), options, events.create_proxy());
+    events.run_app(&mut app).map_err(|error| Error::NoWindow(error.to_string()))?;
+    app.finish()
+}

@@ -1,0 +1,120 @@
+//! The rows of the outliner: the open part of the tree, or the prims that match a search.
+
+use std::collections::HashSet;
+
+use primrow::bridge::Prims;
+use primrow::scene::Path;
+
+/// The prims that one frame looks at: a few milliseconds. A million take a second of frames.
+const PRIMS_PER_FRAME: usize = 16_384;
+
+/// Rows are found a slice in each frame, and until that is over the old ones fill in.
+#[derive(Default)]
+pub struct Outline {
+    pub query: String,
+    open: HashSet<Path>,
+    rows: Vec<Path>,
+    /// The rows so far of a walk that is under way, and the prims that it has yet to visit.
+    walk: Option<(Vec<Path>, Vec<Path>)>,
+    /// The prim to scroll to once it has a row.
+    revealed: Option<Path>,
+}
+
+impl Outline {
+    pub fn rows(&self) -> &[Path] {
+        &self.rows
+    }
+
+    pub fn is_walking(&self) -> bool {
+        self.walk.is_some()
+    }
+
+    pub fn is_searching(&self) -> bool {
+        !self.query.trim().is_empty()
+    }
+
+    pub fn is_open(&self, path: Path) -> bool {
+        self.open.contains(&path)
+    }
+
+    pub fn toggle(&mut self, path: Path) {
+        if !self.open.remove(&path) {
+            self.open.insert(path);
+        }
+        self.invalidate();
+    }
+
+    /// Opens the way down to a prim.
+    pub fn reveal(&mut self, path: Path) {
+        self.open.extend(path.ancestors().skip(1));
+        self.revealed = Some(path);
+        self.invalidate();
+    }
+
+    /// Starts over, after a change to the query or to the tree.
+    pub fn invalidate(&mut self) {
+        self.walk = Some((Vec::new(), vec![Path::ROOT]));
+    }
+
+    /// Does one frame's share of the walk. When it ends, gives the row to scroll to, if any.
+    pub fn advance(&mut self, prims: &Prims) -> Option<usize> {
+        let query = self.query.trim().to_lowercase();
+        let (found, pending) = self.walk.as_mut()?;
+        for _ in 0..PRIMS_PER_FRAME {
+            let Some(path) = pending.pop() else { break };
+            if path != Path::ROOT && matches(path, &query) {
+                found.push(path);
+            }
+            if path == Path::ROOT || !query.is_empty() || self.open.contains(&path) {
+                let first = pending.len();
+                pending.extend(prims.children(path));
+                pending[first..].reverse();
+            }
+        }
+
+        (self.rows, _) = self.walk.take_if(|(_, pending)| pending.is_empty())?;
+        // A prim inside an instance has no row, so the instance stands in.
+        let path = self.revealed.take()?.ancestors().find(|&path| prims.entity(path).is_some())?;
+        self.rows.iter().position(|&row| row == path)
+    }
+}
+
+/// A query with a slash is looked for in the path, and any other in the name.
+fn matches(path: Path, query: &str) -> bool {
+    match query.contains('/') {
+        true => path.to_string().to_lowercase().contains(query),
+        false => query.is_empty() || path.name().as_str().to_lowercase().contains(query),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use primrow::bevy_ecs::world::World;
+    use primrow::bridge::Bridge;
+    use primrow::scene::{Prim, RetainedScene, SceneIndex};
+
+    use super::*;
+
+    #[test]
+    fn a_search_is_spread_over_frames_and_a_revealed_prim_gets_its_row() {
+        let scene = RetainedScene::new();
+        let path = |index: usize| Path::new(&format!("/World/g{}/Leaf{index}", index / 100));
+        scene.edit(|edit| (0..20_000).for_each(|index| edit.add(path(index), Prim::default())));
+        let (mut bridge, mut world) = (Bridge::new(scene.clone()), World::new());
+        let batch = bridge.produce(&mut world, &*scene.view()).unwrap();
+        bridge.apply(batch, &mut world, &*scene.view());
+
+        let mut outline = Outline::default();
+        outline.reveal(path(205).child("InsideAnInstance"));
+        assert_eq!((outline.advance(bridge.prims()), outline.rows().len()), (Some(9), 301));
+
+        for (query, expected) in [("leaf19999", 1), ("/G7/", 100)] {
+            outline.query = query.into();
+            outline.invalidate();
+            outline.advance(bridge.prims());
+            assert!(outline.is_walking());
+            outline.advance(bridge.prims());
+            assert_eq!((outline.is_walking(), outline.rows().len()), (false, expected));
+        }
+    }
+}

@@ -1,0 +1,44 @@
+// egui's meshes. They blend in gamma space, as egui expects.
+
+struct Constants {
+    // From points to half the window.
+    scale: vec2f,
+    vertices: u32,
+    // Whether the texture gives linear light, as the scene's picture does.
+    is_linear: u32,
+}
+
+var<immediate> constants: Constants;
+
+@group(1) @binding(0) var image: texture_2d<f32>;
+@group(1) @binding(1) var smoothly: sampler;
+
+#record
+struct Vertex {
+    position: vec2f,
+    uv: vec2f,
+    color: u32,
+}
+
+struct Corner {
+    @builtin(position) clip: vec4f,
+    @location(0) uv: vec2f,
+    @location(1) color: vec4f,
+}
+
+@vertex
+fn place(@builtin(vertex_index) index: u32) -> Corner {
+    let vertex = load_Vertex(constants.vertices + index * Vertex_WORDS);
+    let place = vertex.position * constants.scale - 1.0;
+    return Corner(vec4f(place.x, -place.y, 0.0, 1.0), vertex.uv, unpack4x8unorm(vertex.color));
+}
+
+@fragment
+fn paint(in: Corner) -> @location(0) vec4f {
+    var texel = textureSampleLevel(image, smoothly, in.uv, 0.0);
+    if constants.is_linear != 0u {
+        let curved = 1.055 * pow(texel.rgb, vec3f(1.0 / 2.4)) - 0.055;
+        texel = vec4f(select(curved, 12.92 * texel.rgb, texel.rgb < vec3f(0.0031308)), texel.a);
+    }
+    return texel * in.color;
+}

@@ -1,0 +1,191 @@
+//! Live controls for hair, wind, weight maps and deformers. Each overrides a value of the scene.
+
+use std::ops::RangeInclusive;
+
+use egui::{CollapsingHeader, ComboBox, Label, RichText, Slider, SliderClamping, Ui};
+use primrow::scene::schema::prim::VISIBILITY;
+use primrow::scene::schema::{globals, hair, rig, sim, types};
+use primrow::scene::{Container, DataSource, Field, Locator, Path, SceneView, Token, Value};
+
+use super::ramp;
+use crate::workspace::Workspace;
+
+/// The most prims whose controls show at once. A selection narrows them.
+const LISTED: usize = 24;
+
+/// The strongest wind on a slider, in metres a second: a gale.
+const GALE: f32 = 20.0;
+
+/// The controls of one container in a prim's data, and the edits that they make.
+pub struct Form<'a> {
+    pub data: &'a Container,
+    place: Locator,
+    edits: &'a mut Vec<(Locator, DataSource)>,
+}
+
+impl Form<'_> {
+    pub fn set(&mut self, field: impl Into<Locator>, value: impl Into<DataSource>) {
+        let at = field.into().names().iter().fold(self.place, |at, &name| at.child(name));
+        self.edits.push((at, value.into()));
+    }
+
+    pub fn slider(
+        &mut self,
+        ui: &mut Ui,
+        name: &str,
+        field: impl Into<Locator>,
+        default: f64,
+        range: RangeInclusive<f64>,
+    ) {
+        let field = Field::<f64>::new(field);
+        let mut value = self.data.get(field).unwrap_or(default);
+        if ui
+            .add(
+                Slider::new(&mut value, range)
+                    .text(name)
+                    .clamping(SliderClamping::Never)
+                    .max_decimals(3),
+            )
+            .changed()
+        {
+            self.set(field, value);
+        }
+    }
+
+    /// The first choice is the default.
+    pub fn choice(&mut self, ui: &mut Ui, name: &str, field: Field<Token>, choices: &[Token]) {
+        let current = self.data.get(field).unwrap_or(choices[0]);
+        ComboBox::from_label(name).selected_text(current.as_str()).show_ui(ui, |ui| {
+            for &choice in choices {
+                if ui.selectable_label(choice == current, choice.as_str()).clicked() {
+                    self.set(field, choice);
+                }
+            }
+        });
+    }
+
+    /// A section for each container inside `field`.
+    pub fn each(
+        &mut self,
+        ui: &mut Ui,
+        kind: &str,
+        field: Field<Container>,
+        show: impl Fn(&mut Ui, &mut Form<'_>),
+    ) {
+        for (name, source) in self.data.container(field).into_iter().flat_map(Container::iter) {
+            let Some(data) = source.as_container() else { continue };
+            let mut inner = Form { data, place: field.locator().child(name), edits: self.edits };
+            section(ui, format!("{kind}: {name}"), |ui| show(ui, &mut inner));
+        }
+    }
+}
+
+pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
+    let Some(document) = &mut workspace.document else { return };
+    let scene = document.file.index();
+    let all = document.controlled.take().unwrap_or_else(|| find_controlled(&*scene.view()));
+    let is_selected = |path: &Path| document.selection().iter().any(|&root| path.starts_with(root));
+    let is_narrowed = all.iter().any(is_selected);
+    let shown: Vec<_> =
+        all.iter().copied().filter(|it| !is_narrowed || is_selected(it)).take(LISTED).collect();
+    document.controlled = Some(all);
+
+    let hint = match shown.is_empty() {
+        true => "This scene has no bound hair, weight maps or deformers.",
+        false => "Changes last until the window closes. No file is written.",
+    };
+    ui.add(Label::new(RichText::new(hint).weak()).wrap());
+    let root = document.prim(Path::ROOT).unwrap_or_default();
+    let metres =
+        root.data.get(globals::METERS_PER_UNIT).filter(|it| *it > 0.0).unwrap_or(0.01) as f32;
+
+    for path in shown {
+        let Some(document) = &mut workspace.document else { return };
+        let (Some(prim), mut edits, mut reverts) = (document.prim(path), Vec::new(), false) else {
+            continue;
+        };
+        ui.separator();
+        ui.horizontal_wrapped(|ui| {
+            ui.strong(path.to_string());
+            reverts = document.is_edited(path) && ui.small_button("Revert").clicked();
+        });
+        let form = &mut Form { data: &prim.data, place: Locator::ALL, edits: &mut edits };
+        ui.push_id(path, |ui| {
+            if prim.kind == types::BASIS_CURVES && prim.data.source(hair::HAIR).is_some() {
+                section(ui, "Hair", |ui| groom(ui, form));
+                section(ui, "Simulation", |ui| simulation(ui, form, metres));
+            }
+            ramp::show(ui, form, &mut document.settings().show_weights);
+            deformers(ui, form);
+        });
+
+        // Otherwise each edit would simulate again from the start.
+        if edits.iter().any(|(at, _)| sim::SIM.locator().covers(*at)) {
+            edits.insert(0, (sim::LIVE.locator(), true.into()));
+        }
+        workspace.edit(|document| {
+            document.revert(|other, at| reverts && other == path && at != VISIBILITY.locator());
+            edits.into_iter().try_for_each(|(at, value)| document.set(path, at, value))
+        });
+    }
+}
+
+fn find_controlled(scene: &dyn SceneView) -> Vec<Path> {
+    let has_controls =
+        |data: &Container| [hair::HAIR, rig::RIG].iter().any(|&it| data.source(it).is_some());
+    let all = primrow::scene::traverse(scene, Path::ROOT);
+    all.filter(|(_, prim)| has_controls(&prim.data)).map(|(path, _)| path).collect()
+}
+
+fn section(ui: &mut Ui, title: impl Into<egui::WidgetText>, fill: impl FnOnce(&mut Ui)) {
+    CollapsingHeader::new(title).default_open(true).show(ui, fill);
+}
+
+fn groom(ui: &mut Ui, form: &mut Form<'_>) {
+    form.slider(ui, "Length", rig::HAIR_LENGTH_SCALE, 1.0, 0.0..=3.0);
+    form.slider(ui, "Width", rig::HAIR_WIDTH_SCALE, 1.0, 0.0..=5.0);
+    form.choice(ui, "Frames", hair::FRAME_MODE, &[hair::SMOOTH, hair::FACE]);
+}
+
+fn simulation(ui: &mut Ui, form: &mut Form<'_>, metres_per_unit: f32) {
+    let mut is_on = form.data.get(sim::ENABLED) == Some(true);
+    if ui.checkbox(&mut is_on, "Simulate while playing").changed() {
+        form.set(sim::ENABLED, is_on);
+    }
+    if !is_on {
+        return;
+    }
+    form.slider(ui, "Strength", sim::STRENGTH, 1.0, 0.0..=1.0);
+    form.slider(ui, "Keep style", sim::STYLE, 3.0, 0.0..=20.0);
+    form.slider(ui, "Resist bending", sim::BEND, 0.1, 0.0..=2.0);
+    form.slider(ui, "Damping", sim::DAMPING, 0.2, 0.0..=1.0);
+
+    let mut wind = form.data.get(sim::WIND).unwrap_or_default() * metres_per_unit;
+    for (axis, name) in ["Wind X, m/s", "Wind Y, m/s", "Wind Z, m/s"].into_iter().enumerate() {
+        let slider = Slider::new(&mut wind[axis], -GALE..=GALE).clamping(SliderClamping::Never);
+        if ui.add(slider.text(name).max_decimals(2)).changed() {
+            form.set(sim::WIND, wind / metres_per_unit);
+        }
+    }
+    form.slider(ui, "Gusts", sim::GUST, 0.5, 0.0..=2.0);
+    form.slider(ui, "Drag", sim::DRAG, 2.0, 0.0..=20.0);
+}
+
+fn deformers(ui: &mut Ui, form: &mut Form<'_>) {
+    let envelope = |ui: &mut Ui, form: &mut Form<'_>| {
+        form.slider(ui, "Envelope", rig::ENVELOPE, 1.0, 0.0..=1.0)
+    };
+    form.each(ui, "Blend", rig::BLEND, envelope);
+    form.each(ui, "Displace", rig::DISPLACE, |ui, form| {
+        form.slider(ui, "Amount", rig::AMOUNT, 1.0, -1.0..=1.0)
+    });
+    form.each(ui, "Kernel", rig::KERNEL, |ui, form| {
+        envelope(ui, form);
+        for (name, source) in form.data.container(rig::PARAMS).into_iter().flat_map(Container::iter)
+        {
+            if matches!(source.value(0.0).as_deref(), Some(Value::Float(_))) {
+                form.slider(ui, name.as_str(), rig::PARAMS.locator().child(name), 0.0, -5.0..=5.0);
+            }
+        }
+    });
+}

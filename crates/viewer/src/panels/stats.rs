@@ -1,0 +1,85 @@
+//! What the last frame cost, and what is wrong with the scene.
+
+use std::time::Duration;
+
+use egui::{Grid, Label, RichText, Ui};
+
+use super::{WARNING, grouped};
+use crate::document::Document;
+
+/// More than this would take longer to lay out than a frame lasts.
+const LISTED_WARNINGS: usize = 200;
+
+pub fn show(ui: &mut Ui, document: &Document) {
+    let (stats, gpu) = (&document.stats, document.runtime.gpu());
+    ui.add(Label::new(RichText::new(gpu.device().name()).weak()).wrap());
+
+    let counts = [
+        ("Prims pulled", grouped(stats.prims as u64)),
+        ("Rows dirtied", grouped(stats.payload_rows as u64)),
+        ("Rows uploaded", grouped(stats.device.rows)),
+        ("Bytes uploaded", grouped(stats.device.upload_bytes)),
+        ("Dispatches", grouped(stats.device.dispatches + stats.device.scatters)),
+        ("Draw calls", grouped(stats.device.draws)),
+    ];
+    table(ui, "The last frame that changed", counts);
+    table(ui, "On the CPU", milliseconds(stats.phases.named()));
+    table(ui, "On the GPU", milliseconds(document.timings.iter().map(|it| (it.name, it.duration))));
+
+    let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
+    let memory = [
+        ("The scene's heap", gpu.usage().bytes),
+        ("All buffers and images", gpu.device().live().bytes),
+    ];
+    table(ui, "Memory", memory.map(|(name, bytes)| (name, megabytes(bytes))));
+}
+
+/// The sum under each name, and then of all.
+fn milliseconds(
+    times: impl Iterator<Item = (&'static str, Duration)>,
+) -> impl Iterator<Item = (&'static str, String)> {
+    let mut sums: Vec<(&str, Duration)> = Vec::new();
+    for (name, time) in times {
+        match sums.iter_mut().find(|sum| sum.0 == name) {
+            Some(sum) => sum.1 += time,
+            None => sums.push((name, time)),
+        }
+    }
+    sums.push(("in all", sums.iter().map(|sum| sum.1).sum()));
+    sums.into_iter().map(|(name, time)| (name, format!("{:.2} ms", time.as_secs_f64() * 1e3)))
+}
+
+fn table(ui: &mut Ui, title: &str, rows: impl IntoIterator<Item = (&'static str, String)>) {
+    ui.add_space(6.0);
+    ui.strong(title);
+    Grid::new(title).striped(true).min_col_width(130.0).min_row_height(0.0).show(ui, |ui| {
+        for (name, value) in rows {
+            ui.label(name);
+            ui.monospace(format!("{value:>14}"));
+            ui.end_row();
+        }
+    });
+}
+
+pub fn show_warnings(ui: &mut Ui, document: &mut Document) {
+    let (warnings, mut clicked) = (&document.warnings.0, None);
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
+    for warning in warnings.iter().take(LISTED_WARNINGS) {
+        if ui.link(RichText::new(warning.path.to_string()).color(WARNING)).clicked() {
+            clicked = Some(warning.path);
+        }
+        ui.label(&warning.message);
+        ui.add_space(4.0);
+    }
+    match warnings.len().checked_sub(LISTED_WARNINGS + 1) {
+        _ if warnings.is_empty() => _ = ui.weak("Nothing was left out of the picture."),
+        Some(more) => {
+            _ = ui.weak(format!("And {} more, which `primrow inspect --json` lists.", more + 1))
+        }
+        None => {}
+    }
+    if let Some(path) = clicked {
+        document.select(Some(path), false);
+        document.outline.reveal(path);
+    }
+}
