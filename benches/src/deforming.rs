@@ -1,0 +1,98 @@
+//! What the benchmarks of deformers share: timing their passes, and a plain copy.
+
+use std::time::{Duration, Instant};
+
+use primrow::Runtime;
+use primrow::deform::Deform;
+use primrow::gpu::{Device, Gpu, GpuOptions, Kernel, Submitter};
+use primrow::runtime::Options;
+use primrow::scene::{Edit, RetainedScene};
+use std::sync::Arc;
+
+use crate::{Error, Result, median_ms};
+
+const FRAMES: u32 = 21;
+
+/// Medians over frames.
+pub(crate) struct Played {
+    /// On the device, by the name of the scope.
+    scopes: Vec<(&'static str, Duration)>,
+    /// From the start of a frame until the device has finished it.
+    pub frame_ms: f64,
+    pub upload_bytes: u64,
+    pub dispatches: u64,
+}
+
+impl Played {
+    /// Plays `scene`, which `animate` brings to each frame.
+    pub fn measure(
+        device: &Device,
+        scene: &Arc<RetainedScene>,
+        deform: Deform,
+        animate: impl Fn(&mut Edit<'_>, u32),
+    ) -> Result<Self> {
+        let mut runtime = Runtime::new(scene.clone(), device, Options::default())?;
+        runtime.add_stage(deform)?;
+        let mut submitter = Submitter::new(device)?;
+        let mut frame = |runtime: &mut Runtime, frame| -> Result<Duration> {
+            scene.edit(|edit| animate(edit, frame));
+            let start = Instant::now();
+            runtime.run(&mut submitter)?;
+            submitter.finish()?;
+            Ok(start.elapsed())
+        };
+
+        // These load, compile and grow the heap.
+        frame(&mut runtime, 0)?;
+        frame(&mut runtime, 1)?;
+        if let Some(warning) = runtime.bridge().warnings().list().first() {
+            return Err(Error::Unsound(warning.to_string()));
+        }
+        runtime.gpu().set_timing(true);
+        let frames = (2..2 + FRAMES).map(|number| frame(&mut runtime, number));
+        let frame_ms = median_ms(frames.collect::<Result<_>>()?);
+
+        let counters = runtime.stats().device;
+        let (upload_bytes, dispatches) = (counters.upload_bytes, counters.dispatches);
+        Ok(Self { scopes: timings(runtime.gpu())?, frame_ms, upload_bytes, dispatches })
+    }
+
+    /// The device's time in the scopes of this name; 0 if there were none.
+    pub fn scope_ms(&self, name: &str) -> f64 {
+        let times = self.scopes.iter().filter(|scope| scope.0 == name).map(|scope| scope.1);
+        median_ms(times.collect()).max(0.0)
+    }
+
+    /// The device's time in all passes of the deformers, and in the normals and bounds that follow.
+    pub fn deform_ms(&self) -> f64 {
+        self.scope_ms("deform") + self.scope_ms("normals and bounds")
+    }
+}
+
+/// The device's time for a kernel that reads this many bytes and writes them, 16 to a thread.
+pub(crate) fn copy_ms(device: &Device, bytes: u64) -> Result<f64> {
+    let (gpu, mut submitter) = (Gpu::new(device, GpuOptions::default())?, Submitter::new(device)?);
+    let threads = bytes.div_ceil(16) as usize;
+    let allocate = || gpu.allocate_for::<[u32; 4]>(threads);
+    let (source, output) = (allocate()?, allocate()?);
+    gpu.fill(source.address(), source.words(), 1)?;
+
+    let kernel = Kernel::new(&primrow::shaders::bench::COPY);
+    let constants = [source.address(), output.address(), threads as u32];
+    for frame in 0..=FRAMES {
+        gpu.set_timing(frame > 0);
+        let scope = gpu.scope("copy")?;
+        gpu.dispatch(&kernel, &constants, threads as u32)?;
+        drop(scope);
+        submitter.run(&gpu)?;
+    }
+    Ok(median_ms(timings(&gpu)?.into_iter().map(|scope| scope.1).collect()))
+}
+
+fn timings(gpu: &Gpu) -> Result<Vec<(&'static str, Duration)>> {
+    let timings = gpu.take_timings()?;
+    if timings.is_empty() {
+        return Err(Error::NoTimestamps);
+    }
+    Ok(timings.into_iter().map(|timing| (timing.name, timing.duration)).collect())
+}

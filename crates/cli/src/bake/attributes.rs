@@ -1,0 +1,107 @@
+//! What a baked prim says.
+
+use std::collections::HashSet;
+
+use primrow::scene::schema::{curves, hair, mesh, primvars, rig, sim, skel};
+use primrow::scene::{Container, Locator, Path, SceneView, Token};
+use primrow::usd::write::{LayerWriter, Metadata};
+
+use crate::layer::Attribute;
+
+/// The settings that would deform a prim again, each with its type.
+const SETTINGS: [(Locator, &str); 9] = [
+    (sim::ENABLED.locator(), "bool"),
+    (sim::FILL_PER_TRIANGLE.locator(), "int"),
+    (sim::FILL_STRANDS.locator(), "int"),
+    (rig::HAIR_LENGTH_SCALE.locator(), "float"),
+    (rig::HAIR_WIDTH_SCALE.locator(), "float"),
+    (rig::HAIR_LENGTH_WEIGHTS.locator(), "token"),
+    (rig::HAIR_WIDTH_WEIGHTS.locator(), "token"),
+    (rig::HAIR_SIM_WEIGHTS.locator(), "token"),
+    (rig::HAIR_FOLLOW_REFINED.locator(), "bool"),
+];
+
+/// The attributes that turn a prim as `authored` into the `deformed` one.
+pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) -> Vec<Attribute> {
+    let mut changed = Attribute::points(deformed);
+    if is_reshaped {
+        changed.extend(Attribute::topology(deformed));
+        changed.extend(Attribute::topology(authored).into_iter().flat_map(Attribute::blocks));
+    }
+    let [new, old] = [deformed, authored].map(|it| it.get(primvars::PRIMVARS).unwrap_or_default());
+    let own = |all: &Container, name| all.child(name).and_then(|it| it.as_container()).cloned();
+
+    let gone = old.iter().filter(|(name, _)| new.child(*name).is_none());
+    for (name, _) in new.iter().chain(gone) {
+        let (new, old) = (own(&new, name), own(&old, name));
+        if !new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old)) {
+            changed.extend(new.iter().flat_map(|primvar| Attribute::primvar(name, primvar)));
+            let hidden = old.iter().flat_map(|primvar| Attribute::primvar(name, primvar));
+            changed.extend(hidden.flat_map(Attribute::blocks));
+        }
+    }
+
+    // An attribute that is both set and blocked is set.
+    let mut seen = HashSet::new();
+    changed.retain(|attribute| seen.insert(attribute.name.clone()));
+    changed
+}
+
+/// Hides all that would move the baked points, in primrow or in another program.
+pub fn switch_off(writer: &mut LayerWriter, authored: &Container) {
+    let mut block = |kind, name: &str| writer.attribute(kind, name, None::<bool>);
+    block("vector3f[]", "velocities");
+    block("vector3f[]", "accelerations");
+    for (at, kind) in SETTINGS.into_iter().filter(|(at, _)| authored.source(*at).is_some()) {
+        block(kind, &Vec::from_iter(at.names().iter().map(|name| name.as_str())).join(":"));
+    }
+
+    if authored.source(skel::SKINNING).is_some() {
+        block("int[]", "primvars:skel:jointIndices");
+        block("float[]", "primvars:skel:jointWeights");
+        block("uniform token[]", "skel:blendShapes");
+        writer.relationship("skel:skeleton", &[]);
+        writer.relationship("skel:blendShapeTargets", &[]);
+    }
+    if authored.source(hair::TARGET).is_some() {
+        writer.relationship("hairProc:target", &[]);
+    }
+    if authored.source(rig::REFINE_LEVEL).is_some() {
+        writer.attribute("uniform int", "primrow:refineLevel", 0);
+    }
+    if authored.source(rig::DEFORMERS).is_some() {
+        writer.attribute("uniform token[]", "primrow:deformers", Vec::<&str>::new());
+    }
+}
+
+/// The names of a mesh's subsets, which the scene holds as prims with no type.
+pub fn subsets(scene: &dyn SceneView, path: Path) -> Vec<Token> {
+    let is_folded = |child: &Path| scene.prim(*child).is_some_and(|it| it.kind == Token::EMPTY);
+    scene.children(path).into_iter().filter(is_folded).map(Path::name).collect()
+}
+
+/// Gives a refined mesh subsets of its new faces in place of the `old` ones.
+pub fn replace_subsets(writer: &mut LayerWriter, refined: &Container, old: &[Token]) {
+    if refined.source(curves::CURVES).is_some() {
+        return;
+    }
+    for name in old {
+        writer.over(name.as_str(), Metadata::NONE);
+        writer.attribute("int[]", "indices", Vec::<i32>::new());
+        writer.end();
+    }
+    for (index, subset) in refined.get(mesh::SUBSETS).unwrap_or_default().iter().enumerate() {
+        let schemas = Metadata::new().prepend("apiSchemas", &["MaterialBindingAPI"]);
+        writer.def("GeomSubset", &format!("refined_subset_{index}"), &schemas);
+        writer.attribute("uniform token", "familyName", "materialBind");
+        writer.attribute(
+            "int[]",
+            "indices",
+            &*subset.get(mesh::SUBSET_INDICES).unwrap_or_default(),
+        );
+        if let Some(material) = subset.get(mesh::SUBSET_MATERIAL) {
+            writer.relationship("material:binding", &[&material.to_string()]);
+        }
+        writer.end();
+    }
+}

@@ -1,0 +1,34 @@
+//! `primrow bench`.
+
+mod deformers;
+mod draw;
+mod plot;
+mod report;
+mod scene;
+mod upload;
+
+use anyhow::Result;
+
+/// Measures
+#[derive(clap::Subcommand)]
+pub enum Bench {
+    Load(scene::Load),
+    Update(scene::Update),
+    Upload(upload::Upload),
+    Draw(draw::Draw),
+    Hair(deformers::Hair),
+    Blend(deformers::Blend),
+}
+
+impl Bench {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Load(bench) => bench.run(),
+            Self::Update(bench) => bench.run(),
+            Self::Upload(bench) => bench.run(),
+            Self::Draw(bench) => bench.run(),
+            Self::Hair(bench) => bench.run(),
+            Self::Blend(bench) => bench.run(),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Writes a scene of bound hair and the meshes that carry it.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use primrow::glam::DMat4;
+use primrow::groom::Anchor;
+use primrow::scene::schema::{globals, prim, types};
+use primrow::scene::{Container, Path};
+use primrow::usd::write::{LayerWriter, Metadata};
+
+use super::Shared;
+use super::input::{Carrier, Input};
+use crate::layer::{self, Layer};
+
+/// The root of a scene whose meshes come from another format than USD.
+const WORLD: &str = "World";
+
+/// Bound curves, ready to write.
+pub struct Hair<'a> {
+    pub path: Path,
+    /// Its topology and primvars. Each strand lies in the rest space of its own target.
+    pub data: Container,
+    pub targets: Vec<&'a Carrier>,
+    pub anchors: Vec<Anchor>,
+    pub material: Option<Path>,
+}
+
+/// A USD file of meshes becomes a sublayer, and so keeps its animation and its materials. The
+/// meshes of another format are copied.
+pub struct Scene<'a> {
+    surface: &'a Input,
+    taken: HashSet<Path>,
+    pub hair: Vec<Hair<'a>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(surface: &'a Input) -> Self {
+        Self { surface, taken: HashSet::new(), hair: Vec::new() }
+    }
+
+    /// A free path for hair on `target`, in the same root prim, so that a reference brings both.
+    pub fn place(&mut self, name: &str, target: &Carrier) -> Path {
+        let root = target.prim.path.ancestors().skip(1).find(|path| path.depth() == 1);
+        let is_group = |path: &Path| {
+            self.surface.prim(*path).is_some_and(|it| types::STRUCTURAL.contains(&it.kind))
+        };
+        let parent = root.filter(is_group).unwrap_or(Path::ROOT);
+
+        let mut path = parent.child(name);
+        for number in 2.. {
+            if self.surface.prim(path).is_none() && self.taken.insert(path) {
+                break;
+            }
+            path = parent.child(format!("{name}_{number}").as_str());
+        }
+        path
+    }
+
+    /// Where a prim of the surface's file, or hair from [`place`](Self::place), is in the result.
+    pub fn written(&self, path: Path) -> Path {
+        let root = if self.surface.is_usd() { Path::ROOT } else { Path::new(WORLD) };
+        path.rebased(Path::ROOT, root).unwrap_or(path)
+    }
+
+    /// Writes the scene, in the units of the first of the surface and `groom` that is USD.
+    pub fn write(&mut self, flags: &Shared, groom: Option<&Input>) -> Result<()> {
+        let stated = [self.surface].into_iter().chain(groom).find(|input| input.is_usd());
+        let mut settings = match stated.and_then(|input| input.prim(Path::ROOT)) {
+            Some(root) => root.data,
+            None => {
+                Container::default().with(globals::METERS_PER_UNIT, 1.0).with(globals::UP_AXIS, "Y")
+            }
+        };
+        if let Some(size) = flags.meters_per_unit {
+            settings = settings.with(globals::METERS_PER_UNIT, size);
+        }
+        let base = self.surface.is_usd().then_some(&*self.surface.file);
+        if base.is_none() {
+            settings = settings.with(globals::DEFAULT_PRIM, WORLD);
+        }
+
+        let mut layer = Layer::create(&flags.output, &settings, base)?;
+        if base.is_none() {
+            layer.def("Xform", Path::new(WORLD), Metadata::NONE);
+            for mesh in self.surface.find(types::MESH, &[])? {
+                let writer = layer.def("Mesh", self.written(mesh.path), Metadata::NONE);
+                layer::write_gprim(writer, &mesh.data);
+            }
+        }
+        self.hair.sort_by_cached_key(|hair| layer::in_order(hair.path));
+        self.hair.iter().for_each(|hair| self.write_hair(&mut layer, hair, flags.simulate));
+        layer.finish()
+    }
+
+    fn write_hair(&self, layer: &mut Layer, hair: &Hair<'_>, is_simulated: bool) {
+        let mut schemas = vec!["HairProceduralAPI"];
+        schemas.extend(is_simulated.then_some("HairSimulationAPI"));
+        schemas.extend(hair.material.map(|_| "MaterialBindingAPI"));
+        let metadata = Metadata::new().prepend("apiSchemas", &schemas);
+        let writer = layer.def("BasisCurves", self.written(hair.path), &metadata);
+        layer::write_gprim(writer, &hair.data);
+
+        // A program that doesn't know the schema shows the hair where it is at the start.
+        let parent = self.surface.world(hair.path.parent().unwrap_or_default());
+        let placement = parent.inverse() * hair.targets[0].prim.world;
+        let is_placed = placement.is_finite() && !placement.abs_diff_eq(DMat4::IDENTITY, 1e-12);
+        if is_placed {
+            writer.attribute("matrix4d", "xformOp:transform", placement);
+        }
+        if is_placed || hair.data.source(prim::XFORM).is_some() {
+            let order = Vec::from_iter(is_placed.then_some("xformOp:transform"));
+            writer.attribute("uniform token[]", "xformOpOrder", order);
+        }
+        if let Some(material) = hair.material {
+            writer.relationship("material:binding", &[&material.to_string()]);
+        }
+
+        let targets = hair.targets.iter().map(|target| self.written(target.prim.path).to_string());
+        let targets: Vec<_> = targets.collect();
+        writer.relationship("hairProc:target", &Vec::from_iter(targets.iter().map(String::as_str)));
+        write_binding(writer, hair, self.surface.prim(hair.path).is_some());
+        if is_simulated {
+            writer.attribute("bool", "hairProc:sim:enabled", true);
+        }
+    }
+}
+
+/// Defaults are left out, unless there may be an older binding beneath to hide.
+fn write_binding(writer: &mut LayerWriter, hair: &Hair<'_>, hides: bool) {
+    let column = |of: fn(&Anchor) -> u32| Vec::from_iter(hair.anchors.iter().map(of));
+    writer.attribute("int[]", "hairProc:prim", column(|anchor| anchor.face));
+    let uvs: Vec<_> = hair.anchors.iter().map(|anchor| anchor.uv).collect();
+    writer.attribute("float2[]", "hairProc:paramuv", uvs);
+
+    for (name, column) in [
+        ("hairProc:targetIndex", column(|anchor| anchor.target)),
+        ("hairProc:subface", column(|anchor| anchor.subface)),
+    ] {
+        if hides || column.iter().any(|&entry| entry != 0) {
+            writer.attribute("int[]", name, column);
+        }
+    }
+    let rest = hair.targets.iter().find(|it| it.has_own_rest).map(|it| &**it.surface.points());
+    if hides || rest.is_some() {
+        writer.attribute("float3[]", "hairProc:rest", rest.unwrap_or_default());
+    }
+    if hides {
+        writer.attribute("matrix4d", "hairProc:bindTransform", DMat4::IDENTITY);
+    }
+}

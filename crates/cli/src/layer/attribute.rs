@@ -1,0 +1,133 @@
+//! The geometry of curves and meshes, from their scene data to USD's attributes.
+
+use primrow::bridge::geometry::Bounds;
+use primrow::scene::schema::{curves, mesh, prim, primvars};
+use primrow::scene::{Container, Locator, Token, Value};
+use primrow::usd::write::{LayerWriter, Literal, Metadata};
+
+/// The parts of a topology, each with its type.
+const TOPOLOGY: [(Locator, &str); 14] = [
+    (curves::TYPE.locator(), "uniform token"),
+    (curves::BASIS.locator(), "uniform token"),
+    (curves::WRAP.locator(), "uniform token"),
+    (curves::CURVE_VERTEX_COUNTS.locator(), "int[]"),
+    (mesh::FACE_VERTEX_COUNTS.locator(), "int[]"),
+    (mesh::FACE_VERTEX_INDICES.locator(), "int[]"),
+    (mesh::SUBDIVISION_SCHEME.locator(), "uniform token"),
+    (mesh::HOLE_INDICES.locator(), "int[]"),
+    (mesh::CREASE_INDICES.locator(), "int[]"),
+    (mesh::CREASE_LENGTHS.locator(), "int[]"),
+    (mesh::CREASE_SHARPNESSES.locator(), "float[]"),
+    (mesh::CORNER_INDICES.locator(), "int[]"),
+    (mesh::CORNER_SHARPNESSES.locator(), "float[]"),
+    (prim::DOUBLE_SIDED.locator(), "uniform bool"),
+];
+
+/// An attribute at one time.
+#[derive(Clone, PartialEq)]
+pub struct Attribute {
+    pub kind: &'static str,
+    pub name: String,
+    /// With none, it hides the value in the layer beneath.
+    value: Option<Value>,
+    /// The interpolation and the element size of a primvar.
+    layout: (Option<Token>, Option<i64>),
+}
+
+/// Writes the topology, the points and the primvars of curves or a mesh.
+pub fn write_gprim(writer: &mut LayerWriter, data: &Container) {
+    Attribute::all(data).iter().for_each(|attribute| attribute.write(writer));
+}
+
+impl Attribute {
+    fn new(kind: &'static str, name: impl ToString, value: impl Into<Value>) -> Self {
+        Self { kind, name: name.to_string(), value: Some(value.into()), layout: (None, None) }
+    }
+
+    /// All of a gprim's geometry.
+    pub fn all(data: &Container) -> Vec<Self> {
+        let primvars = data.container(primvars::PRIMVARS).into_iter().flat_map(Container::iter);
+        let primvars = primvars.filter_map(|(name, it)| Some((name, it.as_container()?)));
+        let primvars = primvars.flat_map(|(name, primvar)| Self::primvar(name, primvar));
+        Self::topology(data).into_iter().chain(Self::points(data)).chain(primvars).collect()
+    }
+
+    pub fn topology(data: &Container) -> Vec<Self> {
+        let read = |(at, kind): (Locator, _)| {
+            Some(Self::new(kind, at.names().last()?, data.source(at)?.get_at::<Value>(0.0)?))
+        };
+        TOPOLOGY.into_iter().filter_map(read).collect()
+    }
+
+    /// The points, and the box around them and their widths.
+    pub fn points(data: &Container) -> Vec<Self> {
+        let points = data.get(primvars::POINTS).unwrap_or_default();
+        let reach = match data.container(primvars::WIDTHS).and_then(|it| it.get(primvars::VALUE)) {
+            Some(Value::Floats(widths)) => widths.iter().copied().fold(0.0, f32::max) / 2.0,
+            _ => 0.0,
+        };
+        let extent = Bounds::of(&points).map_or(vec![], |it| vec![it.min - reach, it.max + reach]);
+        vec![Self::new("point3f[]", "points", points), Self::new("float3[]", "extent", extent)]
+    }
+
+    /// The values and the indices of a primvar that holds an array of numbers or vectors. Others
+    /// bear on no picture.
+    pub fn primvar(name: Token, primvar: &Container) -> Vec<Self> {
+        let Some(values) = primvar.get(primvars::VALUE) else { return Vec::new() };
+        let kind = match (&values, name.as_str()) {
+            (_, "points") => return Vec::new(),
+            (Value::Bools(_), _) => "bool[]",
+            (Value::Ints(_), _) => "int[]",
+            (Value::Floats(_), _) => "float[]",
+            (Value::Vec2s(_), _) => "texCoord2f[]",
+            (Value::Vec3s(_), "displayColor") => "color3f[]",
+            (Value::Vec3s(_), "normals") => "normal3f[]",
+            (Value::Vec3s(_), _) => "float3[]",
+            _ => return Vec::new(),
+        };
+        let indices = primvar.get(primvars::INDICES).filter(|indices| !indices.is_empty());
+        let name = match name.as_str() {
+            "widths" | "normals" if indices.is_none() => name.to_string(),
+            _ => format!("primvars:{name}"),
+        };
+        let indices = indices.map(|it| Self::new("int[]", format!("{name}:indices"), it));
+        let interpolation = primvar.get(primvars::INTERPOLATION).unwrap_or(primvars::CONSTANT);
+        let layout = (Some(interpolation), primvar.get(primvars::ELEMENT_SIZE));
+        [Self { layout, ..Self::new(kind, name, values) }].into_iter().chain(indices).collect()
+    }
+
+    /// What hides this attribute. Widths and normals may each go by two names.
+    pub fn blocks(self) -> Vec<Self> {
+        let names = match self.name.trim_start_matches("primvars:") {
+            name @ ("widths" | "normals") => vec![name.into(), format!("primvars:{name}")],
+            _ => vec![self.name.clone()],
+        };
+        let block = |name| Self { kind: self.kind, name, value: None, layout: (None, None) };
+        names.into_iter().map(block).collect()
+    }
+
+    pub fn metadata(&self) -> Metadata {
+        let (interpolation, size) = self.layout;
+        let metadata = size.iter().fold(Metadata::new(), |it, size| it.set("elementSize", size));
+        interpolation.iter().fold(metadata, |it, name| it.set("interpolation", name.as_str()))
+    }
+
+    pub fn write(&self, writer: &mut LayerWriter) {
+        writer.attribute_with(self.kind, &self.name, self, &self.metadata());
+    }
+}
+
+impl Literal for Attribute {
+    fn spell(&self, text: &mut String) {
+        match &self.value {
+            Some(Value::Bool(value)) => value.spell(text),
+            Some(Value::Token(token)) => token.as_str().spell(text),
+            Some(Value::Bools(values)) => values.spell(text),
+            Some(Value::Ints(values)) => values.spell(text),
+            Some(Value::Floats(values)) => values.spell(text),
+            Some(Value::Vec2s(values)) => values.spell(text),
+            Some(Value::Vec3s(values)) => values.spell(text),
+            _ => None::<bool>.spell(text),
+        }
+    }
+}

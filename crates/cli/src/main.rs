@@ -1,0 +1,98 @@
+//! The `primrow` program.
+
+mod bake;
+mod bench;
+mod demo;
+mod devices;
+mod groom;
+mod inspect;
+mod layer;
+mod output;
+mod render;
+mod session;
+mod terminal;
+#[cfg(feature = "viewer")]
+mod view;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// A load makes millions of small allocations on several threads, and gains from huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Keeps a USD scene resident on a Vulkan GPU, with its hair deformed there.
+#[derive(Parser)]
+#[command(
+    name = "primrow",
+    version,
+    after_help = "\
+Examples:
+  primrow demo
+  primrow view scene.usdz
+  primrow render scene.usdc --frames 1:48 -o frames/f.##.png
+
+Exit status: 0 done, 1 failed, 2 wrong usage."
+)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Demo),
+    Render(render::Render),
+    #[cfg(feature = "viewer")]
+    View(view::View),
+    Inspect(inspect::Inspect),
+    #[command(subcommand)]
+    Groom(groom::Groom),
+    Bake(bake::Bake),
+    #[command(subcommand)]
+    Bench(bench::Bench),
+    /// Lists Vulkan devices, and why any can't be used
+    Devices,
+    /// Prints a script that completes primrow's commands in a shell
+    #[command(after_help = "Example:\n  source <(primrow completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Program::parse().command {
+        Command::Render(command) => command.run(),
+        Command::Demo(command) => command.run(),
+        #[cfg(feature = "viewer")]
+        Command::View(command) => command.run(),
+        Command::Inspect(command) => command.run(),
+        Command::Groom(command) => command.run(),
+        Command::Bake(command) => command.run(),
+        Command::Bench(command) => command.run(),
+        Command::Devices => devices::run(),
+        Command::Completions { shell } => print_completions(shell),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // A reader such as `head` has seen all that it wants.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Program::command(), "primrow", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

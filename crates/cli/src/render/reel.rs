@@ -1,0 +1,48 @@
+//! The pictures of a range of frames.
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+use primrow::render::{Capture, Picture, Rendering};
+
+use super::frames::Frames;
+use crate::session::Session;
+
+/// Gives each time with its picture. The device draws the next while the caller encodes one.
+pub struct Reel<'a> {
+    session: &'a mut Session,
+    frames: Frames,
+    progress: &'a ProgressBar,
+    started: u32,
+    ahead: Option<Result<(f64, Capture)>>,
+}
+
+impl<'a> Reel<'a> {
+    pub fn new(session: &'a mut Session, frames: Frames, progress: &'a ProgressBar) -> Self {
+        Self { session, frames, progress, started: 0, ahead: None }
+    }
+
+    fn start_next(&mut self) -> Option<Result<(f64, Capture)>> {
+        let time = (self.started < self.frames.count()).then(|| self.frames.time(self.started))?;
+        self.started += 1;
+
+        let Session { file, runtime, submitter, warnings } = self.session;
+        file.set_time(time);
+        let capture = runtime.capture(submitter);
+        self.progress.suspend(|| warnings.print_new(runtime));
+        Some(capture.map(|capture| (time, capture)).map_err(Into::into))
+    }
+}
+
+impl Iterator for Reel<'_> {
+    type Item = Result<(f64, Picture)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let current = self.ahead.take().or_else(|| self.start_next())?;
+        Some(current.and_then(|(time, capture)| {
+            self.ahead = self.start_next();
+            let picture = capture.wait(&self.session.submitter)?;
+            self.progress.inc(1);
+            Ok((time, picture))
+        }))
+    }
+}

@@ -1,0 +1,45 @@
+//! `primrow view`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use primrow_viewer::Options;
+
+use crate::session::{self, SceneFlags};
+
+/// Opens the interactive viewer
+#[derive(clap::Args)]
+#[command(after_help = "\
+Drag to orbit, drag with the middle button to pan, and scroll to zoom. Click to select, F to frame
+the selection, Space to play. The scene reloads whenever one of its files is saved.
+
+Examples:
+  primrow view scene.usdz
+  primrow view shot.usdc --camera /Shot/Camera --time 1001")]
+pub struct View {
+    /// A USD, .hair, .tfx or OBJ file
+    file: PathBuf,
+    /// The time code to start at [default: the scene's start]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = session::time)]
+    time: Option<f64>,
+    /// A camera of the scene [default: its first, or else a view of everything]
+    #[arg(long, value_name = "PATH")]
+    camera: Option<String>,
+    /// Runs under Vulkan's validation layers, and fails on closing if they said anything
+    #[arg(long)]
+    validate: bool,
+    #[command(flatten)]
+    scene: SceneFlags,
+}
+
+impl View {
+    pub fn run(self) -> Result<()> {
+        let mut options = Options::default();
+        options.open = self.scene.open_options(self.time);
+        options.setup = self.scene.setup();
+        options.camera = self.camera.as_deref().map(Into::into);
+        options.device = self.scene.device.device;
+        options.validate = self.validate;
+        Ok(primrow_viewer::run(&self.file, options)?)
+    }
+}
