@@ -1,0 +1,109 @@
+//! Counts of the host's allocations and bytes.
+
+use std::alloc::System;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use primrow::bevy_ecs::world::World;
+use primrow::bridge::Bridge;
+use primrow::gpu::Submitter;
+use primrow::gpu::testing::TestDevice;
+use primrow::scene::SceneIndex;
+use primrow::usd::UsdScene;
+use primrow::{Runtime, Setup};
+use primrow_benches::Cubes;
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+/// The counts are the whole process's, so tests take turns.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn live_bytes() -> isize {
+    let stats = ALLOCATOR.stats();
+    stats.bytes_allocated as isize - stats.bytes_deallocated as isize
+}
+
+fn allocations() -> usize {
+    ALLOCATOR.stats().allocations + ALLOCATOR.stats().reallocations
+}
+
+fn frame(runtime: &mut Runtime, submitter: &mut Submitter) {
+    runtime.run(submitter).unwrap();
+    submitter.finish().unwrap();
+}
+
+#[test]
+fn a_steady_frame_allocates_nothing_for_each_prim() {
+    let (_turn, device) = (take_turn(), TestDevice::new());
+    let (scene, mut stirrer) = Cubes { count: 20_000, distinct: false }.animated();
+    let runtime = &mut Setup::default().runtime(scene, &device).unwrap();
+    let submitter = &mut Submitter::new(&device).unwrap();
+
+    let mut least_for = |moving: u32| {
+        let count = |_| {
+            let (chosen, before) = (stirrer.choose(moving), allocations());
+            stirrer.stir(chosen);
+            frame(runtime, submitter);
+            allocations() - before
+        };
+        (0..4).map(count).min().unwrap()
+    };
+    let [none, few, many] = [0, 100, 10_000].map(&mut least_for);
+    assert!(none < 40 && few < 200, "{none} for no prims, {few} for 100");
+    assert!(many - few < 10_000 / 16, "{few} for 100 prims, {many} for 10,000");
+}
+
+#[test]
+fn the_bridge_holds_at_most_400_bytes_a_prim() {
+    let (_turn, count) = (take_turn(), 125_000);
+    let (scene, _stirrer) = Cubes { count, distinct: false }.animated();
+
+    let before = live_bytes();
+    let (mut bridge, mut world, view) = (Bridge::new(scene.clone()), World::new(), scene.view());
+    let batch = bridge.produce(&mut world, &*view).unwrap();
+    bridge.apply(batch, &mut world, &*view);
+    bridge.clear_dirty();
+
+    assert_eq!(bridge.instances().entities().len(), count as usize);
+    let each = (live_bytes() - before) / count as isize;
+    assert!((100..=400).contains(&each), "{each} bytes a prim");
+}
+
+#[test]
+fn a_thousand_reloads_leave_host_and_device_memory_flat() {
+    let (_turn, device, folder) = (take_turn(), TestDevice::new(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("scene.usda");
+    let save = |round: usize| {
+        let points = "(0, 1, 2), ".repeat(100 + round % 7 * 300);
+        let text = format!(
+            "#usda 1.0
+            class Points \"Cloud\" {{\npoint3f[] points = [{points}({round}, 0, 0)]\n}}
+            def \"Copy{}\" (references = </Cloud>) {{}}
+            def Sphere \"Ball\" {{\ndouble radius = {round}.5\n}}
+            def \"Lost\" (references = @gone.usda@) {{}}",
+            round % 5
+        );
+        std::fs::write(&file, text).unwrap();
+    };
+    save(0);
+    let scene = UsdScene::open(&file).unwrap();
+    let runtime = &mut Setup::default().runtime(scene.clone(), &device).unwrap();
+    let submitter = &mut Submitter::new(&device).unwrap();
+
+    let mut after = |rounds: std::ops::RangeInclusive<usize>| {
+        for round in rounds {
+            save(round);
+            assert!(scene.reload().unwrap());
+            frame(runtime, submitter);
+        }
+        (live_bytes(), runtime.gpu().usage().bytes, device.live())
+    };
+    // Both end on a multiple of 35, where the file is the same but for its numbers.
+    let (early, late) = (after(1..=105), after(106..=1120));
+    assert!(late.0 - early.0 < 16_000, "the host grew by {} bytes", late.0 - early.0);
+    assert_eq!((late.1, late.2), (early.1, early.2));
+}

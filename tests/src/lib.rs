@@ -1,0 +1,22 @@
+//! What the end-to-end tests in `suite/` share.
+
+mod baseline;
+mod compare;
+mod pelt;
+mod tubes;
+
+pub use baseline::{Baselines, assert_alike, assert_matches_baseline};
+pub use compare::{Tolerance, compare};
+pub use image::RgbaImage;
+pub use pelt::write_pelt;
+pub use tubes::write_tubes;
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Embedding;
+
+/// Compiles the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -1,0 +1,8 @@
+//! End-to-end tests, in one binary so that they link once.
+
+mod assets;
+mod cases;
+mod comparison;
+mod faults;
+mod render;
+mod schema;

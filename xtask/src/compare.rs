@@ -1,0 +1,39 @@
+//! primrow beside Pixar's USD: `cargo xtask compare` and `cargo xtask storm`.
+
+use std::env::consts::EXE_SUFFIX;
+use std::{env, fs, io};
+
+use crate::shell::run;
+use crate::{pixar, python, system};
+
+/// Other people's scenes and a checker, which are kept beside the repository and not in it.
+const SHARED: &str = "../shared";
+
+pub fn geometry() -> io::Result<()> {
+    let entries = fs::read_to_string(format!("{SHARED}/data/entries.txt"))
+        .map_err(|cause| io::Error::other(format!("there are no scenes in {SHARED}: {cause}")))?;
+    let mut files: Vec<_> = entries.lines().map(|name| format!("{SHARED}/data/{name}")).collect();
+    for folder in [&format!("{SHARED}/cases"), "tests/cases", "tests/cases/binary"] {
+        for entry in fs::read_dir(folder)? {
+            let file = entry?.path().to_string_lossy().into_owned();
+            files.extend(file.contains(".usd").then_some(file));
+        }
+    }
+
+    system::provide(system::FOR_RENDERING)?;
+    let python = python::provide("target/pixar", &["usd-core", "numpy", "scipy"])?;
+    // Naming a test gives the features of `cargo xtask test`, and so shares what that has built.
+    run("cargo", ["build", "--workspace", "--bins", "--test", "cli"])?;
+    let program = env::current_exe()?.with_file_name(format!("primrow{EXE_SUFFIX}"));
+    let checker = format!("{SHARED}/tools/compare_usd.py");
+    let command = [&*checker, "--primrow", &program.to_string_lossy()].map(String::from);
+    run(&python, command.iter().chain(&files).map(String::as_str))
+}
+
+pub fn speed() -> io::Result<()> {
+    system::provide(system::FOR_RENDERING)?;
+    system::provide(system::FOR_EGL)?;
+    let python = pixar::provide()?.join("bin/python");
+    run("cargo", ["build", "--release", "--package", "primrow-cli"])?;
+    run(&python.to_string_lossy(), ["benches/compare.py"])
+}

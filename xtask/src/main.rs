@@ -1,0 +1,86 @@
+//! `cargo xtask`: the commands that work on a fresh machine.
+
+mod compare;
+mod hydra;
+mod pixar;
+mod python;
+mod shell;
+mod system;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, io};
+
+use shell::run;
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  test     Runs every check: formatting, lints, tests and doc tests
+  hydra    Builds the adapters for Pixar's Hydra, and checks them against it
+  compare  Checks geometry against Pixar's USD, on the scenes in ../shared
+  storm    Measures primrow beside Pixar's Storm
+  demo     Renders the demo into out/demo
+  assets   Writes the generated scenes in assets/ again
+
+Each installs what it lacks on Debian and Ubuntu, and names it elsewhere.";
+
+fn main() -> ExitCode {
+    let task = match env::args().skip(1).collect::<Vec<_>>().join(" ").as_str() {
+        "test" => test,
+        "hydra" => hydra::check,
+        "compare" => compare::geometry,
+        "storm" => compare::speed,
+        "demo" => demo,
+        "assets" => assets,
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    match env::set_current_dir(root).and_then(|()| task()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn test() -> io::Result<()> {
+    system::provide(system::FOR_TESTS)?;
+    system::provide_cargo_tool("fmt", "rustfmt")?;
+    system::provide_cargo_tool("clippy", "clippy")?;
+
+    // The quickest checks come first.
+    run("cargo", ["fmt", "--all", "--check"])?;
+    python::check()?;
+    check_glsl()?;
+    run("cargo", ["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])?;
+    run("cargo", ["test", "--workspace", "--no-fail-fast"])
+}
+
+/// Compiles a host's shader, with the GLSL declarations that primrow ships.
+fn check_glsl() -> io::Result<()> {
+    run(
+        "glslangValidator",
+        [
+            "--target-env",
+            "vulkan1.3",
+            "-Ishaders/include",
+            "-o",
+            "target/host.spv",
+            "shaders/tests/host.vert",
+        ],
+    )
+}
+
+fn demo() -> io::Result<()> {
+    system::provide(system::FOR_RENDERING)?;
+    run("cargo", ["run", "--release", "--package", "primrow-cli", "--", "demo"])
+}
+
+fn assets() -> io::Result<()> {
+    run("cargo", ["run", "--package", "primrow-tests", "--example", "assets"])
+}
