@@ -151,7 +151,8 @@ fn draw_bare(
     size: [u32; 2],
 ) -> Result<(Vec<Vec<Timing>>, Vec<u8>)> {
     let shader = primrow::shaders::compile("bare.wgsl", include_str!("bare.wgsl"));
-    let raster = Raster { depth_test: vk::CompareOp::GREATER_OR_EQUAL, ..Raster::default() };
+    let mut raster = Raster::default();
+    raster.depth_test = vk::CompareOp::GREATER_OR_EQUAL;
     let pipeline = Pipeline::new(&shader.expect("it is valid"), "place", Some("shade"), raster);
 
     let (geometry, gpu) = (runtime.geometry(), runtime.gpu().clone());

@@ -48,7 +48,7 @@ pub struct PrimrowHostDevice {
 pub unsafe extern "C" fn primrow_require_features(features: PrimrowFeatures) -> PrimrowStatus {
     // SAFETY: the caller's promise, and `read` finds no pointer null.
     guard(|| unsafe {
-        let Features { core, vulkan12, vulkan13 } = features.read()?.with_required();
+        let Features { core, vulkan12, vulkan13, .. } = features.read()?.with_required();
         *features.core.cast() = core;
         *features.vulkan12.cast() = vulkan12;
         *features.vulkan13.cast() = vulkan13;
@@ -87,14 +87,11 @@ pub unsafe extern "C" fn primrow_device_borrow(
                 std::mem::transmute::<unsafe extern "C" fn(), vk::PFN_vkGetInstanceProcAddr>(load);
             let loader = ash::StaticFn { get_instance_proc_addr: load };
             let instance = ash::Instance::load(&loader, handle(host.instance, "instance")?);
-            Ok(PrimrowDevice(Device::from_host(HostDevice {
-                device: ash::Device::load(instance.fp_v1_0(), handle(host.device, "device")?),
-                adapter: handle(host.physical_device, "physical_device")?,
-                instance,
-                features: host.features.read()?,
-                queue_families: vec![host.queue_family],
-                allocator: None,
-            })?))
+            let device = ash::Device::load(instance.fp_v1_0(), handle(host.device, "device")?);
+            let adapter = handle(host.physical_device, "physical_device")?;
+            let features = host.features.read()?;
+            let lent = HostDevice::new(instance, adapter, device, features, host.queue_family);
+            Ok(PrimrowDevice(Device::from_host(lent)?))
         }
     })
 }
@@ -119,14 +116,14 @@ impl PrimrowFeatures {
         if [self.core, self.vulkan12, self.vulkan13].iter().any(|part| part.is_null()) {
             return Err(misuse("a pointer in `features` is null"));
         }
+        let mut features = Features::default();
         // SAFETY: each points to the struct that its field names.
-        Ok(unsafe {
-            Features {
-                core: *self.core.cast(),
-                vulkan12: *self.vulkan12.cast(),
-                vulkan13: *self.vulkan13.cast(),
-            }
-        })
+        unsafe {
+            features.core = *self.core.cast();
+            features.vulkan12 = *self.vulkan12.cast();
+            features.vulkan13 = *self.vulkan13.cast();
+        }
+        Ok(features)
     }
 }
 

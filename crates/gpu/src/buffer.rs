@@ -7,6 +7,10 @@ use ash::vk::{self, BufferUsageFlags as Usage};
 use crate::device::Owned;
 use crate::{Device, Memory, MemoryRequest, Result};
 
+/// Staging memory is read as slices of any type, and a driver may ask for only four bytes. Every
+/// mapping starts on a multiple of this.
+const MIN_ALIGNMENT: u64 = 64;
+
 pub(crate) struct Buffer {
     handle: Owned<vk::Buffer>,
     pub bytes: u64,
@@ -33,7 +37,8 @@ impl Buffer {
         unsafe {
             let mut handle = device.create(|raw| raw.create_buffer(&info, None))?;
             let buffer = handle.raw();
-            let requirements = raw.get_buffer_memory_requirements(buffer);
+            let mut requirements = raw.get_buffer_memory_requirements(buffer);
+            requirements.alignment = requirements.alignment.max(MIN_ALIGNMENT);
             let range = handle.allocate(MemoryRequest { requirements, memory, linear: true })?;
             raw.bind_buffer_memory(buffer, range.memory, range.offset)?;
             Ok(Self { handle, bytes })

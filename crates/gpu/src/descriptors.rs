@@ -75,6 +75,7 @@ impl DescriptorSet {
 
 /// One binding of a [`TextureSet`].
 #[derive(Clone)]
+#[non_exhaustive]
 pub enum Resource {
     /// An image with the `SAMPLED` usage.
     Texture(Image),

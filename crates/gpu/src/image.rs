@@ -12,6 +12,7 @@ use crate::{Device, Error, Gpu, Memory, MemoryRequest, Readback, Result};
 
 /// What a two-dimensional [`Image`] is like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ImageDesc {
     /// Width and height, in texels.
     pub size: [u32; 2],
@@ -242,6 +243,7 @@ impl Gpu {
 
 /// How a [`Sampler`] reads. By default it filters, and repeats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct SamplerDesc {
     /// Between texels, and between levels.
     pub filter: vk::Filter,

@@ -80,7 +80,7 @@ fn hits(texels: &[u8]) -> impl Iterator<Item = Option<(usize, f32)>> {
 }
 
 /// What a [`Runtime`] with a [`Renderer`] can do. Each call runs a frame of its own.
-pub trait Rendering {
+pub trait Rendering: sealed::Sealed {
     /// The renderer's settings, to change.
     fn render_settings(&mut self) -> Result<&mut Settings>;
 
@@ -93,6 +93,12 @@ pub trait Rendering {
     /// The box around all that is drawn at or beneath `roots`, deformed as it is. It waits for
     /// the device, and draws nothing.
     fn extent(&mut self, submitter: &mut Submitter, roots: &[Path]) -> Result<Option<Extent>>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for primrow_runtime::Runtime {}
 }
 
 impl Rendering for Runtime {

@@ -40,12 +40,13 @@ pub struct Painter {
 impl Painter {
     pub fn new(device: &Device) -> Result<Self> {
         let shader = primrow::shaders::compile("painter.wgsl", include_str!("painter.wgsl"));
-        let raster = Raster { blend: Blend::Over, ..Raster::default() };
-        let wrap = [vk::SamplerAddressMode::CLAMP_TO_EDGE; 2];
+        let (mut raster, mut sampler) = (Raster::default(), SamplerDesc::default());
+        raster.blend = Blend::Over;
+        sampler.wrap = [vk::SamplerAddressMode::CLAMP_TO_EDGE; 2];
         Ok(Self {
             gpu: Gpu::new(device, GpuOptions::default())?,
             pipeline: Pipeline::new(&shader.expect("it is valid"), "place", Some("paint"), raster),
-            sampler: Sampler::new(device, SamplerDesc { wrap, ..SamplerDesc::default() })?,
+            sampler: Sampler::new(device, sampler)?,
             textures: HashMap::new(),
             texels: HashMap::new(),
             freed: Vec::new(),
@@ -62,8 +63,9 @@ impl Painter {
             let texels = self.texels.entry(id).or_default();
             patches.iter().for_each(|patch| apply(patch, texels));
 
-            let desc = ImageDesc::texture(texels.size.map(|side| side as u32), FORMAT);
-            let image = self.gpu.create_image(ImageDesc { levels: 1, ..desc })?;
+            let mut desc = ImageDesc::texture(texels.size.map(|side| side as u32), FORMAT);
+            desc.levels = 1;
+            let image = self.gpu.create_image(desc)?;
             self.gpu.write_image(&image, 0, 0, bytemuck::cast_slice(&texels.pixels))?;
             self.bind(id, image)?;
         }

@@ -35,6 +35,8 @@ fn no_device_is_one_line_with_the_remedy() {
         Outcome::of(&mut command).assert_fails_with(&["Vulkan", "install"]);
     }
     primrow(&folder, &["inspect", "a.obj", "--device", "abacus"]).assert_fails_with(&["abacus"]);
+    // It is no device's index, though it is in the name of one with "256 bits".
+    primrow(&folder, &["inspect", "a.obj", "--device", "56"]).assert_fails_with(&["choose from"]);
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::ffi::CStr;
 
 use ash::vk;
 
-/// The features of a Vulkan 1.3 device.
+/// The features of a Vulkan 1.3 device. Start from the default, and set what you need.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Features {
     /// Those of Vulkan 1.0.
     pub core: vk::PhysicalDeviceFeatures,
@@ -50,8 +51,7 @@ impl Features {
         unsafe { instance.get_physical_device_features2(adapter, &mut chain) };
 
         found.core = chain.features;
-        found.vulkan12.p_next = std::ptr::null_mut();
-        found.vulkan13.p_next = std::ptr::null_mut();
+        found.unlink();
         found
     }
 
@@ -79,11 +79,18 @@ impl Features {
         flags.filter(|(_, flag)| **flag == vk::FALSE).map(|(name, _)| name).collect()
     }
 
-    /// Adds these features to the description of a device.
+    /// Adds these features to the description of a device. Chain any others to `info`.
     pub fn enable<'a>(&'a mut self, info: vk::DeviceCreateInfo<'a>) -> vk::DeviceCreateInfo<'a> {
+        // The links of an earlier call would close the chain into a loop.
+        self.unlink();
         info.enabled_features(&self.core)
             .push_next(&mut self.vulkan12)
             .push_next(&mut self.vulkan13)
+    }
+
+    fn unlink(&mut self) {
+        self.vulkan12.p_next = std::ptr::null_mut();
+        self.vulkan13.p_next = std::ptr::null_mut();
     }
 
     fn required_flags(&mut self) -> [(&'static str, &mut vk::Bool32); 7] {

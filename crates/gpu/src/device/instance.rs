@@ -120,8 +120,9 @@ impl Instance {
         let adapters = self.adapters()?;
         let is_selected = |adapter: &&Adapter| match selector {
             None => true,
+            // A longer number is part of a name, such as 4090.
             Some(text) => match text.parse::<usize>() {
-                Ok(index) if index < adapters.len() => adapter.index == index,
+                Ok(index @ ..100) => adapter.index == index,
                 _ => adapter.name.to_lowercase().contains(&text.to_lowercase()),
             },
         };

@@ -10,6 +10,7 @@ use crate::{Error, Result};
 
 /// A kind of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Memory {
     /// Fast for the device.
     Device,

@@ -30,6 +30,7 @@ use memory::DefaultAllocator;
 use timeline::Timeline;
 
 /// The handles that a host lends to [`Device::from_host`].
+#[non_exhaustive]
 pub struct HostDevice {
     /// The instance, created with at least [`Features::API_VERSION`].
     pub instance: ash::Instance,
@@ -44,6 +45,20 @@ pub struct HostDevice {
     pub queue_families: Vec<u32>,
     /// The host's allocator, or `None` for the default.
     pub allocator: Option<Box<dyn Allocator>>,
+}
+
+impl HostDevice {
+    /// A device that was created with `features`, with one queue family and the default allocator.
+    pub fn new(
+        instance: ash::Instance,
+        adapter: vk::PhysicalDevice,
+        device: ash::Device,
+        features: Features,
+        queue_family: u32,
+    ) -> Self {
+        let queue_families = vec![queue_family];
+        Self { instance, adapter, device, features, queue_families, allocator: None }
+    }
 }
 
 /// The Vulkan objects that exist, those awaiting destruction included.

@@ -108,7 +108,7 @@ impl HeapView {
     }
 
     /// The index of the [`Entry::variants`](primrow_shaders::Entry::variants) for these pages.
-    pub fn shader_variant(&self) -> usize {
+    pub(crate) fn shader_variant(&self) -> usize {
         PAGE_VARIANTS.partition_point(|&pages| pages < self.0.buffers.len())
     }
 

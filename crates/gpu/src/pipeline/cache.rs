@@ -169,8 +169,7 @@ fn create_graphics(
         .front_face(raster.front)
         .line_width(1.0);
     let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-        .rasterization_samples(vk::SampleCountFlags::from_raw(targets.samples))
-        .alpha_to_coverage_enable(raster.alpha_to_coverage);
+        .rasterization_samples(vk::SampleCountFlags::from_raw(targets.samples));
     let depth = vk::PipelineDepthStencilStateCreateInfo::default()
         .depth_test_enable(true)
         .depth_compare_op(raster.depth_test)

@@ -85,6 +85,7 @@ impl Pipeline {
 
 /// The fixed stages of a [`Pipeline`]. By default: opaque triangles, both sides, nearer is less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Raster {
     /// How vertices make primitives.
     pub topology: vk::PrimitiveTopology,
@@ -98,8 +99,6 @@ pub struct Raster {
     pub depth_write: bool,
     /// How colours combine with every colour target.
     pub blend: Blend,
-    /// Whether alpha decides the share of samples covered.
-    pub alpha_to_coverage: bool,
 }
 
 impl Default for Raster {
@@ -111,7 +110,6 @@ impl Default for Raster {
             depth_test: vk::CompareOp::LESS_OR_EQUAL,
             depth_write: true,
             blend: Blend::Replace,
-            alpha_to_coverage: false,
         }
     }
 }

@@ -26,9 +26,7 @@ fn lend(host: &Device) -> HostDevice {
     // SAFETY: the functions are this device's.
     let device = unsafe { ash::Device::load_with(load, handle) };
 
-    let (adapter, queue_families) = (host.raw_adapter(), vec![host.queue_family()]);
-    let features = Features::required();
-    HostDevice { instance, adapter, device, features, queue_families, allocator: None }
+    HostDevice::new(instance, host.raw_adapter(), device, Features::required(), host.queue_family())
 }
 
 fn borrow(host: HostDevice) -> Result<Device> {
@@ -111,8 +109,21 @@ fn what_a_host_left_out_is_named() {
          a queue for both graphics and compute"
     );
 
-    let lent = HostDevice { queue_families: vec![99], ..lend(&host) };
+    let mut lent = lend(&host);
+    lent.queue_families = vec![99];
     assert!(matches!(borrow(lent), Err(Error::Misuse(_))));
+}
+
+#[test]
+fn features_can_describe_one_device_after_another() {
+    let mut features = Features::required();
+    for _ in 0..2 {
+        let first = features.enable(vk::DeviceCreateInfo::default()).p_next;
+        // SAFETY: each link is one of `features`, and starts as this struct does.
+        let link = |next: *const vk::BaseInStructure<'static>| unsafe { next.as_ref() };
+        let chain = std::iter::successors(link(first.cast()), |each| link(each.p_next));
+        assert_eq!(chain.take(9).count(), 2);
+    }
 }
 
 #[test]
@@ -144,8 +155,9 @@ fn memory_comes_from_the_hosts_allocator_and_is_recycled_by_its_timeline() {
     // SAFETY: the adapter belongs to the instance.
     let types =
         unsafe { host.raw_instance().get_physical_device_memory_properties(host.raw_adapter()) };
-    let allocator = Box::new(Counting(host.raw().clone(), types, count.clone()));
-    let device = borrow(HostDevice { allocator: Some(allocator), ..lend(&host) }).unwrap();
+    let mut lent = lend(&host);
+    lent.allocator = Some(Box::new(Counting(host.raw().clone(), types, count.clone())));
+    let device = borrow(lent).unwrap();
     let gpu = Gpu::new(&device, tiny()).unwrap();
     let block = gpu.allocate(4).unwrap();
 

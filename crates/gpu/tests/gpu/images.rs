@@ -28,7 +28,8 @@ const SAMPLE: &str = "
 fn sample(rig: &mut Rig, texture: &Image, level: u32, layer: u32) -> Vec<u8> {
     let shader = primrow_shaders::compile("sample.wgsl", SAMPLE).unwrap();
     let pipeline = Pipeline::new(&shader, "vertex", Some("fragment"), Raster::default());
-    let nearest = SamplerDesc { filter: vk::Filter::NEAREST, ..Default::default() };
+    let mut nearest = SamplerDesc::default();
+    nearest.filter = vk::Filter::NEAREST;
     let sampler = Resource::Sampler(Sampler::new(rig.device(), nearest).unwrap());
     let set = TextureSet::new(rig.device(), vec![Resource::Texture(texture.clone()), sampler]);
 
@@ -65,7 +66,8 @@ fn an_image_comes_back_as_it_was_written() {
 fn mip_levels_average_each_layer() {
     let device = TestDevice::new();
     let mut rig = Rig::new(&device);
-    let desc = ImageDesc { layers: Some(2), ..ImageDesc::texture([4, 1], RGBA) };
+    let mut desc = ImageDesc::texture([4, 1], RGBA);
+    desc.layers = Some(2);
     let texture = rig.create_image(desc).unwrap();
     for (layer, reds) in [(0, [0, 40, 80, 200]), (1, [8, 8, 16, 16])] {
         rig.write_image(&texture, 0, layer, reds.map(|red| [red; 4]).as_flattened()).unwrap();

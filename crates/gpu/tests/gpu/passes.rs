@@ -35,13 +35,9 @@ fn bar(left: f32, right: f32, depth: f32, color: [u8; 4]) -> [u32; 4] {
 }
 
 fn pipeline(blend: Blend) -> Pipeline {
-    let topology = vk::PrimitiveTopology::TRIANGLE_STRIP;
-    Pipeline::new(
-        &BARS,
-        "vertex",
-        Some("fragment"),
-        Raster { topology, blend, ..Raster::default() },
-    )
+    let mut raster = Raster::default();
+    (raster.topology, raster.blend) = (vk::PrimitiveTopology::TRIANGLE_STRIP, blend);
+    Pipeline::new(&BARS, "vertex", Some("fragment"), raster)
 }
 
 pub fn target(gpu: &Gpu, samples: u32) -> Image {

@@ -30,17 +30,11 @@ const STRAND_VERTICES: u32 = 16;
 
 /// Draws the scene's curves at each of `times`.
 fn play(vulkan: &Vulkan, times: &[f64]) -> Result<Vec<RgbaImage>> {
+    let (instance, device) = (vulkan.instance.clone(), vulkan.device.clone());
+    let host =
+        HostDevice::new(instance, vulkan.adapter, device, Features::required(), vulkan.family);
     // SAFETY: `vulkan` outlives the device, and each frame is finished before it is retired.
-    let device = unsafe {
-        Device::from_host(HostDevice {
-            instance: vulkan.instance.clone(),
-            adapter: vulkan.adapter,
-            device: vulkan.device.clone(),
-            features: Features::required(),
-            queue_families: vec![vulkan.family],
-            allocator: None,
-        })
-    }?;
+    let device = unsafe { Device::from_host(host) }?;
     let file = SceneFile::open(SCENE, &OpenOptions::default())?;
     let mut runtime = Setup::default().runtime(file.index(), &device)?;
     let grooms: Vec<Path> = traverse(&*file.index().view(), Path::ROOT)

@@ -41,17 +41,14 @@ pub(super) fn pipeline(step: Step, style: Style) -> Option<Pipeline> {
         Curves => (&CURVES, vk::PrimitiveTopology::TRIANGLE_STRIP),
         Points => (&POINTS, vk::PrimitiveTopology::TRIANGLE_STRIP),
     };
-    let blend = match step {
+    let mut raster = Raster::default();
+    raster.topology = topology;
+    raster.blend = match step {
         Cover => Blend::Over,
         Gather => Blend::Add,
         _ => Blend::Replace,
     };
-    let raster = Raster {
-        topology,
-        depth_test: vk::CompareOp::GREATER_OR_EQUAL,
-        depth_write: blend == Blend::Replace,
-        blend,
-        ..Raster::default()
-    };
+    raster.depth_test = vk::CompareOp::GREATER_OR_EQUAL;
+    raster.depth_write = raster.blend == Blend::Replace;
     Some(Pipeline::new(shader, vertex, fragment, raster))
 }

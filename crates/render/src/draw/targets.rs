@@ -142,8 +142,11 @@ fn reuse<T: Clone>(old: Option<&T>, make: impl FnOnce() -> Result<T>) -> Result<
 impl Blanks {
     fn new(gpu: &Gpu) -> Result<Self> {
         use vk::SamplerAddressMode as Wrap;
-        let sampler =
-            |filter, wrap| Sampler::new(gpu.device(), SamplerDesc { filter, wrap, anisotropy: 1 });
+        let sampler = |filter, wrap| {
+            let mut desc = SamplerDesc::default();
+            (desc.filter, desc.wrap) = (filter, wrap);
+            Sampler::new(gpu.device(), desc)
+        };
         Ok(Self {
             image: with_mips(gpu, [1, 1], Format::R8G8B8A8_UNORM, &[0; 4])?,
             ids: gpu.create_image(ImageDesc::target([1, 1], IDS, 1))?,

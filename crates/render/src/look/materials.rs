@@ -161,11 +161,12 @@ impl Maps {
     ) -> Result<Self> {
         // Software rasterizers filter anisotropically at many times the cost.
         let is_software = device.properties().device_type == vk::PhysicalDeviceType::CPU;
-        let anisotropy = if is_software { 1 } else { 8 };
+        let mut desc = SamplerDesc::default();
+        desc.anisotropy = if is_software { 1 } else { 8 };
 
         let (mut resources, mut samplers) = (Vec::new(), Vec::new());
         for Map { texture, wrap } in maps {
-            let desc = SamplerDesc { wrap: *wrap, anisotropy, ..SamplerDesc::default() };
+            desc.wrap = *wrap;
             let sampler = cache.get_or_make(desc, || Sampler::new(device, desc))?;
             resources.extend(textures[texture].iter().cloned().map(Resource::Texture));
             resources.push(Resource::Sampler(Sampler::clone(&sampler)));
