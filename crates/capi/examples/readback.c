@@ -2,8 +2,8 @@
 // pushes a mesh of its own, and finds the buffer that holds it.
 //
 //     cargo build --release -p primrow-capi
-//     cc crates/capi/examples/readback.c -Icrates/capi/include -Ltarget/release
-//     -lprimrow_c LD_LIBRARY_PATH=target/release ./a.out assets/tubes.usda
+//     cc crates/capi/examples/readback.c -Icrates/capi/include -Ltarget/release -lprimrow_c
+//     LD_LIBRARY_PATH=target/release ./a.out assets/tubes.usda
 
 #include <primrow.h>
 #include <stdio.h>

@@ -145,6 +145,10 @@ typedef struct PrimrowHostDevice {
   struct PrimrowFeatures features;
   // The family of the queue that runs frames, which both draws and computes.
   uint32_t queue_family;
+  // The families of any other queues that use primrow's buffers. It may be null if none do.
+  const uint32_t *other_families;
+  // Their number.
+  size_t other_family_count;
 } PrimrowHostDevice;
 
 // One of the arrays on the device. `primrow.glsl` declares the rows.
@@ -215,6 +219,16 @@ typedef struct PrimrowOptions {
   // Whether the previous frame's points are kept, for motion vectors.
   bool previous_points;
 } PrimrowOptions;
+
+// A frame's `VkCommandBuffer`s, one for each queue, in the order in which they run.
+typedef struct PrimrowCommands {
+  // For the uploads, or null.
+  void *transfer;
+  // For the deformers, or null.
+  void *compute;
+  // For the rest, on the queue that both draws and computes.
+  void *main;
+} PrimrowCommands;
 
 // A scene's range of time, in time codes.
 typedef struct PrimrowTimeline {
@@ -399,6 +413,13 @@ enum PrimrowStatus primrow_runtime_step(struct PrimrowRuntime *runtime);
 // Submit that once and commit the frame, or never submit it and cancel the frame. After an error
 // there is no frame, and the command buffer may not be submitted.
 enum PrimrowStatus primrow_runtime_record(struct PrimrowRuntime *runtime, void *command_buffer);
+
+// The same for separate queues, whose families the device was lent with.
+//
+// A buffer that is given no work is set to null. Submit the others in order, each with a semaphore
+// wait for the one before, and the first with a wait for all earlier use of primrow's buffers.
+enum PrimrowStatus primrow_runtime_record_queues(struct PrimrowRuntime *runtime,
+                                                 struct PrimrowCommands *commands);
 
 // Declares the recorded frame submitted, to finish at `value`. A device's values rise from 1 up.
 enum PrimrowStatus primrow_runtime_commit(struct PrimrowRuntime *runtime, uint64_t value);

@@ -35,12 +35,14 @@ pub(crate) unsafe fn prim_path(pointer: *const c_char) -> Result<Path> {
 /// # Safety
 ///
 /// `data` is null, or `count` elements that last for `'a`.
-pub(crate) unsafe fn elements<'a, T>(data: *const T, count: usize) -> Result<&'a [T]> {
+pub(crate) unsafe fn elements<'a, T>(data: *const T, count: usize, name: &str) -> Result<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
     if data.is_null() || count > isize::MAX as usize / size_of::<T>() {
-        return Err(misuse("`data` is null, or `count` is more than memory holds"));
+        return Err(misuse(format_args!(
+            "`{name}` is null, or its count is more than memory holds"
+        )));
     }
     // SAFETY: the caller's promise.
     Ok(unsafe { std::slice::from_raw_parts(data, count) })

@@ -7,7 +7,7 @@ use primrow::gpu::vk::Handle;
 use primrow::gpu::{Device, Features, HostDevice, ash, vk};
 
 use crate::PrimrowStatus;
-use crate::arguments::{create, free, given, text};
+use crate::arguments::{create, elements, free, given, text};
 use crate::error::{Result, guard, misuse};
 
 /// A Vulkan device, with its allocator and its timeline.
@@ -41,6 +41,10 @@ pub struct PrimrowHostDevice {
     pub features: PrimrowFeatures,
     /// The family of the queue that runs frames, which both draws and computes.
     pub queue_family: u32,
+    /// The families of any other queues that use primrow's buffers. It may be null if none do.
+    pub other_families: *const u32,
+    /// Their number.
+    pub other_family_count: usize,
 }
 
 /// Switches on what primrow needs, before the host creates its device. It needs no extension.
@@ -90,7 +94,9 @@ pub unsafe extern "C" fn primrow_device_borrow(
             let device = ash::Device::load(instance.fp_v1_0(), handle(host.device, "device")?);
             let adapter = handle(host.physical_device, "physical_device")?;
             let features = host.features.read()?;
-            let lent = HostDevice::new(instance, adapter, device, features, host.queue_family);
+            let mut lent = HostDevice::new(instance, adapter, device, features, host.queue_family);
+            let others = elements(host.other_families, host.other_family_count, "other_families");
+            lent.queue_families.extend(others?);
             Ok(PrimrowDevice(Device::from_host(lent)?))
         }
     })

@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::ptr::null_mut;
 
-use primrow::gpu::{CommandBuffer, Frame, Submitter};
+use primrow::gpu::{CommandBuffer, Frame, QueueKind, Submitter};
 use primrow::{Runtime, Setup};
 
 use crate::arguments::{create, free, given};
@@ -29,6 +30,18 @@ pub struct PrimrowOptions {
     pub upload_budget: u64,
     /// Whether the previous frame's points are kept, for motion vectors.
     pub previous_points: bool,
+}
+
+/// A frame's `VkCommandBuffer`s, one for each queue, in the order in which they run.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct PrimrowCommands {
+    /// For the uploads, or null.
+    pub transfer: *mut c_void,
+    /// For the deformers, or null.
+    pub compute: *mut c_void,
+    /// For the rest, on the queue that both draws and computes.
+    pub main: *mut c_void,
 }
 
 /// Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
@@ -74,12 +87,40 @@ pub unsafe extern "C" fn primrow_runtime_record(
     runtime: Option<&mut PrimrowRuntime>,
     command_buffer: *mut c_void,
 ) -> PrimrowStatus {
+    let mut commands =
+        PrimrowCommands { transfer: null_mut(), compute: null_mut(), main: command_buffer };
+    // SAFETY: the caller's promise.
+    unsafe { primrow_runtime_record_queues(runtime, Some(&mut commands)) }
+}
+
+/// The same for separate queues, whose families the device was lent with.
+///
+/// A buffer that is given no work is set to null. Submit the others in order, each with a semaphore
+/// wait for the one before, and the first with a wait for all earlier use of primrow's buffers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_runtime_record_queues(
+    runtime: Option<&mut PrimrowRuntime>,
+    commands: Option<&mut PrimrowCommands>,
+) -> PrimrowStatus {
     guard(|| {
         let this = given(runtime, "runtime")?.between_frames()?;
+        let PrimrowCommands { transfer, compute, main } = given(commands, "commands")?;
+        let sides = [(QueueKind::Transfer, transfer), (QueueKind::Compute, compute)];
         // SAFETY: the caller's promise.
-        let commands =
-            unsafe { CommandBuffer::from_raw(handle(command_buffer, "command_buffer")?) };
-        this.frame = Some(this.runtime.frame(commands)?);
+        let lent = unsafe {
+            let mut lent = CommandBuffer::from_raw(handle(*main, "command_buffer")?);
+            for (queue, raw) in sides.iter().filter(|(_, raw)| !raw.is_null()) {
+                lent = lent.with(*queue, handle(**raw, "command_buffer")?);
+            }
+            lent
+        };
+
+        let frame = this.frame.insert(this.runtime.frame(lent)?);
+        for (queue, raw) in sides {
+            if frame.parts().all(|(used, _)| used != queue) {
+                *raw = null_mut();
+            }
+        }
         Ok(())
     })
 }

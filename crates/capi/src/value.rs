@@ -94,15 +94,16 @@ impl PrimrowValue {
 
     /// C aligns a vector as it does its parts, which may be less than `T` asks.
     unsafe fn plain<T: Pod>(&self) -> Result<Array<T>> {
+        let size = self.count.saturating_mul(size_of::<T>());
         // SAFETY: as for `copy`.
-        let bytes =
-            unsafe { elements(self.data.cast(), self.count.saturating_mul(size_of::<T>())) };
+        let bytes = unsafe { elements(self.data.cast(), size, "data") };
         Ok(bytes?.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
     }
 
     unsafe fn texts<T>(&self, read: impl Fn(*const c_char) -> Result<T>) -> Result<Array<T>> {
         // SAFETY: as for `copy`.
-        unsafe { elements(self.data.cast(), self.count) }?.iter().copied().map(read).collect()
+        let texts = unsafe { elements(self.data.cast(), self.count, "data") }?;
+        texts.iter().copied().map(read).collect()
     }
 }
 

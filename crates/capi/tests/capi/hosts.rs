@@ -27,6 +27,8 @@ fn describe(host: &TestDevice, entry: &ash::Entry, features: &mut Features) -> P
             vulkan13: (&raw mut features.vulkan13).cast(),
         },
         queue_family: host.queue_family(),
+        other_families: ptr::null(),
+        other_family_count: 0,
     }
 }
 
@@ -97,4 +99,36 @@ fn a_host_records_a_frame_and_copies_the_points_out() {
     submitter.finish().unwrap();
     ok(unsafe { primrow_device_retire(Some(&device), value) });
     assert_eq!(copy.get().unwrap(), TRIANGLE);
+}
+
+#[test]
+fn uploads_go_to_a_transfer_buffer_and_idle_buffers_come_back_null() {
+    let (host, entry) = (TestDevice::new(), unsafe { ash::Entry::load() }.unwrap());
+    let mut features = Features::required();
+    let lent = describe(&host, &entry, &mut features);
+    let with =
+        |family: &u32| PrimrowHostDevice { other_families: family, other_family_count: 1, ..lent };
+    let out = &mut MaybeUninit::uninit();
+    refused(unsafe { primrow_device_borrow(Some(&with(&99)), Some(out)) }, "99");
+    let device = make(|out| unsafe { primrow_device_borrow(Some(&with(&lent.queue_family)), out) });
+    let mut runtime = Pushed::new().runtime(&device);
+
+    // One queue stands in for all three, and a wait on the host for each semaphore.
+    let mut submitter = Submitter::new(&host).unwrap();
+    let heaps = [(); 3].map(|()| Gpu::new(&host, GpuOptions::default()).unwrap());
+    for expected in [[true, false, true], [false, false, true]] {
+        let frames = heaps.each_ref().map(|heap| heap.encode(submitter.begin().unwrap()).unwrap());
+        let [transfer, compute, main] = frames.each_ref().map(|it| pointer(it.command_buffer()));
+        let mut commands = PrimrowCommands { transfer, compute, main };
+        ok(unsafe { primrow_runtime_record_queues(Some(&mut runtime), Some(&mut commands)) });
+        let used = [commands.transfer, commands.compute, commands.main].map(|it| !it.is_null());
+        assert_eq!(used, expected);
+
+        let values = frames.map(|frame| {
+            let value = submitter.submit(frame).unwrap();
+            submitter.finish().unwrap();
+            value
+        });
+        ok(unsafe { primrow_runtime_commit(Some(&mut runtime), values[2]) });
+    }
 }
