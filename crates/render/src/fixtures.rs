@@ -28,6 +28,7 @@ const KINDS: &[Token] = &[
     types::DOME_LIGHT,
 ];
 const TOPIC: &str = "cameras and lights";
+const NOT_FINITE: &str = "the light's brightness is not finite, so it is left out";
 
 /// The data of a camera or a light.
 #[derive(Component)]
@@ -103,10 +104,10 @@ impl Fixtures {
     }
 
     /// Reads all of them again if any changed, and says whether it did.
-    pub fn follow(&mut self, cx: &mut Resolve<'_>) -> bool {
-        let Some(group) = self.group.map(|id| cx.bridge.group(id)) else { return false };
+    pub fn follow(&mut self, cx: &mut Resolve<'_>) -> Result<bool> {
+        let Some(group) = self.group.map(|id| cx.bridge.group(id)) else { return Ok(false) };
         if group.dirty().is_empty() && group.left().is_empty() {
-            return false;
+            return Ok(false);
         }
         let mut query = cx.world.query::<(&PrimInfo, &Fixture, &Transform, &Visibility)>();
         let mut all: Vec<_> = query.iter(cx.world).collect();
@@ -123,7 +124,7 @@ impl Fixtures {
                     .map_err(|cause| format!("{cause}, so the camera can't be used")),
                 _ if visibility.is_in_prototype() => Err("instanced lights don't shine".to_owned()),
                 _ if !visibility.is_visible() => Ok(()),
-                types::DOME_LIGHT => self.add_dome(cx.gpu, data, world),
+                types::DOME_LIGHT => self.add_dome(cx.gpu, data, world)?,
                 kind => self.add_light(Light::read(kind, data, world)),
             };
             cx.bridge.warnings_mut().set(info.path, TOPIC, outcome.err());
@@ -132,47 +133,47 @@ impl Fixtures {
         let excess = self.rank_lights();
         cx.bridge.warnings_mut().set(Path::ROOT, TOPIC, excess);
         self.order_cameras(cx.scene);
-        true
+        Ok(true)
     }
 
     fn add_light(&mut self, light: Light) -> Result<(), String> {
         if !light.is_usable() {
-            return Err("the light's brightness is not finite, so it is left out".to_owned());
+            return Err(NOT_FINITE.to_owned());
         }
         self.lighting.lights.push(light);
         Ok(())
     }
 
+    /// The inner error is a warning.
     fn add_dome(
         &mut self,
         gpu: &primrow_gpu::Gpu,
         data: &Container,
         world: &DAffine3,
-    ) -> Result<(), String> {
+    ) -> Result<Result<(), String>> {
         let color = emission(types::DOME_LIGHT, data);
         if !color.is_finite() {
-            return Err("the light's brightness is not finite, so it is left out".to_owned());
+            return Ok(Err(NOT_FINITE.to_owned()));
         }
         let Some(file) = data.get(light::TEXTURE_FILE) else {
             self.lighting.ambient += color;
-            return Ok(());
+            return Ok(Ok(()));
         };
         if self.lighting.dome.is_some() {
-            return Err("only one dome can have an image, so this one is left out".to_owned());
+            return Ok(Err("only one dome can have an image, so this one is left out".to_owned()));
         }
 
         let key = TextureKey::new(&*file, ColorSpace::Auto);
-        let known = self.domes.get(&key);
-        let images = known.unwrap_or_else(|| self.domes.insert(key, DomeImages::load(gpu, &*file)));
+        let images = self.domes.get_or_make(key, || DomeImages::load(gpu, &*file))?;
         if let Err(cause) = &*images {
             self.lighting.ambient += color;
             self.failed.push(images.clone());
-            return Err(format!("the texture {} {cause}, so the dome is plain", file.name()));
+            return Ok(Err(format!("the texture {} {cause}, so the dome is plain", file.name())));
         }
         let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
         let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| axis.normalize_or_zero());
         self.lighting.dome = Some(Dome { images, axes: DMat3::from_cols(x, y, z), color });
-        Ok(())
+        Ok(Ok(()))
     }
 
     /// Keeps the brightest lights, and says so if there were more.

@@ -142,7 +142,7 @@ impl Stage for Renderer {
         let up = cx.scene.prim(Path::ROOT).and_then(|root| root.data.get(globals::UP_AXIS));
         let is_z_up = up.is_some_and(|axis| axis.as_str() == "Z");
         let has_turned = std::mem::replace(&mut self.is_z_up, is_z_up) != is_z_up;
-        if self.fixtures.follow(cx) || has_turned {
+        if self.fixtures.follow(cx)? || has_turned {
             self.shown = None;
         }
         self.follow_rows(cx);

@@ -3,6 +3,8 @@
 use std::fs;
 
 use image::{GrayImage, Rgba, RgbaImage};
+use primrow::Setup;
+use primrow::gpu::Fault;
 use primrow::render::MAX_TEXTURE_SIZE;
 
 use super::{Studio, card, flat};
@@ -154,6 +156,23 @@ fn a_texture_that_cant_be_used_is_reported_and_its_fallback_shows() {
         let shot = studio.shoot_with_warnings(&emitting(&texture, ""), flat());
         shot.assert_warns(&["/Card/Look", &format!("{name}.png"), cause]);
         shot.assert_pixel([8, 8], GREEN);
+    }
+}
+
+#[test]
+fn a_texture_that_finds_no_memory_fails_its_frame_and_is_there_in_the_next() {
+    let mut studio = studio();
+    let dome = "def DomeLight \"Sky\" {\nasset inputs:texture:file = @quarters.png@\n}\n";
+    let card = emitting("asset inputs:file = @quarters.png@", "");
+    for layer in [card.clone(), card + dome] {
+        let expected = studio.shoot(&layer, flat());
+        let mut runtime = studio.runtime(&Setup::default(), &studio.open(&layer), flat());
+        for survivors in 0..4 {
+            studio.device.inject(Some(Fault::Allocation(survivors)));
+            assert!(runtime.run(&mut studio.submitter).is_err(), "fault {survivors}");
+        }
+        let found = studio.capture(&mut runtime);
+        assert_eq!((found.picture, found.warnings), (expected.picture, Vec::new()));
     }
 }
 

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::Vec3;
 use half::f16;
 use image::{DynamicImage, GenericImageView, Rgb32FImage};
-use primrow_gpu::{Gpu, Image, vk};
+use primrow_gpu::{Error, Gpu, Image, vk};
 use primrow_scene::Asset;
 
 use super::texture::{self, ColorSpace};
@@ -21,16 +21,17 @@ pub(crate) struct DomeImages {
 }
 
 impl DomeImages {
-    pub fn load(gpu: &Gpu, file: &dyn Asset) -> Result<Self, String> {
-        let picture = linear(texture::decode(file)?);
+    pub fn load(gpu: &Gpu, file: &dyn Asset) -> Result<Result<Self, String>, Error> {
         let upload = |picture: &Rgb32FImage| {
             let texel = |[r, g, b]: [f32; 3]| [r, g, b, 1.0].map(f16::from_f32);
             let texels: Vec<_> = picture.pixels().map(|pixel| texel(pixel.0)).collect();
             let (size, format) = (picture.dimensions().into(), vk::Format::R16G16B16A16_SFLOAT);
             texture::with_mips(gpu, size, format, bytemuck::cast_slice(&texels))
-                .map_err(|error| format!("does not fit on the device ({error})"))
         };
-        Ok(Self { radiance: upload(&picture)?, matte: upload(&matte(&picture))? })
+        texture::load_with(file, |picture| {
+            let picture = linear(picture);
+            Ok(Self { radiance: upload(&picture)?, matte: upload(&matte(&picture))? })
+        })
     }
 }
 

@@ -93,7 +93,8 @@ impl Materials {
         };
         let stale: Vec<_> = self.stale.drain().map(read).collect();
         let files: Vec<_> = stale.iter().flat_map(|it| &it.2).flat_map(Surface::files).collect();
-        let textures = self.textures.load(cx.gpu, files.iter().map(|(file, how)| (&**file, *how)));
+        let textures =
+            self.textures.load(cx.gpu, files.iter().map(|(file, how)| (&**file, *how)))?;
 
         let mut regroup = false;
         for (path, entity, data) in stale {

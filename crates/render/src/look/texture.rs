@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use image::ColorType::{Rgb8, Rgb16, Rgba8, Rgba16};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
-use primrow_gpu::{Gpu, Image, ImageDesc, vk};
+use primrow_gpu::{Error, Gpu, Image, ImageDesc, vk};
 use primrow_scene::Asset;
 use rayon::prelude::*;
 
@@ -47,7 +47,7 @@ impl Textures {
         &mut self,
         gpu: &Gpu,
         files: impl Iterator<Item = (&'a dyn Asset, ColorSpace)>,
-    ) -> HashMap<TextureKey, Arc<Texture>> {
+    ) -> Result<HashMap<TextureKey, Arc<Texture>>, Error> {
         let (mut found, mut missing) = (HashMap::default(), HashMap::default());
         for (file, space) in files {
             let key = TextureKey::new(file, space);
@@ -58,19 +58,31 @@ impl Textures {
         }
 
         let load = |(key, file): (TextureKey, &dyn Asset)| {
-            let texture = decode(file).and_then(|picture| upload(gpu, picture, key.2));
-            (key, texture)
+            Ok((key.clone(), load_with(file, |picture| upload(gpu, picture, key.2))?))
         };
-        let loaded: Vec<_> = Vec::from_iter(missing).into_par_iter().map(load).collect();
-        for (key, texture) in loaded {
+        let loaded: Result<Vec<_>, Error> =
+            Vec::from_iter(missing).into_par_iter().map(load).collect();
+        for (key, texture) in loaded? {
             found.insert(key.clone(), self.0.insert(key, texture));
         }
-        found
+        Ok(found)
     }
 }
 
-/// Reads a file, or says what is wrong in words that follow its name.
-pub(crate) fn decode(file: &dyn Asset) -> Result<DynamicImage, String> {
+/// Decodes a file for `upload`. The inner error says what is wrong with the file, in words that
+/// follow its name. The outer one is a fault of the device, which the next frame may not have.
+pub(crate) fn load_with<T>(
+    file: &dyn Asset,
+    upload: impl FnOnce(DynamicImage) -> Result<T, Error>,
+) -> Result<Result<T, String>, Error> {
+    match decode(file).map(upload) {
+        Err(cause) => Ok(Err(cause)),
+        Ok(Err(error @ Error::Unsupported(_))) => Ok(Err(format!("is too large ({error})"))),
+        Ok(uploaded) => uploaded.map(Ok),
+    }
+}
+
+fn decode(file: &dyn Asset) -> Result<DynamicImage, String> {
     let explain = |error| match error {
         ImageError::Unsupported(_) => "is not PNG, JPEG or Radiance HDR".to_owned(),
         other => format!("is corrupt ({})", other.to_string().trim_end()),
@@ -102,14 +114,13 @@ pub(crate) fn is_srgb(picture: &DynamicImage, space: ColorSpace) -> bool {
     }
 }
 
-fn upload(gpu: &Gpu, picture: DynamicImage, space: ColorSpace) -> Texture {
+fn upload(gpu: &Gpu, picture: DynamicImage, space: ColorSpace) -> Result<Image, Error> {
     let format = match is_srgb(&picture, space) {
         true => vk::Format::R8G8B8A8_SRGB,
         false => vk::Format::R8G8B8A8_UNORM,
     };
     let size = [picture.width(), picture.height()];
     with_mips(gpu, size, format, &picture.into_rgba8())
-        .map_err(|error| format!("does not fit on the device ({error})"))
 }
 
 pub(crate) fn with_mips(
@@ -117,7 +128,7 @@ pub(crate) fn with_mips(
     size: [u32; 2],
     format: vk::Format,
     texels: &[u8],
-) -> primrow_gpu::Result<Image> {
+) -> Result<Image, Error> {
     let image = gpu.create_image(ImageDesc::texture(size, format))?;
     gpu.write_image(&image, 0, 0, texels)?;
     gpu.generate_mips(&image)?;
