@@ -1,10 +1,13 @@
 //! `primrow view`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use primrow::render::Picture;
 use primrow_viewer::Options;
 
+use crate::output;
+use crate::render::still::write_color;
 use crate::session::{self, SceneFlags};
 
 /// Opens the interactive viewer
@@ -34,7 +37,7 @@ pub struct View {
 
 impl View {
     pub fn run(self) -> Result<()> {
-        let mut options = Options::default();
+        let mut options = Options::new(save_picture);
         options.open = self.scene.open_options(self.time);
         options.setup = self.scene.setup();
         options.camera = self.camera.as_deref().map(Into::into);
@@ -42,4 +45,9 @@ impl View {
         options.validate = self.validate;
         Ok(primrow_viewer::run(&self.file, options)?)
     }
+}
+
+fn save_picture(file: &Path, picture: &Picture) -> Result<(), String> {
+    output::write(file, |out| write_color(out, picture, false))
+        .map_err(|error| format!("{error:#}"))
 }

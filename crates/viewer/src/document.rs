@@ -15,11 +15,11 @@ use primrow::scene::{DataSource, Locator, Notice, Observer, Path, Prim};
 use primrow::usd::VariantSet;
 use primrow::{OpenError, OpenOptions, Runtime, SceneFile, Setup};
 
-use crate::Result;
 use crate::orbit::Orbit;
 use crate::outline::Outline;
 use crate::playback::Playback;
 use crate::tasks::Progress;
+use crate::{Error, Result, SavePicture};
 
 /// What the camera frames when nothing is drawn.
 const NOTHING: Extent = Extent { min: DVec3::NEG_ONE, max: DVec3::ONE };
@@ -244,9 +244,12 @@ impl Document {
         }
     }
 
-    pub fn screenshot(&mut self) -> Result<String> {
+    /// Saves `NAME.screenshot-N.png`, with the first number that no file has, and returns that name.
+    pub fn screenshot(&mut self, save: SavePicture) -> Result<PathBuf> {
         let picture = self.runtime.capture(&mut self.submitter)?.wait(&self.submitter)?;
         let stem = self.name.file_stem().unwrap_or_default().to_string_lossy();
-        crate::screenshot::save(&stem, &picture).map_err(crate::Error::Screenshot)
+        let mut names = (1_u64..).map(|it| PathBuf::from(format!("{stem}.screenshot-{it}.png")));
+        let name = names.find(|name| name.symlink_metadata().is_err()).expect("they never end");
+        save(&name, &picture).map(|()| name).map_err(Error::Screenshot)
     }
 }

@@ -1,7 +1,8 @@
 //! The window of `primrow view`. It uses nothing but primrow's public API.
 //!
 //! ```no_run
-//! primrow_viewer::run("scene.usdz".as_ref(), primrow_viewer::Options::default())?;
+//! let options = primrow_viewer::Options::new(|_file, _picture| Err("no screenshots".into()));
+//! primrow_viewer::run("scene.usdz".as_ref(), options)?;
 //! # Ok::<(), primrow_viewer::Error>(())
 //! ```
 
@@ -13,19 +14,22 @@ mod painter;
 mod panels;
 mod playback;
 mod screen;
-mod screenshot;
 mod tasks;
 mod watcher;
 mod workspace;
 
 use std::path::Path as FilePath;
 
+use primrow::render::Picture;
 use primrow::scene::Path;
 use primrow::{OpenOptions, Setup};
 use winit::event_loop::EventLoop;
 
-/// How the viewer starts. Start from the default, and set what you need.
-#[derive(Clone, Debug, Default)]
+/// Writes a screenshot as a PNG file of the given name, or says why it can't.
+pub type SavePicture = fn(&FilePath, &Picture) -> Result<(), String>;
+
+/// How the viewer starts.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// The time and the variants of the first file.
@@ -38,6 +42,16 @@ pub struct Options {
     pub device: Option<String>,
     /// Whether Vulkan's validation layers run. Anything they say is an error on closing.
     pub validate: bool,
+    /// What saves screenshots. The viewer writes no file itself.
+    pub save_picture: SavePicture,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new(save_picture: SavePicture) -> Self {
+        let (open, camera, setup, device, validate) = Default::default();
+        Self { open, camera, setup, device, validate, save_picture }
+    }
 }
 
 /// A result whose error is this crate's.
@@ -63,8 +77,8 @@ pub enum Error {
     #[error(transparent)]
     Gpu(#[from] primrow::gpu::Error),
     /// A screenshot could not be written.
-    #[error("cannot save the screenshot in the current folder: {0}")]
-    Screenshot(std::io::Error),
+    #[error("{0}")]
+    Screenshot(String),
     /// The validation layers said this.
     #[error("validation failed: {}", .0.join("; "))]
     Validation(Vec<String>),

@@ -88,6 +88,16 @@ impl Workspace {
         }
     }
 
+    pub fn screenshot(&mut self) {
+        match self.document.as_mut().map(|it| it.screenshot(self.options.save_picture)) {
+            Some(Ok(name)) => {
+                self.note = Some((format!("Saved {}", name.display()), Instant::now()))
+            }
+            Some(Err(error)) => self.error = Some(error.to_string()),
+            None => {}
+        }
+    }
+
     /// Takes in what other threads have done, and moves the clock. Fails if the first file does.
     pub fn begin_frame(&mut self) -> Result<()> {
         self.finish_task()?;
@@ -180,5 +190,63 @@ impl Workspace {
         }
         self.document = Some(opened);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use primrow::gpu::testing::TestDevice;
+
+    use super::*;
+
+    #[derive(Debug)]
+    struct Dropped(PathBuf);
+
+    impl egui::DroppedFile for Dropped {
+        fn path(&self) -> &Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            Err("it is opened by its name".into())
+        }
+    }
+
+    /// Drops a file on the window, and runs frames until all is done.
+    fn drop_on(workspace: &mut Workspace, file: PathBuf) {
+        let mut input = egui::RawInput::default();
+        input.dropped_files.push(Arc::new(Dropped(file)));
+        loop {
+            workspace.begin_frame().unwrap();
+            let (context, input) = (workspace.context.clone(), std::mem::take(&mut input));
+            context.run_ui(input, |ui| crate::panels::show(ui, workspace)).textures_delta.clear();
+            if workspace.task.is_none() && workspace.requests.is_empty() {
+                return;
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    #[test]
+    fn a_dropped_file_replaces_the_scene_unless_it_is_broken() {
+        let (device, folder) = (TestDevice::new(), tempfile::tempdir().unwrap());
+        let files = [("a.usda", "def \"A\" {}"), ("b.usda", "def \"B\" {}"), ("c.usda", "def def")];
+        let [first, second, broken] = files.map(|(name, text)| {
+            let file = folder.path().join(name);
+            std::fs::write(&file, format!("#usda 1.0\n{text}")).unwrap();
+            file
+        });
+        let options = Options::new(|_, _| Ok(()));
+        let mut workspace = Workspace::new(first, options, &device, &egui::Context::default());
+
+        // The first file is still being read.
+        drop_on(&mut workspace, second);
+        assert_eq!((&*workspace.title(), &workspace.error), ("b.usda - primrow", &None));
+        drop_on(&mut workspace, broken);
+        assert!(workspace.error.as_ref().is_some_and(|error| error.contains("c.usda")));
+        assert_eq!(workspace.document.unwrap().outline.rows(), ["/B".into()]);
     }
 }

@@ -3,7 +3,7 @@
 mod animation;
 mod frames;
 mod reel;
-mod still;
+pub mod still;
 
 use std::io::{self, Write};
 use std::path::{Path as FilePath, PathBuf};

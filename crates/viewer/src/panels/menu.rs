@@ -33,7 +33,7 @@ struct Command(&'static str, Modifiers, Key, fn(&mut Workspace));
 
 const FILE: &[Command] = &[
     Command("Reload", Modifiers::COMMAND, Key::R, |it| it.request(Request::Change(Change::Reload))),
-    Command("Save screenshot", Modifiers::NONE, Key::F12, screenshot),
+    Command("Save screenshot", Modifiers::NONE, Key::F12, Workspace::screenshot),
     Command("Quit", Modifiers::COMMAND, Key::Q, |it| it.wants_to_quit = true),
 ];
 
@@ -155,14 +155,6 @@ fn cameras(ui: &mut Ui, document: &mut Document) -> crate::Result<()> {
         }
     });
     Ok(())
-}
-
-fn screenshot(workspace: &mut Workspace) {
-    match workspace.document.as_mut().map(Document::screenshot) {
-        Some(Ok(name)) => workspace.note = Some((format!("Saved {name}"), Instant::now())),
-        Some(Err(error)) => workspace.error = Some(error.to_string()),
-        None => {}
-    }
 }
 
 fn set_visible(workspace: &mut Workspace, is_visible: bool) {
