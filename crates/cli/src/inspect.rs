@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use primrow::render::Extent;
+use primrow::render::{Extent, Renderer};
 use primrow::runtime::{Draw, ShapeKind};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
@@ -47,6 +47,10 @@ impl Inspect {
     pub fn run(self) -> Result<()> {
         let mut session = Session::open(&self.file, &self.scene, self.from.or(self.time))?;
         let time = self.time.unwrap_or(session.file.timeline().start);
+        // It draws nothing, but knows which prims, lights and textures a picture would lack.
+        let mut renderer = Renderer::default();
+        renderer.settings.paused = true;
+        session.runtime.add_stage(renderer)?;
         session.run()?;
         for step in self.from.into_iter().flat_map(|from| steps(from, time)) {
             session.file.set_time(step);

@@ -134,3 +134,16 @@ fn the_draw_benchmark_compares_two_pictures_of_the_same_cubes() {
     }
     assert!(["cull_ms", "draw_ms", "bare_ms"].iter().all(|key| report[key].as_f64() > Some(0.0)));
 }
+
+#[test]
+fn inspect_has_the_warnings_of_a_render() {
+    let dome = "def DomeLight \"Sky\" {\nasset inputs:texture:file = @a.usda@\n}\n";
+    let folder = folder_with(&[SCENE, dome, "def Volume \"Smoke\" {}"].concat());
+    let inspected = primrow(&folder, &["inspect", "a.usda", "--json"]);
+    assert_eq!(inspected.stderr, primrow(&folder, &["render", "a.usda", "--size", "8x8"]).stderr);
+
+    let warnings = &inspected.json()["warnings"];
+    let smoke = serde_json::json!({"path": "/Smoke", "message": "Volume prims are not drawn"});
+    let warnings = warnings.as_array().unwrap();
+    assert!(warnings.len() == 2 && warnings.contains(&smoke), "{warnings:?}");
+}
