@@ -63,6 +63,20 @@ fn a_domes_image_lights_what_faces_it() {
     let (top, bottom) = (shot.light(32, 52), shot.light(32, 11));
     assert!(top.z > 5.0 * top.x && bottom.x > 5.0 * bottom.z, "{top} above, {bottom} below");
     assert_eq!(shot.pixel(2, 2)[3], 0);
+
+    // The camera looks down -Z, so the ball's middle faces the top of a dome whose pole is Z.
+    let cases = [
+        ("Z", "DomeLight_1", "", true),
+        ("Y", "DomeLight_1", "uniform token poleAxis = \"Z\"", true),
+        ("Z", "DomeLight_1", "uniform token poleAxis = \"Y\"", false),
+        ("Z", "DomeLight", "", false),
+    ];
+    for (up, kind, pole, faces_the_top) in cases {
+        let dome = light(kind, "Sky", &format!("asset inputs:texture:file = @sky.png@\n{pole}"));
+        let shot = studio.shoot(&format!("(upAxis = \"{up}\")\n{dome}{ball}"), flat());
+        let middle = shot.light(32, 32);
+        assert_eq!(middle.z > 5.0 * middle.x, faces_the_top, "{up} {kind} {pole}: {middle}");
+    }
 }
 
 #[test]
