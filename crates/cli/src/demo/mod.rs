@@ -16,7 +16,7 @@ use primrow::usd::write::{LayerWriter, Metadata};
 
 use self::coat::Palette;
 use self::creature::Creature;
-use crate::render::Render;
+use crate::render::{self, Frames, Render};
 use crate::session::DeviceFlags;
 use crate::terminal;
 
@@ -34,10 +34,10 @@ Examples:
   primrow demo --strands 400000 --size 1920x1080 --frames 0:47")]
 pub struct Demo {
     /// The time codes to render [default: 0:47, or three of them on a CPU]
-    #[arg(long, value_name = "A:B[:STEP]", allow_hyphen_values = true, value_parser = render_flag("frames"))]
+    #[arg(long, value_name = "A:B[:STEP]", allow_hyphen_values = true, value_parser = checked(str::parse::<Frames>))]
     frames: Option<String>,
     /// Width and height, in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = render_flag("size"))]
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = checked(render::size))]
     size: String,
     /// The strands in all [default: 200000, or 40000 on a CPU]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(100..=2_000_000))]
@@ -81,14 +81,11 @@ fn render(flags: Vec<String>) -> Result<Render, clap::Error> {
     )
 }
 
-/// Parses a value that is handed on to `primrow render`.
-fn render_flag(name: &'static str) -> impl Fn(&str) -> Result<String, String> + Clone {
-    move |value| match render(vec![format!("--{name}={value}")]) {
-        Ok(_) => Ok(value.into()),
-        Err(error) => {
-            Err(std::error::Error::source(&error).map_or_else(String::new, ToString::to_string))
-        }
-    }
+/// Checks a value that is handed on to `primrow render`.
+fn checked<T>(
+    parse: fn(&str) -> Result<T, String>,
+) -> impl Fn(&str) -> Result<String, String> + Clone {
+    move |value| parse(value).map(|_| value.into())
 }
 
 fn write_scene(file: &Path, strands: usize) -> Result<()> {
