@@ -6,6 +6,9 @@ use primrow::render::{Capture, Picture, Rendering};
 
 use super::frames::Frames;
 use crate::session::Session;
+use crate::terminal;
+
+const NOTHING_TO_DRAW: &str = "warning: there is nothing to draw; try another --time, or --purpose default,render,proxy,guide";
 
 /// Gives each time with its picture. The device draws the next while the caller encodes one.
 pub struct Reel<'a> {
@@ -13,12 +16,14 @@ pub struct Reel<'a> {
     frames: Frames,
     progress: &'a ProgressBar,
     started: u32,
+    /// Whether any frame so far has had something to draw.
+    has_drawn: bool,
     ahead: Option<Result<(f64, Capture)>>,
 }
 
 impl<'a> Reel<'a> {
     pub fn new(session: &'a mut Session, frames: Frames, progress: &'a ProgressBar) -> Self {
-        Self { session, frames, progress, started: 0, ahead: None }
+        Self { session, frames, progress, started: 0, has_drawn: false, ahead: None }
     }
 
     fn start_next(&mut self) -> Option<Result<(f64, Capture)>> {
@@ -28,7 +33,14 @@ impl<'a> Reel<'a> {
         let Session { file, runtime, submitter, warnings } = self.session;
         file.set_time(time);
         let capture = runtime.capture(submitter);
-        self.progress.suspend(|| warnings.print_new(runtime));
+        let tables = runtime.geometry().tables();
+        self.has_drawn |= capture.is_err() || tables.instances.len + tables.copies.len > 0;
+        self.progress.suspend(|| {
+            warnings.print_new(runtime);
+            if !self.has_drawn && self.started == self.frames.count() {
+                terminal::note(NOTHING_TO_DRAW);
+            }
+        });
         Some(capture.map(|capture| (time, capture)).map_err(Into::into))
     }
 }

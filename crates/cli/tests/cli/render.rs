@@ -147,3 +147,10 @@ fn inspect_has_the_warnings_of_a_render() {
     let warnings = warnings.as_array().unwrap();
     assert!(warnings.len() == 2 && warnings.contains(&smoke), "{warnings:?}");
 }
+
+#[test]
+fn a_picture_of_nothing_comes_with_a_hint() {
+    let arguments = ["render", "a.usda", "--size", "8x8", "--frames", "0:2", "--purpose", "guide"];
+    let outcome = primrow(folder_with(SCENE), &arguments);
+    assert_eq!((outcome.status, outcome.stderr.matches("nothing to draw").count()), (0, 1));
+}
