@@ -10,6 +10,7 @@ use primrow::glam::DVec3;
 use primrow::gpu::{Counters, Device, Submitter, Timing};
 use primrow::render::{Camera, Extent, Renderer, Rendering, Settings, View};
 use primrow::runtime::Stats;
+use primrow::scene::schema::instancer::PROTOTYPE;
 use primrow::scene::schema::prim::VISIBILITY;
 use primrow::scene::{DataSource, Locator, Notice, Observer, Path, Prim};
 use primrow::usd::VariantSet;
@@ -105,7 +106,11 @@ impl Document {
         }
 
         document.wants_framing = document.renderer().cameras().is_empty();
-        let tops: Vec<_> = document.runtime.bridge().prims().children(Path::ROOT).take(2).collect();
+        let is_authored = |top: &Path| {
+            document.prim(*top).is_some_and(|prim| prim.data.get(PROTOTYPE) != Some(true))
+        };
+        let tops = document.runtime.bridge().prims().children(Path::ROOT);
+        let tops: Vec<_> = tops.filter(is_authored).take(2).collect();
         if let [only] = tops[..] {
             document.outline.toggle(only);
         }

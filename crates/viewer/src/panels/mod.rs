@@ -44,7 +44,9 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     Panel::top("menu").show(ui, |ui| menu::show(ui, workspace));
     if let Some(document) = &mut workspace.document {
         if document.playback.has_range() {
-            Panel::bottom("timeline").show(ui, |ui| timeline::show(ui, &mut document.playback));
+            // Left to find its own height, it would have the scene drawn at two sizes in a row.
+            let bottom = Panel::bottom("timeline").exact_size(timeline::HEIGHT);
+            bottom.show(ui, |ui| timeline::show(ui, &mut document.playback));
         }
         // Each leaves the picture a third of a small window.
         let widths = 150.0..=(ui.available_width() / 3.0).max(150.0);

@@ -1,6 +1,6 @@
 //! The tree of prims. Only the rows in view are laid out.
 
-use egui::{Align2, Color32, FontId, Rect, ScrollArea, Sense, Shape, TextEdit, Ui, pos2, vec2};
+use egui::{Align2, FontId, Rect, ScrollArea, Sense, Shape, TextEdit, Ui, pos2, vec2};
 use primrow::bridge::Visibility;
 use primrow::scene::Path;
 use primrow::scene::schema::prim::VISIBILITY;
@@ -76,7 +76,8 @@ fn row(ui: &mut Ui, document: &Document, path: Path) -> Option<Click> {
         painter.rect_filled(rect, 2.0, visuals.widgets.hovered.weak_bg_fill);
     }
     let shows = visibility.is_none_or(|it| it.is_visible());
-    let color = if shows { visuals.widgets.inactive.text_color() } else { Color32::from_gray(115) };
+    // Fading, unlike a grey, can be read on a selected row too.
+    let color = visuals.widgets.inactive.text_color().gamma_multiply(if shows { 1.0 } else { 0.5 });
 
     let depth = if document.outline.is_searching() { 0 } else { path.depth() - 1 };
     let indent = (depth as f32 * INDENT).min(rect.width() / 2.0);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use egui::{Grid, Label, RichText, Ui};
+use egui::{Label, RichText, Sides, Ui};
 
 use super::{WARNING, grouped};
 use crate::document::Document;
@@ -52,13 +52,11 @@ fn milliseconds(
 fn table(ui: &mut Ui, title: &str, rows: impl IntoIterator<Item = (&'static str, String)>) {
     ui.add_space(6.0);
     ui.strong(title);
-    Grid::new(title).striped(true).min_col_width(130.0).min_row_height(0.0).show(ui, |ui| {
-        for (name, value) in rows {
-            ui.label(name);
-            ui.monospace(format!("{value:>14}"));
-            ui.end_row();
-        }
-    });
+    for (name, value) in rows {
+        // In a narrow panel it is the name that gives way.
+        let row = Sides::new().height(14.0).shrink_left().truncate();
+        row.show(ui, |ui| ui.label(name), |ui| ui.monospace(value));
+    }
 }
 
 pub fn show_warnings(ui: &mut Ui, document: &mut Document) {

@@ -6,6 +6,8 @@ use egui::{Align, Button, DragValue, Layout, Slider, SliderClamping, Ui};
 
 use crate::playback::Playback;
 
+pub const HEIGHT: f32 = 34.0;
+
 pub fn show(ui: &mut Ui, playback: &mut Playback) {
     ui.add_space(4.0);
     ui.horizontal(|ui| {
@@ -37,7 +39,6 @@ pub fn show(ui: &mut Ui, playback: &mut Playback) {
             scrub(ui, playback);
         });
     });
-    ui.add_space(2.0);
 }
 
 fn scrub(ui: &mut Ui, playback: &mut Playback) {
