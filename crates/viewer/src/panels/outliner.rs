@@ -112,11 +112,16 @@ fn row(ui: &mut Ui, document: &Document, path: Path) -> Option<Click> {
         FontId::proportional(13.0),
         color,
     );
+    // Matches often share a name, and have no tree around them.
+    let note = match path.ancestors().nth(1).filter(|&parent| parent != Path::ROOT) {
+        Some(parent) if document.outline.is_searching() => format!("in {}", parent.name()),
+        _ => prim.kind.to_string(),
+    };
     let after = name.right_center() + vec2(8.0, 0.5);
     painter.text(
         after,
         Align2::LEFT_CENTER,
-        prim.kind,
+        note,
         FontId::proportional(11.0),
         color.gamma_multiply(0.65),
     );
