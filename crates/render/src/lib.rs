@@ -42,3 +42,7 @@ pub use fixtures::MAX_LIGHTS;
 pub use look::MAX_TEXTURE_SIZE;
 pub use renderer::Renderer;
 pub use settings::{Settings, View};
+
+fn is_software(device: &primrow_gpu::Device) -> bool {
+    device.properties().device_type == primrow_gpu::vk::PhysicalDeviceType::CPU
+}

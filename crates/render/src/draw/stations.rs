@@ -6,6 +6,8 @@ use primrow_gpu::{Block, Gpu, Result};
 /// The steps that a shape's cubic segments share. A few curves are smooth at any zoom, and a
 /// groom, whose segments are some pixels long, stays cheap.
 const STEP_BUDGET: u64 = 1 << 17;
+/// Lavapipe shades vertices on one thread, at about two microseconds each.
+const SOFTWARE_STEP_BUDGET: u64 = 1 << 14;
 const MAX_STEPS: u64 = 24;
 
 const STATIONS_PER_HINT: u32 = 16;
@@ -21,7 +23,9 @@ impl Stations {
     pub fn new(gpu: &Gpu, curves: &Curves) -> Result<Self> {
         let lengths = || curves.ranges().map(|points| points.len() as u32);
         let segments: u64 = lengths().map(|points| u64::from(curves.segments(points))).sum();
-        let affordable = STEP_BUDGET / segments.max(1);
+        let budget =
+            if crate::is_software(gpu.device()) { SOFTWARE_STEP_BUDGET } else { STEP_BUDGET };
+        let affordable = budget / segments.max(1);
         let steps = match curves.basis() {
             Basis::Linear => 1,
             Basis::Bezier => affordable.clamp(4, MAX_STEPS),

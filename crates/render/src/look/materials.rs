@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_ecs::entity::Entity;
 use foldhash::{HashMap, HashSet};
 use primrow_bridge::{Bridge, GroupId, Material, Signature};
-use primrow_gpu::{Block, Device, Gpu, Resource, Sampler, SamplerDesc, vk};
+use primrow_gpu::{Block, Device, Gpu, Resource, Sampler, SamplerDesc};
 use primrow_runtime::{Resolve, Result};
 use primrow_scene::schema::types;
 use primrow_scene::{Container, Path};
@@ -161,9 +161,8 @@ impl Maps {
         cache: &mut Cache<SamplerDesc, Sampler>,
     ) -> Result<Self> {
         // Software rasterizers filter anisotropically at many times the cost.
-        let is_software = device.properties().device_type == vk::PhysicalDeviceType::CPU;
         let mut desc = SamplerDesc::default();
-        desc.anisotropy = if is_software { 1 } else { 8 };
+        desc.anisotropy = if crate::is_software(device) { 1 } else { 8 };
 
         let (mut resources, mut samplers) = (Vec::new(), Vec::new());
         for Map { texture, wrap } in maps {
