@@ -1,0 +1,186 @@
+//! The signed distance of a mesh, on a grid. Grooms that collide with the same mesh share it.
+
+#[cfg(test)]
+mod twin;
+
+use std::sync::{Arc, Weak};
+
+use bytemuck::{Pod, Zeroable};
+use foldhash::HashMap;
+use glam::Vec3;
+use parking_lot::Mutex;
+use primrow_bridge::geometry::Bounds;
+use primrow_gpu::{Address, Block, Kernel, Result};
+use primrow_scene::schema::{mesh, primvars};
+use primrow_scene::{DataSource, Path};
+use primrow_shaders::runtime::MEASURE;
+use primrow_shaders::sim::FIELD;
+
+use crate::compare::same;
+use crate::measure::{EMPTY_BOUNDS, measure};
+use crate::places::{self, Place};
+use crate::{Build, Points, Run, Upstream};
+
+/// The cells on the diagonal of a mesh's box. On a bust that is 6 mm a cell, which shows the ears.
+const RESOLUTION: f64 = 96.0;
+
+/// A cube has the most nodes for its diagonal: `RESOLUTION` / √3, and the border, on each side.
+const MAX_NODES: u32 = 64 * 64 * 64;
+
+/// The samples in a cell's worth of area. Each reaches 38 cells' worth, so the mesh may stretch.
+const DENSITY: f64 = 1.5;
+
+/// `REACH` of `sim/field.wgsl`, and the words of a `Grid`.
+const REACH: u32 = 7;
+const HEADER_WORDS: u32 = 8;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct FieldJob {
+    points: Address,
+    samples: Address,
+    bounds: Address,
+    grid: Address,
+    resolution: f32,
+}
+
+pub(super) struct Field {
+    /// The mesh's topology and its points, as authored.
+    sources: [Option<DataSource>; 2],
+    point_count: u32,
+    samples: Vec<Place>,
+    /// Whether the mesh keeps its shape, however it moves.
+    is_rigid: bool,
+    device: Mutex<Resident>,
+}
+
+#[derive(Default)]
+struct Resident {
+    /// The samples, the box and the grid.
+    blocks: Option<[Block; 3]>,
+    /// The time that the grid shows.
+    time: Option<f64>,
+}
+
+/// The fields in use, by mesh, and the kernels that build them.
+pub(super) struct Fields {
+    known: Mutex<HashMap<Path, Weak<Field>>>,
+    measure: Kernel,
+    clear: Kernel,
+    splat: Kernel,
+}
+
+impl Default for Fields {
+    fn default() -> Self {
+        let [clear, splat] = ["clear", "splat"].map(|entry| Kernel::named(&FIELD, entry));
+        Self { known: Mutex::default(), measure: Kernel::new(&MEASURE), clear, splat }
+    }
+}
+
+impl Fields {
+    /// The field of `mesh`. A live simulation keeps its samples while the points are edited.
+    pub fn share(&self, mesh: &Upstream<'_>, is_live: bool, cx: &Build<'_>) -> Arc<Field> {
+        let places = [mesh::MESH.locator(), primvars::POINTS.locator()];
+        let sources = places.map(|at| mesh.data.source(at).cloned());
+        let has_links = cx.chains.get(mesh.path).is_some_and(|chain| !chain.slots.is_empty());
+        let is_rigid = !has_links && !matches!(sources[1], Some(DataSource::Sampled(_)));
+        let point_count = mesh.authored.point_count();
+        let holds = |field: &Arc<Field>| {
+            let is_same = |i: usize| same(field.sources[i].as_ref(), sources[i].as_ref());
+            (field.point_count, field.is_rigid) == (point_count, is_rigid)
+                && is_same(0)
+                && (is_live || is_same(1))
+        };
+        let find = || self.known.lock().get(&mesh.path).and_then(Weak::upgrade).filter(holds);
+        if let Some(field) = find() {
+            return field;
+        }
+
+        // Sampling may run other builds on this thread, so the lock is not held meanwhile.
+        let samples = sample(mesh, cx);
+        let mut known = self.known.lock();
+        known.get(&mesh.path).and_then(Weak::upgrade).filter(holds).unwrap_or_else(|| {
+            let (sources, device) = (sources.clone(), Mutex::default());
+            let field = Arc::new(Field { sources, point_count, samples, is_rigid, device });
+            if known.len() == known.capacity() {
+                known.retain(|_, field| field.strong_count() > 0);
+            }
+            known.insert(mesh.path, Arc::downgrade(&field));
+            field
+        })
+    }
+
+    /// Brings each field to `time`, given its mesh's points at that time.
+    pub fn build(&self, wanted: &[(&Field, &Points)], time: f64, cx: &mut Run<'_>) -> Result<()> {
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let _scope = cx.gpu.scope("distance fields")?;
+        let (mut boxes, mut clears, mut splats) = (Vec::new(), Vec::new(), Vec::new());
+        for (field, points) in wanted.iter().filter(|(field, _)| !field.shows(time)) {
+            let (gpu, mut device) = (cx.gpu, field.device.lock());
+            device.time = Some(time);
+            let blocks = match &mut device.blocks {
+                Some(blocks) => blocks,
+                none => none.insert([
+                    gpu.upload(&field.samples)?,
+                    gpu.allocate(EMPTY_BOUNDS.len() as u32)?,
+                    gpu.allocate(HEADER_WORDS + MAX_NODES)?,
+                ]),
+            };
+            let [samples, bounds, grid] = blocks.each_ref().map(Block::address);
+            gpu.copy(cx.table(&EMPTY_BOUNDS)?, bounds, EMPTY_BOUNDS.len() as u32)?;
+
+            let (points, resolution) = (points.cage, RESOLUTION as f32);
+            let row = FieldJob { points, samples, bounds, grid, resolution };
+            boxes.push(measure(points, field.point_count, bounds));
+            clears.push((row, MAX_NODES / 4));
+            splats.push((row, field.samples.len() as u32 * REACH));
+        }
+        cx.dispatch(&self.measure, &boxes)?;
+        cx.dispatch(&self.clear, &clears)?;
+        cx.dispatch(&self.splat, &splats)
+    }
+}
+
+impl Field {
+    /// Whether the grid shows the mesh at `time`.
+    pub fn shows(&self, time: f64) -> bool {
+        self.device.lock().time.is_some_and(|shown| self.is_rigid || shown == time)
+    }
+
+    /// Says that the mesh may have been edited.
+    pub fn outdate(&self) {
+        self.device.lock().time = None;
+    }
+
+    /// The address of the grid, once it is built.
+    pub fn grid(&self) -> Address {
+        self.device.lock().blocks.as_ref().map_or(0, |[.., grid]| grid.address())
+    }
+}
+
+fn sample(mesh: &Upstream<'_>, cx: &Build<'_>) -> Vec<Place> {
+    let points = places::points_at_start(mesh, cx);
+    spread(&places::triangles(mesh, &points, cx), &points)
+}
+
+fn spread(triangles: &[[u32; 3]], points: &[Vec3]) -> Vec<Place> {
+    let areas = places::areas(triangles, points);
+    let diagonal = Bounds::of(points).map_or(0.0, |it| it.min.distance(it.max));
+    let cells = areas.iter().sum::<f64>() * (RESOLUTION / f64::from(diagonal)).powi(2);
+    places::spread(triangles, &areas, ((cells * DENSITY) as usize).min(MAX_NODES as usize), 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FieldJob;
+
+    #[test]
+    fn the_job_lies_as_its_kernels_expect() {
+        primrow_shaders::assert_layout!(
+            FieldJob { points, samples, bounds, grid, resolution },
+            "sim/field.wgsl"
+        );
+    }
+}
