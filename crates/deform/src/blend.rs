@@ -58,7 +58,8 @@ impl Deformer for Blend {
 
     fn run(&self, jobs: &mut [Job<'_, Strength>], cx: &mut Run<'_>) -> Result<GpuFuture> {
         let row = |job: &Job<'_, Strength>| {
-            let (envelope, weights) = job.link.at(cx.offset(), &job.input).unwrap_or_default();
+            let (envelope, weights) =
+                job.link.at(cx.offset(), &job.input, job.count).unwrap_or_default();
             // A target that is drawn refined is blended toward by its cage.
             let target = &job.inputs[0];
             let goal = if target.count == job.count { target.address } else { target.cage };

@@ -78,7 +78,7 @@ impl Deformer for Displace {
         let mut work = Vec::new();
         for job in jobs {
             let (amount, weights) =
-                job.link.strength.at(cx.offset(), &job.input).unwrap_or_default();
+                job.link.strength.at(cx.offset(), &job.input, job.count).unwrap_or_default();
             let (input, output) = (job.input.address, job.output);
             let row = DisplaceRow { input, fans: 0, vectors: 0, weights, output, amount };
             let row = match &mut job.link.direction {

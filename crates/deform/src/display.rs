@@ -1,4 +1,4 @@
-//! The last link of a rigged prim, which has its colours, widths and weights drawn.
+//! The last link of a rigged prim, which has its colours, normals, widths and weights drawn.
 
 use std::sync::{Arc, LazyLock};
 
@@ -10,9 +10,8 @@ use primrow_scene::schema::{hair, rig, types};
 use primrow_scene::{Container, LocatorSet, Token};
 
 use crate::chain::from_runtime;
-use crate::inputs::same_topology;
+use crate::stated::Stated;
 use crate::strand_scale::ScaleLink;
-use crate::subdivide::SubdivisionLink;
 use crate::{Build, Deformer, Job, Order, Request, Run, stated, weights};
 
 const ORDER: Order = Order(Order::SUBDIVISION.0 + 1);
@@ -26,6 +25,12 @@ pub(crate) fn colors() -> Token {
 /// The channel of the widths of curves.
 pub(crate) fn widths() -> Token {
     static NAME: LazyLock<Token> = LazyLock::new(|| Token::new("drawn widths"));
+    *NAME
+}
+
+/// The channel of a normal for each corner of a mesh.
+pub(crate) fn normals() -> Token {
+    static NAME: LazyLock<Token> = LazyLock::new(|| Token::new("drawn normals"));
     *NAME
 }
 
@@ -68,17 +73,9 @@ impl Deformer for Display {
     ) -> Result<DisplayLink, String> {
         let prim = cx.prim;
         check_the_list(prim.data, cx);
-        let fits =
-            same_topology(prim.shape, prim.authored) || prim.link::<SubdivisionLink>().is_some();
-        let widths = prim.links::<ScaleLink>().find_map(|(_, link)| link.widths());
-        if widths.is_some() && !fits {
-            cx.warn("hairProc:widthScale is ignored on strands that are made from guides");
-        }
-        let link = DisplayLink {
-            shape: prim.shape.clone(),
-            weights: weights::shown(prim.data).filter(|_| fits),
-            widths: widths.filter(|_| fits),
-        };
+        let widths = prim.links::<ScaleLink>().find_map(|(_, it)| it.widths(prim.shape.curves()?));
+        let link =
+            DisplayLink { shape: prim.shape.clone(), weights: weights::shown(prim.data), widths };
         if previous.is_some_and(|old| {
             Arc::ptr_eq(&old.shape, &link.shape)
                 && (old.weights, old.widths) == (link.weights, link.widths)
@@ -97,7 +94,14 @@ impl Deformer for Display {
             };
             let mut overlay = Overlay::default();
             overlay.colors = varying((colors(), Interpolation::Vertex));
-            overlay.weights = job.link.weights.and_then(varying);
+            overlay.normals = varying((normals(), Interpolation::FaceVarying));
+            // A link of the program's own may have made other points than the weights belong to.
+            let strands = job.link.shape.curves().map_or(0, |curves| curves.ranges().len() as u32);
+            let fits = |&(name, rate): &(Token, Interpolation)| {
+                let count = if rate == Interpolation::Uniform { strands } else { job.count };
+                job.input.channel_of(name, count).is_some()
+            };
+            overlay.weights = job.link.weights.filter(fits).and_then(varying);
             overlay.widths =
                 job.link.widths.and_then(|(rate, most)| Some((varying((widths(), rate))?, most)));
             cx.geometry.overlay(shape, overlay).map_err(from_runtime)?;
@@ -108,12 +112,17 @@ impl Deformer for Display {
 
 fn check_the_list(data: &Container, cx: &mut Build<'_>) {
     let known = [rig::BLEND, rig::DISPLACE, rig::KERNEL];
-    if data.source(rig::DEFORMERS).is_none()
-        && known.iter().any(|&kind| data.source(kind).is_some())
-    {
+    if data.get(rig::DEFORMERS).is_none() && known.iter().any(|&kind| data.source(kind).is_some()) {
         cx.warn(
-            "no deformer runs, since there is no primrow:deformers; list them there as kind:name",
+            "no deformer runs, since there is no primrow:deformers; list them there as kind:name tokens",
         );
+    }
+    // A displacement needs no property, so a misspelt name would move every point by one unit.
+    for Stated { kind, name, .. } in stated::all(data).filter(|it| it.kind == rig::DISPLACE.name())
+    {
+        if data.source(rig::DISPLACE).is_some() && stated::properties(data, kind, name).is_none() {
+            cx.warn(format!("the displacement {name:?} has no properties; check its name"));
+        }
     }
     // A kind that isn't built in may be the program's own, but then it has properties.
     let known = known.map(|kind| kind.name());

@@ -67,14 +67,12 @@ mod subdivide;
 mod weights;
 
 pub use chain::Scratch;
-pub use fill::Fill;
+#[doc(hidden)]
 pub use hair::Hair;
 pub use kernel::Kernels;
 pub use link::{Build, Deformer, Job, Order, Points, Request, Run, Tap, Upstream};
 pub use read::{DeformedPrim, SampledPrim, read_deformed};
 pub use served::DeformedScene;
-pub use sim::Simulation;
-pub use skin::Skinning;
 pub use stage::Deform;
 pub use subdivide::Subdivision;
 pub use weights::WeightMaps;

@@ -2,7 +2,8 @@
 
 use glam::{DMat4, Vec4};
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
-use primrow_scene::{Path, SceneView};
+use primrow_scene::schema::primvars;
+use primrow_scene::{Array, Container, Path, SceneView};
 
 /// From one prim's space to another's. What lies above both is left out, and so adds no rounding.
 pub(crate) fn between(scene: &dyn SceneView, from: Path, to: Path, offset: f64) -> DMat4 {
@@ -37,4 +38,13 @@ pub(crate) fn is_close(a: DMat4, b: DMat4) -> bool {
 /// The rows of an affine matrix, as `transform` in `deform/rigid.wgsl` reads them.
 pub(crate) fn rows(matrix: DMat4) -> [Vec4; 3] {
     [0, 1, 2].map(|row| matrix.row(row).as_vec4())
+}
+
+/// `data` with its widths in the space that `matrix` leads to, if that changes them.
+pub(crate) fn with_scaled_widths(data: &Container, matrix: DMat4) -> Option<Container> {
+    let scale =
+        Some(matrix.determinant().abs().cbrt() as f32).filter(|it| (it - 1.0).abs() > 1e-5)?;
+    let at = primvars::WIDTHS.locator().child(primvars::VALUE.name());
+    let widths = data.source(at)?.get_at::<Array<f32>>(0.0)?;
+    Some(data.with_source(at, widths.iter().map(|width| width * scale).collect::<Array<_>>()))
 }

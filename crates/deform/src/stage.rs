@@ -13,10 +13,11 @@ use crate::blend::Blend;
 use crate::chain::{ChainManager, Chains};
 use crate::displace::Displace;
 use crate::display::Display;
+use crate::fill::Fill;
+use crate::sim::Simulation;
+use crate::skin::Skinning;
 use crate::strand_scale::StrandScale;
-use crate::{
-    Deformer, Fill, Hair, Kernels, Run, SampledPrim, Simulation, Skinning, Subdivision, WeightMaps,
-};
+use crate::{Deformer, Hair, Kernels, Run, SampledPrim, Subdivision, WeightMaps};
 
 /// The stage that deforms prims on the device. Add it before any stage that draws.
 ///
@@ -35,7 +36,8 @@ pub struct Deform {
 
 impl Default for Deform {
     fn default() -> Self {
-        Self::empty()
+        let (chains, was_reset, shutter, samples, wanted, delivered) = Default::default();
+        Self { chains, was_reset, shutter, samples, wanted, delivered }
             .with(Skinning::default())
             .with(Hair::default())
             .with(WeightMaps::default())
@@ -51,12 +53,6 @@ impl Default for Deform {
 }
 
 impl Deform {
-    /// A stage that knows no kind of link.
-    pub fn empty() -> Self {
-        let (chains, was_reset, shutter, samples, wanted, delivered) = Default::default();
-        Self { chains, was_reset, shutter, samples, wanted, delivered }
-    }
-
     /// This stage with one more kind of link. It replaces a deformer of the same type.
     #[must_use]
     pub fn with<D: Deformer>(self, deformer: D) -> Self {

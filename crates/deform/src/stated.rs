@@ -78,12 +78,12 @@ impl Strength {
         (self.now, self.weights) == (other.now, other.weights)
     }
 
-    /// The number at `offset`, and the weights among `input`. None if those were not made.
-    pub fn at(&self, offset: f64, input: &Points) -> Option<(f32, Address)> {
+    /// The number at `offset`, and the weights among `input`. None unless `count` of those were made.
+    pub fn at(&self, offset: f64, input: &Points, count: u32) -> Option<(f32, Address)> {
         let number = self.properties.get_at(self.field, offset).filter(|number| number.is_finite());
         Some((
             number.unwrap_or(self.now),
-            self.weights.map_or(Some(0), |name| input.channel(name))?,
+            self.weights.map_or(Some(0), |name| input.channel_of(name, count))?,
         ))
     }
 }

@@ -15,13 +15,11 @@ use crate::inputs::Upload;
 use crate::stated::{self, Strength};
 use crate::{Build, Deformer, Job, Order, Request, Run, display};
 
-/// After the simulation, which a wipe then doesn't disturb, and before guides make other strands.
-const ORDER: Order = Order(Order::SIMULATION.0 + 500);
-
-/// Each scale with its map.
-const SCALES: [(Field<f32>, Field<Token>); 2] = [
-    (rig::HAIR_LENGTH_SCALE, rig::HAIR_LENGTH_WEIGHTS),
-    (rig::HAIR_WIDTH_SCALE, rig::HAIR_WIDTH_WEIGHTS),
+/// Each scale with its map. Lengths come after the simulation, which a wipe then doesn't disturb,
+/// and before guides make other strands. Widths are those of the strands that are drawn.
+const SCALES: [(Field<f32>, Field<Token>, Order); 2] = [
+    (rig::HAIR_LENGTH_SCALE, rig::HAIR_LENGTH_WEIGHTS, Order(Order::SIMULATION.0 + 500)),
+    (rig::HAIR_WIDTH_SCALE, rig::HAIR_WIDTH_WEIGHTS, Order(Order::GUIDES.0 + 500)),
 ];
 
 /// The greatest scale, which keeps points and widths finite.
@@ -73,10 +71,10 @@ struct StrandRow {
 }
 
 impl ScaleLink {
-    /// If the link writes widths: what each belongs to, and a bound on them.
-    pub fn widths(&self) -> Option<(Interpolation, f32)> {
+    /// If the link writes widths for `curves`: what each belongs to, and a bound on them.
+    pub fn widths(&self, curves: &Arc<Curves>) -> Option<(Interpolation, f32)> {
         let Scaled::Widths { interpolation, greatest, .. } = self.scaled else { return None };
-        Some((interpolation, greatest * self.strength.now.max(1.0)))
+        (self.curves == *curves).then(|| (interpolation, greatest * self.strength.now.max(1.0)))
     }
 
     fn of_points(strength: Strength, curves: Arc<Curves>) -> Self {
@@ -127,20 +125,20 @@ impl Deformer for StrandScale {
     }
 
     fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
-        let is_set = |&(scale, _): &(Field<f32>, _)| {
+        let is_set = |&(scale, ..): &(Field<f32>, _, _)| {
             prim.kind == types::BASIS_CURVES && prim.data.source(scale).is_some()
         };
         requests.extend(
             SCALES
                 .into_iter()
                 .filter(is_set)
-                .map(|(scale, _)| Request::new(ORDER).named(scale.name())),
+                .map(|(scale, _, order)| Request::new(order).named(scale.name())),
         );
     }
 
     fn build(&self, previous: Option<ScaleLink>, cx: &mut Build<'_>) -> Result<ScaleLink, String> {
         let is_width = cx.request.name == rig::HAIR_WIDTH_SCALE.name();
-        let ((scale, map), data) = (SCALES[usize::from(is_width)], cx.prim.data);
+        let ((scale, map, _), data) = (SCALES[usize::from(is_width)], cx.prim.data);
         let strength =
             Strength::read(data, scale, stated::name(data, map).map(|_| map.name())).ok();
         let strength = strength.filter(|strength| (0.0..=MAX_SCALE).contains(&strength.now));
@@ -172,8 +170,9 @@ impl Deformer for StrandScale {
     fn run(&self, jobs: &mut [Job<'_, ScaleLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
         let (mut lengths, mut widths) = (Vec::new(), Vec::new());
         for job in jobs {
+            let strands = job.link.curves.ranges().len() as u32;
             let (scale, weights) =
-                job.link.strength.at(cx.offset(), &job.input).unwrap_or((1.0, 0));
+                job.link.strength.at(cx.offset(), &job.input, strands).unwrap_or((1.0, 0));
             let (owners, count) = (job.link.owners.address(cx.gpu)?, job.link.owners.len() as u32);
             let (input, output, scale) =
                 (job.input.address, job.output, scale.clamp(0.0, MAX_SCALE));

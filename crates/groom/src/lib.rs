@@ -31,9 +31,11 @@ mod strands;
 mod surface;
 
 pub use bind::{Binding, Distances, Method, Misfit, Target, bind, bind_nearest};
+#[doc(hidden)]
 pub use bvh::Bvh;
 pub use error::Error;
 pub use grow::{Fur, Style, grow};
+#[doc(hidden)]
 pub use guides::{GuideWeights, authored_guides, pick_guides, weigh_guides};
 pub use primvar::Primvar;
 pub use scatter::scatter;

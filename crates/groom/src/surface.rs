@@ -26,6 +26,7 @@ pub struct Anchor {
 
 /// The corners that an [`Anchor`] blends. A triangle repeats its last one, with no weight.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Corners {
     /// Their places among the mesh's points.
     pub points: [u32; 4],

@@ -171,7 +171,7 @@ impl Base {
     }
 }
 
-fn root(parents: &mut [usize], mut item: usize) -> usize {
+pub(crate) fn root(parents: &mut [usize], mut item: usize) -> usize {
     while parents[item] != item {
         parents[item] = parents[parents[item]];
         item = parents[item];

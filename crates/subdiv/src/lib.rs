@@ -23,6 +23,7 @@ mod lists;
 mod locate;
 mod masks;
 mod refinement;
+mod sectors;
 mod stencils;
 
 pub use cage::{Boundary, Cage, Scheme};

@@ -5,6 +5,7 @@ use std::ops::{Add, Mul, Range};
 use crate::base::{Base, Star};
 use crate::level::Level;
 use crate::masks::{self, Rules};
+use crate::sectors::SHARP;
 use crate::{Boundary, Cage, Error, Scheme, Stencils};
 
 /// The greatest level, which is also that of USD's highest complexity.
@@ -24,6 +25,8 @@ pub struct Refinement {
     /// The first refined face of each face of the cage, and then the number of refined faces.
     first_children: Vec<u32>,
     holes: Vec<bool>,
+    /// Whether the sharpness of a crease or a corner outlasts the levels.
+    pub(crate) stays_sharp: bool,
     levels: Vec<Stencils>,
     corner_points: Vec<u32>,
 }
@@ -44,6 +47,8 @@ impl Refinement {
         for &face in cage.holes {
             holes.get_mut(face as usize).into_iter().for_each(|hole| *hole = true);
         }
+        let tags = base.level.edge_sharpness.iter().chain(&base.level.point_sharpness);
+        let stays_sharp = tags.fold(0.0, |most: f32, &tag| most.max(tag)) >= level as f32 + SHARP;
         base.sharpen(cage.boundary == Boundary::EdgeAndCorner);
 
         let Cage { scheme, smooth_triangles, .. } = *cage;
@@ -63,6 +68,7 @@ impl Refinement {
                 cage.counts.iter().map(|&count| children(count) << (2 * (level - 1))),
             ),
             holes,
+            stays_sharp: stays_sharp && scheme != Scheme::Bilinear,
             levels,
             corner_points,
         })

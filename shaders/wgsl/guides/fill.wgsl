@@ -5,7 +5,7 @@
 
 #record
 struct FillJob {
-    // For `blend`, each strand's three guides, and the weights of the last two in 16 bits each.
+    // Each strand's three guides, and the weights of the last two in 16 bits each.
     // For `resample`, each guide's first point, and then the number of points.
     table: u32,
     input: u32,
@@ -60,4 +60,18 @@ fn blend(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
         blend_point(row, first + 3u),
     );
     _ = store_four(row.output, first, row.count, four);
+}
+
+// Blends a map's weight at each guide into one at each strand, with a thread for each strand.
+@compute @workgroup_size(256)
+fn weights(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let job = find_job(group, lane);
+    if job.index >= job.count {
+        return;
+    }
+    let row = load_FillJob(job.row);
+    let root = load_aligned_vec4u(row.table + job.index * 4u);
+    let a = load_f32(row.input + root.x);
+    let others = vec2f(load_f32(row.input + root.y), load_f32(row.input + root.z));
+    store_f32(row.output + job.index, a + dot(others - a, unpack2x16unorm(root.w)));
 }

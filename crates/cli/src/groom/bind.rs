@@ -77,10 +77,8 @@ impl Bind {
         let fit = DMat4::from_rotation_x(self.rotate_x.to_radians());
         let world = fit * DMat4::from_scale(DVec3::splat(self.scale)) * curves.world;
 
-        let target = |Carrier { prim, surface, .. }: &Carrier| Target {
-            surface: surface.clone(),
-            data: prim.data.clone(),
-            world: prim.world,
+        let target = |Carrier { prim, surface, .. }: &Carrier| {
+            Target::new(surface.clone(), prim.data.clone(), prim.world)
         };
         let targets: Vec<_> = carriers.iter().map(target).collect();
         let binding = groom::bind(&strands, &curves.data, world, &targets)?;

@@ -17,7 +17,7 @@ use primrow_shaders::runtime::MEASURE;
 use crate::compare::same;
 use crate::measure::measure;
 use crate::places::{self, Place};
-use crate::{Build, Deformer, Job, Order, Request, Run, Upstream, hair};
+use crate::{Build, Deformer, Job, Order, Request, Run, Upstream, hair, weights};
 use look::Look;
 
 /// The most points that one prim is filled with: 600 MB of them.
@@ -27,21 +27,23 @@ const MAX_POINTS: u64 = 50_000_000;
 ///
 /// Curve `i` is the guide of point `i` of the targets, taken in order. Each strand is a fixed
 /// blend of the guides at the corners of its triangle.
-pub struct Fill {
+pub(crate) struct Fill {
     resample: Kernel,
     blend: Kernel,
+    weights: Kernel,
     measure: Kernel,
 }
 
 impl Default for Fill {
     fn default() -> Self {
-        let [resample, blend] = ["resample", "blend"].map(|entry| Kernel::named(&FILL, entry));
-        Self { resample, blend, measure: Kernel::new(&MEASURE) }
+        let [resample, blend, weights] =
+            ["resample", "blend", "weights"].map(|entry| Kernel::named(&FILL, entry));
+        Self { resample, blend, weights, measure: Kernel::new(&MEASURE) }
     }
 }
 
 /// One filled groom.
-pub struct FillLink {
+pub(crate) struct FillLink {
     guides: Arc<Curves>,
     amount: Amount,
     /// The guides' points, and the topology of each target.
@@ -99,7 +101,9 @@ impl Deformer for Fill {
     }
 
     fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
-        if let Some(targets) = hair::targets(prim).filter(|_| is_filled(prim.data)) {
+        let is_set = |field| prim.data.get(field).is_some_and(|count: i64| count != 0);
+        let is_asked = |_: &_| is_set(sim::FILL_STRANDS) || is_set(sim::FILL_PER_TRIANGLE);
+        if let Some(targets) = hair::targets(prim).filter(is_asked) {
             requests.push(Request::new(Order::GUIDES).reading(&targets));
         }
     }
@@ -114,6 +118,7 @@ impl Deformer for Fill {
 
     fn run(&self, jobs: &mut [Job<'_, FillLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
         let (mut resamples, mut blends, mut boxes, mut held) = (vec![], vec![], vec![], vec![]);
+        let mut maps = Vec::new();
         for job in jobs {
             let FillLink { guides, strands, points, resident, .. } = &mut *job.link;
             let [strands, starts] = match resident {
@@ -138,10 +143,19 @@ impl Deformer for Fill {
             if job.bounds != 0 {
                 boxes.push(measure(job.input.address, job.input.count, job.bounds));
             }
+
+            let (guides, count) = (guides.ranges().len() as u32, count / points);
+            for name in weights::drawn_at_roots(&job.data) {
+                if let Some(input) = job.input.channel_of(name, guides) {
+                    let output = job.channel(name, count, cx)?;
+                    maps.push((FillJob { table, input, output, points: 1, count }, count));
+                }
+            }
         }
         let _scope = cx.gpu.scope("fill")?;
         cx.dispatch(&self.resample, &resamples)?;
         cx.dispatch(&self.blend, &blends)?;
+        cx.dispatch(&self.weights, &maps)?;
         cx.dispatch(&self.measure, &boxes)?;
         Ok(cx.gpu.future())
     }
@@ -149,7 +163,7 @@ impl Deformer for Fill {
 
 fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> std::result::Result<FillLink, String> {
     let (data, guides) = (cx.prim.shape_data(), cx.prim.shape.curves().ok_or("it is not curves")?);
-    let amount = Amount::read(cx.prim.data).ok_or("hairProc:fill asks for no strand")?;
+    let amount = Amount::read(cx.prim.data).ok_or("hairProc:fill is negative")?;
     let targets = targets(guides, cx)?;
     let topologies = targets.iter().map(|target| target.data.source(mesh::MESH));
     let sources = [data.source(primvars::POINTS)].into_iter().chain(topologies);

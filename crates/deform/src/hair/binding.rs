@@ -185,10 +185,8 @@ fn on_load(
 ) -> Result<primrow_groom::Binding, String> {
     let start = cx.start_offset();
     let world = cx.transform(cx.request.inputs[0], Path::ROOT, start);
-    let target = |(scalp, data): (&Arc<Scalp>, &Container)| primrow_groom::Target {
-        surface: scalp.cage.clone(),
-        data: data.clone(),
-        world,
+    let target = |(scalp, data): (&Arc<Scalp>, &Container)| {
+        primrow_groom::Target::new(scalp.cage.clone(), data.clone(), world)
     };
     let targets: Vec<_> = scalps.iter().zip(&data[1..]).map(target).collect();
 

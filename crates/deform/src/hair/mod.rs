@@ -6,6 +6,7 @@ mod rest;
 mod roots;
 mod run;
 mod scalp;
+mod widths;
 
 use std::sync::Arc;
 
@@ -59,6 +60,7 @@ pub struct HairLink {
     /// From the curves' points to the targets' rest space.
     bind_transform: DMat4,
     is_smooth: bool,
+    scaled: Option<widths::Scaled>,
 }
 
 /// A target at rest, for other links of the groom.
@@ -142,7 +144,7 @@ impl Deformer for Hair {
 impl Hair {
     fn bind(
         &self,
-        previous: Option<HairLink>,
+        mut previous: Option<HairLink>,
         cx: &mut Build<'_>,
     ) -> std::result::Result<HairLink, String> {
         let (data, first) = (cx.prim.data, cx.request.inputs[0]);
@@ -168,8 +170,10 @@ impl Hair {
             }
         };
 
+        let scaled = previous.as_mut().and_then(|old| old.scaled.take());
+        let scaled = widths::scale(scaled, bind_transform, cx);
         let source = binding::Source::read(is_authored, &targets, bind_transform, cx)?;
-        let link = match previous.filter(|old| old.binding.source.is(&source)) {
+        let binding = match previous.filter(|old| old.binding.source.is(&source)) {
             Some(old) => {
                 let placement = |target: &Target| target.placement;
                 if old.targets.iter().map(placement).eq(targets.iter().map(placement))
@@ -178,17 +182,14 @@ impl Hair {
                 {
                     cx.unchanged();
                 }
-                let binding = Binding { source, ..old.binding };
-                HairLink { binding, targets, bind_transform, is_smooth }
+                Binding { source, ..old.binding }
             }
-            None => {
-                HairLink { binding: Binding::new(source, cx)?, targets, bind_transform, is_smooth }
-            }
+            None => Binding::new(source, cx)?,
         };
-        link.binding.warnings.iter().for_each(|warning| cx.warn(warning));
+        binding.warnings.iter().for_each(|warning| cx.warn(warning));
         cx.set_space(first);
         cx.grow_bounds();
-        Ok(link)
+        Ok(HairLink { binding, targets, bind_transform, is_smooth, scaled })
     }
 
     fn target(

@@ -138,7 +138,8 @@ impl Bindings {
                     .map_or(words, |sampled| &sampled.1),
             );
         }
-        let (envelope, weights) = self.strength.at(cx.offset(), input).unwrap_or_default();
+        let (envelope, weights) =
+            self.strength.at(cx.offset(), input, input.count).unwrap_or_default();
         Ok(KernelRow {
             input: input.address,
             output,

@@ -47,6 +47,11 @@ impl Points {
         self.channel_memory(name).map(Scratch::address)
     }
 
+    /// The same, if it has this size.
+    pub(crate) fn channel_of(&self, name: Token, words: u32) -> Option<Address> {
+        self.channel_memory(name).filter(|memory| memory.words() == words).map(Scratch::address)
+    }
+
     pub(crate) fn channel_memory(&self, name: Token) -> Option<&Scratch> {
         self.channels.iter().rfind(|channel| channel.0 == name).map(|channel| &*channel.1)
     }

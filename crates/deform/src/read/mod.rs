@@ -8,7 +8,7 @@ use glam::{DMat4, Vec3};
 use primrow_bridge::geometry::Shape;
 use primrow_gpu::{Error, Submitter};
 use primrow_runtime::{Result, Runtime};
-use primrow_scene::schema::{hair, mesh, primvars, rig, skel};
+use primrow_scene::schema::{curves, hair, mesh, primvars, rig, skel};
 use primrow_scene::{Array, Container, Locator, Path};
 
 use self::primvar::DevicePrimvar;
@@ -48,8 +48,8 @@ pub struct DeformedPrim {
     /// Its topology and primvars, if a link replaced the authored ones.
     pub shape: Option<Arc<Shape>>,
     /// The data of a prim with no deformers that looks the same: these points, and the topology
-    /// and primvars that go with them. Authored normals are turned at the offset 0, and left out
-    /// at any other.
+    /// and primvars that go with them. A mesh's normals are turned at the offset 0, and left
+    /// out at any other. Those of curves are always left out.
     pub data: Container,
 }
 
@@ -83,14 +83,15 @@ pub fn read_deformed(
         let SampledPrim { path, to_own_space, shape, mut data, .. } = prim;
         let own = |point: &Vec3| to_own_space.transform_point3(point.as_dvec3()).as_vec3();
         let points: Array<Vec3> = points.get()?.iter().map(own).collect();
-        if data.source(mesh::MESH).is_some() {
+        // A mesh's normals come back turned. Those of curves would point the way they did at rest.
+        if data.source(mesh::MESH).or(data.source(curves::CURVES)).is_some() {
             data = data.without(primvars::NORMALS);
         }
         for (primvar, numbers) in prim.primvars.iter().zip(numbers) {
             data = primvar.set_in(&data, numbers.get()?, to_own_space);
         }
         let data = DEFORMERS.into_iter().fold(data, |data, deformer| data.without(deformer));
-        let data = primvar::widths_in_own_space(data, to_own_space);
+        let data = spaces::with_scaled_widths(&data, to_own_space).unwrap_or(data);
         let data = data.with(primvars::POINTS, points.clone());
         deformed.push(DeformedPrim { path, points, shape, data });
     }

@@ -87,15 +87,3 @@ impl DevicePrimvar {
         data.with(field, primvars::primvar(values, interpolation))
     }
 }
-
-/// Widths are drawn at the scale of the space that the points lie in.
-pub(super) fn widths_in_own_space(data: Container, to_own_space: DMat4) -> Container {
-    let scale = to_own_space.determinant().abs().cbrt() as f32;
-    let at = primvars::WIDTHS.locator().child(primvars::VALUE.name());
-    match data.source(at).and_then(|source| source.get_at::<Array<f32>>(0.0)) {
-        Some(widths) if (scale - 1.0).abs() > 1e-5 => {
-            data.with_source(at, widths.iter().map(|width| width * scale).collect::<Array<_>>())
-        }
-        _ => data,
-    }
-}

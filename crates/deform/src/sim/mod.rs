@@ -34,7 +34,7 @@ use states::{LONGEST_REPLAY, States};
 /// It reads the scene's time from the root prim. To reach a frame it samples the scene at those
 /// before, so animation has to be in [sampled](primrow_scene::Sampled) leaves. A program that sets
 /// each frame's pose as an edit sets `hairProc:sim:live` too.
-pub struct Simulation {
+pub(crate) struct Simulation {
     fields: Fields,
     begin: Kernel,
     steps: Kernel,
@@ -50,7 +50,7 @@ impl Default for Simulation {
 }
 
 /// One simulated groom.
-pub struct SimLink {
+pub(crate) struct SimLink {
     sources: Sources,
     guides: Guides,
     colliders: Vec<Collider>,

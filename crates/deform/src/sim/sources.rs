@@ -8,7 +8,7 @@ use crate::Build;
 use crate::compare::{same, same_container};
 
 /// What changes how simulated hair shows, but not how it moves.
-const SHOWING: [Locator; 11] = [
+const SHOWING: [Locator; 15] = [
     globals::TIME.locator(),
     globals::END_TIME.locator(),
     prim::VISIBILITY.locator(),
@@ -20,6 +20,10 @@ const SHOWING: [Locator; 11] = [
     sim::STRENGTH.locator(),
     sim::FILL.locator(),
     rig::HAIR_SIM_WEIGHTS.locator(),
+    rig::HAIR_LENGTH_SCALE.locator(),
+    rig::HAIR_LENGTH_WEIGHTS.locator(),
+    rig::HAIR_WIDTH_SCALE.locator(),
+    rig::HAIR_WIDTH_WEIGHTS.locator(),
 ];
 
 /// The data of every prim that bears on a link. An animated leaf stays the same as time passes.

@@ -20,7 +20,7 @@ use pose::Pose;
 /// The deformer of prims that are bound to a UsdSkel skeleton.
 ///
 /// Skinned points are brought back into the prim's own space, where later links expect them.
-pub struct Skinning {
+pub(crate) struct Skinning {
     kernel: Kernel,
 }
 
@@ -31,7 +31,7 @@ impl Default for Skinning {
 }
 
 /// One prim's skin.
-pub struct SkinLink {
+pub(crate) struct SkinLink {
     binding: Arc<Binding>,
     skeleton: Path,
     /// The skeleton's data, and the prim's.

@@ -1,6 +1,7 @@
 //! Subdivision surfaces: stencils are built once for each topology, and applied on the device.
 
 mod budget;
+mod creases;
 mod shape;
 mod topology;
 
@@ -12,13 +13,13 @@ use parking_lot::Mutex;
 use primrow_bridge::PulledPrim;
 use primrow_bridge::geometry::Shape;
 use primrow_gpu::{Address, GpuFuture, Kernel, Result};
-use primrow_scene::schema::{mesh, rig, types};
-use primrow_scene::{Container, LocatorSet, Token};
+use primrow_scene::schema::{mesh, primvars, rig, types};
+use primrow_scene::{Container, Locator, LocatorSet, Token};
 use primrow_subdiv::{MAX_FACES, MAX_LEVEL, Refinement};
 
 use self::budget::{Budget, Share};
 use self::topology::{Key, Refined, Topology};
-use crate::compare::same;
+use crate::compare::{same, same_container};
 use crate::{Build, Deformer, Job, Order, Request, Run, Scratch, display, weights};
 
 /// The deformer that draws Catmull-Clark, Loop and bilinear meshes refined.
@@ -27,6 +28,7 @@ use crate::{Build, Deformer, Job, Order, Request, Run, Scratch, display, weights
 pub struct Subdivision {
     level: u32,
     kernel: Kernel,
+    normals: Kernel,
     /// Meshes with one topology share its stencils, on the host and on the device.
     shared: Mutex<HashMap<(Key, u32), Weak<Refined>>>,
     budget: Budget,
@@ -42,12 +44,13 @@ impl Subdivision {
     /// The greatest level.
     pub const MAX_LEVEL: u32 = MAX_LEVEL;
 
-    /// Refines each mesh that has no level of its own `level` times, or as often as stays within [`Self::MAX_LEVEL`] and
-    /// 16,777,216 faces.
+    /// Refines each mesh that has no level of its own `level` times, or as often as stays within
+    /// [`Self::MAX_LEVEL`] and 16,777,216 faces.
     pub fn new(level: u32) -> Self {
         Self {
             level,
             kernel: Kernel::new(&primrow_shaders::rig::STENCILS),
+            normals: Kernel::new(&primrow_shaders::rig::CREASES),
             shared: Mutex::default(),
             budget: Budget::default(),
         }
@@ -112,7 +115,7 @@ impl Deformer for Subdivision {
     }
 
     fn run(&self, jobs: &mut [Job<'_, SubdivisionLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        let (mut levels, mut held) = (Vec::new(), Vec::new());
+        let (mut levels, mut held, mut normals) = (Vec::new(), Vec::new(), Vec::new());
         for job in jobs {
             let mut arrays = vec![(job.input.address, job.output, 3)];
             let drawn = [(job.link.shown, 1), (Some(display::colors()), 3)];
@@ -127,9 +130,11 @@ impl Deformer for Subdivision {
             for array in arrays {
                 plan(&job.link.refined, array, &mut levels, &mut held, cx)?;
             }
+            normals.extend(creases::shade(job, cx)?);
         }
         let _scope = cx.gpu.scope("subdivision")?;
         levels.iter().flatten().try_for_each(|work| cx.dispatch(&self.kernel, work))?;
+        cx.dispatch(&self.normals, &normals)?;
         Ok(cx.gpu.future())
     }
 
@@ -215,11 +220,17 @@ impl Subdivision {
         let looks_same =
             |SubdivisionLink { source: (old_data, old_cage), .. }: &SubdivisionLink| {
                 let rule = mesh::FACE_VARYING_LINEAR_INTERPOLATION;
-                same(old_data.source(rule), data.source(rule)) && shape::look_alike(old_cage, cage)
+                let points = Locator::from_names(&primvars::POINTS.locator().names()[..2]);
+                let others = |data: &Container| {
+                    data.without(points).get(primvars::PRIMVARS).unwrap_or_default()
+                };
+                same(old_data.source(rule), data.source(rule))
+                    && same_container(&others(old_data), &others(data))
+                    && shape::look_alike(old_cage, cage)
             };
         let made = match previous.filter(looks_same) {
             Some(old) => old.made,
-            None => shape::refined(data, refinement, cx.scene)?,
+            None => shape::refined(data, refinement, refined.sectors().is_some(), cx.scene)?,
         };
         cx.set_shape(made.0.clone(), made.1.clone());
         Ok(SubdivisionLink { refined, source: (data.clone(), cage.clone()), made, shown, share })

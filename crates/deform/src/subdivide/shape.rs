@@ -3,6 +3,7 @@
 use std::ops::{Add, Mul, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
+use glam::Vec3;
 use primrow_bridge::geometry::{Mesh, Shape, ShapeReader};
 use primrow_scene::schema::{mesh, primvars, types};
 use primrow_scene::{Array, Container, DataSource, Locator, Sampled, SceneView, Token, Value};
@@ -30,6 +31,7 @@ pub(super) fn look_alike(a: &Shape, b: &Shape) -> bool {
 pub(super) fn refined(
     data: &Container,
     refinement: &Arc<Refinement>,
+    is_creased: bool,
     scene: &dyn SceneView,
 ) -> Result<(Arc<Shape>, Container), String> {
     let faces = |faces: &[i32]| -> Array<i32> {
@@ -45,7 +47,7 @@ pub(super) fn refined(
             faces(&subset.get(mesh::SUBSET_INDICES).unwrap_or_default()),
         )
     };
-    let refined = CAGE_TAGS
+    let mut refined = CAGE_TAGS
         .into_iter()
         .fold(data.clone(), |data, tag| data.without(tag))
         .with(
@@ -66,6 +68,13 @@ pub(super) fn refined(
         )
         .with(primvars::PRIMVARS, refined_primvars(data, refinement));
 
+    if is_creased {
+        // These only make room for the device's. USD heeds the normals of polygons alone.
+        let normals = vec![Vec3::Z; refinement.corner_points().len()];
+        refined = refined
+            .with(mesh::SUBDIVISION_SCHEME, mesh::NONE)
+            .with(primvars::NORMALS, primvars::primvar(normals, primvars::FACE_VARYING));
+    }
     let read =
         ShapeReader::new(scene).read_generated(types::MESH, &refined, refinement.point_count());
     Ok((read.shape.ok_or_else(|| read.problems.join("; "))?, refined))
@@ -120,7 +129,11 @@ impl Sampled for OnDemand {
             Value::Vec2s(values) => self.refine(&values).map(Value::from),
             Value::Vec3s(values) => self.refine(&values).map(Value::from),
             Value::Vec4s(values) => self.refine(&values).map(Value::from),
-            other => Some(other),
+            Value::Ints(values) if self.rate == primvars::UNIFORM => {
+                Some(self.by_face(&self.flattened(&values)?.1).into())
+            }
+            // What can't be blended would no longer fit the mesh.
+            _ => None,
         };
         self.values.get_or_init(refine).clone()
     }
@@ -131,27 +144,33 @@ impl Sampled for OnDemand {
 }
 
 impl OnDemand {
-    /// None for a primvar that doesn't fit its cage, of which the prim has a warning already.
-    fn refine<T>(&self, values: &[T]) -> Option<Vec<T>>
-    where
-        T: Copy + Default + Add<Output = T> + Mul<f32, Output = T>,
-    {
-        let refinement = &self.refinement;
+    /// The primvar's indices, and the `values` that they pick.
+    fn flattened<T: Copy>(&self, values: &[T]) -> Option<(Array<i32>, Vec<T>)> {
         let indices = self.primvar.get(primvars::INDICES).filter(|indices| !indices.is_empty());
         let indices = indices.unwrap_or_else(|| (0..values.len() as i32).collect());
         let flat: Vec<T> = indices
             .iter()
             .map(|&index| values.get(index as usize).copied())
             .collect::<Option<_>>()?;
+        Some((indices, flat))
+    }
+
+    fn by_face<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        let children = |(face, &value)| self.refinement.children(face).map(move |_| value);
+        values.iter().enumerate().flat_map(children).collect()
+    }
+
+    /// None for a primvar that doesn't fit its cage, of which the prim has a warning already.
+    fn refine<T>(&self, values: &[T]) -> Option<Vec<T>>
+    where
+        T: Copy + Default + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        let refinement = &self.refinement;
+        let (indices, flat) = self.flattened(values)?;
         let points = refinement.levels().first()?.source_count() as usize;
         match self.rate {
             _ if flat.len() == 1 => Some(flat),
-            primvars::UNIFORM => Some(
-                flat.iter()
-                    .enumerate()
-                    .flat_map(|(face, &value)| refinement.children(face).map(move |_| value))
-                    .collect(),
-            ),
+            primvars::UNIFORM => Some(self.by_face(&flat)),
             primvars::FACE_VARYING => {
                 let channel = refinement.face_varying(&indices, values.len(), self.linear).ok()?;
                 let refined = channel.values(values);

@@ -9,6 +9,9 @@ use primrow_scene::schema::{mesh, weights};
 use primrow_scene::{Array, Container, Token};
 use primrow_subdiv::{Boundary, Cage, Refinement, Scheme};
 
+use super::creases;
+use crate::inputs::Upload;
+
 pub(super) struct Topology {
     faces: Arc<Faces>,
     counts: Array<i32>,
@@ -96,6 +99,7 @@ impl Topology {
 #[derive(Default)]
 pub(super) struct Refined {
     refinement: OnceLock<Result<Arc<Refinement>, String>>,
+    sectors: OnceLock<Option<Upload<u32>>>,
     /// The starts and the terms of each level.
     blocks: Mutex<Vec<[Block; 2]>>,
 }
@@ -112,6 +116,12 @@ impl Refined {
 
     pub fn get(&self) -> Option<&Arc<Refinement>> {
         self.refinement.get()?.as_ref().ok()
+    }
+
+    /// Which corners share a normal, unless all at each point do.
+    pub fn sectors(&self) -> Option<&Upload<u32>> {
+        let refinement = self.get()?;
+        self.sectors.get_or_init(|| creases::table(refinement).map(Upload::new)).as_ref()
     }
 
     /// The addresses of each level's starts and terms.

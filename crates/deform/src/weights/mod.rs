@@ -24,7 +24,7 @@ use self::mapping::Mapping;
 use self::sites::{Carriers, Kind, Sites, Target};
 use self::source::{Data, Source};
 use self::uses::{Form, Use};
-pub(crate) use self::uses::{colors_of, shown};
+pub(crate) use self::uses::{colors_of, drawn_at_roots, shown};
 use crate::hair::{HairLink, Seat};
 use crate::inputs::{Upload, same_topology};
 use crate::{Build, Deformer, Job, Order, Request, Run, stated};

@@ -54,7 +54,8 @@ impl Ramp {
         };
         if positions.is_empty() || positions.len() != values.len() {
             return Err(format!(
-                "its ramp has {} positions and {} {name}, but needs as many of each, and one at least",
+                "its ramp has {} positions and {} {name}, but needs as many of each, and one at \
+                 least, in single precision",
                 positions.len(),
                 values.len()
             ));

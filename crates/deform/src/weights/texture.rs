@@ -32,6 +32,7 @@ impl Texture {
             .map_err(|error| fault(&error))?;
         let mut limits = Limits::default();
         (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
+        limits.max_alloc = Some(u64::from(MAX_SIDE).pow(2) * 8);
         reader.limits(limits);
         let image = reader.decode().map_err(|error| fault(&error))?;
 

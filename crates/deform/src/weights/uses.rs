@@ -42,18 +42,28 @@ pub(crate) fn shown(data: &Container) -> Option<(Token, Interpolation)> {
     ))
 }
 
-/// The maps to evaluate, each once. Weights that a kernel writes are not among them.
+/// The channels of strands' weights that bear on how the strands are drawn, each once.
+pub(crate) fn drawn_at_roots(data: &Container) -> impl Iterator<Item = Token> + use<> {
+    let widths = rig::HAIR_WIDTH_WEIGHTS.name();
+    let shown = shown_use(data).filter(|one| one.form == Form::Roots && one.channel != widths);
+    [widths].into_iter().chain(shown.map(|one| one.channel))
+}
+
+/// The maps to evaluate, each once. Weights that an earlier kernel writes are not among them.
 pub(super) fn all(data: &Container) -> Vec<Use> {
-    let kernels = stated::all(data).filter(|entry| entry.kind == rig::KERNEL.name());
-    let written: Vec<Token> = kernels
-        .filter_map(|entry| stated::properties(data, entry.kind, entry.name)?.get(rig::OUTPUT))
-        .collect();
-    let mut all = Vec::new();
-    for one in needed(data).chain(shown_use(data)) {
+    let (mut all, mut written) = (Vec::new(), Vec::new());
+    let mut add = |one: Use, written: &[Token]| {
         if !all.contains(&one) && (one.form == Form::Roots || !written.contains(&one.channel)) {
             all.push(one);
         }
+    };
+    for entry in stated::all(data) {
+        of_deformer(data, &entry).into_iter().for_each(|one| add(one, &written));
+        let kernel = stated::properties(data, entry.kind, entry.name)
+            .filter(|_| entry.kind == rig::KERNEL.name());
+        written.extend(kernel.and_then(|kernel| kernel.get(rig::OUTPUT)));
     }
+    of_hair(data).chain(shown_use(data)).for_each(|one| add(one, &written));
     all
 }
 
@@ -61,23 +71,25 @@ fn at_points(map: Token) -> Use {
     Use { map, form: Form::Weights, channel: map }
 }
 
-fn needed(data: &Container) -> impl Iterator<Item = Use> {
-    let of_deformer = |Stated { kind, name, .. }| {
-        let properties = stated::properties(data, kind, name)?;
-        let map = stated::name(properties, rig::WEIGHTS)?;
-        Some(match kind == rig::DISPLACE.name() && properties.get(rig::MODE) == Some(rig::VECTOR) {
-            true => Use { map, form: Form::Colors, channel: colors_of(map) },
-            false => at_points(map),
-        })
-    };
-    let of_hair = |field| {
+fn of_deformer(data: &Container, &Stated { kind, name, .. }: &Stated) -> Option<Use> {
+    let properties = stated::properties(data, kind, name)?;
+    let map = stated::name(properties, rig::WEIGHTS)?;
+    Some(match kind == rig::DISPLACE.name() && properties.get(rig::MODE) == Some(rig::VECTOR) {
+        true => Use { map, form: Form::Colors, channel: colors_of(map) },
+        false => at_points(map),
+    })
+}
+
+fn of_hair(data: &Container) -> impl Iterator<Item = Use> {
+    HAIR_USES.into_iter().filter_map(|field| {
         Some(Use { map: stated::name(data, field)?, form: Form::Roots, channel: field.name() })
-    };
-    stated::all(data).filter_map(of_deformer).chain(HAIR_USES.into_iter().filter_map(of_hair))
+    })
 }
 
 fn shown_use(data: &Container) -> Option<Use> {
-    let mut used = needed(data).filter(|one| one.form != Form::Colors);
+    let needed =
+        stated::all(data).filter_map(|entry| of_deformer(data, &entry)).chain(of_hair(data));
+    let mut used = needed.filter(|one| one.form != Form::Colors);
     match stated::name(data, rig::SHOWN_WEIGHTS) {
         Some(map) => used.find(|one| one.map == map).or(Some(at_points(map))),
         None => used.next().or_else(|| {

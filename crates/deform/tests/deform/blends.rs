@@ -179,3 +179,13 @@ fn random_edits_of_a_rig_equal_a_fresh_load_and_leave_nothing_behind() {
     session.frame();
     assert_eq!(session.runtime.gpu().usage().blocks, bare);
 }
+
+#[test]
+fn a_misspelt_name_and_a_list_of_another_type_are_pointed_out() {
+    let (mut session, gauge) = (Session::new(), gauge(&[Vec3::ZERO]));
+    let gauge = gauge.vertex("st", vec![glam::Vec2::ZERO]).ramp(&[0.0], &[1.0]);
+    session.weigh(gauge.clone().deformers(&["displace:raise"]));
+    session.assert_warns("/Gauge", "\"raise\" has no properties");
+    session.weigh(gauge.set("primrow:deformers", 1.0));
+    session.assert_warns("/Gauge", "no deformer runs");
+}

@@ -2,9 +2,10 @@
 
 use glam::{DMat3, DVec3, Vec3, vec3};
 use primrow_deform::{Deform, read_deformed};
-use primrow_scene::schema::{globals, hair, primvars, sim};
-use primrow_scene::{Prim, Value};
+use primrow_scene::schema::{globals, hair, primvars, rig, sim};
+use primrow_scene::{Prim, Token, Value};
 
+use crate::rigs::assert_near;
 use crate::scenes::{mesh_of, strands_of};
 use crate::session::{Session, assert_close, widen, with};
 
@@ -127,11 +128,38 @@ fn widths_and_colours_are_blended_as_the_points_are() {
 }
 
 #[test]
+fn a_map_scales_the_widths_of_filled_strands_and_can_be_shown() {
+    let mut session = session();
+    let along = CORNERS.map(|corner| corner.z).to_vec();
+    session.set("/Scalp", "primvars/along", primvars::primvar(along, primvars::VERTEX));
+    session.set("/Scalp", "primrow/weights/w/source", Token::new("primvar"));
+    session.set("/Scalp", "primrow/weights/w/primvar", Token::new("along"));
+    session.set("/Hair", sim::FILL_PER_TRIANGLE, 150_i64);
+    session.set("/Hair", rig::HAIR_WIDTH_WEIGHTS, Token::new("w"));
+    session.set("/Hair", rig::HAIR_WIDTH_SCALE, 3.0);
+
+    for (widths, rate, each) in [(1, primvars::CONSTANT, 1), (24, primvars::VERTEX, 5)] {
+        session.set("/Hair", primvars::WIDTHS, primvars::primvar(vec![0.5_f32; widths], rate));
+        let weights = Vec::from_iter(roots(&session.points("/Hair")).iter().map(|root| root.z));
+        let widths = weights.iter().flat_map(|weight| vec![0.5 + weight; each]);
+        let widen = |numbers: &[f32]| Vec::from_iter(numbers.iter().copied().map(f64::from));
+        let drawn = session.draw("/Hair").shape;
+        assert_near(&widen(&drawn.widths), &Vec::from_iter(widths), 1e-5);
+        assert_near(&widen(&drawn.weights), &weights, 1e-5);
+    }
+    assert_eq!(session.warnings(), [""; 0]);
+}
+
+#[test]
 fn a_fill_that_cannot_be_made_leaves_the_guides() {
     let mut session = session();
     session.set("/Hair", sim::FILL_PER_TRIANGLE, i64::MAX);
     assert_eq!(session.draw("/Hair").shape.counts.len(), 6);
     assert!(session.warnings()[0].contains("past the limit"));
+
+    session.set("/Hair", sim::FILL_PER_TRIANGLE, -3_i64);
+    assert_eq!(session.draw("/Hair").shape.counts.len(), 6);
+    assert!(session.warnings()[0].contains("is negative"));
 
     let one = strands_of(vec![Vec3::ZERO, Vec3::Y], vec![2], &["/Scalp"]);
     session.add("/Hair", one.with(sim::FILL_PER_TRIANGLE, 3));

@@ -82,7 +82,12 @@ fn a_kernel_can_write_the_weights_of_a_later_deformer() {
     );
     let gauge =
         gauge.deformers(&["kernel:k", "displace:rise"]).token("primrow:kernel:k:output", "w");
-    assert_eq!(allowing().weigh(gauge), [0.25, 0.75]);
+    let mut session = allowing();
+    assert_eq!(session.weigh(gauge.clone()), [0.25, 0.75]);
+    assert_eq!(session.warnings(), [""; 0]);
+
+    assert_eq!(session.weigh(gauge.deformers(&["displace:rise", "kernel:k"])), [0.0; 2]);
+    session.assert_warns("/Gauge", "the weight map \"w\" is zero everywhere");
 }
 
 #[test]

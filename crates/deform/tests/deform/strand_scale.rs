@@ -97,3 +97,25 @@ fn widths_come_back_in_the_hairs_own_space() {
     let widths = hair.data.get(primvars::WIDTHS).unwrap().get(primvars::VALUE);
     assert_eq!(widths, Some(Value::from(vec![2.0_f32])));
 }
+
+#[test]
+fn widths_keep_their_size_in_the_world_when_hair_is_bound_on_load_to_a_scaled_target() {
+    let (mut session, hair) = lawn();
+    let widths = primvars::primvar(vec![0.5_f32], primvars::CONSTANT);
+    let hair = unbound(hair).with(primvars::WIDTHS, widths.clone());
+    session.add(
+        "/Hair",
+        hair.with(primvars::NORMALS, primvars::primvar(vec![Vec3::Z], primvars::CONSTANT)),
+    );
+    for scale in [4.0, 1.0, 2.0] {
+        session.set("/Lawn", prim::XFORM, DMat4::from_scale(DVec3::splat(scale)));
+        assert_eq!(*session.draw("/Hair").shape.widths, [0.5 / scale as f32]);
+        assert_near(&heights(&mut session), &[0.0, 1.0, 0.0, 1.0, 0.0, 1.0], 1e-6);
+
+        let read = read_deformed(&mut session.runtime, &mut session.submitter, 0.0).unwrap();
+        assert_eq!(read[0].data.get(primvars::WIDTHS).as_ref(), Some(&widths));
+        assert_eq!(read[0].data.get(primvars::NORMALS), None);
+    }
+    session.set_time(1.0);
+    assert_eq!(session.frame().dispatches, 0);
+}

@@ -6,7 +6,7 @@ use primrow_deform::{Deform, Subdivision, read_deformed};
 use primrow_groom::{Anchor, Strands, Surface, bind_nearest};
 use primrow_runtime::Options;
 use primrow_scene::schema::{hair, mesh, primvars, rig};
-use primrow_scene::{Container, Prim};
+use primrow_scene::{Array, Container, Prim};
 use primrow_subdiv::{Cage, Refinement, Scheme};
 
 use crate::rigs::*;
@@ -95,6 +95,58 @@ fn each_scheme_matches_the_twin_with_creases_and_its_stencils_are_sent_once() {
 }
 
 #[test]
+fn normals_break_at_the_creases_that_are_still_sharp() {
+    let mut session = refining(2);
+    // A roof whose flat slopes meet along x = 0, and which gets steeper.
+    let roof = |time: f64| {
+        let slope = |x: f32| [0.0, 1.0].map(|y| vec3(x, y, -x.abs() * (1.0 + time as f32)));
+        [-1.0, 0.0, 1.0].map(slope).concat()
+    };
+    let mesh = mesh_of(&[vec![0, 2, 3, 1], vec![2, 4, 5, 3]])
+        .with(mesh::CREASE_INDICES, [2, 3])
+        .with(mesh::CREASE_LENGTHS, [2])
+        .with(mesh::CREASE_SHARPNESSES, [10.0])
+        .with(mesh::CORNER_INDICES, [2, 3])
+        .with(mesh::CORNER_SHARPNESSES, [10.0; 2])
+        .set("primvars:points:value", session.clock.animate(roof));
+    let rigged = mesh.clone().with(rig::REFINE_LEVEL, 2);
+    let turned = mesh.clone().with(mesh::ORIENTATION, mesh::LEFT_HANDED);
+
+    for (mesh, side) in [(mesh, 1.0), (turned, -1.0), (rigged, 1.0)] {
+        session.add("/Roof", mesh);
+        for time in [0.0, 1.0] {
+            session.set_time(time);
+            let slope = |x: f64| [DVec3::new(x * (1.0 + time), 0.0, 1.0).normalize() * side; 64];
+            let expected = [-1.0, 1.0].map(slope).concat();
+            assert_close(&widen(&session.draw("/Roof").shape.normals), &expected, 1e-5);
+
+            let read = read_deformed(&mut session.runtime, &mut session.submitter, 0.0).unwrap();
+            let normals = read[0].data.source("primvars/normals/value").unwrap();
+            assert_close(&widen(&normals.get_at::<Array<Vec3>>(0.0).unwrap()), &expected, 1e-5);
+            assert_eq!(read[0].data.get(mesh::SUBDIVISION_SCHEME), Some(mesh::NONE));
+        }
+    }
+
+    session.set("/Roof", mesh::CREASE_SHARPNESSES, vec![2.0_f32]);
+    session.set("/Roof", mesh::CORNER_SHARPNESSES, vec![2.0_f32; 2]);
+    let worn = session.draw("/Roof").shape;
+    assert_eq!(worn.normals.len(), worn.points.len());
+}
+
+#[test]
+fn an_edit_of_a_primvar_that_is_not_drawn_reaches_the_refined_mesh() {
+    let mut session = refining(1);
+    session.add("/Mesh", tetrahedron());
+    for first in [1, 5] {
+        let ids = Vec::from_iter(first..first + 4);
+        session.set("/Mesh", "primvars/id", primvars::primvar(ids.clone(), primvars::UNIFORM));
+        let read = read_deformed(&mut session.runtime, &mut session.submitter, 0.0).unwrap();
+        let found = read[0].data.source("primvars/id/value").unwrap().get_at::<Array<i32>>(0.0);
+        assert_eq!(*found.unwrap(), Vec::from_iter(ids.iter().flat_map(|&id| [id; 3])));
+    }
+}
+
+#[test]
 fn holes_and_uvs_are_refined_and_read_back_with_the_faces() {
     let mut session = refining(1);
     let uvs = [vec2(0., 0.), vec2(0., 1.), vec2(1., 0.), vec2(1., 1.), vec2(2., 0.), vec2(2., 1.)];
@@ -107,7 +159,7 @@ fn holes_and_uvs_are_refined_and_read_back_with_the_faces() {
 
     let read = read_deformed(&mut session.runtime, &mut session.submitter, 0.0).unwrap();
     let data = &read[0].data;
-    let uvs = data.source("primvars/st/value").unwrap().get_at::<primrow_scene::Array<Vec2>>(0.0);
+    let uvs = data.source("primvars/st/value").unwrap().get_at::<Array<Vec2>>(0.0);
     let flat: Vec<_> = uvs.unwrap().iter().map(|uv| uv.extend(0.0)).collect();
     assert_close(&widen(&flat), &widen(&read[0].points), 1e-6);
     assert_eq!(*data.get(mesh::HOLE_INDICES).unwrap(), [4, 5, 6, 7]);

@@ -17,6 +17,7 @@ use nearest::Nearest;
 
 /// A mesh to bind to.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Target {
     /// Its surface, in the pose that the groom fits.
     pub surface: Surface,
@@ -24,6 +25,13 @@ pub struct Target {
     pub data: Container,
     /// From the surface's space to the world.
     pub world: DMat4,
+}
+
+impl Target {
+    /// The mesh that has `data`, and whose `surface` stands at `world`.
+    pub fn new(surface: Surface, data: Container, world: DMat4) -> Self {
+        Self { surface, data, world }
+    }
 }
 
 /// How anchors were found.

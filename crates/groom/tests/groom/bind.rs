@@ -16,7 +16,7 @@ fn uniform(name: &str, values: impl Into<DataSource>) -> Container {
 }
 
 fn bind_to(roots: &[Vec3], curves: &Container, surface: &Surface, data: Container) -> Binding {
-    let target = Target { surface: surface.clone(), data, world: DMat4::IDENTITY };
+    let target = Target::new(surface.clone(), data, DMat4::IDENTITY);
     bind(&stubble(roots), curves, DMat4::IDENTITY, &[target]).unwrap()
 }
 
@@ -97,8 +97,7 @@ fn no_place_on_the_surface_is_nearer_than_the_anchor() {
 #[test]
 fn targets_are_told_apart_where_they_stand_far_from_the_origin() {
     let at = |y| DMat4::from_translation(DVec3::new(1e9, y, 0.0));
-    let target =
-        |y| Target { surface: grid(4, |_, _| 0.0), data: Container::default(), world: at(y) };
+    let target = |y| Target::new(grid(4, |_, _| 0.0), Container::default(), at(y));
     let strands = stubble(&[vec3(0.3, 1.01, 0.6), vec3(0.9, 0.0, 0.1)]);
 
     let targets = [target(0.0), target(1.0)];

@@ -12,7 +12,7 @@ use crate::Result;
 pub struct Varying {
     /// Where it starts.
     pub address: Address,
-    /// What each value belongs to. On a mesh, only constant and vertex work.
+    /// What each value belongs to. For a mesh's colours and weights: constant or vertex.
     pub interpolation: Interpolation,
 }
 
@@ -22,6 +22,8 @@ pub struct Varying {
 pub struct Overlay {
     /// Colours, as three `f32` each.
     pub colors: Option<Varying>,
+    /// A mesh's normals, in place of authored ones of the same interpolation, which may be any.
+    pub normals: Option<Varying>,
     /// Widths, and a number that none exceeds.
     pub widths: Option<(Varying, f32)>,
     /// What a renderer shows when it is asked for weights: one `f32` for each point or curve.
@@ -32,6 +34,7 @@ impl Overlay {
     pub(super) fn show_in(&self, row: &mut ShapeRow) {
         let widths = self.widths.map(|widths| widths.0);
         let fields = [
+            (self.normals, &mut row.normals, 8),
             (self.colors, &mut row.colors, 16),
             (widths, &mut row.widths, 24),
             (self.weights, &mut row.weights, 28),

@@ -1,5 +1,7 @@
 //! What holds for any cage.
 
+use std::collections::HashSet;
+
 use fastrand::Rng;
 use glam::{Vec2, Vec3, vec3};
 use primrow_subdiv::{Cage, Error, Linear, MAX_FACES, Refinement, Scheme};
@@ -93,4 +95,28 @@ fn bad_cages_are_refused() {
     let corners = vec![0; MAX_FACES / 16 + 1];
     assert_eq!(Cage::new(1, &[], &corners).max_level(), 2);
     assert_eq!(Cage::new(1, &[], &corners[1..]).max_level(), 3);
+}
+
+#[test]
+fn sectors_part_along_creases_and_around_corners() {
+    // An octahedron, whose equator is 0, 1, 2, 3.
+    let indices = [0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4, 1, 0, 5, 2, 1, 5, 3, 2, 5, 0, 3, 5];
+    for scheme in [Scheme::CatmullClark, Scheme::Loop] {
+        let extra = |creases: &[i32], sharpness: f32, corners: &[i32]| {
+            let mut cage = Cage::new(6, &[3; 8], &indices);
+            let (lengths, sharpnesses) = ([creases.len() as i32], [sharpness]);
+            (cage.scheme, cage.crease_indices, cage.crease_lengths) = (scheme, creases, &lengths);
+            (cage.crease_sharpnesses, cage.corner_indices) = (&sharpnesses, corners);
+            cage.corner_sharpnesses = &sharpnesses[..corners.len()];
+            let refinement = Refinement::new(&cage, 2).unwrap();
+            let (sectors, points) = (refinement.sectors()?, refinement.corner_points());
+            assert!(sectors.iter().zip(points).all(|(&it, &point)| points[it as usize] == point));
+            Some(HashSet::<u32>::from_iter(sectors).len() - refinement.point_count())
+        };
+        assert_eq!(extra(&[0, 1, 2, 3, 0], 10.0, &[]), Some(16));
+        // Where a crease ends, the faces around the point are still joined.
+        assert_eq!(extra(&[0, 1], 3.0, &[]), Some(3));
+        assert_eq!(extra(&[], 10.0, &[4]), Some(3));
+        assert_eq!(extra(&[0, 1], 2.9, &[4]), None);
+    }
 }

@@ -3,7 +3,7 @@
 use glam::{DMat4, DVec3, Vec3};
 use primrow_deform::{Deform, read_deformed};
 use primrow_scene::Prim;
-use primrow_scene::schema::{prim, primvars, shape, sim, types};
+use primrow_scene::schema::{prim, primvars, rig, shape, sim, types};
 
 use super::{add_head, farthest, glance, moved, stage};
 use crate::session::{Session, assert_close, widen};
@@ -94,6 +94,8 @@ fn an_edit_of_the_look_replays_nothing() {
     session.set("/Hair", sim::STRENGTH, 0.5);
     session.set("/Hair", primvars::WIDTHS, primvars::primvar(vec![0.1_f32], primvars::CONSTANT));
     assert!(session.frame().dispatches < 8);
+    session.set("/Hair", rig::HAIR_WIDTH_SCALE, 2.0);
+    assert!(session.frame().dispatches < 9);
 }
 
 #[test]

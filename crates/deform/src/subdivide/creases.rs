@@ -1,0 +1,73 @@
+//! The normals of a refined mesh that has sharp creases or corners: one for each corner of a face.
+
+use bytemuck::{Pod, Zeroable};
+use primrow_bridge::geometry::Interpolation;
+use primrow_gpu::{Address, Result};
+use primrow_runtime::{Overlay, Varying};
+use primrow_subdiv::Refinement;
+
+use super::SubdivisionLink;
+use crate::chain::from_runtime;
+use crate::{Job, Run, display};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct CreaseRow {
+    points: Address,
+    sectors: Address,
+    normals: Address,
+    side: f32,
+}
+
+/// The `sectors` of `rig/creases.wgsl`, unless the surface is smooth all over.
+pub(super) fn table(refinement: &Refinement) -> Option<Vec<u32>> {
+    let (sectors, points) = (refinement.sectors()?, refinement.corner_points());
+    let mut corners: Vec<usize> = (0..points.len()).collect();
+    corners.sort_by_key(|&corner| sectors[corner]);
+
+    let (mut words, size) = (vec![0; points.len()], refinement.face_size());
+    for sector in corners.chunk_by(|&a, &b| sectors[a] == sectors[b]) {
+        let start = words.len() as u32;
+        words.extend([points[sector[0]], start + 2 + 2 * sector.len() as u32]);
+        for &corner in sector {
+            words[corner] = start;
+            let face = &points[corner - corner % size..];
+            words.extend([size - 1, 1].map(|step| face[(corner + step) % size]));
+        }
+    }
+    Some(words)
+}
+
+/// Has the job's normals drawn, and returns the work that makes them; none if it needs none.
+pub(super) fn shade(
+    job: &mut Job<'_, SubdivisionLink>,
+    cx: &mut Run<'_>,
+) -> Result<Option<(CreaseRow, u32)>> {
+    let SubdivisionLink { refined, made: (drawn, _), .. } = &*job.link;
+    let (Some(shape), Some(sectors), Some(mesh)) = (job.shape, refined.sectors(), drawn.mesh())
+    else {
+        return Ok(None);
+    };
+    let (sectors, corners) = (sectors.address(cx.gpu)?, mesh.faces.corner_points().len() as u32);
+    let side = if mesh.faces.is_left_handed() { -1.0 } else { 1.0 };
+    let normals = job.channel(display::normals(), 3 * corners, cx)?;
+
+    // Only a rigged prim has a later link that draws its channels.
+    let mut overlay = Overlay::default();
+    overlay.normals = Some(Varying { address: normals, interpolation: Interpolation::FaceVarying });
+    cx.geometry.overlay(shape, overlay).map_err(from_runtime)?;
+    Ok(Some((CreaseRow { points: job.output, sectors, normals, side }, corners)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CreaseRow;
+
+    #[test]
+    fn the_row_lies_as_its_kernel_expects() {
+        primrow_shaders::assert_layout!(
+            CreaseRow { points, sectors, normals, side },
+            "rig/creases.wgsl"
+        );
+    }
+}
