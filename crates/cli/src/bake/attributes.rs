@@ -1,12 +1,8 @@
-//! What a baked prim says.
+//! What a baked prim says besides its geometry.
 
-use std::collections::HashSet;
-
-use primrow::scene::schema::{curves, hair, mesh, primvars, rig, sim, skel};
+use primrow::scene::schema::{curves, hair, mesh, rig, sim, skel};
 use primrow::scene::{Container, Locator, Path, SceneView, Token};
 use primrow::usd::write::{LayerWriter, Metadata};
-
-use crate::layer::Attribute;
 
 /// The settings that would deform a prim again, each with its type.
 const SETTINGS: [(Locator, &str); 9] = [
@@ -21,34 +17,8 @@ const SETTINGS: [(Locator, &str); 9] = [
     (rig::HAIR_FOLLOW_REFINED.locator(), "bool"),
 ];
 
-/// The attributes that turn a prim as `authored` into the `deformed` one.
-pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) -> Vec<Attribute> {
-    let mut changed = Attribute::points(deformed);
-    if is_reshaped {
-        changed.extend(Attribute::topology(deformed));
-        changed.extend(Attribute::topology(authored).into_iter().flat_map(Attribute::blocks));
-    }
-    let [new, old] = [deformed, authored].map(|it| it.get(primvars::PRIMVARS).unwrap_or_default());
-    let own = |all: &Container, name| all.child(name).and_then(|it| it.as_container()).cloned();
-
-    let gone = old.iter().filter(|(name, _)| new.child(*name).is_none());
-    for (name, _) in new.iter().chain(gone) {
-        let (new, old) = (own(&new, name), own(&old, name));
-        if !new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old)) {
-            changed.extend(new.iter().flat_map(|primvar| Attribute::primvar(name, primvar)));
-            let hidden = old.iter().flat_map(|primvar| Attribute::primvar(name, primvar));
-            changed.extend(hidden.flat_map(Attribute::blocks));
-        }
-    }
-
-    // An attribute that is both set and blocked is set.
-    let mut seen = HashSet::new();
-    changed.retain(|attribute| seen.insert(attribute.name.clone()));
-    changed
-}
-
 /// Hides all that would move the baked points, in primrow or in another program.
-pub fn switch_off(writer: &mut LayerWriter, authored: &Container) {
+pub fn switch_off(writer: &mut LayerWriter, authored: &Container, is_reshaped: bool) {
     let mut block = |kind, name: &str| writer.attribute(kind, name, None::<bool>);
     block("vector3f[]", "velocities");
     block("vector3f[]", "accelerations");
@@ -66,7 +36,9 @@ pub fn switch_off(writer: &mut LayerWriter, authored: &Container) {
     if authored.source(hair::TARGET).is_some() {
         writer.relationship("hairProc:target", &[]);
     }
-    if authored.source(rig::REFINE_LEVEL).is_some() {
+    if authored.source(rig::REFINE_LEVEL).is_some()
+        || (is_reshaped && authored.source(mesh::MESH).is_some())
+    {
         writer.attribute("uniform int", "primrow:refineLevel", 0);
     }
     if authored.source(rig::DEFORMERS).is_some() {

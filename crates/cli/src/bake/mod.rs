@@ -116,7 +116,7 @@ impl Bake {
         for (written, prim) in all {
             let writer = layer.enter(written);
             let Some((&path, Baked { tracks, reshaped })) = prim else { continue };
-            attributes::switch_off(writer, &authored(scene, path));
+            attributes::switch_off(writer, &authored(scene, path), reshaped.is_some());
             tracks.write(writer, spool)?;
             if let Some(data) = reshaped {
                 attributes::replace_subsets(writer, data, &attributes::subsets(scene, path));
@@ -133,7 +133,9 @@ fn authored(scene: &dyn SceneView, path: Path) -> Container {
 fn all_frames(session: &Session) -> Result<Frames> {
     let (timeline, root) =
         (session.file.timeline(), authored(&*session.file.index().view(), Path::ROOT));
-    let step = timeline.rate / root.get(globals::FRAMES_PER_SECOND).unwrap_or(24.0);
+    // Some exporters state their frame rate as the rate of time codes alone.
+    let unstated = if (24.0..=120.0).contains(&timeline.rate) { timeline.rate } else { 24.0 };
+    let step = timeline.rate / root.get(globals::FRAMES_PER_SECOND).unwrap_or(unstated);
     let range = format!("{}:{}:{step}", timeline.start, timeline.end.max(timeline.start));
     range.parse().map_err(|cause| anyhow::anyhow!("cannot bake {range}: {cause}; give --frames"))
 }
@@ -151,7 +153,7 @@ fn record(
         for prim in read_deformed(&mut session.runtime, &mut session.submitter, 0.0)? {
             let Baked { tracks, reshaped } = baked.entry(prim.path).or_default();
             let before = authored(&*scene.view(), prim.path);
-            for attribute in attributes::changed(&prim.data, &before, prim.shape.is_some()) {
+            for attribute in layer::changed(&prim.data, &before, prim.shape.is_some()) {
                 tracks.add(attribute, (frame, time), spool)?;
             }
             *reshaped = prim.shape.map(|_| prim.data);

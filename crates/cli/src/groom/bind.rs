@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use primrow::glam::{DMat4, DVec3, Vec3};
+use primrow::glam::{DMat3, DMat4, DVec3, Vec3};
 use primrow::groom::{self, Binding, Strands, Target};
-use primrow::scene::schema::{primvars, types};
-use primrow::scene::{Array, Container, Path, Value};
+use primrow::scene::schema::{hair, primvars, rig, types};
+use primrow::scene::{Array, Container, DataSource, Field, Path, Value};
 
 use super::input::{Carrier, Input, Placed};
-use super::scene::{Hair, Scene};
+use super::scene::{Hair, Original, Scene};
 use super::{Shared, brief, positive, prim_path};
 use crate::terminal::{self, plain};
 use crate::{output, session};
@@ -62,7 +62,11 @@ impl Bind {
             let (mut hair, binding) = self.bind(&curves, &carriers).with_context(context)?;
             if !is_in_place {
                 hair.path = scene.place(curves.path.name().as_str(), hair.targets[0]);
+                hair.material = groom.material(&curves);
+                warn_of_relationships(&curves);
             }
+            let file = (!is_in_place).then_some(&*self.groom);
+            hair.original = groom.is_usd().then(|| Original { curves: curves.clone(), file });
             describe(&mut report, &scene, &hair, &binding)?;
             warn(curves.path, &binding);
             scene.hair.push(hair);
@@ -116,20 +120,38 @@ impl Bind {
             ));
         }
 
-        let scale = to_rest[0].determinant().abs().cbrt() as f32;
-        let data = scale_widths(&curves.data, scale).with(primvars::POINTS, points);
-        Ok((Hair { path: curves.path, data, targets, anchors, material: None }, binding))
+        if matches!(curves.data.source(primvars::POINTS), Some(DataSource::Sampled(_))) {
+            terminal::note(format_args!(
+                "warning: {}: its points are animated, and only those at the start time are bound",
+                curves.path
+            ));
+        }
+
+        let data = carry_primvars(&curves.data, to_rest[0]).with(primvars::POINTS, points);
+        let (path, material, original) = (curves.path, None, None);
+        Ok((Hair { path, data, targets, anchors, material, original }, binding))
     }
 }
 
-fn scale_widths(data: &Container, scale: f32) -> Container {
-    let at = primvars::WIDTHS.locator().child(primvars::VALUE.name());
-    match data.source(at).and_then(|source| source.get_at(0.0)) {
-        Some(Value::Floats(widths)) => {
-            data.with_source(at, widths.iter().map(|width| width * scale).collect::<Array<_>>())
-        }
-        _ => data.clone(),
+/// Takes widths and normals into the space that `matrix` leads to, where that changes them.
+fn carry_primvars(data: &Container, matrix: DMat4) -> Container {
+    let (linear, mut data) = (DMat3::from_mat4(matrix), data.clone());
+    let (scale, turn) = (linear.determinant().abs().cbrt() as f32, linear.inverse().transpose());
+    for primvar in [primvars::WIDTHS, primvars::NORMALS] {
+        let at = primvar.locator().child(primvars::VALUE.name());
+        let values: Value = match data.source(at).and_then(|source| source.get_at(0.0)) {
+            Some(Value::Floats(widths)) if (scale - 1.0).abs() > 1e-6 => {
+                widths.iter().map(|width| width * scale).collect::<Array<_>>().into()
+            }
+            Some(Value::Vec3s(normals)) if !linear.abs_diff_eq(DMat3::IDENTITY, 1e-9) => {
+                let turned = |it: &Vec3| (turn * it.as_dvec3()).as_vec3().normalize_or(*it);
+                normals.iter().map(turned).collect::<Array<_>>().into()
+            }
+            _ => continue,
+        };
+        data = data.with_source(at, values);
     }
+    data
 }
 
 fn describe(out: &mut String, scene: &Scene<'_>, hair: &Hair<'_>, binding: &Binding) -> Result<()> {
@@ -149,6 +171,24 @@ fn describe(out: &mut String, scene: &Scene<'_>, hair: &Hair<'_>, binding: &Bind
         0 => writeln!(out, "  failed   none"),
         count => writeln!(out, "  failed   {count}: strand {}{more}", listed.join(", ")),
     }?)
+}
+
+/// A reference brings no relationship that leads out of its prim.
+fn warn_of_relationships(curves: &Placed) {
+    let data = curves.data.without(hair::TARGET);
+    let part = |field: Field<Container>| Some((field.name().to_string(), data.source(field)?));
+    let mut pending = Vec::from_iter([hair::HAIR, rig::RIG].into_iter().filter_map(part));
+    while let Some((name, source)) = pending.pop() {
+        let children = source.as_container().into_iter().flat_map(Container::iter);
+        pending.extend(children.map(|(child, source)| (format!("{name}:{child}"), source)));
+        let targets = source.get_at::<Array<Path>>(0.0).unwrap_or_default();
+        if let Some(target) = targets.iter().find(|target| !target.starts_with(curves.path)) {
+            terminal::note(format_args!(
+                "warning: {}: {name} leads to {target}, which is not brought along; set it again",
+                curves.path
+            ));
+        }
+    }
 }
 
 fn warn(path: Path, binding: &Binding) {

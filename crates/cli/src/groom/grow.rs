@@ -1,5 +1,6 @@
 //! `primrow groom grow`.
 
+use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use clap::value_parser;
 use primrow::glam::Vec3;
 use primrow::groom::{self, Anchor, Primvar, Style};
 use primrow::scene::schema::primvars::{CONSTANT, UNIFORM, VERTEX, primvar};
-use primrow::scene::schema::{curves, globals, prim, primvars, shape};
+use primrow::scene::schema::{curves, globals, mesh, prim, primvars, shape};
 use primrow::scene::{Array, Container, Path, Value};
 
 use super::density::Map;
@@ -112,10 +113,12 @@ impl Grow {
             let anchors = groom::scatter(&carrier.surface, count, self.seed, |at| density.at(at))
                 .with_context(|| format!("cannot grow fur on {}", carrier.prim.path))?;
 
-            let path = scene.place("Fur", carrier);
-            let [fur, mesh] = [path, carrier.prim.path].map(|path| plain(scene.written(path)));
-            writeln!(report, "{fur}: {count} strands on {mesh}")?;
-            scene.hair.push(self.look.grow(path, carrier, anchors, style.clone()));
+            for (material, anchors) in self.look.by_material(&carrier.prim.data, anchors) {
+                let path = scene.place("Fur", carrier);
+                let [fur, mesh] = [path, carrier.prim.path].map(|path| plain(scene.written(path)));
+                writeln!(report, "{fur}: {} strands on {mesh}", anchors.len())?;
+                scene.hair.push(self.look.grow(path, carrier, material, anchors, style.clone()));
+            }
         }
         scene.write(&self.shared, None)?;
 
@@ -138,10 +141,37 @@ impl Grow {
 }
 
 impl Look {
+    /// The anchors under each material of a mesh, since curves can have only one.
+    fn by_material(
+        &self,
+        mesh: &Container,
+        anchors: Vec<Anchor>,
+    ) -> Vec<(Option<Path>, Vec<Anchor>)> {
+        if self.color.is_some() {
+            return vec![(None, anchors)];
+        }
+        let mut of_face = HashMap::new();
+        for subset in mesh.get(mesh::SUBSETS).unwrap_or_default().iter() {
+            let faces = subset.get(mesh::SUBSET_INDICES).unwrap_or_default();
+            of_face
+                .extend(faces.iter().map(|&face| (face as u32, subset.get(mesh::SUBSET_MATERIAL))));
+        }
+        let (own, mut groups) = (mesh.get(prim::MATERIAL_BINDING), Vec::<(_, Vec<_>)>::new());
+        for anchor in anchors {
+            let material = of_face.get(&anchor.face).copied().unwrap_or(own);
+            match groups.iter_mut().find(|group| group.0 == material) {
+                Some(group) => group.1.push(anchor),
+                None => groups.push((material, vec![anchor])),
+            }
+        }
+        groups
+    }
+
     fn grow<'a>(
         &self,
         path: Path,
         carrier: &'a Carrier,
+        material: Option<Path>,
         anchors: Vec<Anchor>,
         mut style: Style,
     ) -> Hair<'a> {
@@ -176,7 +206,6 @@ impl Look {
             .with(primvars::DISPLAY_COLOR, primvar(colors, interpolation));
 
         // With the mesh's texture coordinates, its material colours each strand as its root.
-        let material = mesh.get(prim::MATERIAL_BINDING).filter(|_| self.color.is_none());
         let all = mesh.container(primvars::PRIMVARS).filter(|_| material.is_some());
         for (name, source) in all.into_iter().flat_map(Container::iter) {
             let values = source.as_container().and_then(|it| it.get(primvars::VALUE));
@@ -187,7 +216,7 @@ impl Look {
                 data = data.with_source(at, primvar(uvs, UNIFORM));
             }
         }
-        Hair { path, data, targets: vec![carrier], anchors, material }
+        Hair { path, data, targets: vec![carrier], anchors, material, original: None }
     }
 }
 

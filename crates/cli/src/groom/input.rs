@@ -87,6 +87,19 @@ impl Input {
         Ok(found)
     }
 
+    /// The material of `gprim`, if another file can refer to it. If not, there is a warning.
+    pub fn material(&self, gprim: &Placed) -> Option<Path> {
+        let material = gprim.data.get(prim::MATERIAL_BINDING)?;
+        if is_copied(&*self.scene.view(), material) {
+            terminal::note(format_args!(
+                "warning: {}: its material lies in an instance, and is left out; bind one again",
+                gprim.path
+            ));
+            return None;
+        }
+        Some(material)
+    }
+
     /// The meshes at or beneath `roots` that have an area. Others are left out with a warning.
     pub fn carriers(&self, roots: &[Path]) -> Result<Vec<Carrier>> {
         let meshes = self.find(types::MESH, roots)?;

@@ -1,16 +1,17 @@
 //! Writes a scene of bound hair and the meshes that carry it.
 
 use std::collections::HashSet;
+use std::path::Path as FilePath;
 
 use anyhow::Result;
 use primrow::glam::DMat4;
 use primrow::groom::Anchor;
-use primrow::scene::schema::{globals, prim, types};
-use primrow::scene::{Container, Path};
+use primrow::scene::schema::{globals, hair, prim, primvars, types};
+use primrow::scene::{Container, DataSource, Path};
 use primrow::usd::write::{LayerWriter, Metadata};
 
 use super::Shared;
-use super::input::{Carrier, Input};
+use super::input::{Carrier, Input, Placed};
 use crate::layer::{self, Layer};
 
 /// The root of a scene whose meshes come from another format than USD.
@@ -24,6 +25,15 @@ pub struct Hair<'a> {
     pub targets: Vec<&'a Carrier>,
     pub anchors: Vec<Anchor>,
     pub material: Option<Path>,
+    /// The curves as they are in a USD file, of which only what differs is written.
+    pub original: Option<Original<'a>>,
+}
+
+pub struct Original<'a> {
+    pub curves: Placed,
+    /// Their file, unless it is the surface's. They and their material are then references to it,
+    /// which bring even what primrow doesn't read.
+    pub file: Option<&'a FilePath>,
 }
 
 /// A USD file of meshes becomes a sublayer, and so keeps its animation and its materials. The
@@ -89,17 +99,28 @@ impl<'a> Scene<'a> {
             }
         }
         self.hair.sort_by_cached_key(|hair| layer::in_order(hair.path));
-        self.hair.iter().for_each(|hair| self.write_hair(&mut layer, hair, flags.simulate));
+        self.hair.iter().try_for_each(|hair| self.write_hair(&mut layer, hair, flags.simulate))?;
         layer.finish()
     }
 
-    fn write_hair(&self, layer: &mut Layer, hair: &Hair<'_>, is_simulated: bool) {
+    fn write_hair(&self, layer: &mut Layer, hair: &Hair<'_>, is_simulated: bool) -> Result<()> {
         let mut schemas = vec!["HairProceduralAPI"];
         schemas.extend(is_simulated.then_some("HairSimulationAPI"));
         schemas.extend(hair.material.map(|_| "MaterialBindingAPI"));
-        let metadata = Metadata::new().prepend("apiSchemas", &schemas);
-        let writer = layer.def("BasisCurves", self.written(hair.path), &metadata);
-        layer::write_gprim(writer, &hair.data);
+        let mut metadata = Metadata::new().prepend("apiSchemas", &schemas);
+        let (path, original) = (self.written(hair.path), hair.original.as_ref());
+        let referenced = original.and_then(|it| Some((it.file?, it.curves.path)));
+        if let Some((file, curves)) = referenced {
+            metadata = layer.referring(metadata, file, curves)?;
+        }
+        let writer = layer.def("BasisCurves", path, &metadata);
+        match original {
+            Some(original) => {
+                let changed = layer::changed(&hair.data, &original.beneath(), true);
+                changed.iter().for_each(|attribute| attribute.write(writer));
+            }
+            None => layer::write_gprim(writer, &hair.data),
+        }
 
         // A program that doesn't know the schema shows the hair where it is at the start.
         let parent = self.surface.world(hair.path.parent().unwrap_or_default());
@@ -112,17 +133,44 @@ impl<'a> Scene<'a> {
             let order = Vec::from_iter(is_placed.then_some("xformOp:transform"));
             writer.attribute("uniform token[]", "xformOpOrder", order);
         }
-        if let Some(material) = hair.material {
+        let brought =
+            referenced.zip(hair.material).map(|((file, _), it)| (file, it, path.child(it.name())));
+        if let Some(material) = brought.map(|(.., own)| own).or(hair.material) {
             writer.relationship("material:binding", &[&material.to_string()]);
         }
 
         let targets = hair.targets.iter().map(|target| self.written(target.prim.path).to_string());
         let targets: Vec<_> = targets.collect();
         writer.relationship("hairProc:target", &Vec::from_iter(targets.iter().map(String::as_str)));
-        write_binding(writer, hair, self.surface.prim(hair.path).is_some());
+        write_binding(writer, hair, hair.data.source(hair::HAIR).is_some());
         if is_simulated {
             writer.attribute("bool", "hairProc:sim:enabled", true);
         }
+        if let Some((file, material, own)) = brought {
+            layer.def("Material", own, &layer.referring(Metadata::new(), file, material)?);
+        }
+        Ok(())
+    }
+}
+
+impl Original<'_> {
+    /// The data that shows through. A constant primvar may be inherited, and a reference brings
+    /// nothing from above its prim.
+    fn beneath(&self) -> Container {
+        let data = &self.curves.data;
+        let all = data.container(primvars::PRIMVARS).filter(|_| self.file.is_some());
+        let may_be_lost = |primvar: &Container| {
+            primvar.get(primvars::INTERPOLATION) == Some(primvars::CONSTANT)
+                && matches!(primvar.source(primvars::VALUE), Some(DataSource::Value(_)))
+        };
+        let lost = all.into_iter().flat_map(Container::iter).filter(|(name, it)| {
+            *name != primvars::WIDTHS.name()
+                && *name != primvars::NORMALS.name()
+                && it.as_container().is_some_and(may_be_lost)
+        });
+        lost.fold(data.clone(), |data, (name, _)| {
+            data.without(primvars::PRIMVARS.locator().child(name))
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! The geometry of curves and meshes, from their scene data to USD's attributes.
 
+use std::collections::HashSet;
+
 use primrow::bridge::geometry::Bounds;
 use primrow::scene::schema::{curves, mesh, prim, primvars};
 use primrow::scene::{Container, Locator, Token, Value};
@@ -39,6 +41,32 @@ pub fn write_gprim(writer: &mut LayerWriter, data: &Container) {
     Attribute::all(data).iter().for_each(|attribute| attribute.write(writer));
 }
 
+/// The attributes that turn a gprim as `authored` into the `deformed` one.
+pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) -> Vec<Attribute> {
+    let mut changed = Attribute::points(deformed);
+    if is_reshaped {
+        changed.extend(Attribute::topology(deformed));
+        changed.extend(Attribute::topology(authored).into_iter().flat_map(Attribute::blocks));
+    }
+    let [new, old] = [deformed, authored].map(|it| it.get(primvars::PRIMVARS).unwrap_or_default());
+    let own = |all: &Container, name| all.child(name).and_then(|it| it.as_container()).cloned();
+
+    let gone = old.iter().filter(|(name, _)| new.child(*name).is_none());
+    for (name, _) in new.iter().chain(gone) {
+        let (new, old) = (own(&new, name), own(&old, name));
+        if !new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old)) {
+            changed.extend(new.iter().flat_map(|primvar| Attribute::primvar(name, primvar)));
+            let hidden = old.iter().flat_map(|primvar| Attribute::primvar(name, primvar));
+            changed.extend(hidden.flat_map(Attribute::blocks));
+        }
+    }
+
+    // An attribute that is both set and blocked is set.
+    let mut seen = HashSet::new();
+    changed.retain(|attribute| seen.insert(attribute.name.clone()));
+    changed
+}
+
 impl Attribute {
     fn new(kind: &'static str, name: impl ToString, value: impl Into<Value>) -> Self {
         Self { kind, name: name.to_string(), value: Some(value.into()), layout: (None, None) }
@@ -52,7 +80,7 @@ impl Attribute {
         Self::topology(data).into_iter().chain(Self::points(data)).chain(primvars).collect()
     }
 
-    pub fn topology(data: &Container) -> Vec<Self> {
+    fn topology(data: &Container) -> Vec<Self> {
         let read = |(at, kind): (Locator, _)| {
             Some(Self::new(kind, at.names().last()?, data.source(at)?.get_at::<Value>(0.0)?))
         };
@@ -60,7 +88,7 @@ impl Attribute {
     }
 
     /// The points, and the box around them and their widths.
-    pub fn points(data: &Container) -> Vec<Self> {
+    fn points(data: &Container) -> Vec<Self> {
         let points = data.get(primvars::POINTS).unwrap_or_default();
         let reach = match data.container(primvars::WIDTHS).and_then(|it| it.get(primvars::VALUE)) {
             Some(Value::Floats(widths)) => widths.iter().copied().fold(0.0, f32::max) / 2.0,
@@ -72,7 +100,7 @@ impl Attribute {
 
     /// The values and the indices of a primvar that holds an array of numbers or vectors. Others
     /// bear on no picture.
-    pub fn primvar(name: Token, primvar: &Container) -> Vec<Self> {
+    fn primvar(name: Token, primvar: &Container) -> Vec<Self> {
         let Some(values) = primvar.get(primvars::VALUE) else { return Vec::new() };
         let kind = match (&values, name.as_str()) {
             (_, "points") => return Vec::new(),
@@ -80,9 +108,11 @@ impl Attribute {
             (Value::Ints(_), _) => "int[]",
             (Value::Floats(_), _) => "float[]",
             (Value::Vec2s(_), _) => "texCoord2f[]",
-            (Value::Vec3s(_), "displayColor") => "color3f[]",
+            (Value::Vec3s(_), name) if name.to_lowercase().ends_with("color") => "color3f[]",
             (Value::Vec3s(_), "normals") => "normal3f[]",
             (Value::Vec3s(_), _) => "float3[]",
+            (Value::Vec4s(_), _) => "float4[]",
+            (Value::Doubles(_), _) => "double[]",
             _ => return Vec::new(),
         };
         let indices = primvar.get(primvars::INDICES).filter(|indices| !indices.is_empty());
@@ -97,7 +127,7 @@ impl Attribute {
     }
 
     /// What hides this attribute. Widths and normals may each go by two names.
-    pub fn blocks(self) -> Vec<Self> {
+    fn blocks(self) -> Vec<Self> {
         let names = match self.name.trim_start_matches("primvars:") {
             name @ ("widths" | "normals") => vec![name.into(), format!("primvars:{name}")],
             _ => vec![self.name.clone()],
@@ -127,6 +157,8 @@ impl Literal for Attribute {
             Some(Value::Floats(values)) => values.spell(text),
             Some(Value::Vec2s(values)) => values.spell(text),
             Some(Value::Vec3s(values)) => values.spell(text),
+            Some(Value::Vec4s(values)) => values.spell(text),
+            Some(Value::Doubles(values)) => values.spell(text),
             _ => None::<bool>.spell(text),
         }
     }

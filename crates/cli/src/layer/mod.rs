@@ -9,9 +9,9 @@ use std::path::{Component, Path as FilePath, PathBuf};
 use anyhow::{Context, Result};
 use primrow::scene::schema::globals;
 use primrow::scene::{Container, Path};
-use primrow::usd::write::{LayerWriter, Metadata};
+use primrow::usd::write::{LayerWriter, Metadata, Reference};
 
-pub use attribute::{Attribute, write_gprim};
+pub use attribute::{Attribute, changed, write_gprim};
 
 /// Parses the name of a layer to write.
 pub fn text_layer(name: &str) -> Result<PathBuf, String> {
@@ -23,6 +23,7 @@ pub fn text_layer(name: &str) -> Result<PathBuf, String> {
 /// A layer whose prims are written by path, [in order](in_order).
 pub struct Layer {
     writer: LayerWriter,
+    folder: PathBuf,
     open: Path,
     /// What prims say that are opened only on the way to others.
     pub on_the_way: HashMap<Path, Metadata>,
@@ -53,7 +54,13 @@ impl Layer {
             metadata = metadata.sublayers(&[&asset_path(&folder, base)?]);
         }
         let writer = LayerWriter::create(file, &metadata)?;
-        Ok(Self { writer, open: Path::ROOT, on_the_way: HashMap::new() })
+        Ok(Self { writer, folder, open: Path::ROOT, on_the_way: HashMap::new() })
+    }
+
+    /// `metadata` with a reference to a prim of another `file`.
+    pub fn referring(&self, metadata: Metadata, file: &FilePath, prim: Path) -> Result<Metadata> {
+        let (file, prim) = (asset_path(&self.folder, file)?, prim.to_string());
+        Ok(metadata.prepend("references", &[Reference { file: Some(&file), prim: Some(&prim) }]))
     }
 
     /// Defines a prim, and returns the writer for its properties.

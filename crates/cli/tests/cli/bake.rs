@@ -126,6 +126,14 @@ fn a_part_of_the_range_and_refined_meshes_are_baked_too() {
     let folder = folder_with(&[("pets.usda", SCENE)]);
     assert_eq!(run(&folder, "bake pets.usda --frames 2.5:3 --refine 1 -o baked.usda").status, 0);
     assert_drawn_alike(folder.path(), "pets.usda --time 2.5 --refine 1", "baked.usda");
+    assert_drawn_alike(folder.path(), "baked.usda", "baked.usda --refine 1");
+}
+
+#[test]
+fn each_time_code_is_a_frame_where_only_their_rate_is_stated() {
+    let scene = SCENE.replace("endTimeCode = 4", "endTimeCode = 4\ntimeCodesPerSecond = 30");
+    let outcome = run(folder_with(&[("pets.usda", &scene)]), "bake pets.usda -o baked.usda");
+    assert!(outcome.stdout.contains("5 frames"), "{}", outcome.stdout);
 }
 
 #[test]

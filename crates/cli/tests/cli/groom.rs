@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use primrow::glam::{DVec3, dvec3};
+use primrow::glam::{DVec3, Vec3, dvec3};
+use primrow::scene::schema::{hair, prim};
+use primrow::scene::{Container, Value};
+use primrow::{OpenOptions, SceneFile};
 use tempfile::TempDir;
 
 use crate::primrow;
@@ -76,6 +79,84 @@ fn a_bound_groom_rests_where_it_was_and_follows_each_of_its_meshes() {
         assert_eq!(found.len(), 4);
         assert!(found.iter().zip(&expected).all(|(a, b)| a.distance(*b) < 1e-5), "{found:?}");
     }
+}
+
+/// The data of a prim of a file, with what it inherits.
+fn data_of(file: &Path, path: &str) -> Container {
+    let scene = SceneFile::open(file, &OpenOptions::default()).unwrap().index();
+    scene.view().prim(path.into()).unwrap().data.clone()
+}
+
+#[test]
+fn a_usd_groom_keeps_its_material_its_primvars_and_its_settings() {
+    let groom = r#"#usda 1.0
+    def Xform "Groom" {
+        color3f[] primvars:displayColor = [(1, 0, 0)]
+        def Material "Red" {
+            token outputs:surface.connect = </Groom/Red/Surface.outputs:surface>
+            def Shader "Surface" {
+                uniform token info:id = "UsdPreviewSurface"
+                float inputs:roughness = 0.25
+            }
+        }
+        def BasisCurves "Hair" (prepend apiSchemas = ["MaterialBindingAPI"]) {
+            rel material:binding = </Groom/Red>
+            uniform token type = "linear"
+            int[] curveVertexCounts = [2]
+            point3f[] points.timeSamples = {0: [(2, -2, 10), (2, -2, 20)], 1: [(0, 0, 0), (0, 0, 1)]}
+            float[] primvars:widths = [0.5] (interpolation = "constant")
+            normal3f[] normals = [(0, 1, 0), (0, 1, 0)]
+            float primvars:melanin = 0.75
+            float hairProc:sim:style = 8
+            rel hairProc:sim:colliders = </Groom/Hat>
+        }
+    }"#;
+    let folder = folder_with(&[("body.usda", TWO_MESHES), ("groom.usda", groom)]);
+    let line = "groom bind groom.usda --target body.usda --scale 0.1 --rotate-x -90 -o new/o.usda";
+    let outcome = run(&folder, line);
+    assert_eq!((outcome.status, outcome.stderr.lines().count()), (0, 2), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("its points are animated"));
+    assert!(outcome.stderr.contains("hairProc:sim:colliders leads to /Groom/Hat"));
+    assert!(hair_points(&folder, "new/o.usda", 1.0)[1].distance(dvec3(0.2, 2.0, 0.2)) < 1e-6);
+
+    let file = folder.path().join("new/o.usda");
+    let hair = data_of(&file, "/Body/Hair");
+    let value = |data: &Container, at: &str| data.source(at).unwrap().get_at::<Value>(0.0).unwrap();
+    assert_eq!(value(&hair, "primvars/widths/value"), Value::from(vec![0.05_f32]));
+    assert_eq!(value(&hair, "primvars/displayColor/value"), Value::from(vec![Vec3::X]));
+    assert_eq!(value(&hair, "primvars/melanin/value"), Value::Float(0.75));
+    assert_eq!(value(&hair, "hairProc/sim/style"), Value::Float(8.0));
+    let Value::Vec3s(normals) = value(&hair, "primvars/normals/value") else { panic!() };
+    assert!(normals[0].abs_diff_eq(Vec3::NEG_Z, 1e-6));
+    let material = data_of(&file, &hair.get(prim::MATERIAL_BINDING).unwrap().to_string());
+    assert_eq!(value(&material, "material/roughness"), Value::Float(0.25));
+}
+
+#[test]
+fn fur_takes_the_material_of_the_subset_that_it_grows_on() {
+    let sheet = r#"#usda 1.0
+    def Material "Red" {}
+    def Material "Blue" {}
+    def Mesh "Sheet" {
+        rel material:binding = </Red>
+        int[] faceVertexCounts = [3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 0, 3, 1]
+        point3f[] points = [(0, 0, 0), (0, 0, 1), (1, 0, 0), (-3, 0, 0)]
+        def GeomSubset "Left" {
+            int[] indices = [1]
+            rel material:binding = </Blue>
+        }
+    }"#;
+    let folder = folder_with(&[("sheet.usda", sheet)]);
+    assert_eq!(run(&folder, "groom grow sheet.usda --strands 40 -o f.usda").status, 0);
+    let mut found = ["/Fur", "/Fur_2"].map(|path| {
+        let fur = data_of(&folder.path().join("f.usda"), path);
+        let faces = fur.get(hair::PRIM).unwrap();
+        assert!(faces.iter().all(|&face| face == faces[0]));
+        (faces[0], fur.get(prim::MATERIAL_BINDING).unwrap().to_string())
+    });
+    found.sort();
+    assert_eq!(found, [(0, "/Red".into()), (1, "/Blue".into())]);
 }
 
 #[test]
