@@ -29,6 +29,7 @@ mod path_tree;
 mod retained;
 pub mod schema;
 mod source;
+mod text;
 mod token;
 mod value;
 
@@ -42,5 +43,7 @@ pub use path_map::PathMap;
 pub use path_tree::PathTree;
 pub use retained::{Edit, EditError, RetainedScene};
 pub use source::{DataSource, FromSource, Sampled};
+#[doc(hidden)]
+pub use text::decode_text;
 pub use token::Token;
 pub use value::{Array, Asset, Value};

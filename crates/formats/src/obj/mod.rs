@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use primrow_scene::schema::prim;
-use primrow_scene::{Path, Prim, Token};
+use primrow_scene::{Path, Prim, Token, decode_text};
 
 use crate::ParseError;
 use object::{Corner, Object, Vertices};
@@ -20,7 +20,7 @@ const IGNORED: [&str; 11] = [
 ];
 
 pub fn parse(file: &[u8]) -> Result<Vec<(Path, Prim)>, ParseError> {
-    let text = text::decode(file);
+    let text = decode_text(file);
     let mut parser = Parser::default();
     for (line, statement) in text::statements(&text) {
         parser.read(line, &statement).map_err(|problem| ParseError::Line { line, problem })?;

@@ -2,21 +2,6 @@
 
 use std::borrow::Cow;
 
-/// The text of a file in UTF-8, UTF-16 or Latin-1, with every line ending in `\n`.
-pub fn decode(file: &[u8]) -> Cow<'_, str> {
-    let utf16 = |read: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = file.as_chunks().0.iter().map(|&pair| read(pair)).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    let latin1 = |_| file.iter().map(|&byte| char::from(byte)).collect();
-    let text = match file {
-        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
-        _ => str::from_utf8(file).map_or_else(latin1, Cow::Borrowed),
-    };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
-}
-
 /// Each statement with its line's number, without comments. A backslash continues a line.
 pub fn statements(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
     // Byte-order marks recur where files were joined, and old tools end a file with NUL or Ctrl-Z.

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use openusd::sdf::{self, SpecData, SpecType};
 use openusd::usda::parser::Parser;
-use primrow_scene::Token;
+use primrow_scene::{Token, decode_text};
 
 use super::{Builder, Layer, Metadata, PrimFields, Property, is_used, push_element};
 use crate::Error;
 use crate::error::printable;
-use crate::gaps::text::{cast, decode, mend, restored_name};
+use crate::gaps::text::{cast, mend, restored_name};
 use crate::time::{Samples, Signal, TimeMap};
 
 pub fn parse(bytes: &[u8], file: &str) -> Result<Layer, Error> {
-    let text = decode(bytes);
+    let text = decode_text(bytes);
     let text = mend(&text).map_err(|mistake| mistake.in_file(file, &text))?;
     let mut parser = Parser::new(&text);
     let specs = parser.parse().map_err(|error| {

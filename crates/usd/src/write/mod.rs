@@ -275,16 +275,7 @@ impl LayerWriter {
     }
 }
 
-/// Turns any text, such as a file's name, into a valid name for a prim.
-pub fn identifier(text: &str) -> String {
-    let mut name = text.replace(|c| !unicode_ident::is_xid_continue(c), "_");
-    if !is_identifier(&name) {
-        name.insert(0, '_');
-    }
-    name
-}
-
-pub(crate) fn is_identifier(name: &str) -> bool {
+fn is_identifier(name: &str) -> bool {
     let mut characters = name.chars();
     characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
         && characters.all(unicode_ident::is_xid_continue)

@@ -379,7 +379,7 @@ fn unescaped(text: &str) -> String {
 
 /// A string that the parser reads as `text`, but for line breaks and the quotes it can't hold.
 fn quoted(text: &str) -> String {
-    let text = text.replace(['\r', '\n'], " ").replace("'''", "'");
+    let text = text.replace('\n', " ").replace("'''", "'");
     format!("'''{}'''", text.trim_end_matches('\''))
 }
 

@@ -16,29 +16,6 @@ use crate::layer::Datum;
 /// Starts a name that is not ASCII, whose bytes follow in hexadecimal.
 const ESCAPE: &str = "_utf8_in_hex_";
 
-/// The text of a file in UTF-8, in UTF-16 with a byte-order mark, or else in Latin-1.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => text.into(),
-            Err(_) => {
-                let chunks = rest.utf8_chunks();
-                let latin = |bytes| <[u8]>::iter(bytes).map(|&byte| char::from(byte));
-                chunks
-                    .flat_map(|chunk| chunk.valid().chars().chain(latin(chunk.invalid())))
-                    .collect()
-            }
-        },
-    };
-    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
-}
-
 fn escaped_name(name: &str) -> String {
     name.bytes().fold(ESCAPE.into(), |mut text, byte| {
         let _ = write!(text, "{byte:02x}");

@@ -173,7 +173,7 @@ impl<'a> Scanner<'a> {
     fn skip_blanks(&mut self) {
         loop {
             match self.text.as_bytes()[self.place..] {
-                [b' ' | b'\t' | b'\r' | b'\n' | 0x0c, ..] => self.place += 1,
+                [b' ' | b'\t' | b'\n' | 0x0c, ..] => self.place += 1,
                 [b'#', ..] | [b'/', b'/', ..] => self.skip_comment("\n"),
                 [b'/', b'*', ..] => self.skip_comment("*/"),
                 _ => return,
@@ -185,7 +185,7 @@ impl<'a> Scanner<'a> {
     fn skip_comment(&mut self, end: &str) {
         let (start, rest) = (self.place, &self.text[self.place..]);
         self.place += rest.find(end).map_or(rest.len(), |place| place + end.len());
-        if !rest.starts_with("# ") || self.text[start..self.place].trim_end().contains('\r') {
+        if !rest.starts_with("# ") {
             self.replace(start..self.place, " ");
         }
     }
