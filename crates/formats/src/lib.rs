@@ -77,6 +77,7 @@ impl Format {
 pub enum Error {
     /// The file is missing or unreadable.
     #[error("cannot read {}: {cause}; check the path and its permissions", file.display())]
+    #[non_exhaustive]
     Read {
         /// The file.
         file: PathBuf,
@@ -85,6 +86,7 @@ pub enum Error {
     },
     /// The file's content is wrong.
     #[error("cannot open {}: {cause}", file.display())]
+    #[non_exhaustive]
     Parse {
         /// The file.
         file: PathBuf,
@@ -108,6 +110,7 @@ pub enum ParseError {
         "its {field} needs a file of {needed} bytes, but it has {size}; it is cut short or \
          corrupt, so export it again"
     )]
+    #[non_exhaustive]
     TooShort {
         /// The field.
         field: &'static str,
@@ -118,6 +121,7 @@ pub enum ParseError {
     },
     /// A field of a binary file has a value that the format does not allow.
     #[error("its {field} is {value}, not {expected}; export it again")]
+    #[non_exhaustive]
     Field {
         /// The field.
         field: &'static str,
@@ -128,6 +132,7 @@ pub enum ParseError {
     },
     /// A line of a text file is wrong.
     #[error("line {line}: {problem}")]
+    #[non_exhaustive]
     Line {
         /// Its number, from 1.
         line: usize,

@@ -11,6 +11,7 @@ use primrow_scene::Path;
 pub enum Error {
     /// A file is missing or unreadable.
     #[error("cannot read {file}: {cause}; check the path and its permissions")]
+    #[non_exhaustive]
     Read {
         /// The file.
         file: String,
@@ -19,6 +20,7 @@ pub enum Error {
     },
     /// A text layer has a mistake.
     #[error("{file}:{line}:{column}: {message}")]
+    #[non_exhaustive]
     Syntax {
         /// The layer.
         file: String,
@@ -31,6 +33,7 @@ pub enum Error {
     },
     /// A file is damaged, or is not USD.
     #[error("{file} is not a readable USD file: {reason}; export or copy it again")]
+    #[non_exhaustive]
     Corrupt {
         /// The file.
         file: String,
@@ -39,6 +42,7 @@ pub enum Error {
     },
     /// A scene is past one of the reader's limits.
     #[error("{file} is too large to read: {reason}; split the scene, or use instancing")]
+    #[non_exhaustive]
     Limit {
         /// The root layer.
         file: String,
@@ -50,6 +54,7 @@ pub enum Error {
     NoPrim(Path),
     /// A request names a variant that the prim lacks.
     #[error("{prim} has no variant {set}={choice}; it has {available}")]
+    #[non_exhaustive]
     NoVariant {
         /// The prim.
         prim: Path,

@@ -31,6 +31,7 @@ impl Options {
 
     /// Composes even the prims that have nothing to compose. The scene is the same and takes many
     /// times as long to open: this is the reference for tests and benchmarks.
+    #[doc(hidden)]
     pub fn composing_every_prim(self) -> Self {
         Self { composes_every_prim: true, ..self }
     }
