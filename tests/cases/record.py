@@ -80,12 +80,15 @@ def lines(file: Path) -> Iterator[str]:
 
 def write_binaries() -> None:
     (HERE / "binary").mkdir(exist_ok=True)
-    for name in ("bindings", "gprims", "instancers", "skinning", "transform_ops"):
+    for name in ("bindings", "gprims", "instancers", "odd_arcs", "skinning", "transform_ops"):
         layer = Sdf.Layer.FindOrOpen(str(HERE / f"{name}.usda"))
         layer.Export(str(copy := HERE / "binary" / f"{name}.usdc"))
         binary = Sdf.Layer.FindOrOpen(str(copy))
-        UsdUtils.ModifyAssetPaths(binary, lambda path: f"../{path}")
+        UsdUtils.ModifyAssetPaths(binary, lambda path: path and f"../{path}")
+        for place, offset in enumerate(layer.subLayerOffsets):
+            binary.subLayerOffsets[place] = offset
         binary.Export(str(copy))
+    Sdf.Layer.FindOrOpen(str(HERE / "parts/unread.usda")).Export(str(HERE / "parts/unread.usdc"))
     with Sdf.ZipFileWriter.CreateNew(str(HERE / "binary/composition.usdz")) as package:
         for entry in ("composition.usda", "parts/shapes.usda", "parts/slow.usda"):
             package.AddFile(str(HERE / entry), entry)

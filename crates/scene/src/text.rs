@@ -12,10 +12,8 @@ pub fn decode_text(file: &[u8]) -> Cow<'_, str> {
     let text = match file {
         [0xff, 0xfe, rest @ ..] | rest @ [1..=255, 0, ..] => wide(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] | rest @ [0, 1..=255, ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).map_or_else(
-            |_| rest.utf8_chunks().flat_map(with_latin).collect(),
-            Cow::Borrowed,
-        ),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
+            .map_or_else(|_| rest.utf8_chunks().flat_map(with_latin).collect(), Cow::Borrowed),
     };
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }

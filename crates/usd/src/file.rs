@@ -47,6 +47,8 @@ impl Location {
 
     /// Where an asset path in this file may lead, likeliest first.
     pub fn candidates(&self, asset: &str) -> Vec<Self> {
+        // Arguments are for the plugins of other formats.
+        let asset = asset.split_once(":SDF_FORMAT_ARGS:").map_or(asset, |parts| parts.0);
         // Layers saved on Windows use its separator.
         let asset = asset.replace('\\', "/");
         let mut parts = match asset.ends_with(']') {

@@ -18,6 +18,7 @@ macro_rules! names {
 
 names! {
     blend_shape = "BlendShape",
+    dome_light_1 = "DomeLight_1",
     geom_subset = "GeomSubset",
     invisible = "invisible",
     points = "points",

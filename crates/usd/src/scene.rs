@@ -196,7 +196,8 @@ impl UsdScene {
         source: impl Into<DataSource>,
     ) -> Result<(), Error> {
         let (mut inputs, prim, locator) = (self.inputs.lock(), prim.into(), locator.into());
-        inputs.overrides.retain(|known| known.0 != prim || !locator.covers(known.1));
+        let covered = inputs.overrides.extract_if(.., |old| old.0 == prim && locator.covers(old.1));
+        let replaced: Vec<_> = covered.collect();
         inputs.overrides.push((prim, locator, source.into()));
         if self.refresh(&mut inputs, prim) {
             return Ok(());
@@ -205,7 +206,10 @@ impl UsdScene {
         let check =
             |found: &Description| found.prims.get(prim).map(drop).ok_or(Error::NoPrim(prim));
         let result = self.read_again(&mut inputs, choices, Freshness::Reuse, check);
-        result.map(drop).inspect_err(|_| drop(inputs.overrides.pop()))
+        result.map(drop).inspect_err(|_| {
+            inputs.overrides.pop();
+            inputs.overrides.extend(replaced);
+        })
     }
 
     /// Takes back the overrides at and inside `locator`; [`Locator::ALL`] takes back all of a prim's.

@@ -10,7 +10,7 @@ use smallvec::smallvec;
 
 use super::stage::Stage;
 use super::{Body, Choices, Composed, Composition, Opinion, Opinions, Origin, Site, Sites, clips};
-use crate::gaps::skeleton::Detail;
+use crate::gaps::skeleton::{Detail, FalseInstances};
 use crate::layer::{Metadata, push_element};
 use crate::library::{LayerFile, Library};
 use crate::time::TimeMap;
@@ -21,6 +21,21 @@ pub fn compose(
     library: &Arc<Library>,
     choices: &Choices,
 ) -> Result<Composition, Error> {
+    let mut false_instances = FalseInstances::default();
+    loop {
+        if let Some(composition) = attempt(root, library, choices, &mut false_instances)? {
+            return Ok(composition);
+        }
+    }
+}
+
+/// Gives nothing if it finds more false instances, which is rare.
+fn attempt(
+    root: &Arc<LayerFile>,
+    library: &Arc<Library>,
+    choices: &Choices,
+    false_instances: &mut FalseInstances,
+) -> Result<Option<Composition>, Error> {
     let ruled = choices.payloads.rules().into_iter().map(|(path, _)| Path::new(path.as_str()));
     let chosen = ruled.chain(choices.variants.iter().map(|variant| variant.0));
     let mut composer = Composer {
@@ -29,6 +44,8 @@ pub fn compose(
         choices,
         chosen: chosen.flat_map(Path::ancestors).collect(),
         stage: None,
+        false_instances,
+        is_spoiled: false,
         sites: Sites::default(),
         path: "/".into(),
         depth: 0,
@@ -39,12 +56,12 @@ pub fn compose(
     };
     let opinions = composer.root_opinions()?;
     let body = composer.body(&opinions, None)?;
-    let Composer { sites, mut problems, stage, .. } = composer;
+    let Composer { sites, mut problems, stage, is_spoiled, .. } = composer;
     problems.extend(stage.iter().flat_map(Stage::problems));
 
     let (name, kind) = Default::default();
     let root = Composed { name, kind, is_defined: true, opinions, origin: None, body };
-    Ok(Composition { root, sites, problems })
+    Ok((!is_spoiled).then_some(Composition { root, sites, problems }))
 }
 
 /// Siblings that were composed, by the site and the metadata of their only spec.
@@ -66,6 +83,9 @@ struct Composer<'a> {
     chosen: HashSet<Path>,
     /// Opened for the first prim that needs it.
     stage: Option<Stage>,
+    false_instances: &'a mut FalseInstances,
+    /// Whether any of those were found after the stage was opened.
+    is_spoiled: bool,
     sites: Sites,
     /// Of the prim at hand, as the stage knows it.
     path: String,
@@ -83,7 +103,7 @@ impl Composer<'_> {
             return self.ask(|stage, _, sites| stage.root_opinions(sites));
         }
         if layer.metadata().get("subLayers").is_some() {
-            let mut headers = Stage::open(self.root, self.library, self.choices, Detail::Header)?;
+            let headers = Stage::open(self.root, self.library, self.choices, Detail::Header)?;
             if headers.has_relocates() {
                 self.ask(|_, _, _| Ok(()))?;
             }
@@ -101,7 +121,10 @@ impl Composer<'_> {
     ) -> Result<T, Error> {
         let stage = match &mut self.stage {
             Some(stage) => stage,
-            none => none.insert(Stage::open(self.root, self.library, self.choices, Detail::Prims)?),
+            none => {
+                let detail = Detail::Prims(self.false_instances.clone());
+                none.insert(Stage::open(self.root, self.library, self.choices, detail)?)
+            }
         };
         question(stage, &self.path, &mut self.sites)
     }
@@ -146,7 +169,9 @@ impl Composer<'_> {
     /// The children's names in order, each with the children of the parent's specs.
     fn inherited_opinions(&mut self, parent: &[Opinion]) -> Result<Vec<(Token, Opinions)>, Error> {
         let names = match parent {
-            _ if self.skips_nothing() => self.ask(|stage, path, _| stage.child_names(path))?,
+            _ if self.skips_nothing() && !self.has_cycle()? => {
+                self.ask(|stage, path, _| stage.child_names(path))?
+            }
             &[only] if self.sites.spec(only).fields.metadata().get("primOrder").is_none() => {
                 let layer = self.sites.layer(only);
                 let child = |&spec| (layer.spec(spec).name, smallvec![Opinion { spec, ..only }]);
@@ -202,6 +227,11 @@ impl Composer<'_> {
             return Ok(Some(Composed { origin, body, ..self.summary(name, opinions) }));
         }
 
+        if self.has_cycle()? {
+            let problem = "its inherits or specializes form a cycle, so its arcs are left out";
+            self.problems.push((Path::new(&self.path), format!("{problem}; remove one")));
+            return self.finish(name, inherited, false);
+        }
         let first_site = self.sites.0.len() as u32;
         let mut opinions = self.ask(Stage::opinions)?;
         clips::carry_over(&self.sites, &inherited, &mut opinions);
@@ -213,6 +243,10 @@ impl Composer<'_> {
             templates.insert(key, Template { opinions, own, origin, body });
         }
         Ok(prim)
+    }
+
+    fn has_cycle(&mut self) -> Result<bool, Error> {
+        self.ask(|stage, path, _| Ok(stage.has_cycle(path)))
     }
 
     fn has_chosen_variant(&self) -> bool {
@@ -240,10 +274,19 @@ impl Composer<'_> {
             return Ok(None);
         }
         let is_instanceable = is_composed && flag("instanceable") == Some(1.0);
-        let prototype = match is_instanceable {
-            true => self.ask(|stage, path, _| stage.prototype(path))?,
-            false => None,
-        };
+        let mut prototype = None;
+        if is_instanceable {
+            prototype = self.ask(|stage, path, _| stage.prototype(path))?;
+        }
+        if prototype.is_some() && !self.ask(|stage, path, _| stage.has_own_arc(path))? {
+            prototype = None;
+            for &opinion in
+                opinions.iter().filter(|&&o| self.sites.spec(o).fields.metadata().has_arcs)
+            {
+                self.is_spoiled |=
+                    self.false_instances.add(self.sites.layer(opinion), opinion.spec);
+            }
+        }
         let problems = self.clips.add(&mut self.sites, self.library, &mut opinions);
         self.problems.extend(problems.into_iter().map(|problem| (Path::new(&self.path), problem)));
         let body = match prototype {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use openusd::sdf::ListOp;
 use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
 use super::{Composed, Composition, Opinion, Origin, Site, Sites};
-use crate::layer::{Datum, Metadata, Property, RareFields, Target};
+use crate::gaps::lists::edited;
+use crate::layer::{Datum, Metadata, Property, RareFields, Target, unread};
 use crate::time::Signal;
 
 /// The shared subtrees that a prim lies in, innermost first, and where each is placed.
@@ -147,10 +147,14 @@ impl<'a> PrimView<'a> {
         self.rare(name).any(|rare| rare.targets.is_some())
     }
 
-    /// The attributes that have a spline.
-    pub fn splines(&self) -> impl Iterator<Item = Token> {
-        let has_spline = |property: &Property| property.rare().is_some_and(|rare| rare.has_spline);
-        self.properties.iter().filter(move |entry| has_spline(entry.2)).map(|entry| entry.0)
+    /// The attributes whose strongest value is not read, each with what that value is.
+    pub fn unread(&self) -> impl Iterator<Item = (Token, Token)> {
+        self.properties.iter().enumerate().filter_map(|(place, &(name, _, property))| {
+            let (_, what) = property.rare()?.metadata.iter().find(|e| e.0 == unread::KEY)?;
+            let is_hidden = matches!(property.value, Some(Signal::Sampled(..)))
+                || self.properties[..place].iter().any(|e| e.0 == name && e.2.value.is_some());
+            Some((name, what.token().filter(|_| !is_hidden)?))
+        })
     }
 
     /// A relationship's targets, or an attribute's connections.
@@ -162,7 +166,7 @@ impl<'a> PrimView<'a> {
             };
             let placed =
                 |target: Target| Some(Target { prim: self.place(opinion, target.prim)?, ..target });
-            targets = apply(edit.filter_map(placed), &targets);
+            targets = edited(targets, &edit.filter_map(placed));
         }
         targets
     }
@@ -183,7 +187,7 @@ impl<'a> PrimView<'a> {
     #[inline]
     pub fn api_schemas(&self) -> Vec<Token> {
         let edits = self.metadata().rev().filter_map(|metadata| metadata.api_schemas.as_ref());
-        edits.fold(Vec::new(), |weaker, edit| edit.compose_over(&weaker))
+        edits.fold(Vec::new(), edited)
     }
 
     /// Each variant that a spec offers, as a set, a choice and whether it is the one in use.
@@ -198,9 +202,4 @@ impl<'a> PrimView<'a> {
             })
         })
     }
-}
-
-/// An explicit list is taken as it is, since composing one takes quadratic time.
-fn apply<T: Default + Clone + PartialEq>(edit: ListOp<T>, weaker: &[T]) -> Vec<T> {
-    if edit.explicit { edit.explicit_items } else { edit.compose_over(weaker) }
 }

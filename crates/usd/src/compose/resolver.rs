@@ -84,7 +84,7 @@ impl ar::Resolver for Resolver {
         if last.0 != *resolved {
             let file = self.0.layers.borrow().get(identifier_of(resolved)).cloned();
             let file = file.ok_or(io::ErrorKind::NotFound)?.map_err(io::Error::other)?;
-            *last = (resolved.clone(), skeleton(&file.layer, self.0.detail)?);
+            *last = (resolved.clone(), skeleton(&file.layer, &self.0.detail)?);
         }
         Ok(Box::new(Cursor::new(last.1.clone())))
     }

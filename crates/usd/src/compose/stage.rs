@@ -1,5 +1,6 @@
 //! The questions that are put to `openusd`'s stage.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,10 +14,12 @@ use super::resolver::{Catalog, Resolver};
 use super::{Choices, Opinion, Opinions, Site, Sites};
 use crate::Error;
 use crate::error::printable;
+use crate::gaps::cycles::Walks;
+use crate::gaps::nodes::{Layers, has_own_arc, is_made_here};
 use crate::gaps::skeleton::Detail;
 use crate::layer::{Builder, Layer, Metadata, PrimFields};
 use crate::library::{LayerFile, Library};
-use crate::time::{TimeMap, grouped};
+use crate::time::grouped;
 
 /// The identifier of the layer that holds the chosen variants.
 const SESSION: &str = "the chosen variants";
@@ -24,7 +27,8 @@ const SESSION: &str = "the chosen variants";
 pub struct Stage {
     stage: usd::Stage,
     catalog: Rc<Catalog>,
-    files: HashMap<LayerId, Option<Arc<LayerFile>>>,
+    files: RefCell<HashMap<LayerId, Option<Arc<LayerFile>>>>,
+    walks: RefCell<Walks>,
     name: String,
     /// References to prims that aren't there, which the stage passes over in silence.
     dead_ends: Vec<(Path, String)>,
@@ -37,10 +41,11 @@ impl Stage {
         choices: &Choices,
         detail: Detail,
     ) -> Result<Self, Error> {
+        let selects = !choices.variants.is_empty() && matches!(detail, Detail::Prims(_));
         let (name, catalog) = (root.location.name(), Catalog::new(library.clone(), detail));
         catalog.add(&name, Ok(root.clone()));
         let mut builder = usd::Stage::builder().resolver(Resolver(catalog.clone()));
-        if !choices.variants.is_empty() && detail == Detail::Prims {
+        if selects {
             let layer = selections(&choices.variants);
             catalog.add(SESSION, Ok(Arc::new(LayerFile::in_memory(layer, root.location.clone()))));
             builder = builder.session_layer(SESSION);
@@ -49,7 +54,8 @@ impl Stage {
         if !choices.payloads.is_empty() {
             stage.set_load_rules(choices.payloads.clone());
         }
-        Ok(Self { stage, catalog, files: HashMap::default(), name, dead_ends: Vec::new() })
+        let (files, walks, dead_ends) = Default::default();
+        Ok(Self { stage, catalog, files, walks, name, dead_ends })
     }
 
     /// Relocates move prims without an arc at either place.
@@ -58,21 +64,30 @@ impl Stage {
     }
 
     /// The pseudo-roots of the root layer and its sublayers.
-    pub fn root_opinions(&mut self, sites: &mut Sites) -> Result<Opinions, Error> {
+    pub fn root_opinions(&self, sites: &mut Sites) -> Result<Opinions, Error> {
         // The pseudo-root has no index, but any prim's starts with the same layers.
         let index = self.index("/_")?;
         let mut opinions = Opinions::new();
         if let Some(root) = index.root() {
-            self.add_opinions(index.node(root), "/", sites, &mut opinions);
+            self.add_opinions(&index, index.node(root), "/", sites, &mut opinions);
         }
         Ok(opinions)
+    }
+
+    /// Whether a prim's classes form a cycle, in which case nothing else may be asked about it.
+    pub fn has_cycle(&self, path: &str) -> bool {
+        !self.with_layers(|layers| self.walks.borrow_mut().ends(layers, &path.into()))
+    }
+
+    pub fn has_own_arc(&self, path: &str) -> Result<bool, Error> {
+        Ok(has_own_arc(&self.index(path)?))
     }
 
     pub fn opinions(&mut self, path: &str, sites: &mut Sites) -> Result<Opinions, Error> {
         let mut opinions = Opinions::new();
         let index = self.index(path)?;
         for node in index.nodes().filter(|node| node.has_specs()) {
-            self.add_opinions(node, node.path().as_str(), sites, &mut opinions);
+            self.add_opinions(&index, node, node.path().as_str(), sites, &mut opinions);
         }
         for node in index.all_nodes().filter(|node| leads_nowhere(&index, node)) {
             let layer = self.stage.layer_identifier(node.layer_id()).unwrap_or_default();
@@ -102,18 +117,31 @@ impl Stage {
         self.stage.prim_index(path).graph().map_err(|cause| failure(&self.name, cause))
     }
 
-    fn add_opinions(&mut self, node: &Node, path: &str, sites: &mut Sites, to: &mut Opinions) {
-        for (id, offset) in self.stage.node_layer_stack(node) {
+    fn with_layers<T>(&self, question: impl FnOnce(&Layers<'_>) -> T) -> T {
+        let file = |id| {
             let look_up = || self.catalog.layer(&self.stage.layer_identifier(id)?);
-            let Some(file) = self.files.entry(id).or_insert_with(look_up) else { continue };
-            let Some(spec) = file.layer.find(path) else { continue };
+            self.files.borrow_mut().entry(id).or_insert_with(look_up).clone()
+        };
+        question(&Layers { stage: &self.stage, file: &file })
+    }
 
-            let map = node.map_to_root();
-            let time = map.time_offset().concatenate(&offset);
-            let time = TimeMap::new(time.offset, time.scale);
-            let site = Site { file: file.clone(), time, paths: prefixes(map), is_clips: false };
-            to.push(Opinion { site: sites.add(site), spec });
-        }
+    fn add_opinions(
+        &self,
+        index: &pcp::PrimIndex,
+        node: &Node,
+        path: &str,
+        sites: &mut Sites,
+        to: &mut Opinions,
+    ) {
+        self.with_layers(|layers| {
+            let outer = layers.time(index, node);
+            for (file, offset) in layers.of(node) {
+                let Some(spec) = file.layer.find(path) else { continue };
+                let (time, paths) = (outer.after(offset), prefixes(node.map_to_root()));
+                let site = sites.add(Site { file, time, paths, is_clips: false });
+                to.push(Opinion { site, spec });
+            }
+        });
     }
 }
 
@@ -122,10 +150,7 @@ fn leads_nowhere(index: &pcp::PrimIndex, node: &Node) -> bool {
     fn finds_specs(index: &pcp::PrimIndex, node: &Node) -> bool {
         node.has_specs() || node.children().iter().any(|&id| finds_specs(index, index.node(id)))
     }
-    let is_made_by = |id| prim_path(index.node(id).path()).depth() == node.namespace_depth().into();
-    node.arc() == pcp::ArcType::Reference
-        && !finds_specs(index, node)
-        && node.parent().is_some_and(is_made_by)
+    node.arc() == pcp::ArcType::Reference && !finds_specs(index, node) && is_made_here(index, node)
 }
 
 fn failure(file: &str, cause: impl std::fmt::Display) -> Error {

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use openusd::sdf;
 use primrow_scene::schema::{instancer, primvars};
-use primrow_scene::{Container, Path};
+use primrow_scene::{Container, Path, Value};
 
 use super::place::Placed;
 use super::prim::Describer;
 use super::primvars::is_tint;
 use super::sharing::Entries;
 use crate::compose::PrimView;
+use crate::gaps::lists::edited;
+use crate::layer::Datum;
 use crate::time::{Formula, InstanceArray, Motion, Signal};
 
 impl<'a> Describer<'a> {
@@ -56,9 +58,10 @@ impl<'a> Describer<'a> {
     }
 
     fn instance_transforms(&mut self, view: &PrimView<'a>, arrays: &mut Entries) {
-        let orientations =
-            Some(view.signal("orientationsf")).filter(|single| *single != Signal::ABSENT);
-        let orientations = orientations.unwrap_or_else(|| view.signal("orientations"));
+        let singles = Some(view.signal("orientationsf")).filter(|signal| {
+            matches!(&signal.values()[0], Datum::Value(Value::Quats(first)) if !first.is_empty())
+        });
+        let orientations = singles.unwrap_or_else(|| view.signal("orientations"));
         let [positions, scales, velocities, accelerations, spins] =
             ["positions", "scales", "velocities", "accelerations", "angularVelocities"]
                 .map(|name| view.signal(name));
@@ -85,10 +88,7 @@ impl<'a> Describer<'a> {
 fn inactive_ids(view: &PrimView<'_>) -> Vec<i64> {
     let lists = view.metadata().rev().filter_map(|metadata| metadata.get("inactiveIds"));
     lists.fold(Vec::new(), |weaker, list| match list {
-        sdf::Value::Int64ListOp(edit) if edit.explicit => edit.explicit_items.clone(),
-        sdf::Value::Int64ListOp(edit) => edit.compose_over(&weaker),
-        // A text layer's list comes without its kind of edit.
-        sdf::Value::Int64Vec(ids) => [&weaker[..], ids].concat(),
+        sdf::Value::Int64ListOp(edit) => edited(weaker, edit),
         _ => weaker,
     })
 }

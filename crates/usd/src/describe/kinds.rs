@@ -6,6 +6,8 @@ use foldhash::HashMap;
 use primrow_scene::Token;
 use primrow_scene::schema::types;
 
+use crate::names::NAMES;
+
 /// Each class has all that the ones before it have.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Class {
@@ -23,7 +25,11 @@ pub enum Class {
 
 const CLASSES: [(Class, &str); 5] = [
     (Class::Folded, "Shader NodeGraph GeomSubset BlendShape SkelAnimation Backdrop"),
-    (Class::Imageable, "Scope PhysicsJoint"),
+    (
+        Class::Imageable,
+        "Scope PhysicsJoint PhysicsDistanceJoint PhysicsFixedJoint PhysicsPrismaticJoint \
+         PhysicsRevoluteJoint PhysicsSphericalJoint",
+    ),
     (
         Class::Xformable,
         "Xform Camera PointInstancer SkelRoot Skeleton LightFilter PluginLightFilter SpatialAudio \
@@ -37,7 +43,8 @@ const CLASSES: [(Class, &str); 5] = [
     (
         Class::Gprim,
         "Mesh BasisCurves Points Cube Sphere Cylinder Cone Capsule Plane Cylinder_1 Capsule_1 \
-         NurbsCurves NurbsPatch HermiteCurves TetMesh Volume",
+         NurbsCurves NurbsPatch HermiteCurves TetMesh Volume ParticleField \
+         ParticleField3DGaussianSplat",
     ),
 ];
 
@@ -64,7 +71,7 @@ pub fn is_light(kind: Token) -> bool {
 pub fn scene_kind(kind: Token) -> Token {
     match class(kind) {
         Class::Folded => Token::EMPTY,
-        Class::Light if kind.as_str() == "DomeLight_1" => types::DOME_LIGHT,
+        Class::Light if kind == NAMES.dome_light_1 => types::DOME_LIGHT,
         _ => kind,
     }
 }

@@ -107,9 +107,9 @@ impl<'a> Describer<'a> {
                 self.warn("a collection's path expression is not read; list its members instead");
             }
         }
-        for name in view.splines() {
+        for (name, what) in view.unread() {
             self.warn(format_args!(
-                "the spline of {name} is not read; export time samples instead"
+                "the {what} of {name} is not read; export a plain value or time samples instead"
             ));
         }
     }

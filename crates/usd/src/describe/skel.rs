@@ -139,6 +139,12 @@ impl<'a> Describer<'a> {
         else {
             return;
         };
+        let is_sampled = |primvar: &Container| {
+            matches!(primvar.source(primvars::VALUE), Some(DataSource::Sampled(_)))
+        };
+        if is_sampled(indices) || is_sampled(weights) {
+            self.warn("its joint indices or weights change over time, but only the first are used");
+        }
         let size = indices.get(primvars::ELEMENT_SIZE).unwrap_or(1);
         let (Some(mut indices), Some(weights)) =
             (flattened::<i32>(indices, size), flattened::<f32>(weights, size))

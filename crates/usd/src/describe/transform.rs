@@ -6,13 +6,14 @@ use foldhash::HashMap;
 use glam::DMat4;
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
 use primrow_scene::{Array, Token, Value};
+use smallvec::SmallVec;
 
 use super::prim::Describer;
 use super::sharing::Entries;
 use crate::compose::PrimView;
 use crate::layer::Datum;
 use crate::names::NAMES;
-use crate::time::{Formula, Transform, XformOp};
+use crate::time::{Formula, Signal, Transform, XformOp};
 
 /// One `xformOpOrder`, parsed.
 #[derive(Default)]
@@ -47,14 +48,7 @@ impl Order {
 
 impl<'a> Describer<'a> {
     pub fn transform(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
-        let order = view.attribute(NAMES.xform_op_order).map(|order| order.first());
-        let Some(Datum::Value(Value::Tokens(order))) = order else { return };
-        let order = match self.orders.get(order) {
-            Some(known) => known.clone(),
-            None => {
-                self.orders.entry(order.clone()).or_insert(Rc::new(Order::parse(order))).clone()
-            }
-        };
+        let order = self.order(view);
         for entry in &order.unknown {
             self.warn(format_args!(
                 "xformOpOrder holds {entry}, which is no known op and is ignored"
@@ -64,14 +58,40 @@ impl<'a> Describer<'a> {
             entries.push((RESET_XFORM_STACK.name(), true.into()));
         }
 
-        let ops = || order.ops.iter().filter_map(|&(op, name)| Some((op, view.attribute(name)?)));
-        let source = if ops().all(|(_, attribute)| attribute.constant().is_some()) {
-            let matrices = ops().filter_map(|(op, attribute)| op.matrix(&attribute.signal(), 0.0));
-            matrices.reduce(|outer: DMat4, inner| outer * inner).map(Into::into)
+        let authored = |&(op, name)| Some((op, view.attribute(name)?.signal()));
+        let ops: SmallVec<[(XformOp, Signal); 4]> =
+            order.ops.iter().filter_map(authored).chain(self.pole(view)).collect();
+        let source = if ops.iter().any(|(_, signal)| signal.varies()) {
+            self.computed(Formula::Transform(Transform(ops.into_vec())))
         } else {
-            let ops = ops().map(|(op, attribute)| (op, attribute.signal())).collect();
-            self.computed(Formula::Transform(Transform(ops)))
+            let matrices = ops.iter().filter_map(|(op, signal)| op.matrix(signal, 0.0));
+            matrices.reduce(|outer: DMat4, inner| outer * inner).map(Into::into)
         };
         entries.extend(source.map(|source| (XFORM.name(), source)));
+    }
+
+    fn order(&mut self, view: &PrimView<'a>) -> Rc<Order> {
+        let order = match view.attribute(NAMES.xform_op_order).map(|order| order.first()) {
+            Some(Datum::Value(Value::Tokens(order))) => order,
+            _ => &Array::default(),
+        };
+        match self.orders.get(order) {
+            Some(known) => known.clone(),
+            None => {
+                self.orders.entry(order.clone()).or_insert(Rc::new(Order::parse(order))).clone()
+            }
+        }
+    }
+
+    /// The scene's domes have their pole along Y. A `DomeLight_1` may have it along Z, as it does
+    /// by default on a stage where Z is up.
+    fn pole(&self, view: &PrimView<'a>) -> Option<(XformOp, Signal)> {
+        if view.prim.kind != NAMES.dome_light_1 {
+            return None;
+        }
+        let own = view.uniform::<Token>("poleAxis").filter(|axis| axis.as_str() != "scene");
+        let axis = own.or_else(|| self.cx.root.layer.metadata().token("upAxis"))?;
+        let (op, _) = XformOp::parse("xformOp:rotateX").filter(|_| axis.as_str() == "Z")?;
+        Some((op, Signal::Constant(Datum::Value(Value::Float(90.0)))))
     }
 }

@@ -7,13 +7,24 @@
 //! | Short tuples are read from uninitialised memory; deep nesting overflows the stack | [`text`] |
 //! | A damaged binary layer panics, hangs or aborts on an allocation | [`binary`] |
 //! | A stage reads each layer again, whole, and its root twice | [`skeleton`] |
+//! | An edit of a list deletes what it adds itself | [`lists`] |
+//! | Relative classes, a `defaultPrim` that is a path, and offsets that run backward | [`arcs`] |
+//! | A cycle of classes beneath a root prim overflows the stack | [`cycles`] |
+//! | Internal arcs and classes take an offset twice; prims with no arc of their own are instances | [`nodes`] |
+//! | Variant sets count as they are defined, not as they are listed | [`skeleton`] |
 //! | Any other panic | [`contained`] |
 
+pub mod arcs;
 pub mod binary;
+pub mod cycles;
+pub mod lists;
+pub mod nodes;
 pub mod skeleton;
 pub mod text;
 
 use std::thread;
+
+use rayon::ThreadPoolBuilder;
 
 use crate::Error;
 
@@ -26,6 +37,15 @@ pub fn contained<T: Send>(
     file: &str,
     read: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
+    // A thread of rayon's that waits here does no work, and all the others may be waiting too.
+    let own_threads = rayon::current_thread_index().map(|_| rayon::current_num_threads());
+    let read = move || {
+        let pool = |count| ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
+        match own_threads.and_then(|count| pool(count).build().ok()) {
+            Some(pool) => pool.install(read),
+            None => read(),
+        }
+    };
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("primrow-usd".into()).stack_size(STACK_BYTES);
         let thread = builder.spawn_scoped(scope, read);

@@ -5,21 +5,38 @@
 
 use std::io::{self, Cursor};
 
+use foldhash::HashSet;
 use openusd::sdf::{self, SpecType};
 use openusd::usdc::CrateWriter;
 
 use crate::layer::{Layer, SpecId, push_element};
 
 /// How much of each layer a stage needs.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 pub enum Detail {
     /// Enough to find the root's sublayers.
     Header,
-    Prims,
+    Prims(FalseInstances),
+}
+
+/// Specs whose `instanceable` a stage must not see, since it would take a prim with no arc of its
+/// own for an instance. Each is the address of a layer and a place in it.
+#[derive(Clone, Default)]
+pub struct FalseInstances(HashSet<(usize, SpecId)>);
+
+impl FalseInstances {
+    /// Returns whether it is new.
+    pub fn add(&mut self, layer: &Layer, spec: SpecId) -> bool {
+        self.0.insert((std::ptr::from_ref(layer).addr(), spec))
+    }
+
+    fn has(&self, layer: &Layer, spec: SpecId) -> bool {
+        self.0.contains(&(std::ptr::from_ref(layer).addr(), spec))
+    }
 }
 
 /// The skeleton as a binary layer.
-pub fn skeleton(layer: &Layer, detail: Detail) -> io::Result<Vec<u8>> {
+pub fn skeleton(layer: &Layer, detail: &Detail) -> io::Result<Vec<u8>> {
     let mut data = sdf::Data::new();
     add(&mut data, layer, layer.root(), &mut "/".into(), detail);
     let mut bytes = Cursor::new(Vec::new());
@@ -27,7 +44,7 @@ pub fn skeleton(layer: &Layer, detail: Detail) -> io::Result<Vec<u8>> {
     Ok(bytes.into_inner())
 }
 
-fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detail: Detail) {
+fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detail: &Detail) {
     let spec = layer.spec(id);
     let kind = match spec.variant() {
         _ if id == layer.root() => SpecType::PseudoRoot,
@@ -35,9 +52,11 @@ fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detai
         None => SpecType::Prim,
     };
     let fields = data.create_spec(path.as_str().into(), kind);
-    spec.fields.metadata().structure().for_each(|(key, value)| fields.add(*key, value.clone()));
-    if detail == Detail::Header {
-        return;
+    let metadata = spec.fields.metadata();
+    metadata.structure().for_each(|(key, value)| fields.add(*key, value.clone()));
+    let Detail::Prims(false_instances) = detail else { return };
+    if metadata.has_arcs && false_instances.has(layer, id) {
+        fields.remove("instanceable");
     }
     if kind == SpecType::Prim {
         fields.add("specifier", spec.fields.specifier);
@@ -46,28 +65,17 @@ fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detai
         let names = layer.children(id).iter().map(|&child| layer.spec(child).name.as_str());
         fields.add("primChildren", sdf::Value::token_vec(names));
     }
-    add_variant_sets(data, layer, id, path);
+    // A stage takes these, in this order, for the sets that the prim lists.
+    let sets = match metadata.get("variantSetNames") {
+        Some(sdf::Value::TokenListOp(sets)) => Some(sdf::Value::TokenVec(sets.flatten())),
+        Some(sdf::Value::StringListOp(sets)) => Some(sdf::Value::token_vec(sets.flatten())),
+        _ => None,
+    };
+    sets.into_iter().for_each(|sets| fields.add("variantSetChildren", sets));
 
     for &inner in layer.children(id).iter().chain(layer.variants(id)) {
         let length = push_element(path, layer.spec(inner).name);
         add(data, layer, inner, path, detail);
         path.truncate(length);
-    }
-}
-
-fn add_variant_sets(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &str) {
-    let variants = layer.variants(id).iter().filter_map(|&variant| layer.spec(variant).variant());
-    let sets = crate::time::grouped(variants);
-    if sets.is_empty() {
-        return;
-    }
-    let owner = sdf::Path::from(path);
-    if let Some(fields) = data.spec_mut(&owner) {
-        fields.add("variantSetChildren", sdf::Value::token_vec(sets.iter().map(|set| set.0)));
-    }
-    for (set, choices) in sets {
-        let fields =
-            data.create_spec(owner.append_variant_selection(set, ""), SpecType::VariantSet);
-        fields.add("variantChildren", sdf::Value::token_vec(choices));
     }
 }

@@ -1,47 +1,63 @@
 //! The binary format, `.usdc`, as one scan of its tables.
 //!
-//! Specs with equal fields share one field set in the file. Each set is decoded once, and the
-//! sharing carries through to the scene's prims.
+//! Specs with equal fields share one field set in the file. Each set is decoded once, in
+//! parallel, and the sharing carries through to the scene's prims.
 
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use openusd::sdf;
+use parking_lot::Mutex;
 use primrow_scene::Token;
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::{Builder, Datum, Layer, Metadata, PrimFields, Property, is_used};
-use crate::gaps::binary::{Corrupt, Element, Packed, Result, Row, Tables, Values};
+use super::{Builder, Datum, Layer, Metadata, PrimFields, Property, is_used, unread};
+use crate::gaps::binary::{Budget, Corrupt, Element, Packed, Result, Row, Tables, Values};
 use crate::limits;
-use crate::time::{Samples, Signal, TimeMap};
 
 const ABSENT: u32 = u32::MAX;
 
 type PackedFields = SmallVec<[(&'static str, Packed); 2]>;
 
+/// Enough that sixteen threads seldom meet.
+const SHARDS: usize = 64;
+
 pub fn parse(mut file: Vec<u8>) -> Result<Layer> {
-    let tables = Tables::read(&mut file)?;
+    let tables = &Tables::read(&mut file)?;
+    let budget = Budget::of(&file);
+    let values = || Values::new(&file, tables, &budget);
+
     let mut reader = Reader {
-        tables: &tables,
-        values: Values::new(&file, &tables)?,
+        tables,
+        values: values()?,
         builder: Builder::default(),
         open: Vec::new(),
         ranks: vec![0; tables.words.len()],
         shadowed: Vec::new(),
-        stored: vec![ABSENT; tables.field_set_span()],
+        places: vec![ABSENT; tables.field_set_span()],
+        properties: Vec::new(),
         metadata: HashMap::default(),
-        arrays: HashMap::default(),
     };
     for row in tables.rows() {
         reader.row(row)?;
     }
-    while reader.open.len() > 1 {
+    if reader.open.is_empty() {
+        return Err(Corrupt("it has no root"));
+    }
+    while !reader.open.is_empty() {
         reader.close();
     }
-    match reader.open.is_empty() {
-        true => Err(Corrupt("it has no root")),
-        false => Ok(reader.builder.finish()),
-    }
+
+    let arrays = &std::array::from_fn(|_| Mutex::default());
+    let properties = reader.properties.par_iter().map_init(
+        || values().map(|values| PropertyReader { tables, values, arrays }),
+        |reader, &(element, set)| reader.as_mut().map_err(|fault| *fault)?.property(element, set),
+    );
+    Ok(Layer { properties: properties.collect::<Result<_>>()?, ..reader.builder.finish() })
 }
 
 /// A prim or variant whose content is still coming.
@@ -61,11 +77,11 @@ struct Reader<'a> {
     ranks: Vec<u32>,
     /// The ranks that were replaced, to put back.
     shadowed: Vec<(u32, u32)>,
-    /// The property that each field set has become.
-    stored: Vec<u32>,
+    /// Each field set's place in `properties`.
+    places: Vec<u32>,
+    /// The field sets of the layer's properties, to be decoded afterwards.
+    properties: Vec<(Element, usize)>,
     metadata: HashMap<PackedFields, Option<Arc<Metadata>>>,
-    /// Writers store equal arrays once, so sharing by offset shares them all.
-    arrays: HashMap<Packed, Datum>,
 }
 
 impl Reader<'_> {
@@ -84,11 +100,11 @@ impl Reader<'_> {
                 if self.builder.property_count() == limits::PROPERTIES {
                     return Err(Corrupt(limits::TOO_MANY_PROPERTIES));
                 }
-                if self.stored[set] == ABSENT {
-                    let property = self.property(row.element, set)?;
-                    self.stored[set] = self.builder.store(property);
+                if self.places[set] == ABSENT {
+                    self.places[set] = self.properties.len() as u32;
+                    self.properties.push((row.element, set));
                 }
-                self.builder.attach(self.tables.words.token(row.name)?, self.stored[set]);
+                self.builder.attach(self.tables.words.token(row.name)?, self.places[set]);
                 Ok(())
             }
         }
@@ -142,7 +158,17 @@ impl Reader<'_> {
         }
         Ok(())
     }
+}
 
+/// One thread's share of decoding the properties.
+struct PropertyReader<'a> {
+    tables: &'a Tables,
+    values: Values<'a>,
+    /// Writers store equal arrays once, so sharing by offset shares them all.
+    arrays: &'a [Mutex<HashMap<Packed, Datum>>; SHARDS],
+}
+
+impl PropertyReader<'_> {
     fn property(&mut self, element: Element, set: usize) -> Result<Property> {
         let mut property = Property::default();
         if element == Element::Relationship {
@@ -151,12 +177,12 @@ impl Reader<'_> {
         for (key, packed) in self.tables.fields(set) {
             match key {
                 "typeName" | "custom" | "variability" => {}
-                "default" => property.set_value(Signal::Constant(self.datum(packed)?)),
-                "timeSamples" => {
-                    self.samples(packed)?.into_iter().for_each(|s| property.set_value(s))
+                "default" | "spline" if let Some(what) = packed.unread() => {
+                    property.set(unread::KEY, what.into());
                 }
+                "default" => property.set_default(self.datum(packed)?),
+                "timeSamples" => self.samples(packed, &mut property)?,
                 "interpolation" => property.interpolation = self.values.token(packed)?,
-                "spline" => property.rare_mut().has_spline = true,
                 "targetPaths" | "connectionPaths" => {
                     property.set("targets", self.values.read(packed)?);
                 }
@@ -174,21 +200,27 @@ impl Reader<'_> {
         if !packed.is_list() {
             return Ok(Datum::new(&self.values.read(packed)?));
         }
-        if let Some(known) = self.arrays.get(&packed) {
-            return Ok(known.clone());
-        }
-        let datum = Datum::new(&self.values.read(packed)?);
-        self.arrays.insert(packed, datum.clone());
-        Ok(datum)
+        let shard = FixedState::default().hash_one(packed) as usize % SHARDS;
+        Ok(match self.arrays[shard].lock().entry(packed) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Datum::new(&self.values.read(packed)?)).clone(),
+        })
     }
 
-    fn samples(&mut self, packed: Packed) -> Result<Option<Signal>> {
-        let (times, values) = self.values.samples(packed)?;
-        let values: Vec<Datum> = values.map(|value| self.datum(value)).collect::<Result<_>>()?;
+    fn samples(&mut self, packed: Packed, property: &mut Property) -> Result<()> {
+        let (times, packed) = self.values.samples(packed)?;
+        let mut values = Vec::with_capacity(packed.len());
+        for value in packed {
+            if let Some(what) = value.unread() {
+                property.set(unread::KEY, what.into());
+                return Ok(());
+            }
+            values.push(self.datum(value)?);
+        }
         match self.datum(times)? {
             Datum::Value(primrow_scene::Value::Doubles(times)) if times.len() == values.len() => {
-                let samples = Samples::new(times, values);
-                Ok(samples.map(|samples| Signal::Sampled(samples, TimeMap::IDENTITY)))
+                property.set_samples(times, values);
+                Ok(())
             }
             _ => Err(Corrupt("a list of time samples is damaged")),
         }

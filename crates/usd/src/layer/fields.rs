@@ -3,10 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use openusd::sdf::{self, ListOp, Specifier};
-use primrow_scene::{Path, Token};
+use primrow_scene::{Array, Path, Token};
 
 use super::Datum;
-use crate::time::Signal;
+use crate::gaps::{arcs, lists};
+use crate::time::{Samples, Signal, TimeMap};
 
 /// The fields that make a prim more than the sum of its parent's opinions.
 const ARCS: [&str; 7] = [
@@ -56,6 +57,16 @@ pub fn is_used(key: &str) -> Option<&'static str> {
     ARCS.into_iter().chain(STRUCTURE).chain(OTHERS).find(|known| *known == key)
 }
 
+/// What an attribute can hold that is not read. Its metadata then names it, for a warning.
+pub mod unread {
+    pub const KEY: &str = "unread";
+
+    pub const SPLINE: &str = "spline";
+    pub const ARRAY_EDIT: &str = "array edit";
+    pub const ANIMATION_BLOCK: &str = "animation block";
+    pub const UNKNOWN_TYPE: &str = "unknown type";
+}
+
 /// A prim or a property that something points at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -81,7 +92,11 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub fn new(entries: Vec<(&'static str, sdf::Value)>) -> Option<Arc<Self>> {
+    pub fn new(mut entries: Vec<(&'static str, sdf::Value)>) -> Option<Arc<Self>> {
+        for (key, value) in &mut entries {
+            arcs::mend(key, value);
+            lists::mend(value);
+        }
         let has_arcs = entries.iter().any(|(key, _)| ARCS.contains(key));
         let mut metadata = Self { entries, has_arcs, api_schemas: None };
         if let Some(sdf::Value::TokenListOp(schemas)) = metadata.get("apiSchemas") {
@@ -152,7 +167,6 @@ pub struct RareFields {
     /// A relationship's targets, or an attribute's connections.
     pub targets: Option<ListOp<Target>>,
     pub metadata: Vec<(&'static str, Datum)>,
-    pub has_spline: bool,
 }
 
 impl Property {
@@ -169,15 +183,20 @@ impl Property {
         self.rare.get_or_insert_default()
     }
 
-    /// Takes time samples, or a default, which yields to them.
-    pub fn set_value(&mut self, value: Signal) {
-        if !matches!(self.value, Some(Signal::Sampled(..))) {
-            self.value = Some(value);
+    /// Takes a default, which yields to time samples.
+    pub fn set_default(&mut self, value: Datum) {
+        self.value.get_or_insert(Signal::Constant(value));
+    }
+
+    pub fn set_samples(&mut self, times: Array<f64>, values: Vec<Datum>) {
+        if let Some(samples) = Samples::new(times, values) {
+            self.value = Some(Signal::Sampled(samples, TimeMap::IDENTITY));
         }
     }
 
     /// Takes targets, connections or metadata.
-    pub fn set(&mut self, key: &'static str, value: sdf::Value) {
+    pub fn set(&mut self, key: &'static str, mut value: sdf::Value) {
+        lists::mend(&mut value);
         match (key, value) {
             (_, sdf::Value::PathListOp(paths)) => {
                 let absolute = paths.filter_map(|path| path.is_abs().then_some(path));

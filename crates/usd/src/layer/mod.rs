@@ -16,7 +16,7 @@ use primrow_scene::Token;
 
 pub use builder::Builder;
 pub use datum::Datum;
-pub use fields::{Metadata, PrimFields, Property, RareFields, Target, is_used};
+pub use fields::{Metadata, PrimFields, Property, RareFields, Target, is_used, unread};
 
 use crate::Error;
 

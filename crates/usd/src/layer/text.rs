@@ -7,11 +7,11 @@ use openusd::sdf::{self, SpecData, SpecType};
 use openusd::usda::parser::Parser;
 use primrow_scene::{Token, decode_text};
 
-use super::{Builder, Layer, Metadata, PrimFields, Property, is_used, push_element};
+use super::{Builder, Layer, Metadata, PrimFields, Property, is_used, push_element, unread};
 use crate::Error;
 use crate::error::printable;
-use crate::gaps::text::{cast, mend, restored_name};
-use crate::time::{Samples, Signal, TimeMap};
+use crate::gaps::arcs;
+use crate::gaps::text::{cast, inactive_ids, mend, restored_name};
 
 pub fn parse(bytes: &[u8], file: &str) -> Result<Layer, Error> {
     let text = decode_text(bytes);
@@ -44,8 +44,9 @@ impl Reader {
     }
 
     fn prim(&mut self, name: Token, rank: u32) {
-        let Some(spec) = self.take(format_args!("")) else { return };
-        let (mut fields, mut entries) = (PrimFields::default(), Vec::new());
+        let Some(mut spec) = self.take(format_args!("")) else { return };
+        let mut fields = PrimFields::default();
+        let mut entries = Vec::from_iter(Some("inactiveIds").zip(inactive_ids(&mut spec.fields)));
         let [mut children, mut properties, mut variant_sets] = Default::default();
         for (key, value) in spec.fields {
             match (key.as_str(), value) {
@@ -60,6 +61,10 @@ impl Reader {
                     entries.extend(
                         is_used(key).zip(Some(sdf::Value::VariantSelectionMap(selections))),
                     );
+                }
+                (key, sdf::Value::PathListOp(mut classes)) => {
+                    arcs::anchor(&self.path, &mut classes);
+                    entries.extend(is_used(key).zip(Some(sdf::Value::PathListOp(classes))));
                 }
                 (key, value) => entries.extend(is_used(key).zip(Some(value))),
             }
@@ -105,15 +110,13 @@ fn property(spec: SpecData) -> Property {
     let datum = |value| cast(&value, type_name.as_deref().unwrap_or_default());
     for (key, value) in spec.fields {
         match (key.as_str(), value) {
-            ("default", value) => property.set_value(Signal::Constant(datum(value))),
+            ("default", value) => property.set_default(datum(value)),
             ("timeSamples", sdf::Value::TimeSamples(samples)) => {
                 let times = samples.iter().map(|sample| sample.0).collect();
                 let values = samples.into_iter().map(|sample| datum(sample.1)).collect();
-                if let Some(samples) = Samples::new(times, values) {
-                    property.set_value(Signal::Sampled(samples, TimeMap::IDENTITY));
-                }
+                property.set_samples(times, values);
             }
-            ("spline", _) => property.rare_mut().has_spline = true,
+            (unread::KEY, what) => property.set(unread::KEY, what),
             ("targetPaths" | "connectionPaths", value) => property.set("targets", value),
             (key, value) => {
                 is_used(key).into_iter().zip([value]).for_each(|(k, v)| property.set(k, v))

@@ -34,8 +34,8 @@ impl TimeMap {
         time * self.scale + self.offset
     }
 
-    pub fn undo(self, time: f64) -> f64 {
-        (time - self.offset) / self.scale
+    pub fn inverse(self) -> Self {
+        Self::new(-self.offset / self.scale, self.scale.recip())
     }
 
     /// The map that applies `inner` first.

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use primrow_scene::schema::shape;
 use primrow_usd::{Error, Options, UsdScene};
 
-use crate::{Folder, assert_says, cases, prims, warnings};
+use crate::{Folder, assert_says, cases, data, prims, warnings};
 
 /// Opens a scene that has the prim `/Good`, and returns its only warning.
 #[track_caller]
@@ -27,6 +28,8 @@ fn a_root_that_cannot_be_read_is_an_error() {
         fault(folder.write("photo.usdz", b"\x89PNG\r\n")),
         &["photo.usdz", "not a readable"],
     );
+    let pointer = folder.write("big.usd", "version https://git-lfs.github.com/spec/v1\n");
+    assert_says(fault(pointer), &["big.usd", "git lfs pull"]);
     assert_says(fault(folder.write("cut.usdc", "PXR-USDC")), &["cut.usdc", "not a readable"]);
 }
 
@@ -36,6 +39,7 @@ fn a_syntax_error_names_its_line() {
         ("def Cube \"A\" {\n  double size = \n}", 4, "a value"),
         ("def Cube \"A\" {\n  float3 v = (1, 2)\n}", 3, "3 numbers"),
         ("# .5\ndef Cube \"A\" {\n  double size = .5\n  string s = \"open\n}", 5, "never closed"),
+        ("def Cube \"A\" (\n  active = flase\n) {}", 3, "`true` or `false`"),
         ("def Cube \"A\" {}\ndef Cube \"A\" {}", 3, "already"),
         ("def Cube \"A\" {\n  double size = 1\n", 5, "end of the file"),
         ("def Cube \"A\" {\n  double size = \"\x1b[2J\"\n}", 3, ""),
@@ -100,6 +104,47 @@ fn a_cycle_is_reported_and_cut() {
     ] {
         assert_says(only_warning(&folder, body), &["cycle"]);
     }
+}
+
+#[test]
+fn a_cycle_of_classes_beneath_a_root_prim_is_reported() {
+    for classes in [
+        "def Cube \"A\" (inherits = </W/A>) {}",
+        "def Cube \"A\" (inherits = </W/B>) {}\nclass \"B\" (specializes = </W/A>) {}",
+        "def Cube \"A\" (inherits = </W/A/B>) {\ndef \"B\" {}\ndef \"C\" (payload = </Good>) {}\n}",
+    ] {
+        let body = format!("def Cube \"Good\" {{}}\ndef \"W\" {{\n{classes}\n}}");
+        let scene = Folder::new().open(&body).unwrap();
+        assert_says(warnings(&scene).concat(), &["/W/A: ", "cycle"]);
+        assert_eq!(prims(&scene)["/W/A"].kind.as_str(), "Cube");
+    }
+}
+
+#[test]
+fn a_value_that_is_not_read_is_named_unless_a_stronger_one_hides_it() {
+    for file in ["parts/unread.usda", "parts/unread.usdc"] {
+        let scene = UsdScene::open(cases().join(file)).unwrap();
+        assert_eq!(data(&scene, "/Ball").get(shape::RADIUS), Some(3.0));
+        let warnings = warnings(&scene);
+        assert_eq!(warnings.len(), 5, "{warnings:?}");
+        let wanted = [
+            "animation block of blocked",
+            "array edit of edited",
+            "array edit of sampled",
+            "spline of curve",
+            "unknown type of strange",
+        ];
+        assert_says(warnings.concat(), &wanted);
+    }
+}
+
+#[test]
+fn scenes_open_on_every_thread_of_rayon_at_once() {
+    let folder = Folder::new();
+    let body = String::from_iter((0..5000).map(|n| format!("def Cube \"c{n}\" {{}}\n")));
+    let file = folder.layer("many.usda", &body);
+    let counts = rayon::broadcast(|_| prims(&UsdScene::open(&file).unwrap()).len());
+    assert!(counts.iter().all(|&count| count == 5001));
 }
 
 #[test]

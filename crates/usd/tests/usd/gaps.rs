@@ -22,6 +22,14 @@ fn what_the_parser_refuses_is_mended() {
         "double a = 1 (customData = { asset b = @c@ }\n source = @d@)",
         "double größe = 1",
         "// A comment.",
+        "int[] a = [1.0, 1e2]",
+        "uint64[] a = [18446744073709551615]",
+        "bool a = yes",
+        "reorder rel a = [</Ball>]",
+        "reorder /* why */ double a.connect = </Ball.radius>",
+        "double a = AnimationBlock",
+        "int[] a = edit [append 1]",
+        "future a = 1",
     ] {
         let body = format!("def Sphere \"Ball\" {{\n{line}\ndouble radius = 3\n}}");
         let text = format!("#usda 1.0\n{body}\n");
@@ -54,6 +62,20 @@ fn values_have_their_declared_types() {
     assert_eq!(cylinder.get(shape::AXIS), Some(Token::new("X")));
     assert_eq!(data(scene, "/B").get(primvars::POINTS), Some([Vec3::new(1.0, 0.5, -2.0)].into()));
     assert_eq!(data(scene, "/C").get(instancer::MASK), Some(Array::from([true, false])));
+}
+
+#[test]
+fn flags_and_integers_are_read_in_any_spelling() {
+    for (flag, is_set) in [("0.0", false), ("no", false), ("\"False\"", false), ("2", true)] {
+        let scene = Folder::new().open(&format!("def \"A\" (active = {flag}) {{}}")).unwrap();
+        assert_eq!(prims(&scene).contains_key("/A"), is_set, "{flag}");
+    }
+    let samples = "int[] protoIndices.timeSamples = {0: [0], 0.5: [1.0, 2e1]}";
+    let scene = Folder::new().open(&format!("def PointInstancer \"A\" {{ {samples} }}")).unwrap();
+    for (time, indices) in [(0.25, &[0][..]), (0.5, &[1, 20])] {
+        scene.set_time(time);
+        assert_eq!(data(&scene, "/A").get(instancer::PROTO_INDICES), Some(indices.into()));
+    }
 }
 
 #[test]

@@ -219,3 +219,18 @@ fn an_override_outlasts_reloads_and_reaches_into_an_instance() {
     assert_eq!(data(&scene, "/A/Ball").get(prim::VISIBILITY), None);
     assert!(scene.set_override("/A/Nothing", prim::VISIBILITY, false).is_err());
 }
+
+#[test]
+fn an_override_that_fails_keeps_the_one_before_it() {
+    let folder = Folder::new();
+    let ball = "def Sphere \"Ball\" {}";
+    let scene = folder.open(ball).unwrap();
+    scene.set_override("/Ball", shape::RADIUS, 2.0).unwrap();
+
+    folder.layer("scene.usda", "");
+    scene.reload().unwrap();
+    assert!(scene.set_override("/Ball", shape::RADIUS, 3.0).is_err());
+    folder.layer("scene.usda", ball);
+    scene.reload().unwrap();
+    assert_eq!(data(&scene, "/Ball").get(shape::RADIUS), Some(2.0));
+}

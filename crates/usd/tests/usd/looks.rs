@@ -1,7 +1,7 @@
-//! Materials, subsets and inherited primvars.
+//! Materials, lights, subsets and inherited primvars.
 
-use glam::{Vec2, Vec3};
-use primrow_scene::schema::{material, mesh, primvars};
+use glam::{DVec3, Vec2, Vec3};
+use primrow_scene::schema::{material, mesh, prim, primvars};
 use primrow_scene::{Array, Path, Token};
 
 use crate::{Folder, assert_says, data, warnings};
@@ -81,4 +81,19 @@ fn subsets_bind_and_constant_primvars_are_inherited() {
     let [subset] = found.get(mesh::SUBSETS).unwrap().try_into().unwrap();
     assert_eq!(subset.get(mesh::SUBSET_INDICES), Some(Array::from([1])));
     assert_eq!(subset.get(mesh::SUBSET_MATERIAL), Some(Path::new("/Paint")));
+}
+
+#[test]
+fn the_newer_dome_has_its_pole_where_it_says() {
+    for (up, kind, axis, pole) in [
+        ("Z", "DomeLight_1", "scene", DVec3::Z),
+        ("Z", "DomeLight_1", "Y", DVec3::Y),
+        ("Y", "DomeLight_1", "Z", DVec3::Z),
+        ("Y", "DomeLight_1", "scene", DVec3::Y),
+        ("Z", "DomeLight", "scene", DVec3::Y),
+    ] {
+        let body = format!("(upAxis = {up:?})\ndef {kind} \"Sky\" {{ token poleAxis = {axis:?} }}");
+        let turn = data(&Folder::new().open(&body).unwrap(), "/Sky").get(prim::XFORM);
+        assert!(turn.unwrap_or_default().transform_vector3(DVec3::Y).abs_diff_eq(pole, 1e-9));
+    }
 }

@@ -67,5 +67,4 @@ fn a_failed_or_abandoned_layer_leaves_the_old_file() {
 }
 
 #[test]
-fn any_text_becomes_a_name() {
-}
+fn any_text_becomes_a_name() {}

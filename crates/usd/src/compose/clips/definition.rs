@@ -3,8 +3,10 @@
 use openusd::sdf;
 
 use crate::compose::{Opinion, Site, Sites};
+use crate::gaps::lists::edited;
 use crate::layer::Datum;
 use crate::limits;
+use crate::time::grouped;
 
 /// One set of clips. Its times are those of the layer that names the files.
 #[derive(Debug)]
@@ -30,35 +32,42 @@ pub struct Set {
     pub definition: Result<Definition, String>,
 }
 
-/// A prim's sets, strongest first within each arc.
+/// A prim's sets, strongest first.
 pub fn sets(sites: &Sites, opinions: &[Opinion]) -> Vec<Set> {
     let metadata = |opinion: &Opinion| sites.spec(*opinion).fields.metadata();
     if opinions.iter().all(|opinion| metadata(opinion).get("clips").is_none()) {
         return Vec::new();
     }
-    let (mut found, mut first) = (Vec::new(), 0);
-    // The layers of one arc fill in each other's keys.
+    let all = |opinion| metadata(opinion).get("clips").and_then(dictionary);
+    // For each opinion, the sets that its arc has, in order.
+    let mut listed: Vec<Vec<String>> = Vec::new();
     for stack in opinions.chunk_by(|&a, &b| sites.site(a).paths == sites.site(b).paths) {
-        let all = |opinion| metadata(opinion).get("clips").and_then(dictionary);
         let mut names: Vec<String> =
             stack.iter().filter_map(all).flat_map(|sets| sets.keys().cloned()).collect();
         names.sort();
         names.dedup();
         for opinion in stack.iter().rev() {
             if let Some(sdf::Value::StringListOp(order)) = metadata(opinion).get("clipSets") {
-                names = order.compose_over(&names);
+                names = edited(names, order);
             }
         }
-
-        for name in names {
-            let own = |opinion| all(opinion)?.get(&name).and_then(dictionary);
-            let keys = Keys(stack.iter().map(|o| (own(o), sites.site(*o))).collect());
-            let files = ["assetPaths", "templateAssetPath"].map(|key| keys.place(key));
-            let Some(anchor) = files.into_iter().flatten().min() else { continue };
-            found.push(Set { anchor: first + anchor, definition: keys.definition(anchor), name });
-        }
-        first += stack.len();
+        listed.extend(std::iter::repeat_n(names, stack.len()));
     }
+
+    // Opinions fill in each other's keys, so that a shot can retime an asset's clips.
+    let set = |(name, _): (&String, _)| {
+        let own = |(opinion, names): (_, &Vec<String>)| {
+            let keys = all(opinion).filter(|_| names.contains(name));
+            (keys.and_then(|sets| dictionary(sets.get(name)?)), sites.site(*opinion))
+        };
+        let keys = Keys(opinions.iter().zip(&listed).map(own).collect());
+        let files = ["assetPaths", "templateAssetPath"].map(|key| keys.place(key));
+        let anchor = files.into_iter().flatten().min()?;
+        Some(Set { name: name.clone(), anchor, definition: keys.definition(anchor) })
+    };
+    let names = grouped(listed.iter().flatten().map(|name| (name, ())));
+    let mut found: Vec<Set> = names.into_iter().filter_map(set).collect();
+    found.sort_by_key(|set| (set.anchor, listed[set.anchor].iter().position(|n| *n == set.name)));
     found
 }
 
@@ -97,7 +106,8 @@ impl Keys<'_> {
             return Vec::new();
         };
         let (own, anchor) = (self.0[place].1.time, self.0[anchor].1.time);
-        let convert = |time| if own == anchor { time } else { anchor.undo(own.apply(time)) };
+        let convert =
+            |time| if own == anchor { time } else { anchor.inverse().apply(own.apply(time)) };
         let mut pairs: Vec<_> = pairs.iter().map(|pair| (convert(pair.x), pair.y)).collect();
         pairs.retain(|pair| pair.0.is_finite() && pair.1.is_finite());
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));

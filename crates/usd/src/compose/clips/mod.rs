@@ -26,10 +26,8 @@ impl Clips {
         opinions: &mut Opinions,
     ) -> Vec<String> {
         let mut problems = Vec::new();
-        let mut sets = definition::sets(sites, opinions);
-        sets.sort_by_key(|set| set.anchor);
         // From the weakest on, so that the places of the others hold.
-        for set in sets.into_iter().rev() {
+        for set in definition::sets(sites, opinions).into_iter().rev() {
             let anchor = sites.site(opinions[set.anchor]);
             let (file, faults) = match set.definition {
                 Ok(definition) => self.stitched(library, &anchor.file, &definition),

@@ -2,8 +2,8 @@
 //!
 //! `openusd` believes every count, index and offset. [`Tables`] checks the tables by decoding
 //! them, and they are then used as they are: `openusd`'s own hold a string for every path, which
-//! takes longer than all the rest of a load. [`Values`] checks each value, and has `openusd`
-//! decode it.
+//! takes longer than all the rest of a load. [`Values`] reads what refers to the tables, and has
+//! `openusd` decode the numbers.
 
 mod bytes;
 mod compressed;
@@ -12,4 +12,4 @@ mod values;
 
 pub use bytes::{Corrupt, Result};
 pub use tables::{Element, Row, Tables};
-pub use values::{Packed, Values};
+pub use values::{Budget, Packed, Values};

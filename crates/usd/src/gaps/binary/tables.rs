@@ -1,6 +1,6 @@
 //! The tables at the end of a binary layer, which name every spec and field.
 
-use std::cell::Cell;
+use std::sync::OnceLock;
 
 use primrow_scene::Token;
 
@@ -9,7 +9,7 @@ use super::bytes::{Corrupt, Cursor, Result};
 use crate::layer::{is_name, is_variant};
 use crate::limits;
 
-pub const BAD_INDEX: Corrupt = Corrupt("an index points outside its table");
+const BAD_INDEX: Corrupt = Corrupt("an index points outside its table");
 const TANGLED: Corrupt = Corrupt("the table of paths is not a tree");
 const ABSENT: u32 = u32::MAX;
 
@@ -51,7 +51,7 @@ pub struct Words {
     text: String,
     ends: Vec<u32>,
     /// Only names are interned, when first used: documentation and the like would never be freed.
-    interned: Vec<Cell<Token>>,
+    interned: Vec<OnceLock<Token>>,
     strings: Vec<u32>,
 }
 
@@ -70,10 +70,7 @@ impl Words {
     #[inline]
     pub fn token(&self, index: u32) -> Result<Token> {
         let interned = self.interned.get(index as usize).ok_or(BAD_INDEX)?;
-        if interned.get() == Token::EMPTY {
-            interned.set(Token::new(self.text(index)?));
-        }
-        Ok(interned.get())
+        Ok(*interned.get_or_init(|| Token::new(self.text(index).unwrap_or_default())))
     }
 
     pub fn string(&self, index: u32) -> Result<&str> {
@@ -96,7 +93,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    /// Reads the tables, and hides from `openusd` those that it needs no copy of.
+    /// Reads the tables, and hides them from `openusd`, which needs none for numbers.
     pub fn read(file: &mut [u8]) -> Result<Self> {
         let mut header = Cursor::at(file, 8)?;
         let [major, version, ..] = header.read::<[u8; 8]>()?;
@@ -108,13 +105,8 @@ impl Tables {
         let sections: Vec<Section> = contents.list()?.take(64).collect();
         let tables = Self::from_sections(file, &sections, version)?;
 
-        // Sections that overlapped the header or the list of sections would change with them.
-        let list = first_section..first_section + size_of_val(&sections[..]);
-        for (section, place) in sections.iter().zip(list.step_by(size_of::<Section>())) {
-            if !is_named(section, "TOKENS") && !is_named(section, "STRINGS") {
-                file[place] = 0;
-            }
-        }
+        let list = &mut file[first_section..][..size_of_val(&sections[..])];
+        list.chunks_exact_mut(size_of::<Section>()).for_each(|name| name[0] = 0);
         file[9..11].copy_from_slice(&[version.min(KNOWN_VERSION), 0]);
         Ok(tables)
     }
@@ -124,31 +116,29 @@ impl Tables {
             let found = sections.iter().find(|section| is_named(section, name));
             Cursor::at(file, found.ok_or(Corrupt("a section is missing"))?[2])
         };
-        let words = read_words(section("TOKENS")?, section("STRINGS")?, file.len())?;
-        let (rows, row_of_path) = read_paths(section("PATHS")?, &words, file.len())?;
+        let paths = || {
+            let words = read_words(section("TOKENS")?, section("STRINGS")?, file.len())?;
+            Ok((read_paths(section("PATHS")?, &words, file.len())?, words))
+        };
+        let specs = || {
+            let mut cursor = section("SPECS")?;
+            let count = table_size(&mut cursor, file.len())?;
+            Ok([cursor.coded_i32(count)?, cursor.coded_i32(count)?, cursor.coded_i32(count)?])
+        };
+        let fields = || read_fields(section("FIELDS")?, section("FIELDSETS")?, file.len());
+        let (paths, (specs, fields)) = rayon::join(paths, || rayon::join(specs, fields));
 
-        let mut cursor = section("FIELDS")?;
-        let count = table_size(&mut cursor, file.len())?;
-        let field_names = cursor.coded_i32(count)?;
-        let field_values = Cursor::at(&cursor.decompress(count * 8)?, 0)?.items(count)?.collect();
-
-        let mut cursor = section("FIELDSETS")?;
-        let count = table_size(&mut cursor, file.len())?;
-        let field_sets = cursor.coded_i32(count)?;
-
+        let (((rows, row_of_path), words), (field_names, field_values, field_sets)) =
+            (paths?, fields?);
         let mut tables =
             Self { version, words, field_names, field_values, field_sets, rows, row_of_path };
         tables.check_fields()?;
-        tables.read_specs(section("SPECS")?, file.len())?;
+        tables.add_specs(specs?)?;
         Ok(tables)
     }
 
     pub fn rows(&self) -> &[Row] {
         &self.rows
-    }
-
-    pub fn path_count(&self) -> usize {
-        self.row_of_path.len()
     }
 
     pub fn field_set_span(&self) -> usize {
@@ -192,12 +182,10 @@ impl Tables {
         if names && sets { Ok(()) } else { Err(BAD_INDEX) }
     }
 
-    fn read_specs(&mut self, mut cursor: Cursor<'_>, file_size: usize) -> Result<()> {
+    fn add_specs(&mut self, [paths, sets, kinds]: [Vec<i32>; 3]) -> Result<()> {
         const RELATIONSHIP: i32 = 8;
 
-        let count = table_size(&mut cursor, file_size)?;
-        let [paths, sets, kinds] = [(); 3].map(|()| cursor.coded_i32(count));
-        for ((path, set), kind) in paths?.into_iter().zip(sets?).zip(kinds?) {
+        for ((path, set), kind) in paths.into_iter().zip(sets).zip(kinds) {
             let row = self.row_of_path.get(path as usize);
             let row = row.and_then(|&row| self.rows.get_mut(row as usize)).ok_or(BAD_INDEX)?;
             self.field_sets.get(set as usize).ok_or(BAD_INDEX)?;
@@ -222,20 +210,32 @@ fn table_size(cursor: &mut Cursor<'_>, file_size: usize) -> Result<usize> {
     }
 }
 
+/// The fields' names and values, and the sets of them.
+fn read_fields(
+    mut fields: Cursor<'_>,
+    mut sets: Cursor<'_>,
+    file_size: usize,
+) -> Result<(Vec<i32>, Vec<u64>, Vec<i32>)> {
+    let count = table_size(&mut fields, file_size)?;
+    let names = fields.coded_i32(count)?;
+    let values = Cursor::at(&fields.decompress(count * 8)?, 0)?.items(count)?.collect();
+    let count = table_size(&mut sets, file_size)?;
+    Ok((names, values, sets.coded_i32(count)?))
+}
+
 fn read_words(mut tokens: Cursor<'_>, mut strings: Cursor<'_>, file_size: usize) -> Result<Words> {
     const DAMAGED: Corrupt = Corrupt("the table of names is damaged");
 
     let (count, length) = (table_size(&mut tokens, file_size)?, tokens.count()?);
-    let is_one_chunk = matches!({ tokens }.read::<[u8; 9]>()?, [.., 0]);
     let bytes = tokens.decompress(length.min(u32::MAX as usize))?;
     let text = String::from_utf8(bytes).map_err(|_| DAMAGED)?;
     let ends = text.bytes().zip(0..).filter(|&(byte, _)| byte == 0).map(|(_, end)| end);
     let ends: Vec<u32> = ends.take(count).collect();
     let strings: Vec<u32> = strings.list()?.collect();
-    if !is_one_chunk || ends.len() != count || text.len() != length {
+    if ends.len() != count || text.len() != length {
         return Err(DAMAGED);
     }
-    Ok(Words { text, ends, interned: vec![Cell::default(); count], strings })
+    Ok(Words { text, ends, interned: vec![OnceLock::new(); count], strings })
 }
 
 /// Paths are stored as a tree in depth-first order. Each row has a jump: -2 for a last leaf, -1 for

@@ -1,14 +1,15 @@
-//! Walks each value of a binary layer as `openusd` is about to, and believes nothing.
+//! The values of a binary layer. `openusd` decodes those made of numbers, once their size is checked.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use openusd::sdf::{self, Value};
+use openusd::sdf::{self, ListOp, Value};
 use openusd::usdc::CrateFile;
 use primrow_scene::Token;
 
 use super::bytes::{Corrupt, Cursor, Result};
-use super::tables::BAD_INDEX;
 use super::{Tables, compressed};
+use crate::layer::unread;
 use crate::limits;
 
 const DAMAGED: Corrupt = Corrupt("a value is damaged");
@@ -39,11 +40,13 @@ pub(super) mod kind {
     pub const DOUBLE_VECTOR: u8 = 48;
     pub const LAYER_OFFSETS: u8 = 49;
     pub const STRING_VECTOR: u8 = 50;
-    pub const BLOCK: u8 = 51;
+    pub const UNREGISTERED: u8 = 53;
     pub const PAYLOAD_LIST_OP: u8 = 55;
     pub const TIME_CODE: u8 = 56;
     pub const PATH_EXPRESSION: u8 = 57;
     pub const RELOCATES: u8 = 58;
+    pub const SPLINE: u8 = 59;
+    pub const ANIMATION_BLOCK: u8 = 60;
 
     /// The bytes of one element, if it is made of numbers.
     pub fn size(kind: u8) -> Option<usize> {
@@ -76,37 +79,57 @@ impl Packed {
         [63, 62, 61].map(|bit| self.0 >> bit & 1 != 0)
     }
 
+    /// What it is, if it is an attribute's value that can't be read.
+    pub fn unread(self) -> Option<&'static str> {
+        match self.kind() {
+            _ if self.0 >> 60 & 1 != 0 => Some(unread::ARRAY_EDIT),
+            kind::SPLINE => Some(unread::SPLINE),
+            kind::ANIMATION_BLOCK => Some(unread::ANIMATION_BLOCK),
+            kind::UNREGISTERED | kind::ANIMATION_BLOCK.. => Some(unread::UNKNOWN_TYPE),
+            _ => None,
+        }
+    }
+
     /// Whether it is an array, or the times of some samples.
     pub fn is_list(self) -> bool {
         self.flags()[0] || self.kind() == kind::DOUBLE_VECTOR
     }
 }
 
+/// The bytes that a file's values may still take. Offsets can overlap, so its size is no bound.
+pub struct Budget(AtomicUsize);
+
+impl Budget {
+    pub fn of(file: &[u8]) -> Self {
+        Self(limits::expansion(file.len()).into())
+    }
+}
+
+/// One thread's reader.
 pub struct Values<'a> {
     file: &'a [u8],
     tables: &'a Tables,
-    decoder: CrateFile<io::Cursor<&'a [u8]>>,
-    /// The bytes that values may still take. Offsets can overlap, so the file's size is no bound.
-    budget: usize,
+    budget: &'a Budget,
+    numbers: CrateFile<io::Cursor<&'a [u8]>>,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(file: &'a [u8], tables: &'a Tables) -> Result<Self> {
-        let decoder = CrateFile::open(io::Cursor::new(file));
-        let decoder =
-            decoder.map_err(|_| Corrupt("its header or its table of names is damaged"))?;
-        Ok(Self { file, tables, decoder, budget: limits::expansion(file.len()) })
+    pub fn new(file: &'a [u8], tables: &'a Tables, budget: &'a Budget) -> Result<Self> {
+        let numbers = CrateFile::open(io::Cursor::new(file));
+        Ok(Self {
+            file,
+            tables,
+            budget,
+            numbers: numbers.or(Err(Corrupt("its header is damaged")))?,
+        })
     }
 
     /// A value of a type that nothing here uses is read as none.
     pub fn read(&mut self, packed: Packed) -> Result<Value> {
-        if let Some(value) = self.check(packed, 0)? {
-            return Ok(value);
-        }
-        self.decoder.value(bytemuck::cast(packed.0)).map_err(|_| DAMAGED)
+        self.value(packed, 0)
     }
 
-    /// A token, without the two copies that `openusd` would make of its text.
+    /// A token, without a copy of its text.
     pub fn token(&mut self, packed: Packed) -> Result<Option<Token>> {
         match (packed.kind(), packed.flags()) {
             (kind::TOKEN, [false, true, _]) => {
@@ -117,7 +140,7 @@ impl<'a> Values<'a> {
     }
 
     /// The words in a list of children.
-    pub fn names(&mut self, packed: Packed) -> Result<impl Iterator<Item = u32> + use<'a>> {
+    pub fn names(&self, packed: Packed) -> Result<impl Iterator<Item = u32> + use<'a>> {
         let names = self.cursor(packed)?.list()?;
         self.spend(names.len(), size_of::<u64>())?;
         Ok(names)
@@ -125,9 +148,9 @@ impl<'a> Values<'a> {
 
     /// The times of some samples, and their values: apart, so that equal ones can be shared.
     pub fn samples(
-        &mut self,
+        &self,
         packed: Packed,
-    ) -> Result<(Packed, impl Iterator<Item = Packed> + use<'a>)> {
+    ) -> Result<(Packed, impl ExactSizeIterator<Item = Packed> + use<'a>)> {
         if packed.kind() != kind::TIME_SAMPLES {
             return Err(DAMAGED);
         }
@@ -144,187 +167,176 @@ impl<'a> Values<'a> {
         Cursor::at(self.file, packed.payload())
     }
 
-    fn spend(&mut self, count: usize, size: usize) -> Result<()> {
-        let left = count.checked_mul(size).and_then(|bytes| self.budget.checked_sub(bytes));
-        self.budget = left.ok_or(Corrupt("its values expand far beyond its size"))?;
-        Ok(())
+    fn spend(&self, count: usize, size: usize) -> Result<()> {
+        let less = |left: usize| left.checked_sub(count.checked_mul(size)?);
+        let spent = self.budget.0.try_update(Ordering::Relaxed, Ordering::Relaxed, less);
+        spent.map(drop).or(Err(Corrupt("its values expand far beyond its size")))
     }
 
-    /// Gives the value, if it is one that `openusd` must not be asked for.
-    fn check(&mut self, packed: Packed, depth: usize) -> Result<Option<Value>> {
-        let (kind, small) = (packed.kind(), packed.payload() as u32);
-        match (kind, packed.flags()) {
-            (_, [true, false, _]) => return self.array(packed),
+    fn numbers(&mut self, packed: Packed) -> Result<Value> {
+        self.numbers.value(bytemuck::cast(packed.0)).or(Err(DAMAGED))
+    }
+
+    fn value(&mut self, packed: Packed, depth: usize) -> Result<Value> {
+        let (kind, small, words) = (packed.kind(), packed.payload() as u32, &self.tables.words);
+        Ok(match (kind, packed.flags()) {
+            (_, [true, false, _]) => self.array(packed)?,
             (_, [true, ..] | [.., true]) => return Err(DAMAGED),
             // `openusd` forgets that these are narrowed when they are inline.
-            (kind::INT64, [_, true, _]) => return Ok(Some(Value::Int(small.cast_signed()))),
-            (kind::TIME_CODE, [_, true, _]) => return Ok(Some(f32::from_bits(small).into())),
-            _ if kind::size(kind).is_some() => {}
-            (kind::STRING, [_, true, _]) => self.string_at(small)?,
-            (kind::TOKEN | kind::ASSET, [_, true, _]) => self.word_at(small)?,
-            (kind::SPECIFIER | kind::BLOCK | kind::DICTIONARY, [_, true, _]) => {}
-            (_, [_, true, _]) => return Ok(Some(Value::None)),
-            _ => return self.compound(kind, &mut self.cursor(packed)?, depth),
-        }
-        Ok(None)
+            (kind::INT64, [_, true, _]) => Value::Int64(small.cast_signed().into()),
+            (kind::TIME_CODE, [_, true, _]) => f32::from_bits(small).into(),
+            _ if kind == kind::SPECIFIER || kind::size(kind).is_some() => self.numbers(packed)?,
+            (kind::STRING, [_, true, _]) => Value::String(self.copy(words.string(small)?)?),
+            (kind::TOKEN, [_, true, _]) => Value::token(self.copy(words.text(small)?)?),
+            (kind::ASSET, [_, true, _]) => Value::AssetPath(self.copy(words.text(small)?)?.into()),
+            (kind::DICTIONARY, [_, true, _]) => Value::Dictionary(sdf::Dictionary::new()),
+            (_, [_, true, _]) => Value::None,
+            _ => self.compound(kind, &mut self.cursor(packed)?, depth)?,
+        })
     }
 
-    fn array(&mut self, packed: Packed) -> Result<Option<Value>> {
-        let (kind, mut cursor) = (packed.kind(), self.cursor(packed)?);
+    fn array(&mut self, packed: Packed) -> Result<Value> {
+        let (kind, at) = (packed.kind(), &mut self.cursor(packed)?);
         let count = match self.tables.version {
             _ if packed.payload() == 0 => 0,
             // A rank comes first.
-            4 => cursor.read::<[u32; 2]>()?[1] as usize,
-            5 | 6 => cursor.read::<u32>()? as usize,
-            _ => cursor.count()?,
+            4 => at.read::<[u32; 2]>()?[1] as usize,
+            5 | 6 => at.read::<u32>()? as usize,
+            _ => at.count()?,
         };
-        match (kind::size(kind), kind) {
+        Ok(match (kind::size(kind), kind) {
             (Some(size), _) if packed.flags()[2] => {
                 self.spend(count, size.max(4))?;
-                return compressed::decode(cursor, kind, count).map(Some);
+                compressed::decode(*at, kind, count)?
             }
             _ if packed.flags()[2] => return Err(DAMAGED),
             (Some(size), _) => {
-                cursor.take_items(count, size)?;
+                at.take_items(count, size)?;
                 self.spend(count, size)?;
+                self.numbers(packed)?
             }
-            (_, kind::TOKEN) => cursor.items(count)?.try_for_each(|word| self.word_at(word))?,
-            // `openusd` takes their count for 64 bits wide, and there even if they are empty.
-            (_, kind::STRING | kind::ASSET) => {
-                let mut texts = Vec::new();
-                for string in cursor.items(count)? {
-                    self.string_at(string)?;
-                    texts.push(self.tables.words.string(string)?.to_owned());
-                }
-                return Ok(Some(match kind {
-                    kind::STRING => Value::StringVec(texts),
-                    _ => Value::AssetPathVec(texts.into_iter().map(Into::into).collect()),
-                }));
-            }
-            _ => return Ok(Some(Value::None)),
-        }
-        Ok(None)
+            (_, kind::TOKEN) => Value::TokenVec(self.items(at, count, Self::word)?),
+            (_, kind::STRING) => Value::StringVec(self.items(at, count, Self::string)?),
+            (_, kind::ASSET) => Value::AssetPathVec(self.items(at, count, Self::asset)?),
+            _ => Value::None,
+        })
     }
 
-    fn compound(&mut self, kind: u8, at: &mut Cursor<'a>, depth: usize) -> Result<Option<Value>> {
-        match kind {
-            kind::ASSET | kind::PATH_EXPRESSION => self.string(at),
-            kind::DICTIONARY => return self.dictionary(at, depth).map(Some),
-            kind::TOKEN_LIST_OP => self.list_op(at, Self::word),
-            kind::STRING_LIST_OP => self.list_op(at, Self::string),
-            kind::PATH_LIST_OP => self.list_op(at, Self::path),
-            kind::INT64_LIST_OP => self.list_op(at, |_, at| at.take(8).map(drop)),
-            kind::REFERENCE_LIST_OP => self.list_op(at, |this, at| this.reference(at, depth)),
-            kind::PAYLOAD_LIST_OP => self.list_op(at, Self::payload),
-            kind::PAYLOAD => self.payload(at),
-            kind::TOKEN_VECTOR => self.list(at, Self::word),
-            kind::STRING_VECTOR => self.list(at, Self::string),
-            kind::LAYER_OFFSETS => self.list(at, |_, at| at.take(16).map(drop)),
+    fn compound(&mut self, kind: u8, at: &mut Cursor<'a>, depth: usize) -> Result<Value> {
+        Ok(match kind {
+            kind::ASSET => Value::AssetPath(self.asset(at)?),
+            kind::PATH_EXPRESSION => Value::PathExpression(self.string(at)?),
+            kind::DICTIONARY => Value::Dictionary(self.dictionary(at, depth)?),
+            kind::TOKEN_LIST_OP => Value::TokenListOp(self.list_op(at, Self::word)?),
+            kind::STRING_LIST_OP => Value::StringListOp(self.list_op(at, Self::string)?),
+            kind::PATH_LIST_OP => Value::PathListOp(self.list_op(at, Self::path)?),
+            kind::INT64_LIST_OP => Value::Int64ListOp(self.list_op(at, |_, at| at.read())?),
+            kind::REFERENCE_LIST_OP => {
+                Value::ReferenceListOp(self.list_op(at, |this, at| this.reference(at, depth))?)
+            }
+            kind::PAYLOAD_LIST_OP => Value::PayloadListOp(self.list_op(at, Self::payload)?),
+            // The old form of an explicit list, in which a blank payload stands for none.
+            kind::PAYLOAD => {
+                let is_blank = |p: &sdf::Payload| p.asset_path.is_empty() && p.prim_path.is_empty();
+                let payload = Some(self.payload(at)?).filter(|payload| !is_blank(payload));
+                Value::PayloadListOp(ListOp::explicit(payload))
+            }
+            kind::TOKEN_VECTOR => Value::TokenVec(self.list(at, Self::word)?),
+            kind::STRING_VECTOR => Value::StringVec(self.list(at, Self::string)?),
+            kind::DOUBLE_VECTOR => Value::DoubleVec(self.list(at, |_, at| at.read())?),
+            kind::LAYER_OFFSETS => Value::LayerOffsetVec(self.list(at, |_, at| at.read())?),
             kind::VARIANT_SELECTIONS => {
-                self.list(at, |this, at| this.string(at).and(this.string(at)))
+                let pairs = self.list(at, |this, at| Ok((this.string(at)?, this.string(at)?)))?;
+                Value::VariantSelectionMap(pairs.into_iter().collect())
             }
-            kind::RELOCATES => self.list(at, |this, at| this.path(at).and(this.path(at))),
-            // `openusd` reads it as an array, whose count differs in old versions.
-            kind::DOUBLE_VECTOR => {
-                let times = at.list()?;
-                self.spend(times.len(), size_of::<f64>())?;
-                return Ok(Some(Value::DoubleVec(times.collect())));
+            kind::RELOCATES => {
+                Value::Relocates(self.list(at, |this, at| Ok((this.path(at)?, this.path(at)?)))?)
             }
-            _ => return Ok(Some(Value::None)),
-        }
-        .map(|()| None)
+            _ => Value::None,
+        })
     }
 
-    /// Reads the entries one by one, since any of them may be one that `openusd` can't read.
-    fn dictionary(&mut self, at: &mut Cursor<'a>, depth: usize) -> Result<Value> {
+    fn dictionary(&mut self, at: &mut Cursor<'a>, depth: usize) -> Result<sdf::Dictionary> {
         if depth > limits::NESTING {
             return Err(Corrupt("dictionaries are nested too deep"));
         }
-        let mut entries = sdf::Dictionary::new();
-        for _ in 0..at.count()? {
-            let key = at.read()?;
-            self.string_at(key)?;
-            self.spend(1, 4 * size_of::<Value>())?;
+        let entries = self.list(at, |this, at| {
+            let key = this.string(at)?;
             at.jump()?;
-            let packed = Packed(at.read()?);
-            let value = match self.check(packed, depth + 1)? {
-                Some(value) => value,
-                None => self.decoder.value(bytemuck::cast(packed.0)).map_err(|_| DAMAGED)?,
-            };
-            entries.insert(self.tables.words.string(key)?.into(), value);
-        }
-        Ok(Value::Dictionary(entries))
+            Ok((key, this.value(Packed(at.read()?), depth + 1)?))
+        })?;
+        Ok(entries.into_iter().collect())
     }
 
-    fn reference(&mut self, at: &mut Cursor<'a>, depth: usize) -> Result<()> {
-        self.string(at).and(self.path(at))?;
-        at.take(size_of::<sdf::LayerOffset>())?;
-        // `openusd` reads the custom data itself, so nothing in it may need reading here.
-        for _ in 0..at.count()? {
-            self.string(at)?;
-            at.jump()?;
-            let packed = Packed(at.read()?);
-            match self.check(packed, depth + 1)? {
-                Some(Value::None) => return Err(DAMAGED),
-                _ if depth > limits::NESTING => return Err(DAMAGED),
-                _ => {}
-            }
-        }
-        Ok(())
+    fn reference(&mut self, at: &mut Cursor<'a>, depth: usize) -> Result<sdf::Reference> {
+        let (asset_path, prim_path, layer_offset) = (self.string(at)?, self.path(at)?, at.read()?);
+        let custom_data = self.dictionary(at, depth)?;
+        Ok(sdf::Reference { asset_path, prim_path, layer_offset, custom_data })
     }
 
-    fn payload(&mut self, at: &mut Cursor<'a>) -> Result<()> {
-        self.string(at).and(self.path(at))?;
-        at.take(if self.tables.version >= 8 { size_of::<sdf::LayerOffset>() } else { 0 }).map(drop)
+    fn payload(&mut self, at: &mut Cursor<'a>) -> Result<sdf::Payload> {
+        let (asset_path, prim_path) = (self.string(at)?, self.path(at)?);
+        let layer_offset = (self.tables.version >= 8).then(|| at.read()).transpose()?;
+        Ok(sdf::Payload { asset_path, prim_path, layer_offset })
     }
 
     /// A byte with one bit for each of six lists, and then those lists.
-    fn list_op(
+    fn list_op<T: Default + Clone + PartialEq>(
         &mut self,
         at: &mut Cursor<'a>,
-        item: impl Fn(&mut Self, &mut Cursor<'a>) -> Result<()>,
-    ) -> Result<()> {
-        let lists = (at.read::<u8>()? & 0b111_1110).count_ones();
-        (0..lists).try_for_each(|_| self.list(at, &item))
+        item: impl Fn(&mut Self, &mut Cursor<'a>) -> Result<T>,
+    ) -> Result<ListOp<T>> {
+        let bits = at.read::<u8>()?;
+        let mut list =
+            |bit: u8| if bits >> bit & 1 == 0 { Ok(Vec::new()) } else { self.list(at, &item) };
+        Ok(ListOp {
+            explicit: bits & 1 != 0,
+            explicit_items: list(1)?,
+            added_items: list(2)?,
+            prepended_items: list(5)?,
+            appended_items: list(6)?,
+            deleted_items: list(3)?,
+            ordered_items: list(4)?,
+        })
     }
 
-    fn list(
+    fn list<T>(
         &mut self,
         at: &mut Cursor<'a>,
-        item: impl Fn(&mut Self, &mut Cursor<'a>) -> Result<()>,
-    ) -> Result<()> {
+        item: impl Fn(&mut Self, &mut Cursor<'a>) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let count = at.count()?;
-        self.spend(count, size_of::<String>())?;
-        (0..count).try_for_each(|_| item(self, at))
+        self.items(at, count, item)
     }
 
-    fn word(&mut self, at: &mut Cursor<'a>) -> Result<()> {
-        self.word_at(at.read()?)
+    fn items<T>(
+        &mut self,
+        at: &mut Cursor<'a>,
+        count: usize,
+        item: impl Fn(&mut Self, &mut Cursor<'a>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.spend(count, size_of::<T>())?;
+        (0..count).map(|_| item(self, at)).collect()
     }
 
-    fn word_at(&mut self, index: u32) -> Result<()> {
-        self.spend(1, size_of::<String>() + self.tables.words.text(index)?.len())
+    fn copy(&self, text: &str) -> Result<String> {
+        self.spend(1, text.len()).map(|()| text.into())
     }
 
-    fn string(&mut self, at: &mut Cursor<'a>) -> Result<()> {
-        self.string_at(at.read()?)
+    fn word(&mut self, at: &mut Cursor<'a>) -> Result<openusd::tf::Token> {
+        self.copy(self.tables.words.text(at.read()?)?).map(Into::into)
     }
 
-    fn string_at(&mut self, index: u32) -> Result<()> {
-        self.spend(1, size_of::<String>() + self.tables.words.string(index)?.len())
+    fn string(&mut self, at: &mut Cursor<'a>) -> Result<String> {
+        self.copy(self.tables.words.string(at.read()?)?)
     }
 
-    /// Gives the decoder the text of a path, now that a value names it.
-    fn path(&mut self, at: &mut Cursor<'a>) -> Result<()> {
-        let index = at.read::<u32>()?;
-        if index as usize >= self.tables.path_count() {
-            return Err(BAD_INDEX);
-        }
-        let text = self.tables.path(index)?;
-        self.spend(1, text.len())?;
-        let paths = &mut self.decoder.paths;
-        paths.resize_with(paths.len().max(index as usize + 1), sdf::Path::default);
-        paths[index as usize] = text.as_str().into();
-        Ok(())
+    fn asset(&mut self, at: &mut Cursor<'a>) -> Result<sdf::AssetPath> {
+        self.string(at).map(Into::into)
+    }
+
+    fn path(&mut self, at: &mut Cursor<'a>) -> Result<sdf::Path> {
+        let text = self.tables.path(at.read()?)?;
+        self.spend(1, text.len()).map(|()| text.as_str().into())
     }
 }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 
-use super::escaped_name;
 use super::scanner::{Kind, Lexeme, Result, Scanner};
-use crate::layer::{is_name, is_used, is_variant};
+use super::{ID_EDIT, escaped_name};
+use crate::layer::{is_name, is_used, is_variant, unread};
 use crate::limits;
 
 /// Types under names that the parser lacks: those of early USD, and a few that it overlooks.
@@ -55,7 +55,7 @@ const KEYS: [&str; 4] = ["inherits", "variants", "variantSets", "relocates"];
 
 /// The same layer, line for line, in forms that the parser reads.
 pub fn mend(text: &str) -> Result<Cow<'_, str>> {
-    let mut mender = Mender { scanner: Scanner::new(text) };
+    let mut mender = Mender { scanner: Scanner::new(text), unread: None };
     mender.scanner.header()?;
     mender.metadata()?;
     mender.body(0)?;
@@ -64,6 +64,8 @@ pub fn mend(text: &str) -> Result<Cow<'_, str>> {
 
 struct Mender<'a> {
     scanner: Scanner<'a>,
+    /// What the property at hand holds that can't be read.
+    unread: Option<&'static str>,
 }
 
 impl<'a> Mender<'a> {
@@ -130,6 +132,13 @@ impl<'a> Mender<'a> {
     }
 
     fn property(&mut self, mut word: Lexeme<'a>) -> Result {
+        let start = self.scanner.start_of(word);
+        // The parser takes this edit of targets only after the `=`.
+        let reorders_targets = word.text == "reorder"
+            && !self.scanner.sees_any(&["nameChildren", "properties", "rootPrims"]);
+        if reorders_targets {
+            self.scanner.rewrite(start, "");
+        }
         while LIST_EDITS.contains(&word.text)
             || ["custom", "uniform", "varying", "config"].contains(&word.text)
         {
@@ -139,27 +148,43 @@ impl<'a> Mender<'a> {
             word = self.scanner.expect(Kind::Word, "a type")?;
         }
         // A statement that reorders children or properties has no type.
-        let type_name = if self.scanner.sees(b'=') { "" } else { self.declaration(word)? };
+        let (type_name, name) =
+            if self.scanner.sees(b'=') { Default::default() } else { self.declaration(word)? };
         let suffix = match self.scanner.takes(b'.') {
             true => self.scanner.expect(Kind::Word, "`timeSamples` or `connect`")?.text,
             false => "",
         };
         self.metadata()?;
-        if self.scanner.takes(b'=') {
+        if self.scanner.sees(b'=') {
+            let equals = self.scanner.next()?;
+            if reorders_targets {
+                self.scanner.replace(equals.span(), "= reorder ");
+            }
             match suffix {
-                "spline" => {
-                    self.scanner.remove(self.scanner.place(), skip_value)?;
-                    self.scanner.replace(self.scanner.place()..self.scanner.place(), "{}");
-                }
-                "connect" => self.value("rel", 0)?,
-                _ => self.value(type_name, 0)?,
+                "spline" => self.pass_over(unread::SPLINE)?,
+                "connect" => self.value("rel")?,
+                _ if is_known(type_name) => self.value(type_name)?,
+                _ => self.pass_over(unread::UNKNOWN_TYPE)?,
             }
         }
-        self.metadata()
+        self.metadata()?;
+
+        if let Some(what) = self.unread.take() {
+            let declaration = format!("{type_name} {name} ({} = {what:?})", unread::KEY);
+            self.scanner.rewrite(start, &declaration);
+        }
+        Ok(())
     }
 
-    /// The rest of a type, and the name that follows it. Returns the type of one element.
-    fn declaration(&mut self, word: Lexeme<'a>) -> Result<&'a str> {
+    /// Passes a value that can't be read. Its property will say so, and have none.
+    fn pass_over(&mut self, what: &'static str) -> Result {
+        self.unread = Some(what);
+        skip_value(&mut self.scanner)
+    }
+
+    /// The rest of a type, and the name that follows it. Returns the type of one element, and the
+    /// mended name.
+    fn declaration(&mut self, word: Lexeme<'a>) -> Result<(&'a str, Cow<'a, str>)> {
         let known = TYPES.iter().find(|(old, _)| *old == word.text).map(|(_, new)| *new);
         if let Some(known) = known {
             self.scanner.replace(word.span(), known);
@@ -168,14 +193,16 @@ impl<'a> Mender<'a> {
             self.scanner.expect(Kind::Mark(b']'), "`]`")?;
         }
         let name = self.scanner.next()?;
-        match name.kind {
+        let mended = match name.kind {
             Kind::Word if !name.text.is_ascii() => {
-                self.scanner.replace(name.span(), &escaped_name(name.text));
+                let escaped = escaped_name(name.text);
+                self.scanner.replace(name.span(), &escaped);
+                escaped.into()
             }
-            Kind::Word | Kind::String => {}
+            Kind::Word | Kind::String => name.text.into(),
             _ => return Err(name.is_not("a name")),
-        }
-        Ok(known.unwrap_or(word.text))
+        };
+        Ok((known.unwrap_or(word.text), mended))
     }
 
     /// Entries in parentheses, if any come next. Those that nothing uses are removed: they are
@@ -196,28 +223,24 @@ impl<'a> Mender<'a> {
     }
 
     fn entry(&mut self, first: Lexeme<'a>) -> Result {
+        let start = self.scanner.start_of(first);
         let is_edit = LIST_EDITS.contains(&first.text);
         let key = if is_edit { self.scanner.expect(Kind::Word, "a key")? } else { first };
-        if is_used(key.text).is_none() && !KEYS.contains(&key.text) {
-            return self.scanner.remove(first.start, |scanner| {
-                scanner.expect(Kind::Mark(b'='), "`=`")?;
-                skip_value(scanner)
-            });
-        }
         if key.text == "inactiveIds" {
             // The parser takes no edit of a list that it doesn't know.
-            if first.text == "delete" {
-                return self.scanner.remove(first.start, |s| s.next().and_then(|_| skip_value(s)));
-            } else if is_edit {
-                self.scanner.replace(first.span(), "");
-            }
+            self.scanner.rewrite(start, &format!("{ID_EDIT}{} ", first.text));
         }
         self.scanner.expect(Kind::Mark(b'='), "`=`")?;
+        if is_used(key.text).is_none() && !KEYS.contains(&key.text) {
+            skip_value(&mut self.scanner)?;
+            self.scanner.rewrite(start, "");
+            return Ok(());
+        }
         match key.text {
             "clips" | "variants" | "expressionVariables" => self.dictionary(0),
-            "active" => self.value("bool", 0),
+            "active" | "instanceable" => self.value("bool"),
             "references" | "payload" | "subLayers" => self.arcs(),
-            _ => self.value("", 0),
+            _ => self.value(""),
         }
     }
 
@@ -247,7 +270,7 @@ impl<'a> Mender<'a> {
             self.scanner.expect(Kind::Mark(b'='), "`=`")?;
             match key.text {
                 "customData" => self.dictionary(0)?,
-                _ => self.value("double", 0)?,
+                _ => self.value("double")?,
             }
             while self.scanner.takes(b';') || self.scanner.takes(b',') {}
         }
@@ -261,11 +284,11 @@ impl<'a> Mender<'a> {
         }
         while !self.scanner.takes(b'}') {
             let word = self.scanner.expect(Kind::Word, "a type or `}`")?;
-            let type_name = self.declaration(word)?;
+            let (type_name, _) = self.declaration(word)?;
             self.scanner.expect(Kind::Mark(b'='), "`=`")?;
             match type_name {
                 "dictionary" => self.dictionary(depth + 1)?,
-                _ => self.value(type_name, 0)?,
+                _ => self.value(type_name)?,
             }
             while self.scanner.takes(b';') || self.scanner.takes(b',') {}
         }
@@ -273,9 +296,9 @@ impl<'a> Mender<'a> {
     }
 
     /// A value, or a table of time samples, whose elements have the type `type_name`.
-    fn value(&mut self, type_name: &str, depth: usize) -> Result {
+    fn value(&mut self, type_name: &str) -> Result {
         let first = self.scanner.next()?;
-        self.value_from(first, (type_name, tuple_size(type_name)), depth, false)
+        self.value_from(first, (type_name, tuple_size(type_name)), 0, false)
     }
 
     fn value_from(
@@ -301,6 +324,7 @@ impl<'a> Mender<'a> {
             match next.kind {
                 Kind::Mark(mark) if mark == close => break,
                 Kind::Mark(b',' | b':' | b';') => continue,
+                _ if close == b'}' && count % 2 == 0 => self.atom(next, "double", false)?,
                 _ => self.value_from(next, of, depth + 1, close == b'}')?,
             }
             count += 1;
@@ -313,24 +337,29 @@ impl<'a> Mender<'a> {
 
     fn atom(&mut self, atom: Lexeme<'a>, type_name: &str, is_sample: bool) -> Result {
         let mended = match (atom.kind, type_name) {
-            (Kind::Number | Kind::Word, "bool") if !is_sample && atom.text != "None" => {
-                let is_false = atom.text == "0" || atom.text.eq_ignore_ascii_case("false");
-                (!is_false).to_string()
+            (Kind::Word, _) if atom.text == "None" => return Ok(()),
+            (Kind::Word, _) if atom.text == "edit" => return self.pass_over(unread::ARRAY_EDIT),
+            (Kind::Word, _) if atom.text == "AnimationBlock" => {
+                self.unread = Some(unread::ANIMATION_BLOCK);
+                return Ok(());
             }
-            (Kind::Number, _) => match mended_number(atom.text) {
+            (Kind::Number | Kind::Word | Kind::String, "bool") => {
+                flag(atom).ok_or_else(|| atom.is_not("`true` or `false`"))?.to_string()
+            }
+            (Kind::Number, _) => match mended_number(atom.text, type_name) {
                 Some(number) => number,
                 None => return Ok(()),
             },
             (Kind::Word, _) if atom.text == "inf" => "1e999".into(),
             (Kind::Mark(b'-' | b'+'), _) => {
+                let start = self.scanner.start_of(atom);
                 let word = self.scanner.expect(Kind::Word, "a number")?;
                 if word.text != "inf" && word.text != "nan" {
                     return Err(word.is_not("a number"));
                 }
                 let number =
                     if word.text == "inf" { format!("{}1e999", atom.text) } else { "nan".into() };
-                self.scanner.replace(atom.span(), "");
-                self.scanner.replace(word.span(), &number);
+                self.scanner.rewrite(start, &number);
                 return Ok(());
             }
             (Kind::String, "asset") if !is_sample => format!("@@@{}@@@", atom.content()),
@@ -357,9 +386,35 @@ fn tuple_size(type_name: &str) -> Option<usize> {
     }
 }
 
-/// The parser wants a digit on each side of the point.
+/// Whether the parser reads values of this type. USD keeps those of any other as text.
+fn is_known(type_name: &str) -> bool {
+    const PLAIN: &str = "rel bool uchar int int64 half float double timecode string token asset \
+                         quath quatf quatd";
+    const TUPLES: &str = "int half float double point normal vector color texCoord matrix frame";
+    match type_name.split_once(['2', '3', '4']) {
+        _ if type_name.is_empty() || PLAIN.split(' ').any(|plain| plain == type_name) => true,
+        Some((stem, "" | "h" | "f" | "d")) => TUPLES.split(' ').any(|tuple| tuple == stem),
+        _ => false,
+    }
+}
+
+fn flag(atom: Lexeme<'_>) -> Option<bool> {
+    let text = if atom.kind == Kind::String { atom.content() } else { atom.text };
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" => Some(true),
+        "false" | "no" => Some(false),
+        number => number.parse().ok().map(|number: f64| number != 0.0),
+    }
+}
+
+/// The parser wants a digit on each side of a point, and no point in an integer.
 #[inline]
-fn mended_number(number: &str) -> Option<String> {
+fn mended_number(number: &str, type_name: &str) -> Option<String> {
+    if type_name.starts_with("int") && number.parse::<i64>().is_err() {
+        let unsigned = number.parse().map(u64::cast_signed);
+        let whole = unsigned.or_else(|_| number.parse().map(|real: f64| real as i64));
+        return Some(whole.ok()?.to_string());
+    }
     let (whole, fraction) = number.split_once('.')?;
     let has_fraction = fraction.starts_with(|c: char| c.is_ascii_digit());
     let zero = |is_needed| if is_needed { "0" } else { "" };

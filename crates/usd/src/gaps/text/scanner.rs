@@ -67,6 +67,14 @@ impl<'a> Lexeme<'a> {
     }
 }
 
+/// A place in the text, and how far the mending had come there.
+#[derive(Clone, Copy)]
+pub struct Start {
+    place: usize,
+    mended: usize,
+    copied: usize,
+}
+
 pub struct Scanner<'a> {
     text: &'a str,
     place: usize,
@@ -87,12 +95,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    pub fn place(&self) -> usize {
-        self.place
-    }
-
-    /// Replaces a span that has been passed, and that no earlier replacement ends within. Its line
-    /// breaks stay, so that errors name the right lines.
+    /// Replaces what was just passed. Its line breaks stay, so that errors name the right lines.
     pub fn replace(&mut self, span: Range<usize>, with: &str) {
         self.mended.push_str(&self.text[self.copied..span.start]);
         self.mended.push_str(with);
@@ -100,22 +103,27 @@ impl<'a> Scanner<'a> {
         self.copied = span.end;
     }
 
-    /// Removes all from `start` on that `skip` passes.
-    pub fn remove(&mut self, start: usize, skip: impl FnOnce(&mut Self) -> Result) -> Result {
-        let mended = std::mem::take(&mut self.mended);
-        let copied = std::mem::replace(&mut self.copied, self.place);
-        skip(self)?;
-        (self.mended, self.copied) = (mended, copied);
-        self.replace(start.max(copied)..self.place, "");
-        Ok(())
+    /// Remembers the start of the lexeme that was just passed.
+    pub fn start_of(&self, lexeme: Lexeme<'_>) -> Start {
+        Start { place: lexeme.start, mended: self.mended.len(), copied: self.copied }
+    }
+
+    /// Replaces all that has been passed since `start`, whatever was mended in it.
+    pub fn rewrite(&mut self, start: Start, with: &str) {
+        self.mended.truncate(start.mended);
+        self.copied = start.copied;
+        self.replace(start.place..self.place, with);
     }
 
     /// Passes the first line, which the parser takes in one spelling only.
     pub fn header(&mut self) -> Result {
         let line = self.text.lines().next().unwrap_or_default();
         if !line.starts_with("#usda") {
-            let message = "this is not a USD file: a text layer starts with `#usda 1.0`".into();
-            return Err(Mistake { place: 0, message });
+            let message = match line.starts_with("version https://git-lfs") {
+                true => "this is a Git LFS pointer; fetch the real file with `git lfs pull`",
+                false => "this is not a USD file: a text layer starts with `#usda 1.0`",
+            };
+            return Err(Mistake { place: 0, message: message.into() });
         }
         self.place = line.len();
         if line != "#usda 1.0" {
@@ -128,6 +136,12 @@ impl<'a> Scanner<'a> {
     pub fn sees(&mut self, mark: u8) -> bool {
         self.skip_blanks();
         self.text.as_bytes().get(self.place) == Some(&mark)
+    }
+
+    /// Whether something that starts with one of `words` comes next.
+    pub fn sees_any(&mut self, words: &[&str]) -> bool {
+        self.skip_blanks();
+        words.iter().any(|word| self.text[self.place..].starts_with(word))
     }
 
     /// Passes `mark` if it comes next.
