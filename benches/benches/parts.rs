@@ -79,9 +79,12 @@ fn make_instance_rows(bencher: Bencher<'_, '_>) {
     let (bridge, mut world) = loaded(CUBES.animated().0);
     let (reader, entities) =
         (RowReader::new(&mut world, bridge.prims()), bridge.instances().entities());
-    bencher
-        .counter(ItemsCount::new(entities.len()))
-        .bench_local(|| Vec::from_iter(entities.iter().map(|&entity| reader.row(entity))));
+    let mut rows = vec![Default::default(); entities.len()];
+    bencher.counter(ItemsCount::new(entities.len())).bench_local(|| {
+        for (entities, rows) in entities.chunks(2048).zip(rows.chunks_mut(2048)) {
+            reader.fill(entities.iter().copied(), rows);
+        }
+    });
 }
 
 /// Faces of four corners are convex, and larger ones are stars.

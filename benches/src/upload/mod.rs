@@ -176,8 +176,12 @@ impl<'a> Table<'a> {
             self.block.address(),
             self.source.len() as u32,
             dirty,
-            |rows, staged| {
-                staged.copy_from_slice(&self.source[rows.start as usize..rows.end as usize]);
+            |ranges, mut staged| {
+                for rows in ranges {
+                    let front;
+                    (front, staged) = staged.split_at_mut(rows.len());
+                    front.copy_from_slice(&self.source[rows.start as usize..rows.end as usize]);
+                }
             },
         )?;
         self.submitter.run(&self.gpu)?;

@@ -4,6 +4,7 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use primrow_scene::{LocatorSet, Notice, Path, SceneView};
 
+use crate::columns::PARALLEL_FROM;
 use crate::group::Groups;
 use crate::{Group, GroupId, Prims, Signature, Warnings};
 
@@ -69,6 +70,23 @@ impl Apply<'_> {
             let notice = Notice::Dirtied { paths: paths.into(), locators: locators.into() };
             self.changes.requests.push(notice);
         }
+    }
+
+    /// Reports `entities` while `write` changes them, on another thread if they are many.
+    pub(crate) fn report_beside<T: Send>(
+        &mut self,
+        entities: Vec<Entity>,
+        bits: Signature,
+        write: impl FnOnce(&mut World) -> T + Send,
+    ) -> T {
+        let (write, mut report) =
+            (|| write(self.world), || self.groups.report(&entities, bits, true));
+        let (written, ()) = match entities.len() {
+            ..PARALLEL_FROM => (write(), report()),
+            _ => rayon::join(write, report),
+        };
+        self.changes.reports.push((bits, entities));
+        written
     }
 
     fn record(&mut self, entities: &[Entity], bits: Signature, held: bool) {

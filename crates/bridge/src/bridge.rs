@@ -162,15 +162,12 @@ impl Bridge {
             return None;
         }
         let Folded { mut pending, removed, vacated } = self.fold(world, scene);
-        self.narrow_to_kinds(&mut pending);
-
         let (world, managers, tree) = (&*world, &self.managers, &self.prims);
-        let pull = |run| pull_run(managers, world, tree, scene, run);
+        let pull = |run: &mut [Pending]| pull_run(managers, world, tree, scene, run);
         let runs: Vec<Vec<Pulled>> = match self.run_length(&pending) {
-            Some(length) => pending.par_chunks(length).map(pull).collect(),
-            None => pending.chunks(RUN).map(pull).collect(),
+            Some(length) => pending.par_chunks_mut(length).map(pull).collect(),
+            None => pending.chunks_mut(RUN).map(pull).collect(),
         };
-
         self.forget_warnings(&pending, &vacated);
         let mut payloads: Vec<Vec<AnyPayload>> = self.managers.iter().map(|_| Vec::new()).collect();
         for Pulled { manager, payload, warnings } in runs.into_iter().flatten() {
@@ -294,21 +291,16 @@ impl Bridge {
         fold.finish(scene, world)
     }
 
-    fn narrow_to_kinds(&self, pending: &mut [Pending]) {
-        let mut by_kind = HashMap::default();
-        for run in pending.chunk_by_mut(|a, b| a.kind == b.kind) {
-            let kind = run[0].kind;
-            let accepts = |i: &Interest| i.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind));
-            let managers = *by_kind.entry(kind).or_insert_with(|| select(&self.managers, accepts));
-            run.iter_mut().for_each(|pending| pending.managers &= managers);
-        }
-    }
-
     /// How many prims each parallel task takes; none if one thread is quicker.
     fn run_length(&self, pending: &[Pending]) -> Option<usize> {
         // A single prim's geometry can be any size, so even a few are worth sharing out.
         let geometry = select(&self.managers, |i| i.priority == crate::Priority::GEOMETRY);
-        let heavy = pending.iter().filter(|pending| pending.managers & geometry != 0);
+        let heavy = pending.iter().filter(|pending| {
+            members(pending.managers & geometry).any(|index| {
+                let node = self.prims.tree.get(pending.path);
+                node.is_some_and(|node| self.managers[index].interest.accepts(node.kind))
+            })
+        });
         match heavy.take(2).count() {
             2 => Some(pending.len().div_ceil(4 * rayon::current_num_threads()).min(RUN)),
             _ => (pending.len() >= PARALLEL_FROM).then_some(RUN),
@@ -332,8 +324,12 @@ fn pull_run(
     world: &World,
     tree: &Prims,
     scene: &dyn SceneView,
-    pending: &[Pending],
+    pending: &mut [Pending],
 ) -> Vec<Pulled> {
+    pending.iter_mut().for_each(|pending| pending.look_up(tree));
+    narrow_to_kinds(managers, pending);
+
+    let pending = &*pending;
     let paths: Vec<Path> = pending.iter().map(|pending| pending.path).collect();
     // A prim that has gone or changed type since its notice reads as empty until the next one.
     let current = |(prim, pending): (Option<_>, &Pending)| {
@@ -357,6 +353,13 @@ fn pull_run(
         Pulled { manager: index, payload, warnings: pull.warnings.into_inner() }
     };
     members(wanted).map(pull_one).collect()
+}
+
+fn narrow_to_kinds(managers: &[Registered], pending: &mut [Pending]) {
+    for run in pending.chunk_by_mut(|a, b| a.kind == b.kind) {
+        let accepting = select(managers, |interest| interest.accepts(run[0].kind));
+        run.iter_mut().for_each(|pending| pending.managers &= accepting);
+    }
 }
 
 fn select(managers: &[Registered], wanted: impl Fn(&Interest) -> bool) -> ManagerSet {

@@ -2,10 +2,14 @@
 
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::{DirtySet, Signature};
 
 const NO_SLOT: u32 = u32::MAX;
+
+/// Entities that one parallel task looks up. Scattered ones miss the cache, at some 15 ns each.
+const TASK: usize = 1024;
 
 /// Names a [`Group`] of one bridge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +56,14 @@ impl Group {
     /// Those who left since the dirty set was cleared. Handle them first: one may have come back.
     pub fn left(&self) -> &[Entity] {
         &self.left
+    }
+
+    /// Dirties the members among `entities`.
+    fn touch(&mut self, entities: &[Entity]) {
+        let slot = |entity: &Entity| self.slots.get(entity.index_u32() as usize).copied();
+        let slots: Vec<u32> =
+            entities.par_iter().with_min_len(TASK).map(|e| slot(e).unwrap_or(NO_SLOT)).collect();
+        slots.into_iter().filter(|&slot| slot != NO_SLOT).for_each(|slot| self.dirty.insert(slot));
     }
 
     #[inline]
@@ -124,12 +136,15 @@ impl Groups {
     }
 
     pub(crate) fn signature(&self, entity: Entity) -> Signature {
-        let class = self.classes.get(entity.index_u32() as usize).copied().unwrap_or(0);
-        self.signatures[class as usize]
+        self.signatures[self.class_index(entity) as usize]
     }
 
     /// Gives `entities` these bits, or takes them away, and tells the groups concerned.
     pub(crate) fn report(&mut self, entities: &[Entity], bits: Signature, held: bool) {
+        if self.leaves_signatures(entities, bits, held) {
+            let watchers = self.groups.iter_mut().filter(|group| group.watches.intersects(bits));
+            return watchers.for_each(|group| group.touch(entities));
+        }
         let Some(last) = entities.iter().map(|entity| entity.index_u32() as usize).max() else {
             return;
         };
@@ -172,6 +187,24 @@ impl Groups {
             group.dirty.clear();
             group.left = Vec::new();
         }
+    }
+
+    /// Whether a report changes values only, as most do. Then nobody joins or leaves a group.
+    fn leaves_signatures(&self, entities: &[Entity], bits: Signature, held: bool) -> bool {
+        let is_left = |class: u32| match self.signatures[class as usize] {
+            signature if held => signature.contains(bits),
+            signature => !signature.intersects(bits),
+        };
+        entities.par_chunks(2 * TASK).all(|entities| {
+            let mut last = None;
+            let mut classes = entities.iter().map(|&entity| self.class_index(entity));
+            classes.all(|class| last.replace(class) == Some(class) || is_left(class))
+        })
+    }
+
+    #[inline]
+    fn class_index(&self, entity: Entity) -> u32 {
+        self.classes.get(entity.index_u32() as usize).copied().unwrap_or(0)
     }
 
     fn class(&mut self, signature: Signature) -> u32 {

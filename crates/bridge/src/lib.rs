@@ -10,6 +10,7 @@
 
 mod apply;
 mod bridge;
+mod columns;
 mod dirty;
 pub mod geometry;
 mod group;

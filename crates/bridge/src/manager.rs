@@ -47,6 +47,10 @@ impl Interest {
     pub fn only(self, kinds: &[Token]) -> Self {
         Self { kinds: Some(kinds.to_vec()), ..self }
     }
+
+    pub(crate) fn accepts(&self, kind: Token) -> bool {
+        self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind))
+    }
 }
 
 /// Owns one kind of data in the world, and keeps it equal to the scene.
@@ -97,7 +101,7 @@ impl<M: Manager> AnyManager for M {
     fn pull(&self, pull: &Pull<'_>) -> Option<AnyPayload> {
         let mut payload = Payload::with_capacity(pull.len());
         Manager::pull(self, pull, &mut payload);
-        let rows = payload.entities().len();
+        let rows = payload.len();
         (rows > 0).then(|| AnyPayload { payload: Box::new(payload), rows })
     }
 

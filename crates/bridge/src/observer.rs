@@ -21,7 +21,7 @@ impl Observer for Inbox {
     }
 }
 
-/// A prim that some managers have to read.
+/// A prim that some managers have to read, once it has been [looked up](Self::look_up).
 #[derive(Clone, Copy)]
 pub(crate) struct Pending {
     pub(crate) entity: Entity,
@@ -29,6 +29,21 @@ pub(crate) struct Pending {
     pub(crate) path: Path,
     pub(crate) kind: Token,
     pub(crate) is_new: bool,
+}
+
+impl Pending {
+    fn new(path: Path, managers: ManagerSet) -> Self {
+        Self { entity: Entity::PLACEHOLDER, managers, path, kind: Token::EMPTY, is_new: false }
+    }
+
+    /// Finds the prim's entity and type. That misses the cache, so it is left to the threads.
+    #[inline]
+    pub(crate) fn look_up(&mut self, prims: &Prims) {
+        match prims.tree.get(self.path) {
+            Some(node) => (self.entity, self.kind) = (node.entity, node.kind),
+            None => self.managers = 0,
+        }
+    }
 }
 
 /// What a stream of notices comes to.
@@ -46,6 +61,8 @@ pub(crate) struct Folded {
 pub(crate) struct Fold<'a> {
     prims: &'a mut Prims,
     folded: Folded,
+    /// Dirtying changes nothing in the tree, so these wait until it has its last form.
+    dirtied: Vec<(Path, ManagerSet)>,
     moved: Vec<Path>,
     /// Subtrees to compare with the scene once all notices are in.
     unverified: Vec<Path>,
@@ -53,7 +70,8 @@ pub(crate) struct Fold<'a> {
 
 impl<'a> Fold<'a> {
     pub(crate) fn new(prims: &'a mut Prims) -> Self {
-        Self { prims, folded: Folded::default(), moved: Vec::new(), unverified: Vec::new() }
+        let (folded, dirtied, moved, unverified) = Default::default();
+        Self { prims, folded, dirtied, moved, unverified }
     }
 
     /// Has everything read again.
@@ -76,11 +94,7 @@ impl<'a> Fold<'a> {
             Notice::Dirtied { paths, locators } => {
                 let managers = interested(locators);
                 if managers != 0 {
-                    // In this order, every table is then read from front to back.
-                    let mut paths = paths.to_vec();
-                    paths.sort_unstable_by_key(|path| path.index() as u32);
-                    self.folded.pending.reserve(paths.len());
-                    paths.into_iter().for_each(|path| self.mark(path, managers));
+                    self.dirtied.extend(paths.iter().map(|&path| (path, managers)));
                 }
             }
         }
@@ -92,6 +106,8 @@ impl<'a> Fold<'a> {
             self.verify(scene, root);
         }
 
+        self.merge_dirtied();
+
         // A prim that was removed after it was marked has left a stale entry behind.
         let mut place = 0;
         self.folded.pending.retain_mut(|pending| {
@@ -99,7 +115,7 @@ impl<'a> Fold<'a> {
             place += 1;
             let Some(node) = node else { return false };
             node.pending = Node::NOT_PENDING;
-            (pending.entity, pending.kind) = (node.entity, node.kind);
+            pending.kind = node.kind;
             pending.is_new = node.entity == Entity::PLACEHOLDER;
             true
         });
@@ -115,7 +131,29 @@ impl<'a> Fold<'a> {
         self.spawn(world, true, |info| {
             (info, Transform::default(), Visibility::default(), Gprim::default())
         });
+        let dirtied = self.dirtied.into_iter().map(|(path, managers)| Pending::new(path, managers));
+        self.folded.pending.extend(dirtied);
         self.folded
+    }
+
+    /// Leaves each dirtied prim once, and none of those that are read whole anyway.
+    fn merge_dirtied(&mut self) {
+        // In this order, every table is read from front to back.
+        let key = |(path, _): &(Path, ManagerSet)| path.index() as u32;
+        if !self.dirtied.is_sorted_by_key(key) {
+            radsort::sort_by_key(&mut self.dirtied, key);
+        }
+        self.dirtied.dedup_by(|(path, managers), (kept, all)| {
+            let is_same = path == kept;
+            if is_same {
+                *all |= *managers;
+            }
+            is_same
+        });
+        if !self.folded.pending.is_empty() {
+            let is_unmarked = |node: &Node| node.pending == Node::NOT_PENDING;
+            self.dirtied.retain(|&(path, _)| self.prims.tree.get(path).is_some_and(is_unmarked));
+        }
     }
 
     /// Spawns whole bundles, so that the built-in managers move no entity between archetypes.
@@ -123,35 +161,25 @@ impl<'a> Fold<'a> {
     where
         B: bevy_ecs::bundle::Bundle<Effect: bevy_ecs::bundle::NoBundleEffect>,
     {
-        let is_due = |p: &&mut Pending| p.is_new && geometry::KINDS.contains(&p.kind) == gprims;
-        let due: Vec<&mut Pending> = self.folded.pending.iter_mut().filter(is_due).collect();
+        let is_due = |p: &&Pending| p.is_new && geometry::KINDS.contains(&p.kind) == gprims;
+        let due: Vec<&Pending> = self.folded.pending.iter().filter(is_due).collect();
         if due.is_empty() {
             return;
         }
         let bundles = due.iter().map(|p| bundle(PrimInfo { path: p.path, kind: p.kind }));
         let entities: Vec<Entity> = world.spawn_batch(bundles).collect();
         for (pending, entity) in due.into_iter().zip(entities) {
-            pending.entity = entity;
             self.prims.bind(pending.path, entity);
         }
     }
 
+    /// Has every manager read the prim at `path`.
     #[inline]
-    fn mark(&mut self, path: Path, managers: ManagerSet) {
-        let Some(node) = self.prims.tree.get_mut(path) else { return };
-        let pending = &mut self.folded.pending;
-        if node.pending == Node::NOT_PENDING {
-            node.pending = pending.len() as u32;
-            pending.push(Pending {
-                entity: node.entity,
-                managers,
-                path,
-                kind: node.kind,
-                is_new: false,
-            });
-        } else {
-            pending[node.pending as usize].managers |= managers;
-        }
+    fn mark(&mut self, path: Path) {
+        let node = self.prims.tree.get_mut(path).filter(|node| node.pending == Node::NOT_PENDING);
+        let Some(node) = node else { return };
+        node.pending = self.folded.pending.len() as u32;
+        self.folded.pending.push(Pending::new(path, ManagerSet::MAX));
     }
 
     fn add(&mut self, path: Path, kind: Token) {
@@ -163,7 +191,7 @@ impl<'a> Fold<'a> {
             }
             None => return self.insert(path, Node::new(kind)),
         }
-        self.mark(path, ManagerSet::MAX);
+        self.mark(path);
     }
 
     fn insert(&mut self, path: Path, node: Node) {
@@ -173,7 +201,7 @@ impl<'a> Fold<'a> {
             Node::new(Token::EMPTY)
         });
         for path in ancestors.into_iter().chain([path]) {
-            self.mark(path, ManagerSet::MAX);
+            self.mark(path);
         }
     }
 

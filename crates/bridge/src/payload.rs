@@ -14,6 +14,10 @@ impl<T> Payload<T> {
         Self { entities: Vec::with_capacity(rows), rows: Vec::with_capacity(rows) }
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
     /// Appends one row.
     #[inline]
     pub fn push(&mut self, entity: Entity, row: T) {

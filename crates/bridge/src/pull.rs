@@ -61,6 +61,14 @@ impl<'a> Pull<'a> {
         self.warnings.borrow_mut().push((path, message.to_string()));
     }
 
+    /// What `read` gives for each of the [prims](Self::prims).
+    #[inline]
+    pub(crate) fn gather<T>(&self, read: impl Fn(PulledPrim<'a>) -> T) -> Vec<T> {
+        let mut all = Vec::with_capacity(self.pending.len());
+        self.prims().for_each(|prim| all.push(read(prim)));
+        all
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.prims().count()
     }

@@ -81,9 +81,22 @@ impl<'a> RowReader<'a> {
     /// The row of a gprim, or a gap for any other entity.
     #[inline]
     pub fn row(&self, entity: Entity) -> InstanceRow {
-        let Ok((own, gprim, deformed)) = self.query.get_manual(self.world, entity) else {
-            return InstanceRow::default();
-        };
+        self.assemble(self.query.get_manual(self.world, entity).ok())
+    }
+
+    /// Writes the row of each entity. For scattered ones this is quicker than one at a time.
+    pub fn fill(&self, entities: impl Iterator<Item = Entity>, rows: &mut [InstanceRow]) {
+        // With a loop for each step, the cache misses overlap.
+        let mut all = Vec::with_capacity(rows.len());
+        entities.for_each(|entity| all.push(entity));
+        let find = |&entity| self.query.get_manual(self.world, entity).ok();
+        let parts: Vec<_> = all.iter().map(find).collect();
+        rows.iter_mut().zip(parts).for_each(|(row, parts)| *row = self.assemble(parts));
+    }
+
+    #[inline]
+    fn assemble(&self, parts: Option<(&Transform, &Gprim, Option<&Deformed>)>) -> InstanceRow {
+        let Some((own, gprim, deformed)) = parts else { return InstanceRow::default() };
         let space =
             deformed.and_then(|deformed| self.world.get(self.prims.entity(deformed.space?)?));
         let row = |id| InstanceRow::new(space.unwrap_or(own).world(), id, gprim.tint());

@@ -1,6 +1,7 @@
 //! A table on the device that follows one on the host.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use bytemuck::Pod;
 use primrow_bridge::DirtySet;
@@ -50,6 +51,19 @@ impl<Row: Pod + Send> Mirror<Row> {
         dirty: &DirtySet,
         row: impl Fn(u32) -> Row + Sync,
     ) -> Result<bool> {
+        self.sync_with(gpu, len, dirty, |slots, rows| {
+            slots.iter().cloned().flatten().zip(rows).for_each(|(slot, to)| *to = row(slot));
+        })
+    }
+
+    /// The same, with `fill` as for [`Gpu::upload_rows`].
+    pub(crate) fn sync_with(
+        &mut self,
+        gpu: &Gpu,
+        len: u32,
+        dirty: &DirtySet,
+        fill: impl Fn(&[Range<u32>], &mut [Row]) + Sync,
+    ) -> Result<bool> {
         if dirty.is_empty() && len == self.len {
             return Ok(false);
         }
@@ -61,9 +75,7 @@ impl<Row: Pod + Send> Mirror<Row> {
             _ => ranges.push(self.len..len),
         }
 
-        gpu.upload_rows(self.block.address(), len, &ranges, |slots, rows: &mut [Row]| {
-            slots.zip(rows).for_each(|(slot, to)| *to = row(slot));
-        })?;
+        gpu.upload_rows(self.block.address(), len, &ranges, fill)?;
         self.len = len;
         Ok(true)
     }

@@ -1,11 +1,11 @@
 //! Local transforms, and the world transforms that follow from them.
 
 use bevy_ecs::component::Component;
-use bevy_ecs::entity::{Entity, EntityIndexSet};
+use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DMat4};
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
-use rayon::prelude::*;
 
+use crate::columns::Columns;
 use crate::query::KeptQuery;
 use crate::{Apply, DirtySet, Interest, Manager, Payload, Priority, Pull, Signature};
 
@@ -42,11 +42,8 @@ pub(super) fn usable(matrix: DMat4) -> Option<DAffine3> {
     matrix.to_cols_array().iter().fold(true, fits).then(|| DAffine3::from_mat4(matrix))
 }
 
-/// Rows that are written in one go, with a reference to each at hand.
+/// The most rows that wait to be written, so that a load frees its payloads as it goes.
 const ROUND: usize = 1 << 16;
-
-/// Rows in one parallel task. Scattered ones miss the cache, so that so few repay a thread.
-const TASK: usize = 512;
 
 pub(super) struct Row {
     /// Its world transform holds unless an ancestor moves in this batch too.
@@ -61,6 +58,7 @@ pub(super) struct Transforms {
     /// The prims with children among those.
     tops: Vec<Entity>,
     seen: DirtySet,
+    columns: Columns<Transform>,
     query: KeptQuery<&'static mut Transform>,
 }
 
@@ -79,13 +77,17 @@ impl Manager for Transforms {
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Row>) {
+        // Scattered prims miss the cache at every step. With a loop for each, the misses overlap.
+        let parents = pull.gather(|prim| prim.path.parent());
+        let sources = pull.gather(|prim| prim.data.source(XFORM));
+        let matrices: Vec<_> = sources.iter().map(|&source| source?.get_at::<DMat4>(0.0)).collect();
+
         let mut above = (None, DAffine3::IDENTITY);
-        for prim in pull.prims() {
-            let local = prim.data.get(XFORM).map_or(Some(DAffine3::IDENTITY), usable);
+        for ((prim, parent), &matrix) in pull.prims().zip(parents).zip(&matrices) {
+            let local = matrix.map_or(Some(DAffine3::IDENTITY), usable);
             if local.is_none() {
                 pull.warn(prim.path, "the transform is not finite, and is ignored");
             }
-            let parent = prim.path.parent();
             if parent != above.0 {
                 let known = parent.and_then(|parent| pull.world.get(pull.tree.entity(parent)?));
                 above = (parent, known.map_or(DAffine3::IDENTITY, |known: &Transform| known.world));
@@ -101,7 +103,6 @@ impl Manager for Transforms {
     }
 
     fn apply(&mut self, payload: Payload<Row>, cx: &mut Apply<'_>) {
-        cx.report(payload.entities(), Signature::LOCAL_TRANSFORM | Signature::TRANSFORM);
         self.pulled.push(payload);
         if self.waiting() >= ROUND {
             self.write(cx);
@@ -120,24 +121,20 @@ impl Manager for Transforms {
 
 impl Transforms {
     fn waiting(&self) -> usize {
-        self.pulled.iter().map(|payload| payload.rows().len()).sum()
+        self.pulled.iter().map(Payload::len).sum()
     }
 
     fn write(&mut self, cx: &mut Apply<'_>) {
-        let mut entities = EntityIndexSet::with_capacity(self.waiting());
+        let mut entities = Vec::with_capacity(self.waiting());
         self.pulled.iter().for_each(|payload| entities.extend(payload.entities()));
-        let mut transforms = self.query.over(cx.world);
-        let targets = transforms.iter_many_unique_mut(&entities);
-        let rows = self.pulled.iter().flat_map(Payload::rows);
 
-        let mut pairs = Vec::with_capacity(entities.len());
-        pairs.extend(targets.zip(rows).zip(&entities));
-        let tops =
-            pairs.into_par_iter().with_min_len(TASK).filter_map(|((target, row), entity)| {
-                target.ok()?.clone_from(&row.transform);
-                row.has_children.then_some(*entity)
-            });
-        self.tops.par_extend(tops);
+        let bits = Signature::LOCAL_TRANSFORM | Signature::TRANSFORM;
+        self.tops.extend(cx.report_beside(entities, bits, |world| {
+            self.columns.write(world, &self.pulled, |row, transform| {
+                transform.clone_from(&row.transform);
+                row.has_children
+            })
+        }));
         self.pulled.clear();
     }
 

@@ -11,7 +11,7 @@ use bytemuck::Pod;
 pub(crate) use cost::CostModel;
 use cost::Plan;
 pub use cost::UploadMethod;
-use pack::pack;
+use pack::{pack, pack_with_indices};
 use wave::Packed;
 pub(crate) use wave::{Wave, Write};
 
@@ -92,15 +92,15 @@ impl Gpu {
 
     /// Uploads the `dirty` rows of the table of `len` rows at `address`, by the cheapest method.
     ///
-    /// The ranges are sorted and don't overlap. `fill` writes the given rows into staging memory,
-    /// on several threads if there are many. It may be asked for clean rows too, so the device must
-    /// not be the one to change the table.
+    /// The ranges are sorted and don't overlap. `fill` writes the rows of the ranges that it is
+    /// given, one after another, into staging memory; on several threads if there are many. It may
+    /// be asked for clean rows too, so the device must not be the one to change the table.
     pub fn upload_rows<Row: Pod + Send>(
         &self,
         address: Address,
         len: u32,
         dirty: &[Range<u32>],
-        fill: impl Fn(Range<u32>, &mut [Row]) + Sync,
+        fill: impl Fn(&[Range<u32>], &mut [Row]) + Sync,
     ) -> Result<()> {
         let (mut rows, mut end) = (0, 0);
         for range in dirty {
@@ -132,7 +132,7 @@ impl Gpu {
         &self,
         table: Range<Address>,
         runs: &[Range<u32>],
-        fill: impl Fn(Range<u32>, &mut [Row]) + Sync,
+        fill: impl Fn(&[Range<u32>], &mut [Row]) + Sync,
     ) -> Result<()> {
         let rows: usize = runs.iter().map(ExactSizeIterator::len).sum();
         let mut span = self.state().reserve(words_of::<Row>(rows) * 4, align_of::<Row>().max(4))?;
@@ -154,17 +154,14 @@ impl Gpu {
         table: Range<Address>,
         dirty: &[Range<u32>],
         rows: u32,
-        fill: impl Fn(Range<u32>, &mut [Row]) + Sync,
+        fill: impl Fn(&[Range<u32>], &mut [Row]) + Sync,
     ) -> Result<()> {
         let words = words_of::<Row>(rows as usize);
         let bytes = (words + u64::from(rows)) * 4;
         let mut span = self.state().reserve(bytes, align_of::<Row>().max(4))?;
 
         let (packed, indices) = span.as_mut_slice::<u32>().split_at_mut(words as usize);
-        pack(bytemuck::cast_slice_mut(packed), dirty, &fill);
-        pack(indices, dirty, &|rows, indices: &mut [u32]| {
-            indices.iter_mut().zip(rows).for_each(|(index, row)| *index = row);
-        });
+        pack_with_indices(bytemuck::cast_slice_mut(packed), indices, dirty, &fill);
 
         let mut state = self.state();
         state.push_scatter(table, Packed { span, rows, row_words: words_of::<Row>(1) as u32 })?;

@@ -24,7 +24,7 @@ fn work(rig: &mut Rig) -> Vec<Error> {
     }
     retried(&mut errors, || rig.resize(&mut block, 1500));
     expected.resize(1500, 5);
-    let fill = |_, rows: &mut [u32]| rows.fill(5);
+    let fill = |_: &[_], rows: &mut [u32]| rows.fill(5);
     retried(&mut errors, || {
         rig.upload_rows(block.address(), 1500, &[1200..1400, 1400..1500], fill)
     });

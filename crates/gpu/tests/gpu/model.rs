@@ -79,8 +79,9 @@ impl Model {
             rows[row.start as usize] = [random.u32(..); 3];
         }
 
-        let fill = |range: Range<u32>, staged: &mut [Row]| {
-            staged.copy_from_slice(&rows[range.start as usize..range.end as usize]);
+        let fill = |ranges: &[Range<u32>], staged: &mut [Row]| {
+            let wanted = ranges.iter().cloned().flatten().map(|row| rows[row as usize]);
+            staged.copy_from_slice(&Vec::from_iter(wanted));
         };
         self.rig.upload_rows(block.address(), len, &dirty, fill).unwrap();
     }

@@ -9,6 +9,7 @@ use crate::rig::{METHODS, Rig, by, sequence, sized, tiny};
 
 fn number_rows(rig: &Rig, table: &Block, dirty: &[Range<u32>]) -> primrow_gpu::Result<()> {
     rig.upload_rows(table.address(), table.words() / 4, dirty, |rows, staged: &mut [[u32; 4]]| {
+        let rows = rows.iter().cloned().flatten();
         staged.iter_mut().zip(rows).for_each(|(staged, row)| *staged = [row; 4]);
     })
 }

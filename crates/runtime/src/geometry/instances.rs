@@ -30,7 +30,10 @@ impl Instances {
         let mut changed = false;
         if len != self.own.table().len || !dirty.is_empty() {
             let reader = RowReader::new(world, bridge.prims());
-            changed = self.own.sync(gpu, len, dirty, |slot| reader.row(entities[slot as usize]))?;
+            changed = self.own.sync_with(gpu, len, dirty, |slots, rows| {
+                let slots = slots.iter().cloned().flatten();
+                reader.fill(slots.map(|slot| entities[slot as usize]), rows);
+            })?;
         }
 
         let (rows, dirty) = (bridge.copies().rows(), bridge.copies().dirty());

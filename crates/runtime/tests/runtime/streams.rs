@@ -167,6 +167,35 @@ fn rows_agree_with_the_flattened_scene() {
     }
 }
 
+/// Enough prims that every phase shares its work out among threads.
+#[test]
+fn thousands_of_scattered_changes_in_one_frame() {
+    let device = TestDevice::new();
+    let (rng, mut rig) = (&mut Rng::with_seed(1), Rig::new(&device));
+    let (groups, leaves) = (60, 100);
+    let group = |index: u32| Path::new(&format!("/g{index}"));
+    let leaf = |index: u32| group(index / leaves).child(&*format!("c{}", index % leaves));
+    rig.edit(|edit| (0..groups * leaves).for_each(|index| edit.add(leaf(index), cube(0.0))));
+
+    for round in 0..3 {
+        rig.edit(|edit| {
+            for _ in 0..6000 {
+                let (parent, path) = (group(rng.u32(..groups)), leaf(rng.u32(..groups * leaves)));
+                // The first round only dirties. Prims that have gone refuse their changes.
+                match rng.u16(..1000) {
+                    0..5 => _ = edit.set(parent, prim::XFORM, any_transform(rng)),
+                    5..10 if round > 0 => edit.remove(path),
+                    10..15 if round > 1 => edit.add(path, cube(1.0)),
+                    15..200 => _ = edit.set(path, prim::VISIBILITY, rng.bool()),
+                    _ => _ = edit.set(path, prim::XFORM, any_transform(rng)),
+                }
+            }
+        });
+        assert!(rig.runtime.stats().prims > 3000);
+        rig.assert_equals_a_fresh_load(&format!("round {round}"));
+    }
+}
+
 #[test]
 fn four_threads_edit_while_frames_run() {
     let device = TestDevice::new();
