@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::component::Component;
 use foldhash::{HashMap, HashSet};
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, Vec3};
 use primrow_bridge::{
     Apply, Bridge, GroupId, Interest, Manager, Payload, PrimInfo, Priority, Pull, Signature,
     Transform, Visibility,
@@ -57,22 +57,8 @@ impl Manager for FixtureManager {
 /// The dome light that has an image.
 pub(crate) struct Dome {
     pub images: Arc<Result<DomeImages, String>>,
+    pub axes: DMat3,
     pub color: Vec3,
-    axes: DMat3,
-    pole: Option<Token>,
-}
-
-impl Dome {
-    /// The image's axes in a scene whose up axis is `up`. Its top lies along the second.
-    pub fn axes(&self, up: DVec3) -> DMat3 {
-        let DMat3 { x_axis, y_axis, z_axis } = self.axes;
-        match self.pole.map(Token::as_str) {
-            Some(pole) if pole == "Z" || (pole == "scene" && up == DVec3::Z) => {
-                DMat3::from_cols(x_axis, z_axis, -y_axis)
-            }
-            _ => self.axes,
-        }
-    }
 }
 
 /// All the scene's light.
@@ -186,8 +172,7 @@ impl Fixtures {
         }
         let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
         let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| axis.normalize_or_zero());
-        let (axes, pole) = (DMat3::from_cols(x, y, z), data.get(light::POLE_AXIS));
-        self.lighting.dome = Some(Dome { images, color, axes, pole });
+        self.lighting.dome = Some(Dome { images, axes: DMat3::from_cols(x, y, z), color });
         Ok(Ok(()))
     }
 

@@ -116,7 +116,7 @@ impl Globals {
         let shadow = View { clip, source, pixel: shadow_size as f32, padding: [0; 3] };
 
         let dome = shot.lighting.and_then(|lighting| lighting.dome.as_ref());
-        let axes = dome.map(|dome| dome.axes(shot.up)).unwrap_or_default();
+        let axes = dome.map(|dome| dome.axes).unwrap_or_default();
         let ambient = shot.lighting.map(|lighting| lighting.ambient);
         let [origin, x, y] = [DVec2::ZERO, DVec2::X, DVec2::Y].map(|at| camera.ray(at, size).1);
         Self {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use crate::{Asset, Container, Token};
+use crate::{Asset, Container};
 
 schema! {
     fields {
@@ -36,8 +36,6 @@ schema! {
         HEIGHT: f32 = "light" / "height";
         /// A dome light's latitude-longitude image.
         TEXTURE_FILE: Arc<dyn Asset> = "light" / "texture" / "file";
-        /// Where the top of that image lies: `Y`, `Z`, or `scene` for the up axis. Default: `Y`.
-        POLE_AXIS: Token = "light" / "poleAxis";
         /// Default: true.
         SHADOW_ENABLE: bool = "light" / "shadow" / "enable";
     }

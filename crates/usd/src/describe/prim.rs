@@ -142,11 +142,6 @@ impl<'a> Describer<'a> {
                 inputs = inputs.with_source(at, source);
             }
         }
-        if view.prim.kind.as_str() == "DomeLight_1" {
-            let name = light::POLE_AXIS.name();
-            let pole = self.source(view, name).unwrap_or(Token::new("scene").into());
-            inputs = inputs.with_source(Locator::ALL.child(name), pole);
-        }
         inputs
     }
 
