@@ -1,5 +1,5 @@
-//! Ways round what `openusd` 0.6 lacks. Each has a test in `tests/usd/gaps.rs` that also shows the
-//! gap to be there still, so an upgrade says what to delete.
+//! Ways round what `openusd` 0.6 lacks. After an upgrade, `tests/usd/gaps.rs` says which of those
+//! for text can go; take any other out, and `tests/cases` or `tests/usd/faults.rs` shows the need.
 //!
 //! | Gap | Way round |
 //! | --- | --- |

@@ -77,7 +77,8 @@ impl LayerWriter {
         self.open_prim("class", type_name, name, metadata);
     }
 
-    /// Opens a variant set of the open prim, which holds [`variant`](Self::variant)s.
+    /// Opens a variant set of the open prim, which holds [`variant`](Self::variant)s. It counts
+    /// only if the prim's metadata lists it in `variantSets`.
     pub fn variant_set(&mut self, name: &str) {
         self.indent();
         self.text.push_str("variantSet ");

@@ -70,6 +70,13 @@ fn a_missing_or_broken_part_is_a_warning() {
         ("def Cube \"A\" {\nrel material:binding = </None>\n}", &["/A: ", "no material at /None"]),
         ("def Cube \"A\" {\ndouble size.spline = {\n1: 2; post linear,\n}\n}", &["spline of size"]),
         (
+            "def SkelRoot \"A\" {\ndef Skeleton \"S\" {}\n\
+             def Mesh \"M\" (apiSchemas = [\"SkelBindingAPI\"]) {\nrel skel:skeleton = </A/S>\n\
+             int[] primvars:skel:jointIndices = [0]\n\
+             float[] primvars:skel:jointWeights.timeSamples = {0: [1], 1: [0]}\n}\n}",
+            &["/A/M: ", "weights change over time"],
+        ),
+        (
             "def \"A\" (apiSchemas = [\"CollectionAPI:c\"]) {\n\
              uniform pathExpression collection:c:membershipExpression = \"//Good\"\n}",
             &["/A: ", "path expression"],

@@ -100,6 +100,14 @@ fn every_way_of_saving_reads_the_same() {
 }
 
 #[test]
+fn arguments_for_a_file_format_are_no_part_of_a_path() {
+    let folder = Folder::new();
+    folder.layer("ball.usda", "def Sphere \"Ball\" { double radius = 2 }");
+    let body = "def \"A\" (references = @ball.usda:SDF_FORMAT_ARGS:target=usd@</Ball>) {}";
+    assert_eq!(data(&folder.open(body).unwrap(), "/A").get(shape::RADIUS), Some(2.0));
+}
+
+#[test]
 fn layers_that_are_referred_to_are_mended_too() {
     let folder = Folder::new();
     let part = "\u{feff}#usda 1.0\r\ndef Sphere \"Bäll\" {\r\ndouble radius = .5\r\n}\r\n";
