@@ -8,6 +8,9 @@ pub const TOO_DEEP: &str = "prims are nested more than 4096 deep";
 pub const PRIMS: usize = 20_000_000;
 pub const TOO_MANY_PRIMS: &str = "it has more than 20000000 prims";
 
+/// Specs with arcs that composing one prim passes, each as often as it is passed.
+pub const ARC_STEPS: usize = 2000;
+
 /// Properties of one prim in one layer.
 pub const PROPERTIES: usize = 10_000;
 pub const TOO_MANY_PROPERTIES: &str = "a prim has more than 10000 properties";

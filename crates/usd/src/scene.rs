@@ -63,7 +63,7 @@ impl UsdScene {
         let (root, clock) = (Location::on_disk(file.as_ref()), Arc::default());
         let payloads = if options.unloads_payloads { LoadRules::none() } else { LoadRules::all() };
         let mut choices =
-            Choices { variants: Vec::new(), payloads, skip_nothing: options.composes_every_prim };
+            Choices { payloads, skip_nothing: options.composes_every_prim, ..Choices::default() };
         options.variants.into_iter().for_each(|variant| choices.select(variant));
 
         let (earlier, freshness) = (&Layers::default(), Freshness::Recheck);

@@ -1,5 +1,6 @@
 //! The walk that composes a stage.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -9,33 +10,41 @@ use primrow_scene::{Path, Token};
 use smallvec::smallvec;
 
 use super::stage::Stage;
-use super::{Body, Choices, Composed, Composition, Opinion, Opinions, Origin, Site, Sites, clips};
-use crate::gaps::skeleton::{Detail, FalseInstances};
-use crate::layer::{Metadata, push_element};
+use super::{
+    Body, Choices, Composed, Composition, Opinion, Opinions, Origin, Site, Sites, Variant, clips,
+};
+use crate::error::printable;
+use crate::gaps::skeleton::Detail;
+use crate::layer::{Metadata, SpecId, push_element};
 use crate::library::{LayerFile, Library};
 use crate::time::TimeMap;
 use crate::{Error, limits};
+
+/// How often a stage is composed again with corrected variants, which may lie one inside another.
+const CORRECTIONS: usize = 8;
 
 pub fn compose(
     root: &Arc<LayerFile>,
     library: &Arc<Library>,
     choices: &Choices,
 ) -> Result<Composition, Error> {
-    let mut false_instances = FalseInstances::default();
-    loop {
-        if let Some(composition) = attempt(root, library, choices, &mut false_instances)? {
+    let mut choices = Cow::Borrowed(choices);
+    for _ in 0..CORRECTIONS {
+        let (composition, corrections) = attempt(root, library, &choices)?;
+        if corrections.is_empty() {
             return Ok(composition);
         }
+        choices.to_mut().corrected.extend(corrections);
     }
+    Ok(attempt(root, library, &choices)?.0)
 }
 
-/// Gives nothing if it finds more false instances, which is rare.
+/// Also gives the stage's corrections, which are rare.
 fn attempt(
     root: &Arc<LayerFile>,
     library: &Arc<Library>,
     choices: &Choices,
-    false_instances: &mut FalseInstances,
-) -> Result<Option<Composition>, Error> {
+) -> Result<(Composition, Vec<Variant>), Error> {
     let ruled = choices.payloads.rules().into_iter().map(|(path, _)| Path::new(path.as_str()));
     let chosen = ruled.chain(choices.variants.iter().map(|variant| variant.0));
     let mut composer = Composer {
@@ -44,28 +53,31 @@ fn attempt(
         choices,
         chosen: chosen.flat_map(Path::ancestors).collect(),
         stage: None,
-        false_instances,
-        is_spoiled: false,
         sites: Sites::default(),
         path: "/".into(),
         depth: 0,
         count: 0,
         prototypes: HashMap::default(),
+        under_way: HashSet::default(),
         clips: clips::Clips::default(),
         problems: Vec::new(),
     };
     let opinions = composer.root_opinions()?;
     let body = composer.body(&opinions, None)?;
-    let Composer { sites, mut problems, stage, is_spoiled, .. } = composer;
+    let Composer { sites, mut problems, stage, .. } = composer;
     problems.extend(stage.iter().flat_map(Stage::problems));
 
     let (name, kind) = Default::default();
     let root = Composed { name, kind, is_defined: true, opinions, origin: None, body };
-    Ok((!is_spoiled).then_some(Composition { root, sites, problems }))
+    let corrections = stage.map(|stage| stage.corrections).unwrap_or_default();
+    Ok((Composition { root, sites, problems }, corrections))
 }
 
 /// Siblings that were composed, by the site and the metadata of their only spec.
 type Templates = HashMap<(u32, *const Metadata), Template>;
+
+/// Each with the address of its layer, in order and once.
+type Specs = Vec<(usize, SpecId)>;
 
 struct Template {
     opinions: Opinions,
@@ -83,15 +95,15 @@ struct Composer<'a> {
     chosen: HashSet<Path>,
     /// Opened for the first prim that needs it.
     stage: Option<Stage>,
-    false_instances: &'a mut FalseInstances,
-    /// Whether any of those were found after the stage was opened.
-    is_spoiled: bool,
     sites: Sites,
     /// Of the prim at hand, as the stage knows it.
     path: String,
     depth: usize,
     count: usize,
     prototypes: HashMap<String, Option<Arc<Body>>>,
+    /// The specs that each prim with arcs above the one at hand started from. A prim that starts
+    /// from the same would hold itself without end, which a stage doesn't always notice.
+    under_way: HashSet<Specs>,
     clips: clips::Clips,
     problems: Vec<(Path, String)>,
 }
@@ -121,12 +133,15 @@ impl Composer<'_> {
     ) -> Result<T, Error> {
         let stage = match &mut self.stage {
             Some(stage) => stage,
-            none => {
-                let detail = Detail::Prims(self.false_instances.clone());
-                none.insert(Stage::open(self.root, self.library, self.choices, detail)?)
-            }
+            none => none.insert(Stage::open(self.root, self.library, self.choices, Detail::Prims)?),
         };
-        question(stage, &self.path, &mut self.sites)
+        let answer = stage.budget().allow(|| question(stage, &self.path, &mut self.sites));
+        answer.unwrap_or_else(|| {
+            let (path, most) = (printable(&self.path), limits::ARC_STEPS);
+            Err(self.refusal(format!(
+                "the arcs of {path} form many cycles, or lead through more than {most} others"
+            )))
+        })
     }
 
     fn skips_nothing(&self) -> bool {
@@ -163,7 +178,7 @@ impl Composer<'_> {
             }
         }
         self.depth -= 1;
-        Ok(Some(Arc::new(body)))
+        Ok((!body.children.is_empty()).then(|| Arc::new(body)))
     }
 
     /// The children's names in order, each with the children of the parent's specs.
@@ -227,15 +242,19 @@ impl Composer<'_> {
             return Ok(Some(Composed { origin, body, ..self.summary(name, opinions) }));
         }
 
-        if self.has_cycle()? {
-            let problem = "its inherits or specializes form a cycle, so its arcs are left out";
-            self.problems.push((Path::new(&self.path), format!("{problem}; remove one")));
+        let specs = has_arcs.then(|| self.specs(&inherited));
+        if self.has_cycle()? || specs.clone().is_some_and(|specs| !self.under_way.insert(specs)) {
+            let problem = "its arcs form a cycle, so they are left out; remove one";
+            self.problems.push((Path::new(&self.path), problem.into()));
             return self.finish(name, inherited, false);
         }
         let first_site = self.sites.0.len() as u32;
         let mut opinions = self.ask(Stage::opinions)?;
         clips::carry_over(&self.sites, &inherited, &mut opinions);
         let prim = self.finish(name, opinions, true)?;
+        if let Some(specs) = specs {
+            self.under_way.remove(&specs);
+        }
         if let (Some(key), Some(Composed { opinions, body, .. })) = (key, prim.clone())
             && let Some(own) = opinions.iter().position(|&o| self.sites.is_same(o, inherited[0]))
         {
@@ -243,6 +262,14 @@ impl Composer<'_> {
             templates.insert(key, Template { opinions, own, origin, body });
         }
         Ok(prim)
+    }
+
+    fn specs(&self, opinions: &[Opinion]) -> Specs {
+        let spec = |&o: &Opinion| (std::ptr::from_ref(self.sites.layer(o)).addr(), o.spec);
+        let mut specs: Specs = opinions.iter().map(spec).collect();
+        specs.sort_unstable();
+        specs.dedup();
+        specs
     }
 
     fn has_cycle(&mut self) -> Result<bool, Error> {
@@ -276,16 +303,8 @@ impl Composer<'_> {
         let is_instanceable = is_composed && flag("instanceable") == Some(1.0);
         let mut prototype = None;
         if is_instanceable {
-            prototype = self.ask(|stage, path, _| stage.prototype(path))?;
-        }
-        if prototype.is_some() && !self.ask(|stage, path, _| stage.has_own_arc(path))? {
-            prototype = None;
-            for &opinion in
-                opinions.iter().filter(|&&o| self.sites.spec(o).fields.metadata().has_arcs)
-            {
-                self.is_spoiled |=
-                    self.false_instances.add(self.sites.layer(opinion), opinion.spec);
-            }
+            let choices = self.choices;
+            prototype = self.ask(|stage, path, _| stage.prototype(path, choices))?;
         }
         let problems = self.clips.add(&mut self.sites, self.library, &mut opinions);
         self.problems.extend(problems.into_iter().map(|problem| (Path::new(&self.path), problem)));

@@ -7,6 +7,7 @@
 mod clips;
 mod composer;
 mod prim;
+mod problems;
 mod resolver;
 mod stage;
 
@@ -23,18 +24,22 @@ use crate::layer::{Layer, PrimSpec, SpecId};
 use crate::library::LayerFile;
 use crate::time::TimeMap;
 
+/// A prim, a set and a choice.
+pub type Variant = (Path, Token, Token);
+
 /// What is chosen on top of the files.
 #[derive(Clone, Default)]
 pub struct Choices {
-    /// A prim, a set and a choice.
-    pub variants: Vec<(Path, Token, Token)>,
+    pub variants: Vec<Variant>,
+    /// What undoes the selections that are written beneath instances. Later ones win.
+    pub corrected: Vec<Variant>,
     pub payloads: LoadRules,
     /// Has `openusd` compose every prim.
     pub skip_nothing: bool,
 }
 
 impl Choices {
-    pub fn select(&mut self, variant: (Path, Token, Token)) {
+    pub fn select(&mut self, variant: Variant) {
         self.variants.retain(|known| (known.0, known.1) != (variant.0, variant.1));
         self.variants.push(variant);
     }

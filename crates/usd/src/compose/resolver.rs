@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use openusd::ar::{self, ResolvedPath};
 
+use crate::gaps::budget::Budget;
 use crate::gaps::skeleton::{Detail, skeleton};
 use crate::library::{LayerFile, Library};
 
@@ -25,13 +26,14 @@ pub struct Catalog {
     /// The last one made, since a stage reads its root twice.
     skeleton: RefCell<(ResolvedPath, Vec<u8>)>,
     pub has_relocates: Cell<bool>,
+    pub budget: Rc<Budget>,
 }
 
 impl Catalog {
     pub fn new(library: Arc<Library>, detail: Detail) -> Rc<Self> {
         let skeleton = RefCell::new((ResolvedPath::new(""), Vec::new()));
-        let (layers, identifiers, has_relocates) = Default::default();
-        Rc::new(Self { library, detail, layers, identifiers, skeleton, has_relocates })
+        let (layers, identifiers, has_relocates, budget) = Default::default();
+        Rc::new(Self { library, detail, layers, identifiers, skeleton, has_relocates, budget })
     }
 
     pub fn add(&self, identifier: &str, file: Result<Arc<LayerFile>, String>) {
@@ -64,7 +66,10 @@ pub struct Resolver(pub Rc<Catalog>);
 
 impl ar::Resolver for Resolver {
     fn create_identifier(&self, asset: &str, anchor: Option<&ResolvedPath>) -> String {
-        let Some(anchor) = anchor.filter(|_| !asset.is_empty()) else { return asset.into() };
+        let Some(anchor) = anchor.filter(|_| !asset.is_empty() && !self.0.budget.counts(asset))
+        else {
+            return asset.into();
+        };
         let mut identifiers = self.0.identifiers.borrow_mut();
         let known = identifiers.entry((anchor.clone(), asset.into()));
         known.or_insert_with(|| self.0.identify(asset, anchor).unwrap_or(asset.into())).clone()
@@ -80,11 +85,12 @@ impl ar::Resolver for Resolver {
     }
 
     fn open_asset(&self, resolved: &ResolvedPath) -> io::Result<Box<dyn ar::Asset>> {
+        self.0.budget.renew();
         let mut last = self.0.skeleton.borrow_mut();
         if last.0 != *resolved {
             let file = self.0.layers.borrow().get(identifier_of(resolved)).cloned();
             let file = file.ok_or(io::ErrorKind::NotFound)?.map_err(io::Error::other)?;
-            *last = (resolved.clone(), skeleton(&file.layer, &self.0.detail)?);
+            *last = (resolved.clone(), skeleton(&file.layer, self.0.detail)?);
         }
         Ok(Box::new(Cursor::new(last.1.clone())))
     }

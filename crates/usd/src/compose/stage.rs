@@ -5,17 +5,20 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use openusd::pcp::{self, LayerId, Node};
 use openusd::{sdf, usd};
 use primrow_scene::{Path, Token};
 
+use super::problems::{leads_nowhere, problem};
 use super::resolver::{Catalog, Resolver};
-use super::{Choices, Opinion, Opinions, Site, Sites};
+use super::{Choices, Opinion, Opinions, Site, Sites, Variant};
 use crate::Error;
 use crate::error::printable;
+use crate::gaps::budget::Budget;
 use crate::gaps::cycles::Walks;
-use crate::gaps::nodes::{Layers, has_own_arc, is_made_here};
+use crate::gaps::instances::{Place, Prototypes};
+use crate::gaps::nodes::{Layers, prim_path};
 use crate::gaps::skeleton::Detail;
 use crate::layer::{Builder, Layer, Metadata, PrimFields};
 use crate::library::{LayerFile, Library};
@@ -24,14 +27,22 @@ use crate::time::grouped;
 /// The identifier of the layer that holds the chosen variants.
 const SESSION: &str = "the chosen variants";
 
+/// Its paths may lie in prototypes.
 pub struct Stage {
     stage: usd::Stage,
     catalog: Rc<Catalog>,
     files: RefCell<HashMap<LayerId, Option<Arc<LayerFile>>>>,
     walks: RefCell<Walks>,
+    prototypes: RefCell<Prototypes>,
     name: String,
     /// References to prims that aren't there, which the stage passes over in silence.
     dead_ends: Vec<(Path, String)>,
+    /// For the path of each node with specs, whether it has ever counted.
+    counted: HashMap<Path, bool>,
+    /// The prims and sets of [`Choices::corrected`].
+    corrected: HashSet<(Path, Token)>,
+    /// What must be added to those.
+    pub corrections: Vec<Variant>,
 }
 
 impl Stage {
@@ -41,12 +52,13 @@ impl Stage {
         choices: &Choices,
         detail: Detail,
     ) -> Result<Self, Error> {
-        let selects = !choices.variants.is_empty() && matches!(detail, Detail::Prims(_));
+        let variants = [&choices.variants[..], &choices.corrected].concat();
+        let selects = !variants.is_empty() && detail == Detail::Prims;
         let (name, catalog) = (root.location.name(), Catalog::new(library.clone(), detail));
         catalog.add(&name, Ok(root.clone()));
         let mut builder = usd::Stage::builder().resolver(Resolver(catalog.clone()));
         if selects {
-            let layer = selections(&choices.variants);
+            let layer = selections(&variants);
             catalog.add(SESSION, Ok(Arc::new(LayerFile::in_memory(layer, root.location.clone()))));
             builder = builder.session_layer(SESSION);
         }
@@ -54,8 +66,24 @@ impl Stage {
         if !choices.payloads.is_empty() {
             stage.set_load_rules(choices.payloads.clone());
         }
-        let (files, walks, dead_ends) = Default::default();
-        Ok(Self { stage, catalog, files, walks, name, dead_ends })
+        let (files, walks, prototypes, dead_ends, counted, corrections) = Default::default();
+        let corrected = choices.corrected.iter().map(|&(prim, set, _)| (prim, set)).collect();
+        Ok(Self {
+            stage,
+            catalog,
+            files,
+            walks,
+            prototypes,
+            name,
+            dead_ends,
+            counted,
+            corrected,
+            corrections,
+        })
+    }
+
+    pub fn budget(&self) -> Rc<Budget> {
+        self.catalog.budget.clone()
     }
 
     /// Relocates move prims without an arc at either place.
@@ -69,48 +97,76 @@ impl Stage {
         let index = self.index("/_")?;
         let mut opinions = Opinions::new();
         if let Some(root) = index.root() {
-            self.add_opinions(&index, index.node(root), "/", sites, &mut opinions);
+            self.add_opinions(&index, index.node(root), "/", None, sites, &mut opinions);
         }
         Ok(opinions)
     }
 
     /// Whether a prim's classes form a cycle, in which case nothing else may be asked about it.
     pub fn has_cycle(&self, path: &str) -> bool {
-        !self.with_layers(|layers| self.walks.borrow_mut().ends(layers, &path.into()))
-    }
-
-    pub fn has_own_arc(&self, path: &str) -> Result<bool, Error> {
-        Ok(has_own_arc(&self.index(path)?))
+        let path = self.place(path).path.as_str().into();
+        !self.with_layers(|layers| self.walks.borrow_mut().ends(layers, &path))
     }
 
     pub fn opinions(&mut self, path: &str, sites: &mut Sites) -> Result<Opinions, Error> {
         let mut opinions = Opinions::new();
-        let index = self.index(path)?;
-        for node in index.nodes().filter(|node| node.has_specs()) {
-            self.add_opinions(&index, node, node.path().as_str(), sites, &mut opinions);
+        let place = self.place(path);
+        let index = self.index(&place.path)?;
+        for node in place.nodes(&index) {
+            let spec = node.path().as_str();
+            self.add_opinions(&index, node, spec, place.moved, sites, &mut opinions);
         }
-        for node in index.all_nodes().filter(|node| leads_nowhere(&index, node)) {
+        for node in index.nodes().filter(|node| node.has_specs()) {
+            *self.counted.entry(prim_path(node.path())).or_default() |= place.counts(&index, node);
+        }
+        self.correct(&place, &index);
+        let is_dead_end = |node: &&Node| leads_nowhere(&index, node) && place.counts(&index, node);
+        for node in index.all_nodes().filter(is_dead_end) {
             let layer = self.stage.layer_identifier(node.layer_id()).unwrap_or_default();
             let message = format!("a reference is left out: {layer} has no prim {}", node.path());
-            self.dead_ends.push((path.into(), printable(&message)));
+            self.dead_ends.push((Path::new(&place.path), printable(&message)));
         }
         Ok(opinions)
     }
 
     pub fn child_names(&self, path: &str) -> Result<Vec<Token>, Error> {
-        let names = self.stage.prim(path).child_names().map_err(|c| failure(&self.name, c))?;
+        let path = self.place(path).path;
+        let names =
+            self.stage.prim(path.as_str()).child_names().map_err(|c| failure(&self.name, c))?;
         Ok(names.iter().map(|name| Token::new(name)).collect())
     }
 
-    /// The path of the prototype, if the prim is a native instance.
-    pub fn prototype(&self, path: &str) -> Result<Option<String>, Error> {
-        let prototype = self.stage.prim(path).prototype().map_err(|c| failure(&self.name, c))?;
-        Ok(prototype.map(|prototype| prototype.as_str().into()))
+    /// The path of an instanceable prim's prototype, if it is an instance.
+    pub fn prototype(&self, path: &str, choices: &Choices) -> Result<Option<String>, Error> {
+        let place = self.place(path);
+        let index = self.index(&place.path)?;
+        let mut prototypes = self.prototypes.borrow_mut();
+        Ok(self.with_layers(|layers| prototypes.of(place, &index, layers, &choices.payloads)))
     }
 
     /// A stage opens whatever is wrong with its arcs, and tells only when asked afterwards.
     pub fn problems(&self) -> Vec<(Path, String)> {
-        self.stage.composition_errors().iter().map(problem).chain(self.dead_ends.clone()).collect()
+        let matters = |(site, _): &(Path, String)| self.counted.get(site) != Some(&false);
+        let errors = self.stage.composition_errors();
+        errors.iter().map(problem).filter(matters).chain(self.dead_ends.clone()).collect()
+    }
+
+    /// A correction is itself an opinion, which any prim that refers to its place must be rid of.
+    fn correct(&mut self, place: &Place, index: &pcp::PrimIndex) {
+        if !place.is_beneath_instance() && self.corrected.is_empty() {
+            return;
+        }
+        let session = self.catalog.layer(SESSION);
+        let is_authored = |file: &Arc<LayerFile>, node: &Node, set| {
+            session.as_ref().is_none_or(|session| !Arc::ptr_eq(session, file))
+                || !self.corrected.contains(&(prim_path(node.path()), set))
+        };
+        let found = self.with_layers(|layers| place.corrections(index, layers, is_authored));
+        self.corrections.extend(found);
+    }
+
+    fn place(&self, path: &str) -> Place {
+        self.prototypes.borrow().place(path)
     }
 
     fn index(&self, path: &str) -> Result<pcp::PrimIndex, Error> {
@@ -130,6 +186,7 @@ impl Stage {
         index: &pcp::PrimIndex,
         node: &Node,
         path: &str,
+        moved: Option<(Path, Path)>,
         sites: &mut Sites,
         to: &mut Opinions,
     ) {
@@ -137,7 +194,7 @@ impl Stage {
             let outer = layers.time(index, node);
             for (file, offset) in layers.of(node) {
                 let Some(spec) = file.layer.find(path) else { continue };
-                let (time, paths) = (outer.after(offset), prefixes(node.map_to_root()));
+                let (time, paths) = (outer.after(offset), prefixes(node.map_to_root(), moved));
                 let site = sites.add(Site { file, time, paths, is_clips: false });
                 to.push(Opinion { site, spec });
             }
@@ -145,87 +202,33 @@ impl Stage {
     }
 }
 
-/// Whether a node is a reference made at this very prim that finds nothing.
-fn leads_nowhere(index: &pcp::PrimIndex, node: &Node) -> bool {
-    fn finds_specs(index: &pcp::PrimIndex, node: &Node) -> bool {
-        node.has_specs() || node.children().iter().any(|&id| finds_specs(index, index.node(id)))
-    }
-    node.arc() == pcp::ArcType::Reference && !finds_specs(index, node) && is_made_here(index, node)
-}
-
 fn failure(file: &str, cause: impl std::fmt::Display) -> Error {
     Error::Corrupt { file: file.into(), reason: printable(&format!("{cause:#}")) }
 }
 
-fn prim_path(path: &sdf::Path) -> Path {
-    match path.contains_prim_variant_selection() {
-        true => path.strip_all_variant_selections().as_str().into(),
-        false => path.as_str().into(),
-    }
-}
-
-fn prefixes(map: &pcp::MapFunction) -> Vec<(Path, Option<Path>)> {
+/// What leads into the first path of `moved` leads into the second instead.
+fn prefixes(map: &pcp::MapFunction, moved: Option<(Path, Path)>) -> Vec<(Path, Option<Path>)> {
     let pair = |(from, to): &(sdf::Path, sdf::Path)| {
         (prim_path(from), (!to.is_empty()).then(|| prim_path(to)))
     };
     let rest = map.has_root_identity().then_some((Path::ROOT, Some(Path::ROOT)));
     let mut pairs: Vec<_> = map.path_pairs().iter().map(pair).chain(rest).collect();
+    if let Some((instance, prototype)) = moved {
+        let source = |&(from, to): &(Path, Option<Path>)| instance.rebased(to?, from);
+        let is_new = |source: &Path| pairs.iter().all(|pair| pair.0 != *source);
+        let deeper: Vec<Path> = pairs.iter().filter_map(source).filter(is_new).collect();
+        for to in pairs.iter_mut().filter_map(|pair| pair.1.as_mut()) {
+            *to = to.rebased(instance, prototype).unwrap_or(*to);
+        }
+        pairs.extend(deeper.into_iter().map(|from| (from, Some(prototype))));
+    }
     pairs.sort_by_key(|(from, _)| Reverse(from.depth()));
     pairs
 }
 
-fn problem(error: &pcp::Error) -> (Path, String) {
-    use pcp::Error as E;
-    let arc_name = |arc: &pcp::ArcType| format!("{arc:?}").to_lowercase();
-    // The reason is one of this crate's errors, after the stage's own context.
-    let (path, message) = match error {
-        E::ArcCycle(cycle) => (
-            prim_path(&cycle.composing),
-            "its references, payloads or inherits form a cycle, which is cut; remove one".into(),
-        ),
-        E::SublayerCycle { root_layer, seen_layer } => (
-            Path::ROOT,
-            format!(
-                "the sublayer {seen_layer} of {root_layer} forms a cycle, which is cut; remove it"
-            ),
-        ),
-        E::UnresolvedLayer { asset_path, arc, introduced_by, site_path } => (
-            prim_path(site_path),
-            format!(
-                "the {} {asset_path} in {introduced_by} is missing; check the path",
-                arc_name(arc)
-            ),
-        ),
-        E::UnresolvedSublayer { asset_path, introduced_by } => (
-            Path::ROOT,
-            format!("the sublayer {asset_path} of {introduced_by} is missing; check the path"),
-        ),
-        E::MalformedLayer { arc, site_path, reason, .. } => {
-            (prim_path(site_path), format!("a {} is left out: {reason}", arc_name(arc)))
-        }
-        E::MalformedSublayer { reason, .. } => {
-            (Path::ROOT, format!("a sublayer is left out: {reason}"))
-        }
-        E::UnresolvedPrimPath { arc, target_layer, prim_path: target, site_path, .. } => (
-            prim_path(site_path),
-            format!("a {} is left out: {target_layer} has no prim {target}", arc_name(arc)),
-        ),
-        E::MissingDefaultPrim { layer_id, arc, site_path }
-        | E::InvalidDefaultPrim { layer_id, arc, site_path } => (
-            prim_path(site_path),
-            format!("a {} is left out: {layer_id} has no defaultPrim; name a prim", arc_name(arc)),
-        ),
-        E::InvalidPrimPath { site_path, .. } | E::InvalidExpression { site_path, .. } => {
-            (prim_path(site_path), error.to_string())
-        }
-        _ => (Path::ROOT, error.to_string()),
-    };
-    (path, printable(&message))
-}
-
 /// A layer that only selects variants.
-fn selections(variants: &[(Path, Token, Token)]) -> Layer {
-    fn add(builder: &mut Builder, path: Path, variants: &[&(Path, Token, Token)]) {
+fn selections(variants: &[Variant]) -> Layer {
+    fn add(builder: &mut Builder, path: Path, variants: &[&Variant]) {
         let own = variants.iter().filter(|variant| variant.0 == path);
         let own: std::collections::HashMap<_, _> =
             own.map(|(_, set, choice)| (set.to_string(), choice.to_string())).collect();

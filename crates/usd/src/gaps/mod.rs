@@ -10,13 +10,17 @@
 //! | An edit of a list deletes what it adds itself | [`lists`] |
 //! | Relative classes, a `defaultPrim` that is a path, and offsets that run backward | [`arcs`] |
 //! | A cycle of classes beneath a root prim overflows the stack | [`cycles`] |
-//! | Internal arcs and classes take an offset twice; prims with no arc of their own are instances | [`nodes`] |
+//! | Arcs that fan out, or form many cycles, hang | [`budget`] |
+//! | Internal arcs and classes take an offset twice | [`nodes`] |
+//! | Prototypes have the wrong opinions; prims with no arc of their own are instances | [`instances`] |
 //! | Variant sets count as they are defined, not as they are listed | [`skeleton`] |
 //! | Any other panic | [`contained`] |
 
 pub mod arcs;
 pub mod binary;
+pub mod budget;
 pub mod cycles;
+pub mod instances;
 pub mod lists;
 pub mod nodes;
 pub mod skeleton;

@@ -66,21 +66,22 @@ impl Layers<'_> {
     }
 }
 
-/// Whether a prim has an arc of its own that brings any opinions, as an instance must.
-pub fn has_own_arc(index: &PrimIndex) -> bool {
-    index.nodes().filter(|node| node.has_specs()).any(|node| {
-        let mut way_up = std::iter::successors(Some(node), |node| Some(index.node(node.parent()?)));
-        way_up.any(|node| is_made_here(index, node))
-    })
-}
-
 /// Whether a node's arc starts at the prim itself, and not above it.
 pub fn is_made_here(index: &PrimIndex, node: &Node) -> bool {
     node.parent().is_some_and(|parent| levels_below_arc(node, index.node(parent)) == 0)
 }
 
-fn levels_below_arc(node: &Node, parent: &Node) -> usize {
+/// How far above the prim a node's arc starts.
+pub fn levels_below_arc(node: &Node, parent: &Node) -> usize {
     parent.path().prim_element_count().saturating_sub(node.namespace_depth().into())
+}
+
+/// The prim that a site is of, in whatever variant.
+pub fn prim_path(path: &Path) -> primrow_scene::Path {
+    match path.contains_prim_variant_selection() {
+        true => path.strip_all_variant_selections().as_str().into(),
+        false => path.as_str().into(),
+    }
 }
 
 fn time_map(offset: LayerOffset) -> TimeMap {

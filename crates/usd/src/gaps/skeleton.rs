@@ -5,38 +5,22 @@
 
 use std::io::{self, Cursor};
 
-use foldhash::HashSet;
 use openusd::sdf::{self, SpecType};
 use openusd::usdc::CrateWriter;
 
+use super::budget;
 use crate::layer::{Layer, SpecId, push_element};
 
 /// How much of each layer a stage needs.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
     /// Enough to find the root's sublayers.
     Header,
-    Prims(FalseInstances),
-}
-
-/// Specs whose `instanceable` a stage must not see, since it would take a prim with no arc of its
-/// own for an instance. Each is the address of a layer and a place in it.
-#[derive(Clone, Default)]
-pub struct FalseInstances(HashSet<(usize, SpecId)>);
-
-impl FalseInstances {
-    /// Returns whether it is new.
-    pub fn add(&mut self, layer: &Layer, spec: SpecId) -> bool {
-        self.0.insert((std::ptr::from_ref(layer).addr(), spec))
-    }
-
-    fn has(&self, layer: &Layer, spec: SpecId) -> bool {
-        self.0.contains(&(std::ptr::from_ref(layer).addr(), spec))
-    }
+    Prims,
 }
 
 /// The skeleton as a binary layer.
-pub fn skeleton(layer: &Layer, detail: &Detail) -> io::Result<Vec<u8>> {
+pub fn skeleton(layer: &Layer, detail: Detail) -> io::Result<Vec<u8>> {
     let mut data = sdf::Data::new();
     add(&mut data, layer, layer.root(), &mut "/".into(), detail);
     let mut bytes = Cursor::new(Vec::new());
@@ -44,7 +28,7 @@ pub fn skeleton(layer: &Layer, detail: &Detail) -> io::Result<Vec<u8>> {
     Ok(bytes.into_inner())
 }
 
-fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detail: &Detail) {
+fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detail: Detail) {
     let spec = layer.spec(id);
     let kind = match spec.variant() {
         _ if id == layer.root() => SpecType::PseudoRoot,
@@ -54,9 +38,12 @@ fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detai
     let fields = data.create_spec(path.as_str().into(), kind);
     let metadata = spec.fields.metadata();
     metadata.structure().for_each(|(key, value)| fields.add(*key, value.clone()));
-    let Detail::Prims(false_instances) = detail else { return };
-    if metadata.has_arcs && false_instances.has(layer, id) {
+    if detail == Detail::Header {
+        return;
+    }
+    if metadata.has_arcs {
         fields.remove("instanceable");
+        fields.add("references", budget::marked(metadata.get("references")));
     }
     if kind == SpecType::Prim {
         fields.add("specifier", spec.fields.specifier);

@@ -128,6 +128,42 @@ fn a_cycle_of_classes_beneath_a_root_prim_is_reported() {
 }
 
 #[test]
+fn a_prim_that_holds_itself_by_way_of_a_class_is_cut() {
+    let body = r#"
+        def "A" { def "y" (specializes = </B>) {} }
+        def "B" { def Cube "y" (references = </A/y>) {} }
+        def "C" (inherits = </B>) {}
+    "#;
+    let scene = Folder::new().open(body).unwrap();
+    assert_says(warnings(&scene).concat(), &["cycle"]);
+    assert!(prims(&scene).len() < 20);
+}
+
+#[test]
+fn an_asset_may_be_nested_in_itself() {
+    let folder = Folder::new();
+    folder.layer("link.usda", "def \"Link\" {\ndef Cube \"End\" (inherits = </_End>) {}\n}");
+    let link = "def \"Next\" (references = @link.usda@</Link>) {\nover \"End\" {\n";
+    let scene = folder.open(&(link.repeat(12) + &"}\n".repeat(24))).unwrap();
+    assert_eq!(warnings(&scene), [""; 0]);
+    assert_eq!(prims(&scene)[&"/Next/End".repeat(12)].kind.as_str(), "Cube");
+}
+
+#[test]
+fn arcs_that_fan_out_are_read_up_to_their_limit() {
+    let fan = |levels: usize| {
+        let level = |n| {
+            let arcs = format!("references = [</a{0}>, </b{0}>]", n + 1);
+            format!("def \"a{n}\" ({arcs}) {{}}\ndef \"b{n}\" ({arcs}) {{}}\n")
+        };
+        let last = format!("def Cube \"a{levels}\" {{}}\ndef \"b{levels}\" {{}}\n");
+        Folder::new().open(&(0..levels).map(level).chain([last]).collect::<String>())
+    };
+    assert_eq!(prims(&fan(9).unwrap())["/a0"].kind.as_str(), "Cube");
+    assert_says(fan(40).unwrap_err(), &["the arcs of /a0", "more than 2000"]);
+}
+
+#[test]
 fn a_value_that_is_not_read_is_named_unless_a_stronger_one_hides_it() {
     for file in ["parts/unread.usda", "parts/unread.usdc"] {
         let scene = UsdScene::open(cases().join(file)).unwrap();
