@@ -10,9 +10,7 @@ use primrow_scene::{Path, Token};
 use smallvec::smallvec;
 
 use super::stage::Stage;
-use super::{
-    Body, Choices, Composed, Composition, Opinion, Opinions, Origin, Site, Sites, Variant, clips,
-};
+use super::{Body, Choices, Composed, Composition, Opinion, Opinions, Origin, Site, Sites, clips};
 use crate::error::printable;
 use crate::gaps::skeleton::Detail;
 use crate::layer::{Metadata, SpecId, push_element};
@@ -20,31 +18,43 @@ use crate::library::{LayerFile, Library};
 use crate::time::TimeMap;
 use crate::{Error, limits};
 
-/// How often a stage is composed again with corrected variants, which may lie one inside another.
-const CORRECTIONS: usize = 8;
+/// How often a stage is composed again, which is rare. Variants to correct may lie one in another.
+const RETRIES: usize = 8;
 
 pub fn compose(
     root: &Arc<LayerFile>,
     library: &Arc<Library>,
     choices: &Choices,
 ) -> Result<Composition, Error> {
+    // Where anything else has a say in the root layer's prims, twins may differ.
+    let is_plain = choices.variants.is_empty()
+        && choices.payloads.is_empty()
+        && !choices.skip_nothing
+        && root.layer.metadata().get("subLayers").is_none();
+    let mut detail = if is_plain { Detail::Distinct } else { Detail::Prims };
     let mut choices = Cow::Borrowed(choices);
-    for _ in 0..CORRECTIONS {
-        let (composition, corrections) = attempt(root, library, &choices)?;
-        if corrections.is_empty() {
-            return Ok(composition);
+    for _ in 0..RETRIES {
+        match attempt(root, library, &choices, detail)? {
+            (_, Some(stage))
+                if detail == Detail::Distinct && (stage.missed_a_twin || stage.has_relocates()) => {
+            }
+            (_, Some(stage)) if !stage.corrections.is_empty() => {
+                choices.to_mut().corrected.extend(stage.corrections);
+            }
+            (composition, _) => return Ok(composition),
         }
-        choices.to_mut().corrected.extend(corrections);
+        detail = Detail::Prims;
     }
-    Ok(attempt(root, library, &choices)?.0)
+    Ok(attempt(root, library, &choices, detail)?.0)
 }
 
-/// Also gives the stage's corrections, which are rare.
+/// Also gives the stage, if one was needed, which knows whether the result is right.
 fn attempt(
     root: &Arc<LayerFile>,
     library: &Arc<Library>,
     choices: &Choices,
-) -> Result<(Composition, Vec<Variant>), Error> {
+    detail: Detail,
+) -> Result<(Composition, Option<Stage>), Error> {
     let ruled = choices.payloads.rules().into_iter().map(|(path, _)| Path::new(path.as_str()));
     let chosen = ruled.chain(choices.variants.iter().map(|variant| variant.0));
     let mut composer = Composer {
@@ -53,6 +63,7 @@ fn attempt(
         choices,
         chosen: chosen.flat_map(Path::ancestors).collect(),
         stage: None,
+        detail,
         sites: Sites::default(),
         path: "/".into(),
         depth: 0,
@@ -69,8 +80,7 @@ fn attempt(
 
     let (name, kind) = Default::default();
     let root = Composed { name, kind, is_defined: true, opinions, origin: None, body };
-    let corrections = stage.map(|stage| stage.corrections).unwrap_or_default();
-    Ok((Composition { root, sites, problems }, corrections))
+    Ok((Composition { root, sites, problems }, stage))
 }
 
 /// Siblings that were composed, by the site and the metadata of their only spec.
@@ -95,6 +105,7 @@ struct Composer<'a> {
     chosen: HashSet<Path>,
     /// Opened for the first prim that needs it.
     stage: Option<Stage>,
+    detail: Detail,
     sites: Sites,
     /// Of the prim at hand, as the stage knows it.
     path: String,
@@ -133,7 +144,7 @@ impl Composer<'_> {
     ) -> Result<T, Error> {
         let stage = match &mut self.stage {
             Some(stage) => stage,
-            none => none.insert(Stage::open(self.root, self.library, self.choices, Detail::Prims)?),
+            none => none.insert(Stage::open(self.root, self.library, self.choices, self.detail)?),
         };
         let answer = stage.budget().allow(|| question(stage, &self.path, &mut self.sites));
         answer.unwrap_or_else(|| {
@@ -284,8 +295,7 @@ impl Composer<'_> {
     /// All that a prim's subtree depends on beside its parent, if that is just some metadata.
     fn template_key(&self, inherited: &[Opinion]) -> Option<(u32, *const Metadata)> {
         let &[only] = inherited else { return None };
-        let layer = self.sites.layer(only);
-        let is_leaf = layer.children(only.spec).is_empty() && layer.variants(only.spec).is_empty();
+        let is_leaf = self.sites.layer(only).is_leaf(only.spec);
         is_leaf.then(|| (only.site, std::ptr::from_ref(self.metadata(only))))
     }
 

@@ -10,6 +10,7 @@ use openusd::ar::{self, ResolvedPath};
 
 use crate::gaps::budget::Budget;
 use crate::gaps::skeleton::{Detail, skeleton};
+use crate::gaps::twins::Twins;
 use crate::library::{LayerFile, Library};
 
 /// A stage picks a layer's format by the end of its resolved path.
@@ -19,6 +20,8 @@ const FORMAT: &str = "#.usdc";
 pub struct Catalog {
     library: Arc<Library>,
     detail: Detail,
+    root: Arc<LayerFile>,
+    twins: Twins,
     /// By identifier: the layer, or why it can't be read. A missing one has no entry.
     layers: RefCell<HashMap<String, Result<Arc<LayerFile>, String>>>,
     /// The identifier that each asset path of each layer leads to.
@@ -30,10 +33,22 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(library: Arc<Library>, detail: Detail) -> Rc<Self> {
+    pub fn new(root: Arc<LayerFile>, library: Arc<Library>, detail: Detail) -> Rc<Self> {
+        let twins =
+            if detail == Detail::Distinct { Twins::of(&root.layer) } else { Twins::default() };
         let skeleton = RefCell::new((ResolvedPath::new(""), Vec::new()));
         let (layers, identifiers, has_relocates, budget) = Default::default();
-        Rc::new(Self { library, detail, layers, identifiers, skeleton, has_relocates, budget })
+        Rc::new(Self {
+            library,
+            detail,
+            root,
+            twins,
+            layers,
+            identifiers,
+            skeleton,
+            has_relocates,
+            budget,
+        })
     }
 
     pub fn add(&self, identifier: &str, file: Result<Arc<LayerFile>, String>) {
@@ -45,6 +60,11 @@ impl Catalog {
 
     pub fn layer(&self, identifier: &str) -> Option<Arc<LayerFile>> {
         self.layers.borrow().get(identifier)?.clone().ok()
+    }
+
+    /// Whether the stage hasn't been told of what `file` has at `path`.
+    pub fn leaves_out(&self, file: &Arc<LayerFile>, path: &str) -> bool {
+        Arc::ptr_eq(file, &self.root) && self.twins.cover(&file.layer, path)
     }
 
     fn identify(&self, asset: &str, anchor: &ResolvedPath) -> Option<String> {
@@ -90,7 +110,9 @@ impl ar::Resolver for Resolver {
         if last.0 != *resolved {
             let file = self.0.layers.borrow().get(identifier_of(resolved)).cloned();
             let file = file.ok_or(io::ErrorKind::NotFound)?.map_err(io::Error::other)?;
-            *last = (resolved.clone(), skeleton(&file.layer, self.0.detail)?);
+            let twins =
+                if Arc::ptr_eq(&file, &self.0.root) { &self.0.twins } else { &Twins::default() };
+            *last = (resolved.clone(), skeleton(&file.layer, self.0.detail, twins)?);
         }
         Ok(Box::new(Cursor::new(last.1.clone())))
     }

@@ -43,6 +43,8 @@ pub struct Stage {
     corrected: HashSet<(Path, Token)>,
     /// What must be added to those.
     pub corrections: Vec<Variant>,
+    /// Whether an answer has needed a prim that [`Detail::Distinct`] leaves out.
+    pub missed_a_twin: bool,
 }
 
 impl Stage {
@@ -53,8 +55,9 @@ impl Stage {
         detail: Detail,
     ) -> Result<Self, Error> {
         let variants = [&choices.variants[..], &choices.corrected].concat();
-        let selects = !variants.is_empty() && detail == Detail::Prims;
-        let (name, catalog) = (root.location.name(), Catalog::new(library.clone(), detail));
+        let selects = !variants.is_empty() && detail != Detail::Header;
+        let (name, catalog) =
+            (root.location.name(), Catalog::new(root.clone(), library.clone(), detail));
         catalog.add(&name, Ok(root.clone()));
         let mut builder = usd::Stage::builder().resolver(Resolver(catalog.clone()));
         if selects {
@@ -79,6 +82,7 @@ impl Stage {
             counted,
             corrected,
             corrections,
+            missed_a_twin: false,
         })
     }
 
@@ -120,6 +124,10 @@ impl Stage {
             *self.counted.entry(prim_path(node.path())).or_default() |= place.counts(&index, node);
         }
         self.correct(&place, &index);
+        self.missed_a_twin |= self.with_layers(|layers| {
+            let mut sites = index.all_nodes().flat_map(|n| layers.of(n).map(move |l| (l.0, n)));
+            sites.any(|(file, node)| self.catalog.leaves_out(&file, node.path().as_str()))
+        });
         let is_dead_end = |node: &&Node| leads_nowhere(&index, node) && place.counts(&index, node);
         for node in index.all_nodes().filter(is_dead_end) {
             let layer = self.stage.layer_identifier(node.layer_id()).unwrap_or_default();

@@ -6,7 +6,7 @@
 //! | Forms of text that USD reads are refused; samples lose their type | [`text`] |
 //! | Short tuples are read from uninitialised memory; deep nesting overflows the stack | [`text`] |
 //! | A damaged binary layer panics, hangs or aborts on an allocation | [`binary`] |
-//! | A stage reads each layer again, whole, and its root twice | [`skeleton`] |
+//! | A stage reads each layer again, whole, and its root twice | [`skeleton`], [`twins`] |
 //! | An edit of a list deletes what it adds itself | [`lists`] |
 //! | Relative classes, a `defaultPrim` that is a path, and offsets that run backward | [`arcs`] |
 //! | A cycle of classes beneath a root prim overflows the stack | [`cycles`] |
@@ -25,6 +25,7 @@ pub mod lists;
 pub mod nodes;
 pub mod skeleton;
 pub mod text;
+pub mod twins;
 
 use std::thread;
 

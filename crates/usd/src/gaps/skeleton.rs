@@ -9,6 +9,7 @@ use openusd::sdf::{self, SpecType};
 use openusd::usdc::CrateWriter;
 
 use super::budget;
+use super::twins::Twins;
 use crate::layer::{Layer, SpecId, push_element};
 
 /// How much of each layer a stage needs.
@@ -16,19 +17,28 @@ use crate::layer::{Layer, SpecId, push_element};
 pub enum Detail {
     /// Enough to find the root's sublayers.
     Header,
+    /// All prims but the root layer's [`Twins`].
+    Distinct,
     Prims,
 }
 
 /// The skeleton as a binary layer.
-pub fn skeleton(layer: &Layer, detail: Detail) -> io::Result<Vec<u8>> {
+pub fn skeleton(layer: &Layer, detail: Detail, twins: &Twins) -> io::Result<Vec<u8>> {
     let mut data = sdf::Data::new();
-    add(&mut data, layer, layer.root(), &mut "/".into(), detail);
+    add(&mut data, layer, layer.root(), &mut "/".into(), detail, twins);
     let mut bytes = Cursor::new(Vec::new());
     CrateWriter::write(&data, &mut bytes).map_err(io::Error::other)?;
     Ok(bytes.into_inner())
 }
 
-fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detail: Detail) {
+fn add(
+    data: &mut sdf::Data,
+    layer: &Layer,
+    id: SpecId,
+    path: &mut String,
+    detail: Detail,
+    twins: &Twins,
+) {
     let spec = layer.spec(id);
     let kind = match spec.variant() {
         _ if id == layer.root() => SpecType::PseudoRoot,
@@ -48,8 +58,9 @@ fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detai
     if kind == SpecType::Prim {
         fields.add("specifier", spec.fields.specifier);
     }
+    let children = || layer.children(id).iter().filter(|&&child| !twins.has(child));
     if !layer.children(id).is_empty() {
-        let names = layer.children(id).iter().map(|&child| layer.spec(child).name.as_str());
+        let names = children().map(|&child| layer.spec(child).name.as_str());
         fields.add("primChildren", sdf::Value::token_vec(names));
     }
     // A stage takes these, in this order, for the sets that the prim lists.
@@ -60,9 +71,9 @@ fn add(data: &mut sdf::Data, layer: &Layer, id: SpecId, path: &mut String, detai
     };
     sets.into_iter().for_each(|sets| fields.add("variantSetChildren", sets));
 
-    for &inner in layer.children(id).iter().chain(layer.variants(id)) {
+    for &inner in children().chain(layer.variants(id)) {
         let length = push_element(path, layer.spec(inner).name);
-        add(data, layer, inner, path, detail);
+        add(data, layer, inner, path, detail, twins);
         path.truncate(length);
     }
 }

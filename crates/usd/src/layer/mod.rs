@@ -84,6 +84,10 @@ impl Layer {
         &self.links[spec.children.end as usize..][..spec.variant_count as usize]
     }
 
+    pub fn is_leaf(&self, spec: SpecId) -> bool {
+        self.children(spec).is_empty() && self.variants(spec).is_empty()
+    }
+
     /// The child or the variant called `name`.
     pub fn child(&self, parent: SpecId, name: Token) -> Option<SpecId> {
         let inner = |id| self.children(id).iter().chain(self.variants(id)).copied();

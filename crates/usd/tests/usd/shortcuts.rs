@@ -27,6 +27,25 @@ fn in_the_sample_scenes() {
 }
 
 #[test]
+fn where_an_arc_leads_to_a_sibling_that_is_a_copy() {
+    let folder = Folder::new();
+    folder.layer("asset.usda", "def Sphere \"A\" {\ndef Cube \"Part\" {}\n}");
+    let copies =
+        ["a", "b"].map(|name| format!("def \"{name}\" (references = @asset.usda@</A>) {{}}"));
+    for arc in ["references", "payload", "inherits", "specializes"] {
+        for (target, kind) in [("/W/b", "Sphere"), ("/W/b/Part", "Cube")] {
+            let body = format!(
+                "def \"W\" {{\n{}\n}}\ndef \"X\" ({arc} = <{target}>) {{}}",
+                copies.join("\n")
+            );
+            let file = folder.layer("scene.usda", &body);
+            assert_eq!(prims(&UsdScene::open(&file).unwrap())["/X"].kind.as_str(), kind, "{body}");
+            assert_same_as_composed(&file, &body);
+        }
+    }
+}
+
+#[test]
 fn in_random_scenes() {
     for seed in 0..60 {
         let (rng, folder) = (&mut Rng::with_seed(seed), Folder::new());
