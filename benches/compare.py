@@ -13,12 +13,14 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 
 import scenes
 
 Figures = dict[str, float]
 
 COLUMNS = ("first_frame_ms", "peak_rss_mb", "update_ms")
+RUNS = 5
 
 
 def measure(command: list[str | Path], **environment: str) -> Figures:
@@ -42,8 +44,14 @@ def primrow(program: Path, file: Path) -> Figures:
     return update | load
 
 
+def medians(runs: list[Figures]) -> Figures:
+    return {key: median(run[key] for run in runs) for key in COLUMNS if runs}
+
+
 def cell(ours: float, theirs: float | None) -> str:
     figure = f"{ours:,.0f}" if ours >= 100 else f"{ours:.3g}"
+    if theirs is not None and theirs <= 0:
+        return f"{figure} / lost in noise"
     return figure if theirs is None else f"{figure} / {theirs:,.0f}: **{theirs / ours:.1f}×**"
 
 
@@ -65,11 +73,15 @@ def main() -> None:
             # In a process of its own, since children start with their parent's peak of memory.
             with ProcessPoolExecutor(1) as writer:
                 file = writer.submit(scenes.provide, arguments.folder, kind, size).result()
-            theirs = storm(file) if size <= arguments.storm_up_to else {}
-            ours = primrow(arguments.primrow, file)
+            our_runs, their_runs = [], []
+            for _ in range(RUNS):
+                their_runs += [storm(file)] if size <= arguments.storm_up_to else []
+                our_runs.append(primrow(arguments.primrow, file))
+            ours, theirs = medians(our_runs), medians(their_runs)
             cells = " | ".join(cell(ours[key], theirs.get(key)) for key in COLUMNS)
             print(f"| {kind} | {size:,} | {cells} |", flush=True)
-    print(f"\nEach cell is primrow / Storm, on {ours['device']} and {ours['cpu']}.")
+    machine = f"{our_runs[0]['device']} and {our_runs[0]['cpu']}"
+    print(f"\nEach cell is primrow / Storm, as medians of {RUNS} runs, on {machine}.")
 
 
 if __name__ == "__main__":
