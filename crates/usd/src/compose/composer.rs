@@ -1,6 +1,5 @@
 //! The walk that composes a stage.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -32,14 +31,12 @@ pub fn compose(
         && !choices.skip_nothing
         && root.layer.metadata().get("subLayers").is_none();
     let mut detail = if is_plain { Detail::Distinct } else { Detail::Prims };
-    let mut choices = Cow::Borrowed(choices);
+    let mut choices = choices.clone();
     for _ in 0..RETRIES {
         match attempt(root, library, &choices, detail)? {
-            (_, Some(stage))
-                if detail == Detail::Distinct && (stage.missed_a_twin || stage.has_relocates()) => {
-            }
+            (_, Some(stage)) if stage.needs_twins() => {}
             (_, Some(stage)) if !stage.corrections.is_empty() => {
-                choices.to_mut().corrected.extend(stage.corrections);
+                choices.corrected.extend(stage.corrections);
             }
             (composition, _) => return Ok(composition),
         }

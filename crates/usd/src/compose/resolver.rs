@@ -62,6 +62,10 @@ impl Catalog {
         self.layers.borrow().get(identifier)?.clone().ok()
     }
 
+    pub fn has_twins(&self) -> bool {
+        !self.twins.is_empty()
+    }
+
     /// Whether the stage hasn't been told of what `file` has at `path`.
     pub fn leaves_out(&self, file: &Arc<LayerFile>, path: &str) -> bool {
         Arc::ptr_eq(file, &self.root) && self.twins.cover(&file.layer, path)

@@ -44,7 +44,7 @@ pub struct Stage {
     /// What must be added to those.
     pub corrections: Vec<Variant>,
     /// Whether an answer has needed a prim that [`Detail::Distinct`] leaves out.
-    pub missed_a_twin: bool,
+    missed_a_twin: bool,
 }
 
 impl Stage {
@@ -95,6 +95,11 @@ impl Stage {
         self.catalog.has_relocates.get()
     }
 
+    /// Whether the answers may be wrong for want of what [`Detail::Distinct`] leaves out.
+    pub fn needs_twins(&self) -> bool {
+        self.missed_a_twin || self.catalog.has_twins() && self.has_relocates()
+    }
+
     /// The pseudo-roots of the root layer and its sublayers.
     pub fn root_opinions(&self, sites: &mut Sites) -> Result<Opinions, Error> {
         // The pseudo-root has no index, but any prim's starts with the same layers.
@@ -116,18 +121,16 @@ impl Stage {
         let mut opinions = Opinions::new();
         let place = self.place(path);
         let index = self.index(&place.path)?;
-        for node in place.nodes(&index) {
-            let spec = node.path().as_str();
-            self.add_opinions(&index, node, spec, place.moved, sites, &mut opinions);
-        }
         for node in index.nodes().filter(|node| node.has_specs()) {
-            *self.counted.entry(prim_path(node.path())).or_default() |= place.counts(&index, node);
+            let counts = place.counts(&index, node);
+            *self.counted.entry(prim_path(node.path())).or_default() |= counts;
+            if counts {
+                let spec = node.path().as_str();
+                self.add_opinions(&index, node, spec, place.moved, sites, &mut opinions);
+            }
         }
         self.correct(&place, &index);
-        self.missed_a_twin |= self.with_layers(|layers| {
-            let mut sites = index.all_nodes().flat_map(|n| layers.of(n).map(move |l| (l.0, n)));
-            sites.any(|(file, node)| self.catalog.leaves_out(&file, node.path().as_str()))
-        });
+        self.missed_a_twin |= self.leads_to_a_twin(&index);
         let is_dead_end = |node: &&Node| leads_nowhere(&index, node) && place.counts(&index, node);
         for node in index.all_nodes().filter(is_dead_end) {
             let layer = self.stage.layer_identifier(node.layer_id()).unwrap_or_default();
@@ -157,6 +160,16 @@ impl Stage {
         let matters = |(site, _): &(Path, String)| self.counted.get(site) != Some(&false);
         let errors = self.stage.composition_errors();
         errors.iter().map(problem).filter(matters).chain(self.dead_ends.clone()).collect()
+    }
+
+    fn leads_to_a_twin(&self, index: &pcp::PrimIndex) -> bool {
+        let is_left_out = |node: &Node| {
+            let path = node.path().as_str();
+            self.with_layers(|layers| {
+                layers.of(node).any(|(file, _)| self.catalog.leaves_out(&file, path))
+            })
+        };
+        self.catalog.has_twins() && index.all_nodes().any(is_left_out)
     }
 
     /// A correction is itself an opinion, which any prim that refers to its place must be rid of.
@@ -200,8 +213,7 @@ impl Stage {
     ) {
         self.with_layers(|layers| {
             let outer = layers.time(index, node);
-            for (file, offset) in layers.of(node) {
-                let Some(spec) = file.layer.find(path) else { continue };
+            for (file, spec, offset) in layers.specs(node, path) {
                 let (time, paths) = (outer.after(offset), prefixes(node.map_to_root(), moved));
                 let site = sites.add(Site { file, time, paths, is_clips: false });
                 to.push(Opinion { site, spec });

@@ -69,10 +69,9 @@ impl Prototypes {
         let mut specs = Vec::new();
         for node in place.nodes(index) {
             let time = layers.time(index, node);
-            specs.extend(layers.of(node).filter_map(|(file, offset)| {
-                let spec = file.layer.find(node.path().as_str())?;
-                Some((Arc::as_ptr(&file).addr(), spec, time.after(offset)))
-            }));
+            for (file, spec, offset) in layers.specs(node, node.path().as_str()) {
+                specs.push((Arc::as_ptr(&file).addr(), spec, time.after(offset)));
+            }
         }
         if specs.is_empty() {
             return None;
@@ -106,7 +105,7 @@ impl Place {
     }
 
     /// The nodes that have a say, strongest first.
-    pub fn nodes<'a>(&'a self, index: &'a PrimIndex) -> impl Iterator<Item = &'a Node> {
+    fn nodes<'a>(&'a self, index: &'a PrimIndex) -> impl Iterator<Item = &'a Node> {
         index.nodes().filter(|node| node.has_specs() && self.counts(index, node))
     }
 
@@ -152,8 +151,7 @@ fn selections<'a>(
 ) -> Vec<(Token, Token)> {
     let (mut all, mut seen) = (Vec::new(), HashSet::default());
     for node in nodes {
-        for (file, _) in layers.of(node) {
-            let Some(spec) = file.layer.find(node.path().as_str()) else { continue };
+        for (file, spec, _) in layers.specs(node, node.path().as_str()) {
             let metadata = file.layer.spec(spec).fields.metadata();
             if let Some(Value::VariantSelectionMap(own)) = metadata.get("variantSelection") {
                 let own = own.iter().map(|(set, choice)| (Token::new(set), Token::new(choice)));

@@ -6,6 +6,7 @@ use openusd::pcp::{ArcType, LayerId, Node, PrimIndex};
 use openusd::sdf::{LayerOffset, Path, Value};
 use openusd::usd::Stage;
 
+use crate::layer::SpecId;
 use crate::library::LayerFile;
 use crate::time::TimeMap;
 
@@ -20,6 +21,16 @@ impl Layers<'_> {
     pub fn of(&self, node: &Node) -> impl Iterator<Item = (Arc<LayerFile>, TimeMap)> {
         let stack = self.stage.node_layer_stack(node).into_iter();
         stack.filter_map(|(id, offset)| Some(((self.file)(id)?, time_map(offset))))
+    }
+
+    /// Those of them that have a spec at `path`, each with that too.
+    pub fn specs(
+        &self,
+        node: &Node,
+        path: &str,
+    ) -> impl Iterator<Item = (Arc<LayerFile>, SpecId, TimeMap)> {
+        self.of(node)
+            .filter_map(|(file, offset)| file.layer.find(path).map(|spec| (file, spec, offset)))
     }
 
     /// From the time of a node's stack to the stage's.
@@ -59,9 +70,8 @@ impl Layers<'_> {
             Value::PayloadListOp(l) => l.iter().any(|p| is_internal(&p.asset_path, &p.prim_path)),
             _ => false,
         };
-        self.of(parent).find_map(|(file, offset)| {
-            let spec = file.layer.spec(file.layer.find(source.as_str())?);
-            spec.fields.metadata().structure().any(has_it).then_some(offset)
+        self.specs(parent, source.as_str()).find_map(|(file, spec, offset)| {
+            file.layer.spec(spec).fields.metadata().structure().any(has_it).then_some(offset)
         })
     }
 }

@@ -31,6 +31,10 @@ impl Twins {
         Self(twins)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn has(&self, spec: SpecId) -> bool {
         self.0.contains(&spec)
     }
@@ -42,6 +46,6 @@ impl Twins {
             *spec = layer.child(*spec, Token::new(name))?;
             Some(*spec)
         });
-        !self.0.is_empty() && way.last().is_some_and(|spec| self.has(spec))
+        way.last().is_some_and(|spec| self.has(spec))
     }
 }
