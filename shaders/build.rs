@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
 use compile::Source;
+use compile::record::Record;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -30,11 +31,15 @@ fn build() -> Result<()> {
 
     let mut sources = String::new();
     let mut layouts = String::new();
+    let mut records = String::new();
+    let mut constants = String::new();
     let mut modules = BTreeMap::<&str, String>::new();
     for (name, text) in &files {
         let source = Source::assemble(name, text, &|path| files.get(path).map(String::as_str))?;
         sources += &format!("({name:?}, include_str!({:?})),\n", root.join(name));
         layouts += &declare_layouts(&source);
+        records += &record_rules(&source);
+        constants += &constant_rules(name, text);
 
         if ["@compute", "@vertex", "@fragment"].iter().any(|stage| text.contains(stage)) {
             let (folder, file) = name.split_once('/').ok_or(format!("{name} needs a folder"))?;
@@ -48,7 +53,18 @@ fn build() -> Result<()> {
     let mut code = format!(
         "static SOURCES: &[(&str, &str)] = &[{sources}];
         /// The layout of every `#record`.
-        pub static LAYOUTS: &[Layout] = &[{layouts}];\n"
+        pub static LAYOUTS: &[Layout] = &[{layouts}];
+
+        /// Declares the Rust struct of a `#record`: `record!(pub struct Scene, \"render/globals.wgsl\")`.
+        /// The caller depends on `bytemuck`, and on `glam` if the record has vectors.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! record {{ {records} }}
+
+        /// The value of a WGSL `const` that is a `u32` literal: `constant!(SHADOWS, \"render/globals.wgsl\")`.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! constant {{ {constants} }}\n"
     );
     for (folder, items) in modules {
         code += &format!(
@@ -82,6 +98,37 @@ fn declare_layouts(source: &Source) -> String {
         );
     }
     code
+}
+
+/// A rule of `record!` for each record that the file itself declares.
+fn record_rules(source: &Source) -> String {
+    let rule = |record: &Record| {
+        let Record { file, name, .. } = record;
+        let fields = record.rust_fields("$visibility");
+        format!(
+            "($(#[$attribute:meta])* $visibility:vis struct {name}, {file:?}) => {{
+                $(#[$attribute])*
+                #[repr(C)]
+                #[derive(Clone, Copy, Debug, PartialEq, ::bytemuck::Pod, ::bytemuck::Zeroable)]
+                $visibility struct {name} {{ {fields} }}
+
+                impl Default for {name} {{
+                    fn default() -> Self {{ ::bytemuck::Zeroable::zeroed() }}
+                }}
+            }};\n"
+        )
+    };
+    source.records.iter().filter(|record| record.file == source.name()).map(rule).collect()
+}
+
+/// A rule of `constant!` for each line such as `const STEPS = 4u;`.
+fn constant_rules(file: &str, text: &str) -> String {
+    let rule = |line: &str| {
+        let (name, value) = line.strip_prefix("const ")?.strip_suffix("u;")?.split_once(" = ")?;
+        let value: u32 = value.parse().ok()?;
+        Some(format!("({name}, {file:?}) => {{ {value}_u32 }};\n"))
+    };
+    text.lines().filter_map(rule).collect()
 }
 
 /// The Rust expression for a shader, compiled only if it or this script has changed.

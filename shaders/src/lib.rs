@@ -8,11 +8,12 @@
 //! | `load_T(address)`, `store_T(address, value)` | `T` is `u32`, `i32`, `f32`, `vec2f` to `vec4f`, or `vec2u` to `vec4u` |
 //! | `load_aligned_T`, `store_aligned_T` | `T` is `vec4f` or `vec4u`, and the address a multiple of 4: one memory access |
 //! | `atomic_add`, `atomic_min`, `atomic_max`, `atomic_or` | On `u32`; they return the old value |
+//! | `atomic_max_u64` | At an even address, low word first. A device may lack it |
 //! | `thread_index(id)` | From `@builtin(global_invocation_id)`. It can exceed the count dispatched |
 //!
 //! An address outside the heap is clamped into it. Vertex and fragment shaders only load. Within
 //! one thread, plain, aligned and atomic accesses to one word are not ordered with each other.
-//! Push constants are `var<immediate>`, and textures and samplers are group 1.
+//! Push constants are `var<immediate>`, and textures, samplers and storage images are group 1.
 //!
 //! One thread zeroes all workgroup memory, which is slow for an array. A shader that writes before
 //! it reads turns that off, for all its variables, by starting the name of one with `uninit_`.
@@ -23,7 +24,8 @@
 //! - `#record`, before a struct `S`, lays its fields out in the heap with no padding and declares
 //!   `load_S`, `store_S`, its size `S_WORDS` and each field's offset `S_field`. `#record aligned`
 //!   promises that size and address are multiples of 4 words, and moves 4 at a time.
-//!   [`assert_layout!`] checks a Rust struct against a record.
+//!   primrow's crates generate their Rust structs from these, and [`assert_layout!`] checks one that
+//!   is written by hand.
 
 #[cfg(feature = "compile")]
 mod compile;

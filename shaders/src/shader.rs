@@ -50,7 +50,7 @@ pub enum Stage {
 /// What a binding of group 1 holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Binding {
-    /// A sampled image.
+    /// An image: sampled, or in a kernel also a storage image.
     Texture,
     /// A sampler.
     Sampler,

@@ -1,7 +1,7 @@
 //! Descriptor sets: the heap's, and those of textures.
 
 use ash::vk;
-use primrow_shaders::Binding;
+use primrow_shaders::{Binding, Shader};
 
 use crate::device::Owned;
 use crate::error::ensure;
@@ -39,13 +39,6 @@ pub(crate) fn create_layout(
     device.create(|raw| unsafe { raw.create_descriptor_set_layout(&info, None) })
 }
 
-pub(crate) fn descriptor_type(binding: Binding) -> vk::DescriptorType {
-    match binding {
-        Binding::Texture => vk::DescriptorType::SAMPLED_IMAGE,
-        Binding::Sampler => vk::DescriptorType::SAMPLER,
-    }
-}
-
 impl DescriptorSet {
     /// A set whose bindings, from 0 up, get the type and the one descriptor of each of `writes`.
     pub fn new(device: &Device, mut writes: Vec<vk::WriteDescriptorSet>) -> Result<Self> {
@@ -81,11 +74,14 @@ pub enum Resource {
     Texture(Image),
     /// A sampler.
     Sampler(Sampler),
+    /// An image with the `STORAGE` usage, for a `texture_storage_2d` of its format in a kernel.
+    Storage(Image),
 }
 
 /// The textures and samplers of a shader's group 1. It keeps them alive.
 pub struct TextureSet {
     pub(crate) set: DescriptorSet,
+    pub(crate) types: Vec<vk::DescriptorType>,
     resources: Vec<Resource>,
 }
 
@@ -103,26 +99,45 @@ impl TextureSet {
                     image.require(vk::ImageUsageFlags::SAMPLED)?;
                     descriptor.image_view(image.view()).image_layout(Image::LAYOUT)
                 }
+                Resource::Storage(image) => {
+                    image.require(vk::ImageUsageFlags::STORAGE)?;
+                    descriptor.image_view(image.view()).image_layout(Image::LAYOUT)
+                }
             }]);
         }
 
-        let writes = resources.iter().zip(&descriptors).map(|(resource, descriptor)| {
-            let kind = descriptor_type(resource.binding());
+        let types: Vec<_> = resources.iter().map(Resource::descriptor_type).collect();
+        let writes = types.iter().zip(&descriptors).map(|(&kind, descriptor)| {
             vk::WriteDescriptorSet::default().descriptor_type(kind).image_info(descriptor)
         });
-        Ok(Self { set: DescriptorSet::new(device, writes.collect())?, resources })
+        Ok(Self { set: DescriptorSet::new(device, writes.collect())?, types, resources })
     }
 
-    pub(crate) fn matches(&self, bindings: &[Binding]) -> bool {
-        self.resources.iter().map(Resource::binding).eq(bindings.iter().copied())
+    /// The descriptor types of `set`, if it is one that `shader` can be given.
+    pub(crate) fn types_for<'a>(
+        set: Option<&'a Self>,
+        shader: &Shader,
+    ) -> Result<&'a [vk::DescriptorType]> {
+        let given = set.iter().flat_map(|set| &set.resources).map(Resource::binding);
+        let fits = given.eq(shader.bindings.iter().copied());
+        ensure!(fits, "{} needs a texture set of {:?}", shader.name, shader.bindings);
+        Ok(set.map_or(&[], |set| &set.types))
     }
 }
 
 impl Resource {
     fn binding(&self) -> Binding {
         match self {
-            Self::Texture(_) => Binding::Texture,
+            Self::Texture(_) | Self::Storage(_) => Binding::Texture,
             Self::Sampler(_) => Binding::Sampler,
+        }
+    }
+
+    fn descriptor_type(&self) -> vk::DescriptorType {
+        match self {
+            Self::Texture(_) => vk::DescriptorType::SAMPLED_IMAGE,
+            Self::Sampler(_) => vk::DescriptorType::SAMPLER,
+            Self::Storage(_) => vk::DescriptorType::STORAGE_IMAGE,
         }
     }
 }

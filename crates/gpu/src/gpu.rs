@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
+use primrow_shaders::Shader;
 
 use crate::error::ensure;
 use crate::future::Promise;
@@ -153,6 +154,8 @@ impl Gpu {
     /// It sees the results of all earlier work: barriers are automatic.
     pub fn dispatch<T: Pod>(&self, kernel: &Kernel, constants: &T, threads: u32) -> Result<()> {
         kernel.entry()?;
+        let Shader { name, bindings, .. } = kernel.shader();
+        ensure!(bindings.is_empty(), "{name}: a kernel can't use textures unless a frame runs it");
         if threads > 0 {
             let (kernel, constants) = (kernel.clone(), PushConstants::new(constants));
             self.state().queue.ops.push(Op::Dispatch(Dispatch { kernel, constants, threads }));
@@ -225,7 +228,7 @@ impl State {
 
         let queued = self.queue.uploads.iter().chain(&self.queue.ops);
         for kernel in queued.filter_map(Op::kernel) {
-            self.pipelines.compute(kernel, heap.shader_variant())?;
+            self.pipelines.compute(kernel, &[], heap.shader_variant())?;
         }
 
         let Queue { growth: mut ops, uploads, ops: later, rows, promise, .. } =

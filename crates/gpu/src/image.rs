@@ -49,6 +49,12 @@ impl ImageDesc {
         Self { size, format, usage, samples, levels: 1, layers: None }
     }
 
+    /// A colour target that kernels can write too, as a [`Resource::Storage`](crate::Resource).
+    pub fn storage(size: [u32; 2], format: Format) -> Self {
+        let target = Self::target(size, format, 1);
+        Self { usage: target.usage | Usage::STORAGE, ..target }
+    }
+
     pub(crate) fn extent(&self, level: u32) -> vk::Extent3D {
         let [width, height] = self.size.map(|side| (side >> level).max(1));
         vk::Extent3D { width, height, depth: 1 }

@@ -52,7 +52,9 @@ pub use device::{
     InstanceOptions, Live, Memory, MemoryRequest, ValidationLog,
 };
 pub use error::{Error, Result};
-pub use frame::{CommandBuffer, DrawCount, Draws, Frame, Pass, QueueKind, Target};
+pub use frame::{
+    CommandBuffer, Compute, DrawCount, Draws, Frame, Pass, QueueKind, Target, Threads, Use,
+};
 pub use future::{Access, GpuFuture};
 pub use gpu::{Gpu, GpuOptions};
 pub use heap::{Address, Block, HeapUsage, HeapView, Segment};

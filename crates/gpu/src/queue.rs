@@ -112,6 +112,10 @@ impl Op {
         }
     }
 
+    pub fn is_timer(&self) -> bool {
+        matches!(self, Self::StartTimer(_) | Self::StopTimer(_))
+    }
+
     pub fn is_readback(&self) -> bool {
         matches!(self, Self::Read { .. } | Self::ReadImage { .. })
     }

@@ -23,21 +23,25 @@ impl TestDevice {
     /// Opens the device.
     #[allow(clippy::new_without_default)]
     pub fn new() -> Self {
-        Self::open(false)
+        Self::open(DeviceOptions::default())
     }
 
     /// Opens the device with [`DeviceOptions::separate_queues`].
     pub fn with_separate_queues() -> Self {
-        Self::open(true)
+        Self::open(DeviceOptions { separate_queues: true, ..Default::default() })
     }
 
-    fn open(separate_queues: bool) -> Self {
+    /// Opens the device with [`DeviceOptions::required_features_only`].
+    pub fn with_required_features_only() -> Self {
+        Self::open(DeviceOptions { required_features_only: true, ..Default::default() })
+    }
+
+    fn open(options: DeviceOptions) -> Self {
         let validation = std::env::var_os("PRIMROW_NO_VALIDATION").is_none();
         let adapter = std::env::var("PRIMROW_DEVICE").ok();
         let opened = Instance::new(&InstanceOptions { validation, ..Default::default() }).and_then(
             |instance| {
-                let options = DeviceOptions { adapter, separate_queues, ..Default::default() };
-                let device = instance.open(&options)?;
+                let device = instance.open(&DeviceOptions { adapter, ..options })?;
                 Ok(Self { device, log: SilentLog(instance.log().clone()) })
             },
         );

@@ -1,7 +1,7 @@
 //! WGSL to SPIR-V. The build script and the `compile` feature share this code.
 
 mod prelude;
-mod record;
+pub(crate) mod record;
 mod sample_mask;
 mod source;
 mod spirv;

@@ -5,8 +5,9 @@ use crate::shader::THREADS_PER_ROW;
 /// The prelude for a heap of up to `pages` pages.
 ///
 /// Each page is declared several times on one binding, once for each way of accessing it. With
-/// `read_only`, loads go through declarations that a vertex or fragment shader may use.
-pub(super) fn prelude(pages: usize, read_only: bool) -> String {
+/// `read_only`, loads go through declarations that a vertex or fragment shader may use. Only with
+/// `int64` does it mention `u64`, which not every device has.
+pub(super) fn prelude(pages: usize, read_only: bool, int64: bool) -> String {
     let load_access = if read_only { "read" } else { "read_write" };
     let mut views = vec![
         ("words", load_access, "u32"),
@@ -15,6 +16,9 @@ pub(super) fn prelude(pages: usize, read_only: bool) -> String {
     ];
     if read_only {
         views.extend([("out_words", "read_write", "u32"), ("out_quads", "read_write", "vec4u")]);
+    }
+    if int64 {
+        views.push(("pairs", "read_write", "atomic<u64>"));
     }
 
     let mut text = format!("const THREADS_PER_ROW = {THREADS_PER_ROW}u;\n");
@@ -39,6 +43,12 @@ pub(super) fn prelude(pages: usize, read_only: bool) -> String {
         declare(
             &format!("atomic_{}(address: u32, value: u32) -> u32", operation.to_lowercase()),
             &format!("return atomic{operation}(&heap_atomics_#[word], value);"),
+        );
+    }
+    if int64 {
+        declare(
+            "atomic_max_u64(address: u32, value: u64) -> u64",
+            "return atomicMax(&heap_pairs_#[word >> 1u], value);",
         );
     }
 

@@ -65,6 +65,15 @@ impl Record {
         })
     }
 
+    /// The fields of a Rust struct with the same layout, each after `visibility`.
+    #[allow(dead_code, reason = "only the build script calls it")]
+    pub fn rust_fields(&self, visibility: &str) -> String {
+        let field = |(suffix, shape): &(String, Shape)| {
+            format!("{visibility} {}: {},", &suffix[1..], shape.rust_type())
+        };
+        self.shape.parts.iter().map(field).collect()
+    }
+
     /// The record's constants, loader and storer.
     pub fn declarations(&self) -> String {
         let name = &self.name;
@@ -121,6 +130,19 @@ impl Shape {
 
     fn words(&self) -> usize {
         self.parts.iter().map(|(_, part)| part.words()).sum::<usize>().max(1)
+    }
+
+    /// `glam`'s four-wide types are aligned to 16 bytes, which a packed record can't promise, so
+    /// arrays stand for them. A record within another keeps its name.
+    fn rust_type(&self) -> String {
+        match (self.type_name.as_str(), self.parts.first()) {
+            ("vec2f", _) => "::glam::Vec2".to_owned(),
+            ("vec3f", _) => "::glam::Vec3".to_owned(),
+            (_, Some((suffix, element))) if suffix.starts_with('[') => {
+                format!("[{}; {}]", element.rust_type(), self.parts.len())
+            }
+            (name, _) => name.to_owned(),
+        }
     }
 
     /// An expression that builds a value from the next `words`.

@@ -52,7 +52,7 @@ impl<'a> Variant<'a> {
         let draws = source.text.contains("@vertex") || source.text.contains("@fragment");
         let mut text = source.text.clone();
         text.extend(source.records.iter().map(|record| record.declarations()));
-        text += &prelude(pages, draws);
+        text += &prelude(pages, draws, source.text.contains("atomic_max_u64("));
 
         let line = |span: Span| span.location(&text).line_number as usize;
         let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| {

@@ -37,6 +37,17 @@ impl Features {
         self
     }
 
+    /// These features, and those of `offered` that primrow can do without but is faster with:
+    /// 64-bit atomics on buffers.
+    #[must_use]
+    pub fn with_optional(mut self, offered: &Self) -> Self {
+        if offered.has_int64_atomics() {
+            self.core.shader_int64 = vk::TRUE;
+            self.vulkan12.shader_buffer_int64_atomics = vk::TRUE;
+        }
+        self
+    }
+
     /// The features that an adapter offers.
     ///
     /// # Safety
@@ -86,6 +97,10 @@ impl Features {
         info.enabled_features(&self.core)
             .push_next(&mut self.vulkan12)
             .push_next(&mut self.vulkan13)
+    }
+
+    pub(super) fn has_int64_atomics(&self) -> bool {
+        self.core.shader_int64 == vk::TRUE && self.vulkan12.shader_buffer_int64_atomics == vk::TRUE
     }
 
     fn unlink(&mut self) {

@@ -83,6 +83,7 @@ struct Shared {
     instance: ash::Instance,
     adapter: vk::PhysicalDevice,
     properties: vk::PhysicalDeviceProperties,
+    has_int64_atomics: bool,
     queue_families: Vec<u32>,
     state: Mutex<State>,
     allocator: Mutex<Box<dyn Allocator>>,
@@ -141,6 +142,7 @@ impl Device {
             instance: host.instance,
             adapter: host.adapter,
             properties,
+            has_int64_atomics: host.features.has_int64_atomics(),
             queue_families: host.queue_families,
             state: Mutex::default(),
             allocator: Mutex::new(allocator),
@@ -176,6 +178,11 @@ impl Device {
     /// Its type, limits and so on.
     pub fn properties(&self) -> &vk::PhysicalDeviceProperties {
         &self.0.properties
+    }
+
+    /// Whether kernels may call `atomic_max_u64`: see [`Features::with_optional`].
+    pub fn has_int64_atomics(&self) -> bool {
+        self.0.has_int64_atomics
     }
 
     /// Reports that the frames up to `value` have finished: frees what they held, and wakes their

@@ -19,6 +19,8 @@ pub struct DeviceOptions {
     /// Submits each frame's copies and kernels apart from its draws: to a transfer and a compute
     /// queue where the adapter has them, and else to the main queue.
     pub separate_queues: bool,
+    /// Leaves the [optional](Features::with_optional) features off, as on a device that lacks them.
+    pub required_features_only: bool,
 }
 
 /// What a host would otherwise own.
@@ -77,6 +79,11 @@ impl Instance {
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions);
         let mut features = Features::required();
+        if !options.required_features_only {
+            // SAFETY: the adapter is a usable one of this instance.
+            features = features.with_optional(&unsafe { Features::supported(self.raw(), adapter) });
+        }
+        let enabled = features;
         // SAFETY: the adapter offers these features and extensions.
         let device = unsafe { self.raw().create_device(adapter, &features.enable(info), None) }?;
 
@@ -85,7 +92,7 @@ impl Instance {
             instance: self.raw().clone(),
             adapter,
             device,
-            features: Features::required(),
+            features: enabled,
             queue_families,
             allocator: None,
         };

@@ -1,6 +1,8 @@
 //! A frame: queued work and draws in one command buffer, committed or dropped as a whole.
 
 mod commands;
+mod compute;
+mod hazards;
 mod pass;
 mod record;
 
@@ -10,10 +12,14 @@ use ash::vk;
 
 use commands::Route;
 pub use commands::{CommandBuffer, QueueKind};
+pub use compute::{Compute, Threads};
+use hazards::Hazards;
+pub use hazards::Use;
 pub use pass::{DrawCount, Draws, Pass, Target};
 use record::Recorder;
 
 use crate::error::ensure;
+use crate::queue::Op;
 use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, Image, Result};
 
 /// The token of a frame that is being recorded. It dereferences to its [`Gpu`].
@@ -29,6 +35,8 @@ pub struct Frame {
     counters: Counters,
     /// Whether it holds a pass or a blit, which can't be replayed.
     has_drawn: bool,
+    /// What has been declared since the last work that declared nothing, if any has.
+    hazards: Option<Hazards>,
     value: Option<u64>,
 }
 
@@ -48,6 +56,7 @@ impl Gpu {
             recorded: 0,
             counters: Counters::default(),
             has_drawn: false,
+            hazards: None,
             value: None,
         };
         frame.flush()?;
@@ -66,6 +75,9 @@ impl Frame {
         let (device, commands) = (self.gpu.device().raw(), self.command_buffer());
         let mut recorder = Recorder { device, commands, counters: &mut self.counters };
         for batch in &state.batches[self.recorded..] {
+            if !batch.ops.iter().all(Op::is_timer) {
+                self.hazards = None;
+            }
             recorder.batch(batch, &mut self.route, &mut state.pipelines)?;
             self.recorded += 1;
         }
@@ -115,9 +127,8 @@ impl Frame {
         self.flush()?;
         self.has_drawn = true;
 
-        let mut recorder = self.recorder();
-        recorder.barrier(Access::ANY, Access::ANY);
-        recorder.blit((from, 0), (to, 0));
+        self.order_after_everything();
+        self.recorder().blit((from, 0), (to, 0));
         Ok(())
     }
 
@@ -137,6 +148,22 @@ impl Frame {
 
     pub(crate) fn commands(&mut self) -> &mut CommandBuffer {
         &mut self.route.commands
+    }
+
+    /// Prepares for work that declares nothing.
+    fn order_after_everything(&mut self) {
+        self.hazards = None;
+        self.recorder().barrier(Access::ANY, Access::ANY);
+    }
+
+    /// Prepares for work in `stages` that touches nothing that this frame writes, beyond `uses`.
+    fn order(&mut self, stages: vk::PipelineStageFlags2, uses: &[Use]) {
+        if self.hazards.is_none() {
+            self.order_after_everything();
+        }
+        if let Some([before, after]) = self.hazards.get_or_insert_default().add(stages, uses) {
+            self.recorder().barrier(before, after);
+        }
     }
 
     fn recorder(&mut self) -> Recorder<'_> {

@@ -5,10 +5,10 @@ use std::ops::Range;
 use ash::vk;
 use bytemuck::Pod;
 
-use super::Frame;
+use super::{Frame, Use};
 use crate::error::ensure;
 use crate::pipeline::{ALL_STAGES, Attachments, Compiled, PushConstants};
-use crate::{Access, Address, Error, HeapView, Image, Pipeline, Result, Segment, TextureSet};
+use crate::{Address, Error, HeapView, Image, Pipeline, Result, Segment, TextureSet};
 
 /// The images that a group of draws goes to. All have one size and one sample count.
 #[derive(Clone, Copy)]
@@ -112,11 +112,39 @@ impl Frame {
         pass: &Pass,
         draw: impl FnOnce(&mut Draws) -> Result<()>,
     ) -> Result<()> {
-        let (extent, targets) = pass.describe()?;
+        let layout = pass.describe()?;
         let scope = self.scope(pass.name)?;
         self.flush()?;
+        self.order_after_everything();
+        let outcome = self.record_pass(pass, layout, draw);
+        drop(scope);
+        outcome.and_then(|()| self.flush())
+    }
+
+    /// As [`render`](Self::render), but it waits only for its targets and for `uses`, as
+    /// [`compute`](Self::compute) does, and opens no scope.
+    pub fn render_using(
+        &mut self,
+        pass: &Pass,
+        uses: &[Use],
+        draw: impl FnOnce(&mut Draws) -> Result<()>,
+    ) -> Result<()> {
+        let layout = pass.describe()?;
+        self.flush()?;
+        let targets = pass.colors.iter().chain(&pass.depth);
+        let images = targets.flat_map(|target| [Some(target.image), target.resolve]).flatten();
+        let uses: Vec<_> = images.map(Image::written).chain(uses.iter().copied()).collect();
+        self.order(vk::PipelineStageFlags2::ALL_GRAPHICS, &uses);
+        self.record_pass(pass, layout, draw)
+    }
+
+    fn record_pass(
+        &mut self,
+        pass: &Pass,
+        (extent, targets): (vk::Extent2D, Attachments),
+        draw: impl FnOnce(&mut Draws) -> Result<()>,
+    ) -> Result<()> {
         self.has_drawn = true;
-        self.recorder().barrier(Access::ANY, Access::ANY);
 
         let mean = vk::ResolveModeFlags::AVERAGE;
         let colors: Vec<_> = pass.colors.iter().map(|target| target.attachment(mean)).collect();
@@ -146,8 +174,7 @@ impl Frame {
         unsafe { device.cmd_end_rendering(commands) };
 
         self.counters.draws += count;
-        drop(scope);
-        outcome.and_then(|()| self.flush())
+        outcome
     }
 }
 
@@ -180,12 +207,10 @@ pub struct Draws<'a> {
 impl Draws<'_> {
     /// Uses `pipeline` from here on, with the textures that its shader declares.
     pub fn bind(&mut self, pipeline: &Pipeline, textures: Option<&TextureSet>) -> Result<()> {
-        let shader = pipeline.shader();
-        let fits = textures.map_or(shader.bindings.is_empty(), |set| set.matches(&shader.bindings));
-        ensure!(fits, "{} needs a texture set of {:?}", shader.name, shader.bindings);
-
+        let types = TextureSet::types_for(textures, pipeline.shader())?;
         let variant = self.heap.shader_variant();
-        let compiled = self.frame.state().pipelines.graphics(pipeline, &self.targets, variant)?;
+        let compiled =
+            self.frame.state().pipelines.graphics(pipeline, types, &self.targets, variant)?;
 
         let (device, commands) = self.raw();
         let point = vk::PipelineBindPoint::GRAPHICS;

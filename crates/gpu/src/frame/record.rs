@@ -4,7 +4,6 @@
 //! render pass; ranges were checked when they were queued; and the batch holds every object.
 
 use ash::vk;
-use primrow_shaders::THREADS_PER_ROW;
 
 use super::Route;
 use crate::pipeline::{ALL_STAGES, Pipelines};
@@ -13,9 +12,6 @@ use crate::staging::Span;
 use crate::timing::Timer;
 use crate::upload::Write;
 use crate::{Access, Address, Counters, HeapView, Image, Result};
-
-/// The workgroups that every device can dispatch along one axis.
-const MAX_GROUPS: u32 = 65_535;
 
 pub(super) struct Recorder<'a> {
     pub device: &'a ash::Device,
@@ -163,12 +159,8 @@ impl Recorder<'_> {
     }
 
     fn dispatch(&self, work: &Dispatch, heap: &HeapView, pipelines: &mut Pipelines) -> Result<()> {
-        let compiled = pipelines.compute(&work.kernel, heap.shader_variant())?;
-        let group_size = work.kernel.entry()?.workgroup_size;
-        let (width, rows) = match work.threads.div_ceil(group_size) {
-            groups @ ..=MAX_GROUPS => (groups, 1),
-            _ => (THREADS_PER_ROW / group_size, work.threads.div_ceil(THREADS_PER_ROW)),
-        };
+        let compiled = pipelines.compute(&work.kernel, &[], heap.shader_variant())?;
+        let [width, rows] = work.kernel.groups(work.threads)?;
 
         let Self { device, commands, .. } = *self;
         let (point, sets) = (vk::PipelineBindPoint::COMPUTE, [heap.descriptor_set()]);
@@ -206,7 +198,7 @@ impl Recorder<'_> {
         }
     }
 
-    fn fill(&self, address: Address, words: u32, value: u32, heap: &HeapView) {
+    pub fn fill(&self, address: Address, words: u32, value: u32, heap: &HeapView) {
         for to in heap.segments(address, words) {
             // SAFETY: see the module.
             unsafe {

@@ -4,10 +4,11 @@ use std::ffi::CString;
 
 use ash::vk;
 use foldhash::HashMap;
-use primrow_shaders::{Binding, Entry, Stage};
+use primrow_shaders::{Entry, Stage};
 
+use super::interface;
 use super::{ALL_STAGES, Blend, Kernel, Pipeline, PushConstants, Raster, find_entry};
-use crate::descriptors::{create_layout, descriptor_type};
+use crate::descriptors::create_layout;
 use crate::device::Owned;
 use crate::heap::MAX_PAGES;
 use crate::{Device, Result};
@@ -33,6 +34,8 @@ struct Key {
     variant: usize,
     entries: [Option<&'static str>; 2],
     graphics: Option<(Raster, Attachments)>,
+    /// One bit for each binding of group 1 that holds a storage image.
+    storage: u64,
 }
 
 struct Layout {
@@ -42,7 +45,7 @@ struct Layout {
 
 pub(crate) struct Pipelines {
     device: Device,
-    layouts: HashMap<Vec<Binding>, Layout>,
+    layouts: HashMap<Vec<vk::DescriptorType>, Layout>,
     pipelines: HashMap<Key, (Compiled, Owned<vk::Pipeline>)>,
 }
 
@@ -58,14 +61,20 @@ impl Pipelines {
         Self { device: device.clone(), layouts: HashMap::default(), pipelines: HashMap::default() }
     }
 
-    pub fn compute(&mut self, kernel: &Kernel, variant: usize) -> Result<Compiled> {
+    pub fn compute(
+        &mut self,
+        kernel: &Kernel,
+        bindings: &[vk::DescriptorType],
+        variant: usize,
+    ) -> Result<Compiled> {
         let entries = [kernel.entry, None];
-        let key = Key { shader: kernel.shader.hash, variant, entries, graphics: None };
-        self.get_or_create(key, &[], |device, layout| {
-            let module = Module::new(device, kernel.entry()?, variant)?;
+        let storage = storage_bits(bindings);
+        let key = Key { shader: kernel.shader.hash, variant, entries, graphics: None, storage };
+        self.get_or_create(key, bindings, |device, layout| {
+            let module = Module::new(device, kernel.entry()?, bindings, variant)?;
             let info = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
             let cache = vk::PipelineCache::null();
-            // SAFETY: the kernel uses only the heap and push constants, which the layout has.
+            // SAFETY: the layout has the heap, the push constants and the kernel's own bindings.
             device.create(|raw| only(unsafe { raw.create_compute_pipelines(cache, &[info], None) }))
         })
     }
@@ -73,17 +82,21 @@ impl Pipelines {
     pub fn graphics(
         &mut self,
         pipeline: &Pipeline,
+        bindings: &[vk::DescriptorType],
         targets: &Attachments,
         variant: usize,
     ) -> Result<Compiled> {
         let Pipeline { shader, vertex, fragment, raster } = pipeline;
         let (entries, graphics) = ([Some(*vertex), *fragment], Some((*raster, targets.clone())));
-        let key = Key { shader: shader.hash, variant, entries, graphics };
-        self.get_or_create(key, &shader.bindings, |device, layout| {
+        let storage = storage_bits(bindings);
+        let key = Key { shader: shader.hash, variant, entries, graphics, storage };
+        self.get_or_create(key, bindings, |device, layout| {
             let stages = [Stage::Vertex, Stage::Fragment].into_iter().zip(entries);
             let modules: Vec<_> = stages
                 .filter(|(_, name)| name.is_some())
-                .map(|(stage, name)| Module::new(device, find_entry(shader, stage, name)?, variant))
+                .map(|(stage, name)| {
+                    Module::new(device, find_entry(shader, stage, name)?, bindings, variant)
+                })
                 .collect::<Result<_>>()?;
             create_graphics(device, &modules, layout, raster, targets)
         })
@@ -92,7 +105,7 @@ impl Pipelines {
     fn get_or_create(
         &mut self,
         key: Key,
-        bindings: &[Binding],
+        bindings: &[vk::DescriptorType],
         create: impl FnOnce(&Device, vk::PipelineLayout) -> Result<Owned<vk::Pipeline>>,
     ) -> Result<Compiled> {
         if let Some((compiled, _)) = self.pipelines.get(&key) {
@@ -111,10 +124,9 @@ impl Pipelines {
 }
 
 impl Layout {
-    fn new(device: &Device, bindings: &[Binding]) -> Result<Self> {
+    fn new(device: &Device, bindings: &[vk::DescriptorType]) -> Result<Self> {
         let pages = [vk::DescriptorType::STORAGE_BUFFER; MAX_PAGES as usize];
-        let textures: Vec<_> = bindings.iter().copied().map(descriptor_type).collect();
-        let sets = [create_layout(device, &pages)?, create_layout(device, &textures)?];
+        let sets = [create_layout(device, &pages)?, create_layout(device, bindings)?];
 
         let handles = sets.each_ref().map(Owned::raw);
         let size = PushConstants::BYTES as u32;
@@ -129,9 +141,15 @@ impl Layout {
 }
 
 impl Module {
-    fn new(device: &Device, entry: &Entry, variant: usize) -> Result<Self> {
+    fn new(
+        device: &Device,
+        entry: &Entry,
+        bindings: &[vk::DescriptorType],
+        variant: usize,
+    ) -> Result<Self> {
         let (words, _) = entry.variants[variant].as_chunks();
         let code: Vec<_> = words.iter().copied().map(u32::from_le_bytes).collect();
+        interface::check(device, &entry.name, &code, bindings)?;
         let info = vk::ShaderModuleCreateInfo::default().code(&code);
         // SAFETY: the code is naga's output for a validated module.
         let module = device.create(|raw| unsafe { raw.create_shader_module(&info, None) })?;
@@ -148,6 +166,11 @@ impl Module {
         let info = vk::PipelineShaderStageCreateInfo::default();
         info.module(self.module.raw()).name(&self.name).stage(self.stage)
     }
+}
+
+fn storage_bits(bindings: &[vk::DescriptorType]) -> u64 {
+    let is_storage = |&kind| u64::from(kind == vk::DescriptorType::STORAGE_IMAGE);
+    bindings.iter().fold(0, |bits: u64, kind| bits.rotate_left(1) | is_storage(kind))
 }
 
 fn create_graphics(

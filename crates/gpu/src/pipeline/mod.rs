@@ -1,16 +1,16 @@
 //! Descriptions of pipelines. They need no device: each is compiled when a frame first uses it.
 
 mod cache;
+mod interface;
 
 use std::sync::Arc;
 
 use ash::vk;
 use bytemuck::Pod;
-use primrow_shaders::{Entry, Shader, Stage};
+use primrow_shaders::{Entry, Shader, Stage, THREADS_PER_ROW};
 
 pub(crate) use cache::{Attachments, Compiled, Pipelines};
 
-use crate::error::ensure;
 use crate::{Error, Result};
 
 /// The stages that see every descriptor and push constant.
@@ -30,7 +30,8 @@ impl PushConstants {
     }
 }
 
-/// A compute entry point, for [`Gpu::dispatch`](crate::Gpu::dispatch).
+/// A compute entry point, for [`Gpu::dispatch`](crate::Gpu::dispatch) or
+/// [`Frame::compute`](crate::Frame::compute).
 #[derive(Clone, Debug)]
 pub struct Kernel {
     shader: Arc<Shader>,
@@ -48,10 +49,24 @@ impl Kernel {
         Self { entry: Some(entry), ..Self::new(shader) }
     }
 
+    pub(crate) fn shader(&self) -> &Shader {
+        &self.shader
+    }
+
     pub(crate) fn entry(&self) -> Result<&Entry> {
-        let shader = &self.shader;
-        ensure!(shader.bindings.is_empty(), "{}: a kernel can't use textures", shader.name);
-        find_entry(shader, Stage::Compute, self.entry)
+        find_entry(&self.shader, Stage::Compute, self.entry)
+    }
+
+    /// The workgroups across and down that hold `threads`, as `thread_index` numbers them.
+    pub(crate) fn groups(&self, threads: u32) -> Result<[u32; 2]> {
+        /// The workgroups that every device can dispatch along one axis.
+        const MAX_GROUPS: u32 = 65_535;
+
+        let group_size = self.entry()?.workgroup_size;
+        Ok(match threads.div_ceil(group_size) {
+            groups @ ..=MAX_GROUPS => [groups, 1],
+            _ => [THREADS_PER_ROW / group_size, threads.div_ceil(THREADS_PER_ROW)],
+        })
     }
 }
 

@@ -1,0 +1,106 @@
+//! Barriers from what work declares that it reads and writes.
+
+use ash::vk::{self, AccessFlags2, PipelineStageFlags2 as Stages};
+
+use crate::{Access, Address, Block, Image};
+
+/// An image or a block that a pass reads or writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    subject: Subject,
+    writes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Subject {
+    Image(vk::Image),
+    Block(Address),
+}
+
+impl Image {
+    /// Declares that a pass reads this image.
+    pub fn read(&self) -> Use {
+        Use { subject: Subject::Image(self.raw()), writes: false }
+    }
+
+    /// Declares that a pass writes this image, and may read it.
+    pub fn written(&self) -> Use {
+        Use { writes: true, ..self.read() }
+    }
+}
+
+impl Block {
+    /// Declares that a pass reads this block.
+    pub fn read(&self) -> Use {
+        Use { subject: Subject::Block(self.address()), writes: false }
+    }
+
+    /// Declares that a pass writes this block, and may read it.
+    pub fn written(&self) -> Use {
+        Use { writes: true, ..self.read() }
+    }
+}
+
+/// The uses since the last full barrier.
+#[derive(Default)]
+pub(super) struct Hazards(Vec<Earlier>);
+
+struct Earlier {
+    used: Use,
+    stages: Stages,
+    /// The stages that a barrier has already made wait for it.
+    awaited_by: Stages,
+}
+
+impl Hazards {
+    /// Notes work in `stages`, and returns the two sides of the barrier that it needs, if any.
+    pub fn add(&mut self, stages: Stages, uses: &[Use]) -> Option<[Access; 2]> {
+        let conflicts = |earlier: &&Earlier| {
+            let Use { subject, writes } = earlier.used;
+            !earlier.awaited_by.contains(stages)
+                && uses.iter().any(|new| new.subject == subject && (new.writes || writes))
+        };
+        let sources = self.0.iter().filter(conflicts).fold(Stages::NONE, |all, it| all | it.stages);
+
+        // A barrier covers all memory, so it also settles what nothing has asked for yet.
+        for earlier in self.0.iter_mut().filter(|earlier| sources.contains(earlier.stages)) {
+            earlier.awaited_by |= stages;
+        }
+        self.0.retain(|earlier| earlier.stages != stages || !uses.contains(&earlier.used));
+        self.0.extend(uses.iter().map(|&used| Earlier { used, stages, awaited_by: Stages::NONE }));
+
+        let before = Access { stage: sources, access: AccessFlags2::MEMORY_WRITE };
+        let after = Access { stage: stages, ..Access::ANY };
+        (sources != Stages::NONE).then_some([before, after])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KERNEL: Stages = Stages::COMPUTE_SHADER;
+    const DRAW: Stages = Stages::ALL_GRAPHICS;
+
+    fn read(address: Address) -> Use {
+        Use { subject: Subject::Block(address), writes: false }
+    }
+
+    fn write(address: Address) -> Use {
+        Use { writes: true, ..read(address) }
+    }
+
+    #[test]
+    fn work_waits_only_for_the_stages_that_it_conflicts_with() {
+        let mut hazards = Hazards::default();
+        let mut waits = |stages, uses: &[Use]| hazards.add(stages, uses).map(|[it, _]| it.stage);
+        assert_eq!(waits(KERNEL, &[write(4)]), None);
+        assert_eq!(waits(KERNEL, &[write(8), read(12)]), None);
+        assert_eq!(waits(DRAW, &[read(12)]), None, "two reads");
+        assert_eq!(waits(DRAW, &[read(4)]), Some(KERNEL), "a read after a write");
+        assert_eq!(waits(DRAW, &[read(8)]), None, "the last barrier covered it");
+        assert_eq!(waits(KERNEL, &[read(8)]), Some(KERNEL), "but not for kernels");
+        assert_eq!(waits(KERNEL, &[write(4)]), Some(DRAW), "a write after a read");
+        assert_eq!(waits(KERNEL, &[write(4)]), Some(KERNEL), "two writes");
+    }
+}
