@@ -15,6 +15,12 @@ use compile::record::Record;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// Released shaders whose work another does now: the file of that, and the folder and item of each.
+const SUCCESSORS: [(&str, &str, &str); 2] = [
+    ("strands/raster_twice.wgsl", "render", "CURVES"),
+    ("strands/raster_twice.wgsl", "render", "POINTS"),
+];
+
 fn main() {
     println!("cargo::rerun-if-changed=wgsl");
     if let Err(error) = build() {
@@ -47,6 +53,12 @@ fn build() -> Result<()> {
             let value = compile_cached(&source, &out.join(name))?;
             *modules.entry(folder).or_default() +=
                 &format!("/// `{name}`\npub static {item}: crate::Shader = {value};\n");
+            for (_, folder, item) in SUCCESSORS.iter().filter(|(file, ..)| file == name) {
+                *modules.entry(folder).or_default() += &format!(
+                    "/// `{name}`\n#[deprecated = \"the renderer draws strands with kernels\"]
+                    pub static {item}: crate::Shader = {value};\n"
+                );
+            }
         }
     }
 

@@ -51,6 +51,16 @@ impl Timed {
         median_ms(self.totals.clone())
     }
 
+    pub fn worst_ms(&self) -> f64 {
+        median_ms(self.totals.iter().max().copied().into_iter().collect())
+    }
+
+    /// All phases but the device's, which is the last.
+    pub fn cpu_ms(&self) -> f64 {
+        let total = |frame: &Vec<(_, Duration)>| frame.iter().rev().skip(1).map(|it| it.1).sum();
+        median_ms(self.phases.iter().map(total).collect())
+    }
+
     pub fn upload_bytes(&self) -> u64 {
         let mut bytes = self.upload_bytes.clone();
         bytes.sort_unstable();

@@ -28,6 +28,9 @@ pub struct View {
     /// A camera of the scene [default: its first, or else a view of everything]
     #[arg(long, value_name = "PATH")]
     camera: Option<String>,
+    /// Draws every strand, however small its groom is in the picture
+    #[arg(long)]
+    all_strands: bool,
     /// Runs under Vulkan's validation layers, and fails on closing if they said anything
     #[arg(long)]
     validate: bool,
@@ -41,6 +44,7 @@ impl View {
         options.open = self.scene.open_options(self.time);
         options.setup = self.scene.setup();
         options.camera = self.camera.as_deref().map(Into::into);
+        options.all_strands = self.all_strands;
         options.device = self.scene.device.device;
         options.validate = self.validate;
         Ok(primrow_viewer::run(&self.file, options)?)

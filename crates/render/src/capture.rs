@@ -44,6 +44,16 @@ pub struct Hit {
     pub position: DVec3,
 }
 
+/// How many curves and points a picture has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StrandCounts {
+    /// Those of every visible instance, in view or not.
+    pub strands: u64,
+    /// Those that were drawn for the camera, after culling and the level of detail.
+    pub drawn: u64,
+}
+
 /// A picture that the device is working on. More frames may run meanwhile.
 pub struct Capture {
     size: [u32; 2],
@@ -93,6 +103,9 @@ pub trait Rendering: sealed::Sealed {
     /// The box around all that is drawn at or beneath `roots`, deformed as it is. It waits for
     /// the device, and draws nothing.
     fn extent(&mut self, submitter: &mut Submitter, roots: &[Path]) -> Result<Option<Extent>>;
+
+    /// Draws, and counts the strands. It waits for the device.
+    fn count_strands(&mut self, submitter: &mut Submitter) -> Result<StrandCounts>;
 }
 
 mod sealed {
@@ -162,6 +175,21 @@ impl Rendering for Runtime {
         let chosen = (roots != [Path::ROOT]).then(|| RowSet::beneath(roots, bridge, geometry));
         let is_chosen = |row| chosen.as_ref().is_none_or(|chosen| chosen.contains(row));
         Ok(Rows::new(self.world(), bridge, geometry).extent(is_chosen, &deformed))
+    }
+
+    fn count_strands(&mut self, submitter: &mut Submitter) -> Result<StrandCounts> {
+        with_settings(self, |it| it.paused = false, |runtime| runtime.run(submitter))?;
+        let Some(renderer) = self.stage::<Renderer>() else { return Ok(StrandCounts::default()) };
+        let Some(counter) = renderer.canvas.strands_drawn() else {
+            return Ok(StrandCounts::default());
+        };
+        let drawn = self.gpu().read::<u32>(counter, 1)?;
+        submitter.run(self.gpu())?;
+
+        let rows = Rows::new(self.world(), self.bridge(), self.geometry());
+        let count = |&row: &u32| u64::from(renderer.looks.strands(rows.row(row as usize).shape));
+        let strands = renderer.strands.rows().iter().map(count).sum();
+        Ok(StrandCounts { strands, drawn: drawn.get()?[0].into() })
     }
 }
 

@@ -31,15 +31,17 @@ mod draw;
 mod extent;
 mod fixtures;
 mod look;
+mod pass;
 mod renderer;
 mod rows;
 mod settings;
 
 pub use camera::Camera;
-pub use capture::{Capture, Hit, Ids, Picture, Rendering};
+pub use capture::{Capture, Hit, Ids, Picture, Rendering, StrandCounts};
 pub use extent::Extent;
 pub use fixtures::MAX_LIGHTS;
 pub use look::MAX_TEXTURE_SIZE;
+pub use pass::{FrameImage, FramePass, PassContext};
 pub use renderer::Renderer;
 pub use settings::{Settings, View};
 

@@ -7,11 +7,12 @@ use primrow_runtime::{Error, Resolve, Result, Stage, Tables, Update};
 use primrow_scene::Path;
 use primrow_scene::schema::{globals, types};
 
-use crate::draw::{Canvas, Looks, Shot};
+use crate::draw::{Canvas, Looks, Shot, StrandJobs};
 use crate::fixtures::Fixtures;
 use crate::look::Materials;
+use crate::pass::{Entry, PassList};
 use crate::rows::{RowSet, Rows};
-use crate::{Camera, Extent, Settings, View};
+use crate::{Camera, Extent, FramePass, Settings, View};
 
 /// Draws the scene into an image in every frame in which the picture would change.
 ///
@@ -22,7 +23,9 @@ pub struct Renderer {
     pub settings: Settings,
     fixtures: Fixtures,
     materials: Materials,
-    looks: Looks,
+    pub(crate) looks: Looks,
+    pub(crate) strands: StrandJobs,
+    passes: PassList,
     pub(crate) canvas: Canvas,
     /// The instances, dirtied only by a new tint or slot.
     tints: Option<GroupId>,
@@ -47,6 +50,28 @@ impl Renderer {
     /// by work that follows the frame. It is replaced when the size changes, or the device does.
     pub fn color(&self) -> Option<&Image> {
         self.canvas.color()
+    }
+
+    /// The names of the passes that make a picture, in order. One with nothing to do is skipped.
+    pub fn passes(&self) -> impl Iterator<Item = &'static str> {
+        self.passes.0.iter().map(Entry::name)
+    }
+
+    /// Adds a pass of your own, right after the one called `after`. It is timed under its name.
+    pub fn add_pass(
+        &mut self,
+        name: &'static str,
+        after: &str,
+        pass: impl FramePass,
+    ) -> Result<()> {
+        self.shown = None;
+        self.passes.insert(name, after, Box::new(pass))
+    }
+
+    /// Takes out a pass that was added.
+    pub fn remove_pass(&mut self, name: &str) -> Option<Box<dyn FramePass>> {
+        self.shown = None;
+        self.passes.remove(name)
     }
 
     /// The camera of the last picture.
@@ -135,6 +160,7 @@ impl Stage for Renderer {
         self.tints =
             Some(bridge.add_group(Signature::DRAWN | Signature::SHAPE_ID, Signature::TINT));
         self.materials.register(bridge);
+        self.strands.register(bridge);
         self.fixtures.register(bridge)
     }
 
@@ -146,7 +172,16 @@ impl Stage for Renderer {
             self.shown = None;
         }
         self.follow_rows(cx);
-        self.looks.follow(cx, &mut self.materials)
+
+        // A scene of meshes alone is spared the search through its rows.
+        let had_strands = self.looks.has_strands();
+        let has_kinds_changed = self.looks.follow(cx, &mut self.materials)?;
+        if self.looks.has_strands() {
+            self.strands.follow(cx, has_kinds_changed || !had_strands);
+        } else if had_strands {
+            self.strands.reset();
+        }
+        Ok(())
     }
 
     fn reads(&self) -> Signature {
@@ -164,6 +199,7 @@ impl Stage for Renderer {
 
         let camera = self.find_camera(cx)?;
         self.select(cx)?;
+        self.strands.sync(cx.frame, cx.bridge, cx.geometry.tables())?;
         let lighting = &self.fixtures.lighting;
         let shot = Shot {
             settings: &self.settings,
@@ -171,13 +207,14 @@ impl Stage for Renderer {
             up: self.up(),
             lighting: (self.settings.scene_lights && !lighting.is_empty()).then_some(lighting),
             tables: cx.geometry.tables(),
+            strands: &self.strands,
             has_faded_rows: self.has_faded_rows,
             selection: self.selected.as_ref().map_or(0, |(.., bits)| bits.address()),
         };
-        if shot.is_one_color() {
+        if shot.is_one_color() && !self.passes.has_own() {
             self.canvas.clear(cx.frame, &shot)?;
         } else {
-            self.canvas.draw(cx.frame, &mut self.looks, &shot)?;
+            self.canvas.draw(cx.frame, &mut self.looks, &mut self.passes, &shot)?;
         }
 
         self.camera = Some(camera);
@@ -188,6 +225,8 @@ impl Stage for Renderer {
     fn reset(&mut self) {
         self.fixtures.reset();
         self.materials.reset();
+        self.strands.reset();
+        self.passes.reset();
         (self.looks, self.canvas, self.selected, self.shown) = Default::default();
     }
 }

@@ -54,7 +54,7 @@ impl<'a> Rows<'a> {
         (0..self.instances.len() + self.copies.len()).into_par_iter().with_min_len(TASK)
     }
 
-    fn row(&self, row: usize) -> InstanceRow {
+    pub fn row(&self, row: usize) -> InstanceRow {
         match self.instances.get(row) {
             Some(&entity) => self.reader.as_ref().map(|it| it.row(entity)).unwrap_or_default(),
             None => self.copies[row - self.instances.len()],

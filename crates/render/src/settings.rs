@@ -28,10 +28,13 @@ pub struct Settings {
     pub view: View,
     /// A linear colour, or none for transparency. A dome light's image shows in place of a colour.
     pub background: Option<Vec3>,
-    /// Samples in each pixel: 4, or as many more, up to this, as the device has.
+    /// Samples of meshes in each pixel: 4, or as many more, up to this, as the device has.
     pub samples: u32,
-    /// Whether the key light casts a shadow.
+    /// Whether there are shadows: those of meshes under the key light, and those of strands under
+    /// every light and the sky.
     pub shadows: bool,
+    /// Whether every strand is drawn, however small its groom is in the picture.
+    pub all_strands: bool,
     /// Whether the scene's lights are used. Without any, a rig follows the camera.
     pub scene_lights: bool,
     /// Whether prims that have a weight map show it, from blue at 0 to red at 1.
@@ -53,6 +56,7 @@ impl Settings {
             background: Some(Vec3::new(0.045, 0.048, 0.055)),
             samples: 4,
             shadows: true,
+            all_strands: false,
             scene_lights: true,
             show_weights: false,
             selection: Vec::new(),

@@ -36,6 +36,8 @@ pub struct Options {
     pub open: OpenOptions,
     /// The first file's camera to look through.
     pub camera: Option<Path>,
+    /// Whether every strand is drawn, however small its groom is in the picture.
+    pub all_strands: bool,
     /// How each file's runtime is wired.
     pub setup: Setup,
     /// The device's index, or a part of its name.
@@ -50,7 +52,7 @@ impl Options {
     /// The defaults.
     pub fn new(save_picture: SavePicture) -> Self {
         let (open, camera, setup, device, validate) = Default::default();
-        Self { open, camera, setup, device, validate, save_picture }
+        Self { open, camera, all_strands: false, setup, device, validate, save_picture }
     }
 }
 

@@ -183,6 +183,7 @@ impl Workspace {
                 .ok_or(Error::NoCamera(camera))?;
             opened.look_through(camera);
         }
+        opened.settings().all_strands = self.options.all_strands;
         // The same file again keeps its view.
         if let Some(old) = self.document.as_mut().filter(|old| old.name == opened.name) {
             (opened.orbit, opened.wants_framing) = (old.orbit, old.wants_framing);

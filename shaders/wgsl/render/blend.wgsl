@@ -1,4 +1,4 @@
-// Transparency in any order, after Enderton and others, "Stochastic Transparency" (2010).
+// Transparent meshes in any order, after Enderton and others, "Stochastic Transparency" (2010).
 //
 // All that is blended is drawn three times. `cover` finds exactly how much it hides. `occlude`
 // writes each fragment's depth to a random share of the samples. `gather` then adds up colours,
@@ -23,9 +23,9 @@ fn occluding(alpha: f32, pixel: vec2f, seed: u32) -> u32 {
     return run | (run >> scene.samples);
 }
 
-// Keeps sums of many fragments within a half float.
+// Keeps sums of several fragments within a half float.
 fn displayable(color: vec3f) -> vec3f {
-    return clamp(color, vec3f(0.0), vec3f(1.0));
+    return clamp(color, vec3f(0.0), vec3f(8192.0));
 }
 
 // What the pass of ids writes: the row counted from 1, and its depth in scene units.

@@ -25,7 +25,7 @@ struct LightRow {
     padding: array<u32, 3>,
 }
 
-// The lights follow it, the one with the shadow first.
+// The lights follow it, those that cast shadows first.
 #record aligned
 struct Globals {
     camera: View,
@@ -58,6 +58,8 @@ const FOCUS_ON_SOLIDS = 16u;
 const BLENDED = 32u;
 const HIGHLIGHT = 64u;
 const DOME_SHOWS = 128u;
+const ALL_STRANDS = 256u;
+const STRAND_SHADOWS = 512u;
 
 // The push constants of every kernel and draw.
 #record
@@ -92,6 +94,15 @@ struct Scene {
     tallies: u32,
     // One bit for each row.
     selection: u32,
+    // The samples across a pixel of the picture. Views count in samples.
+    scale: u32,
+    // The `StrandFrame`, or null if there are no strands.
+    strands: u32,
+    // For kernels that run several times: which way, on which maps or textures, and with which of
+    // the queues' counters.
+    step: u32,
+    batch: u32,
+    queue: u32,
 }
 
 var<immediate> scene: Scene;
@@ -104,6 +115,11 @@ fn has(flag: u32) -> bool {
 
 fn global(field: u32) -> vec4f {
     return load_aligned_vec4f(scene.globals + field);
+}
+
+// The direction of the ray through a place in the picture, which is counted in pixels.
+fn ray_through(place: vec2f) -> vec3f {
+    return (global(Globals_rays) * place.x + global(Globals_rays + 4u) * place.y + global(Globals_rays + 8u)).xyz;
 }
 
 // From `position` to an eye or a light.

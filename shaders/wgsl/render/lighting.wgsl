@@ -1,6 +1,7 @@
 // The light that arrives at a point.
 
 #include "render/dome.wgsl"
+#include "strands/shadow_map.wgsl"
 
 @group(1) @binding(3) var wide_shadow: texture_2d<f32>;
 @group(1) @binding(4) var close_shadow: texture_2d<f32>;
@@ -56,14 +57,13 @@ fn disc_point(index: u32, count: u32, turn: f32) -> vec2f {
 
 struct Receiver {
     position: vec3f,
-    // Zero for hair, which has no plane and lets light in.
+    // Zero for hair, which has no plane.
     normal: vec3f,
-    // Turns the filter, so that strands don't all err alike.
+    // Turns the filter.
     turn: f32,
 }
 
-// The share of a disc of `radius` texels around the receiver that the light reaches. Hair lies in
-// the map at its true width, so the share is also how much light passes between the strands.
+// The share of a disc of `radius` texels around the receiver that no mesh hides from the light.
 fn filter_shadow(map: texture_2d<f32>, view: View, receiver: Receiver, radius: f32, taps: u32) -> f32 {
     let size = f32(textureDimensions(map).x);
     let texel = view.pixel * (view.clip * vec4f(receiver.position, 1.0)).w;
@@ -100,7 +100,7 @@ fn covers(view: View, position: vec3f) -> bool {
     return all(abs(clip.xy) < vec2f(clip.w));
 }
 
-// The share of the first light that arrives.
+// The share of the first light that gets past the meshes.
 fn key_light_share(receiver: Receiver) -> f32 {
     if !has(SHADOWS) {
         return 1.0;

@@ -3,6 +3,7 @@
 #include "render/blend.wgsl"
 #include "render/maps.wgsl"
 #include "render/surface.wgsl"
+#include "strands/samples.wgsl"
 
 // A material's address leaves its two lowest bits free.
 const MIRRORED = 1u;
@@ -58,7 +59,7 @@ fn vertex_at(index: u32, entry: u32) -> Full {
 }
 
 @vertex
-fn outline(@builtin(vertex_index) index: u32, @builtin(instance_index) entry: u32) -> @builtin(position) vec4f {
+fn outline(@builtin(vertex_index) index: u32, @builtin(instance_index) entry: u32) -> @builtin(position) @invariant vec4f {
     return vertex_at(index, entry).clip;
 }
 
@@ -83,13 +84,26 @@ fn shading_normal(normal: vec3f, steps: mat2x3f, sides: u32, winds_front: bool) 
     return unit(normal) * select(1.0, -1.0, is_back && is_double);
 }
 
+// What `strands/receive.wgsl` found for an opaque fragment.
+fn received(fragment: vec3f) -> Occlusion {
+    if !has(STRAND_SHADOWS) {
+        return Occlusion();
+    }
+    open_frame();
+    let index = sample_index(vec2u(fragment.xy));
+    let gate = load_aligned_vec4u(gate_address(index));
+    let is_far = gate.x != 0u && fragment.z < bitcast<f32>(gate.x);
+    return Occlusion(select(gate.y, gate.z, is_far), load_aligned_vec4u(key_address(index, 2u * u32(is_far))));
+}
+
 @fragment
 fn shade_plain(in: Plain, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
     let normal = shading_normal(in.normal, mat2x3f(dpdx(in.position), dpdy(in.position)), in.material, winds_front);
     var inputs = load_Inputs(in.material & ~3u);
     inputs.diffuse = shown(in.color);
     let shadow = key_light_share(Receiver(in.position, normal, 0.0));
-    return vec4f(displayable(shade_surface(inputs, material_flags(in.material & ~3u), in.position, normal, shadow)), 1.0);
+    let flags = material_flags(in.material & ~3u);
+    return vec4f(displayable(shade_occluded_surface(inputs, flags, in.position, normal, shadow, received(in.clip.xyz))), 1.0);
 }
 
 fn uv_frame(in: Full) -> mat3x2f {
@@ -113,10 +127,7 @@ fn alpha_at(in: Full) -> f32 {
 }
 
 // Premultiplied. As in Storm, opacity leaves highlights and emission at their full strength.
-@fragment
-fn gather(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
-    let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
-    let uv = uv_frame(in);
+fn shade_full(in: Full, winds_front: bool, steps: mat2x3f, uv: mat3x2f, strands: Occlusion) -> vec4f {
     var inputs = inputs_at(in, uv);
     inputs.diffuse *= inputs.opacity;
 
@@ -127,8 +138,36 @@ fn gather(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) ve
     if (flags & HAS_NORMAL_MAP) != 0u {
         normal = bent(normal, inputs.normal, material, steps, uv);
     }
-    let color = displayable(shade_surface(inputs, flags, in.position, normal, shadow));
+    let color = displayable(shade_occluded_surface(inputs, flags, in.position, normal, shadow, strands));
     return vec4f(color * f32(inputs.opacity > 0.0), inputs.opacity);
+}
+
+@fragment
+fn shade_textured(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
+    let uv = uv_frame(in);
+    return shade_full(in, winds_front, steps, uv, received(in.clip.xyz));
+}
+
+// For a transparent mesh in a scene with no strands.
+@fragment
+fn gather(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    return shade_full(in, winds_front, mat2x3f(dpdx(in.position), dpdy(in.position)), uv_frame(in), Occlusion());
+}
+
+// This goes over a picture that holds all strands, so it puts back those in front of it.
+@fragment
+fn gather_among_strands(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
+    let uv = uv_frame(in);
+    open_frame();
+    var occlusion = Occlusion();
+    if has(STRAND_SHADOWS) {
+        occlusion = occlusion_at(in.position);
+    }
+    let own = shade_full(in, winds_front, steps, uv, occlusion);
+    let strands = covering_at(vec2u(in.clip.xy), in.clip.z);
+    return vec4f(mix(own.rgb, strands.color * own.a, share_before(strands, in.clip.z)), own.a);
 }
 
 @fragment

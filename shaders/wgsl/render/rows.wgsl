@@ -4,7 +4,7 @@
 #include "runtime/instance.wgsl"
 #include "runtime/shape.wgsl"
 
-// One draw of a shape: the triangles of one material in one page, or all curves or points.
+// One draw of a shape: the triangles of one material in one page.
 #record aligned
 struct PartRow {
     // Counted from the start of the page.
@@ -17,13 +17,13 @@ struct PartRow {
 #record aligned
 struct LookRow {
     first: PartRow,
-    // All parts of a mesh that has several, or the stations of curves.
+    // All parts of a mesh that has several, or the `GroomRow` of curves and points.
     table: u32,
+    // Those of a mesh. Curves and points have a material and a bin, but no part to draw.
     parts: u32,
     // A mesh's vertex index holds the number of its part from this bit up.
     shift: u32,
-    // Stations along each segment of a curve.
-    steps: u32,
+    padding: u32,
 }
 
 fn instance_at(row: u32) -> InstanceRow {
@@ -70,6 +70,11 @@ fn volume_of(instance: InstanceRow, shape: ShapeRow) -> Volume {
     let reach = (bounds.max - bounds.min) * swell;
     let axes = mat3x3f(instance.x_axis * reach.x, instance.y_axis * reach.y, instance.z_axis * reach.z);
     return Volume(placed(instance, (bounds.min + bounds.max) * 0.5), axes, shape.max_width * swell * width_scale(instance));
+}
+
+fn box_around(volume: Volume) -> Bounds {
+    let reach = abs(volume.axes[0]) + abs(volume.axes[1]) + abs(volume.axes[2]) + volume.radius;
+    return Bounds(volume.center - reach, volume.center + reach);
 }
 
 fn is_in_view(volume: Volume, clip: mat4x4f) -> bool {

@@ -25,8 +25,19 @@ fn dome_response(roughness: f32, to_eye: f32) -> vec2f {
     return vec2f(-1.04, 1.04) * grazing + fit.zw;
 }
 
-// The light that leaves a point toward the camera. `shadow` is the share of the first light.
+// The light that leaves a point toward the camera. `shadow` is the share of the first light that
+// gets past the meshes.
 fn shade_surface(inputs: Inputs, flags: u32, position: vec3f, normal: vec3f, shadow: f32) -> vec3f {
+    var strands = Occlusion();
+    if has(STRAND_SHADOWS) {
+        open_frame();
+        strands = occlusion_at(position);
+    }
+    return shade_occluded_surface(inputs, flags, position, normal, shadow, strands);
+}
+
+// The same, where it is known what strands hide.
+fn shade_occluded_surface(inputs: Inputs, flags: u32, position: vec3f, normal: vec3f, shadow: f32, strands: Occlusion) -> vec3f {
     let eye = unit(toward(global(Globals_camera + View_source), position));
     let to_eye = saturate(dot(normal, eye));
     let roughness = saturate(inputs.roughness);
@@ -46,11 +57,15 @@ fn shade_surface(inputs: Inputs, flags: u32, position: vec3f, normal: vec3f, sha
         let coat = dome_response(inputs.clearcoat_roughness, to_eye);
         color += inputs.clearcoat * (ratio * ratio * coat.x + coat.y) * ambient_glossy(mirrored, inputs.clearcoat_roughness);
     }
+    color *= sky_share(strands, normal);
 
     for (var index = 0u; index < scene.light_count; index++) {
         let light = incident(index, position);
         let halfway = unit(light.direction + eye);
         let to_light = saturate(dot(normal, light.direction));
+        if to_light == 0.0 {
+            continue;
+        }
         let to_half = saturate(dot(normal, halfway));
         let fresnel = schlick(saturate(dot(eye, halfway)));
 
@@ -59,7 +74,8 @@ fn shade_surface(inputs: Inputs, flags: u32, position: vec3f, normal: vec3f, sha
             let coat = highlight(inputs.clearcoat_roughness, light.spread, to_light, to_eye, to_half);
             gloss += inputs.clearcoat * mix(ratio * ratio, 1.0, fresnel) * coat;
         }
-        color += (matte * light.diffuse * (to_light / PI) + gloss * light.specular) * select(1.0, shadow, index == 0u);
+        let share = select(1.0, shadow, index == 0u) * light_share(strands, index);
+        color += (matte * light.diffuse * (to_light / PI) + gloss * light.specular) * share;
     }
     return color * inputs.occlusion + inputs.emissive;
 }

@@ -122,6 +122,52 @@ fn a_strand_covers_its_own_area_even_when_thinner_than_a_pixel() {
 }
 
 #[test]
+fn colours_widths_and_opacities_of_every_interpolation_land_in_their_places() {
+    // The second curve has two segments, from x = 16 to 48, and the first has one.
+    let row =
+        |y: f64, count: u32| (0..count).map(move |index| DVec3::new(f64::from(16 * index), y, 0.0));
+    let points: Vec<_> = row(16.0, 4).chain(row(48.0, 5)).collect();
+    // Each has the values at the start of the second curve and at its end.
+    let cases = [
+        ("constant", vec![0.5], [0.5, 0.5]),
+        ("uniform", vec![0.25, 0.75], [0.75, 0.75]),
+        ("varying", vec![0.0, 0.0, 0.25, 0.5, 0.75], [0.25, 0.75]),
+        ("vertex", vec![0.0, 0.0, 0.0, 0.0, 1.0, 0.75, 0.5, 0.25, 0.0], [0.75, 0.25]),
+    ];
+    let mut studio = Studio::new();
+    let scene = studio.open("");
+    let mut settings = flat();
+    settings.shadows = false;
+    let mut runtime = studio.runtime(&Setup::default(), &scene, settings);
+
+    for (interpolation, values, [start, end]) in cases {
+        let colors: Vec<_> = values.iter().map(|value| (value, 0.0, 0.0)).collect();
+        let widths: Vec<_> = values.iter().map(|value| 16.0 * value).collect();
+        let more = format!(
+            r#"uniform token basis = "bspline"
+            color3f[] primvars:displayColor = {colors:?} (interpolation = "{interpolation}")
+            float[] primvars:displayOpacity = {values:?} (interpolation = "{interpolation}")
+            float[] widths = {widths:?} (interpolation = "{interpolation}")"#
+        );
+        studio.open(&(curves(&[4, 5], &points, &more) + "def DomeLight \"Sky\" {}"));
+        scene.usd().unwrap().reload().unwrap();
+        let shot = studio.capture(&mut runtime);
+
+        for x in [20, 44] {
+            let wanted = start + (end - start) * (f64::from(x) + 0.5 - 16.0) / 32.0;
+            let alpha = |y| f64::from(shot.pixel(x, y)[3]) / 255.0;
+            let light = shot.light(x, 48);
+            let found =
+                [light.x - light.y, alpha(48), (32..64).map(alpha).sum::<f64>() / alpha(48) / 16.0];
+            assert!(
+                found.iter().all(|it| (it - wanted).abs() < 0.06),
+                "{interpolation} at {x}: {found:?}, not {wanted}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_point_covers_the_area_of_its_disc() {
     let mut studio = Studio::new();
     for width in [0.5_f64, 20.0] {
@@ -177,8 +223,8 @@ fn hair_casts_the_key_lights_shadow_and_receives_it() {
 
 #[test]
 fn a_lock_of_hair_has_its_highlights() {
-    // Which strand takes a sample is random, so pixels are loose and the mean of tiles is not.
-    let tolerance = Tolerance { per_pixel: 24, share: 0.05, ceiling: 160, perceptual: Some(0.04) };
+    // Devices place a mesh's samples differently, which shows along its edge and in its shadow.
+    let tolerance = Tolerance { per_pixel: 8, share: 0.02, ceiling: 80, perceptual: Some(0.02) };
     let (mut points, mut colors) = (Vec::new(), String::new());
     for index in 0..1500 {
         let (turn, share) = (f64::from(index) * 2.399_963, f64::from(index) / 1500.0);

@@ -6,8 +6,8 @@ use primrow_tests::{Tolerance, assert_matches_baseline, compare};
 
 use super::{Shot, Studio};
 
-/// Strands are thinner than a pixel, so each device covers other samples with them.
-const FUR: Tolerance = Tolerance { per_pixel: 24, share: 0.03, ceiling: 160, perceptual: None };
+/// Devices place the skin's samples differently, which shows along its edge and in its shadow.
+const FUR: Tolerance = Tolerance { per_pixel: 8, share: 0.02, ceiling: 80, perceptual: None };
 
 fn shoot(
     studio: &mut Studio,

@@ -201,3 +201,45 @@ fn weights_show_from_blue_to_red_on_request() {
     let shot = studio.shoot(&layer, settings);
     assert_eq!([1, 32, 62].map(|x| shot.light(x, 32).max_position()), [2, 1, 0]);
 }
+
+#[test]
+fn each_of_many_grooms_reads_its_own_texture() {
+    // More than one run of the shading kernel can bind, and one groom with none.
+    let mut studio = Studio::new();
+    let mut layer = "def DomeLight \"Sky\" {}\n".to_owned();
+    for index in 0..9_u8 {
+        let colors = [[255, 30 * index, 0, 255], BLUE];
+        let texture = RgbaImage::from_fn(8, 1, |x, _| Rgba(colors[x as usize / 4]));
+        texture.save(studio.folder.path().join(format!("{index}.png"))).unwrap();
+
+        let inputs = match index {
+            4 => "color3f inputs:diffuseColor = (0, 1, 0)",
+            _ => "color3f inputs:diffuseColor.connect = <../Texture.outputs:rgb>",
+        };
+        let file = format!("asset inputs:file = @{index}.png@\ntoken inputs:wrapT = \"clamp\"");
+        let y = 4.0 + 7.0 * f64::from(index);
+        // The first half of a card's outline runs from u = 0 to 1 along its bottom.
+        let curve = "int[] curveVertexCounts = [2, 2]\nuniform token type = \"linear\"\nfloat[] widths = [5]";
+        let card = surface(&format!("G{index}"), [0.0, y, 64.0, 99.0], 0.0, inputs, &file, "");
+        layer += &card
+            .replace("def Mesh", "def BasisCurves")
+            .replace("int[] faceVertexCounts = [4]", curve);
+    }
+    let mut settings = flat();
+    settings.shadows = false;
+    let shot = studio.shoot(&layer, settings);
+    for index in 0..9_u8 {
+        let [left, right] = [16, 48].map(|x| shot.pixel(x, 4 + 7 * u32::from(index)));
+        // A fibre's surface reflects a twentieth of the sky, whatever its colour.
+        let wanted = if index == 4 { [GREEN; 2] } else { [[255, 30 * index, 0, 255], BLUE] };
+        for (found, wanted) in [left, right].into_iter().zip(wanted) {
+            let is_near = |(found, wanted): (u8, u8)| {
+                found.abs_diff(wanted) <= if wanted < 150 { 64 } else { 10 }
+            };
+            assert!(
+                found.into_iter().zip(wanted).all(is_near),
+                "{index}: {found:?}, not {wanted:?}"
+            );
+        }
+    }
+}

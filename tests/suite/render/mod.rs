@@ -7,6 +7,8 @@ mod lights;
 mod live;
 mod materials;
 mod meshes;
+mod passes;
+mod strands;
 
 use std::fs;
 
@@ -35,7 +37,10 @@ struct Studio {
 
 impl Studio {
     fn new() -> Self {
-        let device = TestDevice::new();
+        Self::on(TestDevice::new())
+    }
+
+    fn on(device: TestDevice) -> Self {
         let submitter = Submitter::new(&device).unwrap();
         Self { submitter, folder: tempfile::tempdir().unwrap(), device }
     }

@@ -2,6 +2,7 @@
 
 mod deformers;
 mod draw;
+mod frame;
 mod plot;
 mod report;
 mod scene;
@@ -12,6 +13,7 @@ use anyhow::Result;
 /// Measures
 #[derive(clap::Subcommand)]
 pub enum Bench {
+    Frame(frame::Frame),
     Load(scene::Load),
     Update(scene::Update),
     Upload(upload::Upload),
@@ -23,6 +25,7 @@ pub enum Bench {
 impl Bench {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Frame(bench) => bench.run(),
             Self::Load(bench) => bench.run(),
             Self::Update(bench) => bench.run(),
             Self::Upload(bench) => bench.run(),

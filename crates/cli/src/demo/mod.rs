@@ -42,6 +42,9 @@ pub struct Demo {
     /// The strands in all [default: 200000, or 40000 on a CPU]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(100..=2_000_000))]
     strands: Option<u32>,
+    /// Draws every strand, however small its groom is in the picture
+    #[arg(long)]
+    all_strands: bool,
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -64,6 +67,7 @@ impl Demo {
             format!("--size={}", self.size),
             format!("--output={FOLDER}/demo.##.png"),
         ];
+        flags.extend(self.all_strands.then(|| "--all-strands".to_owned()));
         flags.extend(self.device.device.map(|device| format!("--device={device}")));
         render(flags)?.run()?;
         terminal::note(format_args!(

@@ -75,12 +75,15 @@ struct PictureFlags {
     /// Shows weight maps as colours, from blue at 0 to red at 1
     #[arg(long)]
     show_weights: bool,
-    /// Samples in each pixel, as far as the device has them; 4 is the least
-    #[arg(long, value_name = "N", default_value = "8", value_parser = clap::value_parser!(u32).range(4..=16))]
+    /// Samples of meshes in each pixel, as far as the device has them; 4 is the least
+    #[arg(long, value_name = "N", default_value = "4", value_parser = clap::value_parser!(u32).range(4..=16))]
     samples: u32,
-    /// Turns off the key light's shadow
+    /// Turns off all shadows
     #[arg(long)]
     no_shadows: bool,
+    /// Draws every strand, however small its groom is in the picture
+    #[arg(long)]
+    all_strands: bool,
     /// Uses the default lights, which follow the camera, instead of the scene's
     #[arg(long)]
     default_lights: bool,
@@ -94,6 +97,7 @@ impl PictureFlags {
         settings.show_weights = self.show_weights;
         settings.samples = self.samples;
         settings.shadows = !self.no_shadows;
+        settings.all_strands = self.all_strands;
         settings.scene_lights = !self.default_lights;
         settings
     }

@@ -3,6 +3,7 @@
 mod bake;
 mod deformers;
 mod demo;
+mod frame;
 mod groom;
 mod limits;
 mod render;

@@ -69,6 +69,8 @@ pub struct Live {
     pub objects: u64,
     /// The memory bound to them.
     pub bytes: u64,
+    /// The part of that which images hold.
+    pub image_bytes: u64,
 }
 
 /// A shared handle to a Vulkan device, its allocator and its timeline.
@@ -251,7 +253,9 @@ impl Device {
         }
 
         let allocation = self.0.allocator.lock().allocate(request)?;
-        self.0.state.lock().live.bytes += request.requirements.size;
+        let live = &mut self.0.state.lock().live;
+        live.bytes += request.requirements.size;
+        live.image_bytes += if request.linear { 0 } else { request.requirements.size };
         Ok(allocation)
     }
 }
@@ -267,7 +271,9 @@ impl Shared {
 
             if let Some((allocation, bytes)) = garbage.memory {
                 self.allocator.lock().free(allocation);
-                self.state.lock().live.bytes -= bytes;
+                let live = &mut self.state.lock().live;
+                live.bytes -= bytes;
+                live.image_bytes -= if garbage.kind == vk::ObjectType::IMAGE { bytes } else { 0 };
             }
         }
     }

@@ -17,7 +17,7 @@ pub(crate) struct Owned<H: Handle + Copy> {
 
 /// A dropped object that frames in flight may still use.
 pub(super) struct Garbage {
-    kind: vk::ObjectType,
+    pub kind: vk::ObjectType,
     handle: u64,
     pub memory: Option<(Allocation, u64)>,
 }

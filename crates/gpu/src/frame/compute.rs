@@ -16,7 +16,7 @@ pub struct Compute<'a> {
     pub textures: Option<&'a TextureSet>,
     /// How many threads run it.
     pub threads: Threads,
-    /// All that it writes, and all that it reads of what other passes of this frame write.
+    /// All that it writes, and the images that it reads of those that other passes write.
     pub uses: &'a [Use],
 }
 
@@ -75,10 +75,10 @@ impl Frame {
         Ok(())
     }
 
-    /// Flushes, and then zeroes the first `words` of a block, as a pass that writes that block.
+    /// Flushes, and then zeroes the first `words` of a block, as a pass that writes the heap.
     pub fn zero(&mut self, block: &Block, words: u32) -> Result<()> {
         self.flush()?;
-        self.order(Stages::ALL_TRANSFER, &[block.written()]);
+        self.order(Stages::ALL_TRANSFER, &[Use::HEAP_WRITTEN]);
         self.has_drawn = true;
         let heap = self.heap();
         self.recorder().fill(block.address(), words.min(block.words()), 0, &heap);

@@ -2,9 +2,9 @@
 
 use ash::vk::{self, AccessFlags2, PipelineStageFlags2 as Stages};
 
-use crate::{Access, Address, Block, Image};
+use crate::{Access, Image};
 
-/// An image or a block that a pass reads or writes.
+/// Something that a pass reads or writes. Every pass is taken to read the heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Use {
     subject: Subject,
@@ -14,7 +14,15 @@ pub struct Use {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Subject {
     Image(vk::Image),
-    Block(Address),
+    /// All of it, since a shader's binding reaches all of it, and validation layers know no better.
+    Heap,
+}
+
+impl Use {
+    /// Declares that a kernel writes the heap.
+    pub const HEAP_WRITTEN: Self = Self { subject: Subject::Heap, writes: true };
+
+    pub(super) const HEAP_READ: Self = Self { subject: Subject::Heap, writes: false };
 }
 
 impl Image {
@@ -24,18 +32,6 @@ impl Image {
     }
 
     /// Declares that a pass writes this image, and may read it.
-    pub fn written(&self) -> Use {
-        Use { writes: true, ..self.read() }
-    }
-}
-
-impl Block {
-    /// Declares that a pass reads this block.
-    pub fn read(&self) -> Use {
-        Use { subject: Subject::Block(self.address()), writes: false }
-    }
-
-    /// Declares that a pass writes this block, and may read it.
     pub fn written(&self) -> Use {
         Use { writes: true, ..self.read() }
     }
@@ -82,12 +78,12 @@ mod tests {
     const KERNEL: Stages = Stages::COMPUTE_SHADER;
     const DRAW: Stages = Stages::ALL_GRAPHICS;
 
-    fn read(address: Address) -> Use {
-        Use { subject: Subject::Block(address), writes: false }
+    fn read(image: u64) -> Use {
+        Use { subject: Subject::Image(vk::Handle::from_raw(image)), writes: false }
     }
 
-    fn write(address: Address) -> Use {
-        Use { writes: true, ..read(address) }
+    fn write(image: u64) -> Use {
+        Use { writes: true, ..read(image) }
     }
 
     #[test]

@@ -161,7 +161,8 @@ impl Frame {
         if self.hazards.is_none() {
             self.order_after_everything();
         }
-        if let Some([before, after]) = self.hazards.get_or_insert_default().add(stages, uses) {
+        let uses = [uses, &[Use::HEAP_READ]].concat();
+        if let Some([before, after]) = self.hazards.get_or_insert_default().add(stages, &uses) {
             self.recorder().barrier(before, after);
         }
     }

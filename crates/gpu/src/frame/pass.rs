@@ -25,7 +25,8 @@ pub struct Pass<'a> {
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     image: &'a Image,
-    clear: Option<vk::ClearValue>,
+    load: vk::AttachmentLoadOp,
+    clear: vk::ClearValue,
     resolve: Option<&'a Image>,
     store: vk::AttachmentStoreOp,
 }
@@ -33,19 +34,38 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     /// Draws over what the image holds.
     pub fn load(image: &'a Image) -> Self {
-        Self { image, clear: None, resolve: None, store: vk::AttachmentStoreOp::STORE }
+        Self {
+            image,
+            load: vk::AttachmentLoadOp::LOAD,
+            clear: vk::ClearValue::default(),
+            resolve: None,
+            store: vk::AttachmentStoreOp::STORE,
+        }
+    }
+
+    /// Leaves undefined whatever is not drawn, which spares clearing it.
+    pub fn overwrite(image: &'a Image) -> Self {
+        Self { load: vk::AttachmentLoadOp::DONT_CARE, ..Self::load(image) }
     }
 
     /// Starts from a linear colour. An integer target takes the bits of each channel.
     pub fn clear(image: &'a Image, color: [f32; 4]) -> Self {
         let color = vk::ClearColorValue { float32: color };
-        Self { clear: Some(vk::ClearValue { color }), ..Self::load(image) }
+        Self {
+            load: vk::AttachmentLoadOp::CLEAR,
+            clear: vk::ClearValue { color },
+            ..Self::load(image)
+        }
     }
 
     /// Starts from a depth.
     pub fn clear_depth(image: &'a Image, depth: f32) -> Self {
         let depth_stencil = vk::ClearDepthStencilValue { depth, stencil: 0 };
-        Self { clear: Some(vk::ClearValue { depth_stencil }), ..Self::load(image) }
+        Self {
+            load: vk::AttachmentLoadOp::CLEAR,
+            clear: vk::ClearValue { depth_stencil },
+            ..Self::load(image)
+        }
     }
 
     /// Ends by resolving the samples into `image`: the mean of colours, or the first depth.
@@ -62,12 +82,11 @@ impl<'a> Target<'a> {
         &self,
         resolve_mode: vk::ResolveModeFlags,
     ) -> vk::RenderingAttachmentInfo<'static> {
-        let load = self.clear.map_or(vk::AttachmentLoadOp::LOAD, |_| vk::AttachmentLoadOp::CLEAR);
         let info = vk::RenderingAttachmentInfo::default()
             .image_view(self.image.view())
             .image_layout(Image::LAYOUT)
-            .load_op(load)
-            .clear_value(self.clear.unwrap_or_default())
+            .load_op(self.load)
+            .clear_value(self.clear)
             .store_op(self.store);
         self.resolve.map_or(info, |image| {
             info.resolve_mode(resolve_mode)

@@ -1,6 +1,7 @@
 //! The heap, uploads, frames and passes on a real device, under the validation layers.
 #![allow(unsafe_code)]
 
+mod compute;
 mod faults;
 mod frames;
 mod futures;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::look::Maps;
 
-/// The words of the larger kind of indirect command.
+/// The words of an indirect command.
 const COMMAND_WORDS: u32 = 5;
 /// The most commands that every device takes in one call.
 const MAX_COMMANDS: u32 = 65_535;
@@ -20,6 +20,7 @@ pub(super) enum Style {
     Textured,
     /// A mesh that something shows through.
     Translucent,
+    /// Kernels draw these two, which have a bin for its texture alone.
     Curves,
     Points,
 }
@@ -29,8 +30,8 @@ impl Style {
         !matches!(self, Self::Curves | Self::Points)
     }
 
-    pub fn is_opaque(self) -> bool {
-        matches!(self, Self::Plain | Self::Textured)
+    pub fn is_translucent(self) -> bool {
+        self == Self::Translucent
     }
 }
 
@@ -47,7 +48,7 @@ pub(super) struct Bin {
 
 impl Bin {
     pub fn style(&self, lane: usize) -> Style {
-        if lane == 1 && self.style.is_opaque() { Style::Translucent } else { self.style }
+        if lane == 1 && self.style.is_mesh() { Style::Translucent } else { self.style }
     }
 }
 
@@ -117,7 +118,8 @@ impl Bins {
     pub fn reserve(&mut self, gpu: &Gpu, lanes: usize) -> Result<Vec<[Address; 2]>> {
         let reserve = |bin: &mut Bin| {
             for (lane, block) in bin.commands.iter_mut().enumerate() {
-                let words = if lane < lanes { bin.parts * COMMAND_WORDS } else { 0 };
+                let words =
+                    if lane < lanes && bin.style.is_mesh() { bin.parts * COMMAND_WORDS } else { 0 };
                 super::fit(gpu, block, words)?;
             }
             Ok(bin.commands.each_ref().map(Block::address))

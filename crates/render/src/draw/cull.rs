@@ -1,13 +1,13 @@
 //! The kernels that decide what is drawn, and the memory that they work in.
 
-use primrow_gpu::{Address, Block, Gpu, Kernel, Result};
+use primrow_gpu::{Address, Block, Frame, Gpu, Kernel, Result, Threads};
+use primrow_shaders::constant;
 use primrow_shaders::render::{CULL, FIT};
 
-use super::fit;
 use super::globals::Scene;
+use super::{fit, run};
 
-/// `ROWS_PER_THREAD` of `render/fit.wgsl`.
-const ROWS_PER_THREAD: u32 = 64;
+const ROWS_PER_THREAD: u32 = constant!(ROWS_PER_THREAD, "render/fit.wgsl");
 
 /// The most slabs of depth that a shape's rows are sorted into: one for each thread of a workgroup.
 const MAX_SLABS: u32 = 256;
@@ -65,20 +65,18 @@ impl Culler {
     }
 
     /// Measures what is visible, and fits the shadows' views and an orthographic depth to that.
-    pub fn fit_views(&self, gpu: &Gpu, scene: &Scene) -> Result<()> {
+    pub fn fit_views(&self, frame: &mut Frame, scene: &Scene) -> Result<()> {
         let [.., measure, fit] = &self.kernels;
-        let _scope = gpu.scope("fit")?;
-        gpu.dispatch(measure, scene, scene.row_count.div_ceil(ROWS_PER_THREAD))?;
-        gpu.dispatch(fit, scene, 3)
+        run(frame, measure, Threads::AtLeast(scene.row_count.div_ceil(ROWS_PER_THREAD)), scene)?;
+        run(frame, fit, Threads::AtLeast(3), scene)
     }
 
     /// Writes the list and the commands for `scene.view`.
-    pub fn cull(&self, gpu: &Gpu, scene: &Scene) -> Result<()> {
+    pub fn cull(&self, frame: &mut Frame, scene: &Scene) -> Result<()> {
         let [count, emit, scatter, ..] = &self.kernels;
-        let _scope = gpu.scope("cull")?;
-        gpu.fill(self.counters.address(), self.counters.words(), 0)?;
-        gpu.dispatch(count, scene, scene.row_count)?;
-        gpu.dispatch(emit, scene, 2 * scene.shape_count)?;
-        gpu.dispatch(scatter, scene, scene.row_count)
+        frame.zero(&self.counters, self.counters.words())?;
+        run(frame, count, Threads::AtLeast(scene.row_count), scene)?;
+        run(frame, emit, Threads::AtLeast(2 * scene.shape_count), scene)?;
+        run(frame, scatter, Threads::AtLeast(scene.row_count), scene)
     }
 }

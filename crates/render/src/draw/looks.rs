@@ -2,45 +2,26 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::geometry::{Basis, ContentId, Shape, Topology, Wrap};
 use primrow_bridge::{DirtySet, ShapeId};
-use primrow_gpu::{Address, Block, Gpu};
+use primrow_gpu::{Block, Gpu};
 use primrow_runtime::{Geometry, Mirror, Resolve, Result, Table, Triangles};
 use primrow_scene::Path;
+use primrow_shaders::record;
 use smallvec::{SmallVec, smallvec};
 
 use super::bins::{Bins, Style};
-use super::stations::Stations;
+use super::strands::Groom;
 use crate::cache::Cache;
 use crate::look::Materials;
 
-const VERTICES_PER_POINT: u32 = 8;
-
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-struct PartRow {
-    first_index: u32,
-    vertices: u32,
-    bin: u32,
-    material: Address,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-struct LookRow {
-    first: PartRow,
-    table: Address,
-    parts: u32,
-    shift: u32,
-    steps: u32,
-}
+record!(struct PartRow, "render/rows.wgsl");
+record!(struct LookRow, "render/rows.wgsl");
 
 /// What the row's `table` points to.
-#[expect(dead_code, reason = "they are held so that the device can read them")]
 enum Held {
-    Parts(Box<Block>),
-    Stations(Arc<Stations>),
+    Parts { _table: Box<Block> },
+    Groom(Arc<Groom>),
 }
 
 #[derive(Default)]
@@ -50,6 +31,8 @@ struct Look {
     parts: SmallVec<[(Path, u32); 1]>,
     held: Option<Held>,
     is_flat: bool,
+    /// None for an id that has no shape.
+    is_mesh: Option<bool>,
 }
 
 #[derive(Default)]
@@ -58,7 +41,7 @@ pub(crate) struct Looks {
     looks: Vec<Look>,
     rows: Mirror<LookRow>,
     pub(super) bins: Bins,
-    stations: Cache<(ContentId, Basis, Wrap), Stations>,
+    grooms: Cache<(ContentId, Basis, Wrap), Groom>,
     /// How many shapes have no thickness, as floors have none.
     pub(super) flat_shapes: usize,
 }
@@ -68,8 +51,21 @@ impl Looks {
         self.rows.table()
     }
 
-    /// Follows the shapes and the materials that changed.
-    pub fn follow(&mut self, cx: &mut Resolve<'_>, materials: &mut Materials) -> Result<()> {
+    pub fn has_strands(&self) -> bool {
+        self.bins.any(|style| !style.is_mesh())
+    }
+
+    /// The curves or the points of a shape.
+    pub fn strands(&self, shape: u32) -> u32 {
+        match self.looks.get(shape as usize).and_then(|look| look.held.as_ref()) {
+            Some(Held::Groom(groom)) => groom.strands,
+            _ => 0,
+        }
+    }
+
+    /// Follows the shapes and the materials that changed. Says whether any id has gone straight
+    /// from a mesh to strands or back, which no row shows.
+    pub fn follow(&mut self, cx: &mut Resolve<'_>, materials: &mut Materials) -> Result<bool> {
         let len = cx.bridge.shapes().table_len();
         self.looks.resize_with(len as usize, Look::default);
         let ids = |set: &DirtySet| set.ranges(len).into_iter().flatten().filter_map(ShapeId::new);
@@ -86,10 +82,13 @@ impl Looks {
         let dirty = if everything.is_empty() { changed } else { &everything };
 
         let mut released = Vec::new();
+        let mut has_kinds_changed = false;
         for id in ids(dirty) {
             let new = self.build(cx.gpu, cx.geometry, id, materials)?;
             self.flat_shapes += usize::from(new.is_flat);
+            let is_mesh = new.is_mesh;
             let old = std::mem::replace(&mut self.looks[id.index() as usize], new);
+            has_kinds_changed |= old.is_mesh.zip(is_mesh).is_some_and(|(old, new)| old != new);
             self.flat_shapes -= usize::from(old.is_flat);
             old.parts.iter().for_each(|&(_, bin)| self.bins.leave(bin));
             if changed.contains(id.index()) {
@@ -97,7 +96,8 @@ impl Looks {
             }
         }
         released.into_iter().for_each(|path| materials.release(path, cx.bridge));
-        self.rows.sync(cx.gpu, len, dirty, |id| self.looks[id as usize].row).map(drop)
+        self.rows.sync(cx.gpu, len, dirty, |id| self.looks[id as usize].row)?;
+        Ok(has_kinds_changed)
     }
 
     fn build(
@@ -108,26 +108,28 @@ impl Looks {
         materials: &Materials,
     ) -> Result<Look> {
         let Some(shape) = geometry.shape(id) else { return Ok(Look::default()) };
-        let mut strip = |style, vertices| {
-            let path = shape.material().unwrap_or(Path::ROOT);
-            let used = materials.get(path);
-            let bin = self.bins.join(style, 0, used.maps.as_ref(), gpu);
-            let first = PartRow { first_index: 0, vertices, bin, material: used.row.address() };
-            let row = LookRow { first, parts: 1, ..LookRow::default() };
-            Look { row, parts: smallvec![(path, bin)], ..Look::default() }
-        };
-
-        match shape.topology() {
-            Topology::Points => Ok(strip(Style::Points, shape.point_count() * VERTICES_PER_POINT)),
+        let groom = match shape.topology() {
+            Topology::Mesh(_) => {
+                return self.build_mesh(gpu, shape, geometry.triangles(id), materials);
+            }
+            Topology::Points => Arc::new(Groom::of_points(gpu, shape.point_count())?),
             Topology::Curves(curves) => {
                 let key = (curves.starts().id(), curves.basis(), curves.wrap());
-                let stations = self.stations.get_or_make(key, || Stations::new(gpu, curves))?;
-                let mut look = strip(Style::Curves, 2 * stations.count);
-                (look.row.table, look.row.steps) = (stations.table.address(), stations.steps);
-                Ok(Look { held: Some(Held::Stations(stations)), ..look })
+                self.grooms.get_or_make(key, || Groom::of_curves(gpu, curves))?
             }
-            Topology::Mesh(_) => self.build_mesh(gpu, shape, geometry.triangles(id), materials),
-        }
+        };
+        let path = shape.material().unwrap_or(Path::ROOT);
+        let used = materials.get(path);
+        let style = if shape.curves().is_some() { Style::Curves } else { Style::Points };
+        let bin = self.bins.join(style, 0, used.maps.as_ref(), gpu);
+        let first = PartRow { bin, material: used.row.address(), ..PartRow::default() };
+        Ok(Look {
+            row: LookRow { first, table: groom.address(), ..LookRow::default() },
+            parts: smallvec![(path, bin)],
+            held: Some(Held::Groom(groom)),
+            is_flat: false,
+            is_mesh: Some(false),
+        })
     }
 
     fn build_mesh(
@@ -138,7 +140,7 @@ impl Looks {
         materials: &Materials,
     ) -> Result<Look> {
         let is_flat = shape.bounds().min.cmpeq(shape.bounds().max).any();
-        let mut look = Look { is_flat, ..Look::default() };
+        let mut look = Look { is_flat, is_mesh: Some(true), ..Look::default() };
         let mut rows = SmallVec::<[PartRow; 4]>::new();
         for part in triangles {
             let path = part.material.unwrap_or(Path::ROOT);
@@ -169,7 +171,7 @@ impl Looks {
         if rows.len() > 1 {
             let block = gpu.upload(&rows)?;
             look.row.table = block.address();
-            look.held = Some(Held::Parts(Box::new(block)));
+            look.held = Some(Held::Parts { _table: Box::new(block) });
         }
         Ok(look)
     }
@@ -180,17 +182,4 @@ fn material_paths(geometry: &Geometry, id: ShapeId) -> impl Iterator<Item = Path
     let strip = geometry.shape(id).filter(|shape| shape.mesh().is_none());
     let parts = geometry.triangles(id).iter().map(|part| part.material);
     parts.chain(strip.map(|shape| shape.material())).map(|path| path.unwrap_or(Path::ROOT))
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::*;
-
-    #[test]
-    fn rows_are_laid_out_as_the_shaders_read_them() {
-        assert_layout!(PartRow { first_index, vertices, bin, material }, "render/rows.wgsl");
-        assert_layout!(LookRow { first, table, parts, shift, steps }, "render/rows.wgsl");
-    }
 }

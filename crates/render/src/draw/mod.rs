@@ -1,28 +1,40 @@
 //! Turns the runtime's tables into one picture.
 
+mod bindings;
 mod bins;
 mod cull;
 mod globals;
 mod looks;
 mod passes;
 mod pipelines;
-mod stations;
+mod strands;
 mod targets;
 
 use glam::DVec3;
 use primrow_gpu::{
-    Address, Block, Frame, Gpu, Image, ImageDesc, Pass, Result, Target, TextureSet, vk,
+    Address, Block, Compute, Frame, Gpu, Image, ImageDesc, Kernel, Pass, Target, Threads, Use, vk,
 };
-use primrow_runtime::Tables;
+use primrow_runtime::{Result, Tables};
 
+use self::bindings::Bindings;
 use self::cull::Culler;
-use self::globals::{Globals, Scene, Viewpoint};
+use self::globals::{Globals, Scene};
 pub(crate) use self::looks::Looks;
-use self::passes::Passes;
+pub(crate) use self::passes::{BUILT_IN, BuiltIn};
+use self::passes::{Composer, Recording};
+pub(crate) use self::strands::StrandJobs;
+use self::strands::Strands;
 use self::targets::{Needs, Targets};
 use crate::fixtures::Lighting;
 use crate::look::{DomeImages, Light};
-use crate::{Camera, Settings};
+use crate::pass::{Entry, PassList};
+use crate::{Camera, FrameImage, PassContext, Settings};
+
+/// A sample adds up the strands that cross it without knowing where they do, which thickens the
+/// outline of dense hair by a part of a sample. So a small picture with strands is drawn with this
+/// many samples along its longer side, at least, as far as `MAX_SCALE` allows.
+const LEAST_SAMPLES_ACROSS: u32 = 320;
+const MAX_SCALE: u32 = 8;
 
 /// All that one picture depends on, apart from the looks.
 pub(crate) struct Shot<'a> {
@@ -32,6 +44,8 @@ pub(crate) struct Shot<'a> {
     /// None for the default rig.
     pub lighting: Option<&'a Lighting>,
     pub tables: Tables,
+    /// The rows that are curves or points.
+    pub strands: &'a StrandJobs,
     /// Whether any row may have a display opacity below 1.
     pub has_faded_rows: bool,
     /// One bit for each row, or null.
@@ -47,6 +61,17 @@ impl Shot<'_> {
         self.settings.background.map_or([0.0; 4], |color| color.extend(1.0).into())
     }
 
+    fn has_strands(&self) -> bool {
+        self.strands.table().len > 0
+    }
+
+    /// The samples across a pixel.
+    fn scale(&self) -> u32 {
+        let [width, height] = self.settings.size;
+        let scale = LEAST_SAMPLES_ACROSS.div_ceil(width.max(height).max(1)).min(MAX_SCALE);
+        if self.has_strands() { scale } else { 1 }
+    }
+
     /// Whether there is nothing to draw but a plain background.
     pub fn is_one_color(&self) -> bool {
         let shows_dome = self.dome().is_some() && self.settings.background.is_some();
@@ -59,9 +84,10 @@ impl Shot<'_> {
 pub(crate) struct Canvas {
     color: Option<Image>,
     targets: Option<Targets>,
+    bindings: Option<Bindings>,
     culler: Option<Culler>,
-    /// The last pass's textures, and the dome that they and the bins' were made with.
-    bound: Option<(TextureSet, Option<vk::Image>)>,
+    composer: Option<Composer>,
+    strands: Option<Strands>,
 }
 
 impl Canvas {
@@ -73,6 +99,11 @@ impl Canvas {
         Some(&self.targets.as_ref()?.ids.as_ref()?[0])
     }
 
+    /// The word that counts the strands drawn for the last picture, if it had any.
+    pub fn strands_drawn(&self) -> Option<Address> {
+        self.strands.as_ref().map(Strands::drawn)
+    }
+
     /// Draws the background alone, which compiles nothing, and frees all but the picture.
     pub fn clear(&mut self, frame: &mut Frame, shot: &Shot) -> Result<()> {
         let color = self.color_image(frame, shot.settings.size)?;
@@ -82,90 +113,126 @@ impl Canvas {
         Ok(())
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, looks: &mut Looks, shot: &Shot) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        frame: &mut Frame,
+        looks: &mut Looks,
+        passes: &mut PassList,
+        shot: &Shot,
+    ) -> Result<()> {
+        let mut recording = self.prepare(frame, looks, shot, passes.uses(FrameImage::Ids))?;
+        for entry in &mut passes.0 {
+            match entry {
+                Entry::BuiltIn(pass) if !(pass.is_needed)(&recording) => {}
+                Entry::BuiltIn(pass) => {
+                    let _scope = recording.frame.scope(pass.name)?;
+                    (pass.record)(&mut recording)?;
+                }
+                Entry::Own(name, pass) => {
+                    let _scope = recording.frame.scope(name)?;
+                    pass.record(&mut PassContext {
+                        reads: recording.targets.named(pass.reads()),
+                        writes: recording.targets.named(pass.writes()),
+                        frame: recording.frame,
+                        camera: shot.camera,
+                        size: shot.settings.size,
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes room for the picture, and uploads all that its passes read.
+    fn prepare<'a>(
+        &'a mut self,
+        frame: &'a mut Frame,
+        looks: &'a mut Looks,
+        shot: &Shot,
+        wants_ids: bool,
+    ) -> Result<Recording<'a>> {
         let rig = Light::rig(shot.camera.axes());
         let lights = shot.lighting.map_or(&rig[..], |lighting| &lighting.lights);
         let mut scene = describe(frame, looks, shot, lights);
-        let needs = needs(&scene, shot.settings);
+        let needs = needs(&scene, shot.settings, wants_ids);
 
         let color = self.color_image(frame, needs.size)?;
         let targets = match self.targets.take() {
             Some(targets) if targets.needs == needs => targets,
             old => {
-                self.bound = None;
+                self.bindings = None;
                 Targets::new(frame, needs, old)?
             }
         };
         let targets = &*self.targets.insert(targets);
-        let textures = bind(&mut self.bound, frame, targets, looks, shot.dome())?;
+        let bindings = Bindings::update(&mut self.bindings, frame, targets, looks, shot.dome())?;
 
         let culler = self.culler.get_or_insert_with(Culler::new);
         let bins = looks.bins.reserve(frame, if shot.has_faded_rows { 2 } else { 1 })?;
-        culler.prepare(frame, &mut scene, Globals::words(shot, lights, needs.shadows.0), &bins)?;
+        culler.prepare(frame, &mut scene, Globals::words(shot, lights, needs.shadows), &bins)?;
 
-        let mut passes = Passes { frame, bins: &looks.bins, targets, scene };
-        if scene.has(globals::SHADOWS) || shot.camera.orthographic || scene.slabs > 1 {
-            culler.fit_views(passes.frame, &scene)?;
+        self.strands.take_if(|_| !shot.has_strands());
+        if shot.has_strands() {
+            let strands = self.strands.get_or_insert_with(|| Strands::new(frame.device()));
+            let casters = lights.iter().take_while(|light| light.casts_shadow).count() as u32;
+            let textures = &bindings.strand_textures.numbers;
+            scene.strands = strands.prepare(frame, shot, casters, textures)?;
         }
-        if scene.has(globals::SHADOWS) {
-            culler.cull(passes.frame, &scene.seen_from(Viewpoint::WideShadow))?;
-            passes.shadows()?;
-        }
-        culler.cull(passes.frame, &scene.seen_from(Viewpoint::Camera))?;
-        passes.opaque()?;
-        passes.blended()?;
-        passes.ids()?;
-        passes.compose(&color, textures)
+
+        Ok(Recording {
+            frame,
+            scene,
+            color,
+            targets,
+            bindings,
+            bins: &looks.bins,
+            culler,
+            composer: self.composer.get_or_insert_with(Composer::new),
+            strands: self.strands.as_ref(),
+            is_orthographic: shot.camera.orthographic,
+            is_see_through: shot.settings.background.is_none(),
+        })
     }
 
     fn color_image(&mut self, gpu: &Gpu, size: [u32; 2]) -> Result<Image> {
         let image = match self.color.take().filter(|image| image.desc().size == size) {
             Some(image) => image,
-            None => gpu.create_image(ImageDesc::target(size, vk::Format::R8G8B8A8_SRGB, 1))?,
+            None => {
+                let mut desc = ImageDesc::target(size, vk::Format::R8G8B8A8_SRGB, 1);
+                desc.usage |= vk::ImageUsageFlags::TRANSFER_DST;
+                gpu.create_image(desc)?
+            }
         };
         Ok(self.color.insert(image).clone())
     }
 }
 
-/// Gives every bin its textures, and returns those of the last pass.
-fn bind<'a>(
-    bound: &'a mut Option<(TextureSet, Option<vk::Image>)>,
-    gpu: &Gpu,
-    targets: &Targets,
-    looks: &mut Looks,
-    dome: Option<&DomeImages>,
-) -> Result<&'a TextureSet> {
-    let dome_image = dome.map(|dome| dome.radiance.raw());
-    let current = bound.take().filter(|(_, made_with)| *made_with == dome_image);
-    for bin in looks.bins.iter_mut().filter(|bin| current.is_none() || bin.textures.is_none()) {
-        bin.textures = Some(targets.bin_textures(gpu, bin, dome)?);
-    }
-    let current = match current {
-        Some(current) => current,
-        None => (targets.compose_textures(gpu, dome)?, dome_image),
-    };
-    Ok(&bound.insert(current).0)
-}
-
-/// The push constants, but for the addresses that culling adds.
+/// The push constants, but for the addresses that culling and the strands add.
 fn describe(gpu: &Gpu, looks: &Looks, shot: &Shot, lights: &[Light]) -> Scene {
-    let (settings, tables, eye) = (shot.settings, shot.tables, shot.camera.transform.translation);
-    let has_strands = looks.bins.any(|style| !style.is_mesh());
+    let Shot { settings, tables, .. } = *shot;
+    let eye = shot.camera.transform.translation;
+    let has_meshes = looks.bins.any(|style| style.is_mesh());
+    let has_key_shadow = settings.shadows && lights.first().is_some_and(|key| key.casts_shadow);
+    let is_blended = shot.has_faded_rows || looks.bins.any(|style| style.is_translucent());
     let flags = [
-        (globals::SHADOWS, settings.shadows && lights.first().is_some_and(|key| key.casts_shadow)),
+        (globals::SHADOWS, has_key_shadow && has_meshes),
         (globals::DOME_IMAGE, shot.dome().is_some()),
         (globals::DOME_SHOWS, shot.dome().is_some() && settings.background.is_some()),
         (globals::SHOW_WEIGHTS, settings.show_weights),
-        (globals::FOCUS_ON_STRANDS, has_strands),
+        (globals::FOCUS_ON_STRANDS, shot.has_strands()),
         (globals::FOCUS_ON_SOLIDS, looks.flat_shapes > 0),
-        (globals::BLENDED, shot.has_faded_rows || looks.bins.any(|style| !style.is_opaque())),
+        (globals::BLENDED, is_blended && has_meshes),
         (globals::HIGHLIGHT, shot.selection != 0),
+        (globals::ALL_STRANDS, settings.all_strands),
+        (globals::STRAND_SHADOWS, settings.shadows && shot.has_strands()),
     ];
+
     let limits = &gpu.device().properties().limits;
-    let offered =
-        (limits.framebuffer_color_sample_counts & limits.framebuffer_depth_sample_counts).as_raw();
-    let samples =
-        [16, 8].into_iter().find(|&count| count <= settings.samples && offered & count != 0);
+    let offered = limits.framebuffer_color_sample_counts
+        & limits.framebuffer_depth_sample_counts
+        & limits.sampled_image_color_sample_counts
+        & limits.sampled_image_depth_sample_counts;
+    let is_usable = |&count: &u32| count <= settings.samples && offered.as_raw() & count != 0;
 
     Scene {
         eye_high: eye.as_vec3(),
@@ -179,28 +246,49 @@ fn describe(gpu: &Gpu, looks: &Looks, shot: &Shot, lights: &[Light]) -> Scene {
         shape_count: tables.shapes.len,
         flags: flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).sum(),
         light_count: lights.len() as u32,
-        samples: samples.unwrap_or(4),
+        samples: [16, 8].into_iter().find(is_usable).unwrap_or(4),
         selection: shot.selection,
+        scale: shot.scale(),
         ..Scene::default()
     }
 }
 
-fn needs(scene: &Scene, settings: &Settings) -> Needs {
+fn needs(scene: &Scene, settings: &Settings, wants_ids: bool) -> Needs {
     let [width, height] = settings.size;
     // About a texel for each pixel, in steps so that resizing a window seldom changes it.
     let side = width.max(height).clamp(256, 4096).next_power_of_two();
-    let has_focus = scene.has(globals::FOCUS_ON_STRANDS | globals::FOCUS_ON_SOLIDS);
+    let shadows = if !scene.has(globals::SHADOWS) {
+        [0, 0]
+    } else if scene.has(globals::FOCUS_ON_STRANDS) {
+        // The strands' samples need the memory more than these maps do.
+        [side / 2, side / 4 * 3].map(|side| side.max(256))
+    } else if scene.has(globals::FOCUS_ON_SOLIDS) {
+        [side, side]
+    } else {
+        [side, 0]
+    };
     Needs {
         size: settings.size,
+        scale: scene.scale,
         samples: scene.samples,
-        shadows: (side, if scene.has(globals::SHADOWS) { 1 + usize::from(has_focus) } else { 0 }),
+        shadows,
         blended: scene.has(globals::BLENDED),
-        ids: settings.ids || scene.has(globals::HIGHLIGHT),
+        ids: settings.ids || wants_ids || scene.has(globals::HIGHLIGHT),
     }
 }
 
+/// Runs a kernel that works on the heap alone.
+fn run(
+    frame: &mut Frame,
+    kernel: &Kernel,
+    threads: Threads,
+    scene: &Scene,
+) -> primrow_gpu::Result<()> {
+    frame.compute(&Compute { kernel, textures: None, threads, uses: &[Use::HEAP_WRITTEN] }, scene)
+}
+
 /// Replaces a block of scratch memory that is too small, or far too large.
-fn fit(gpu: &Gpu, block: &mut Block, words: u32) -> Result<()> {
+fn fit(gpu: &Gpu, block: &mut Block, words: u32) -> primrow_gpu::Result<()> {
     if !(words..=words.saturating_mul(4)).contains(&block.words()) {
         // What fits in a page must stay in one.
         let roomy = words.saturating_add(words / 4).min(words.max(gpu.page_words()));

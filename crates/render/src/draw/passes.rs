@@ -1,93 +1,229 @@
-//! The render passes of one picture.
+//! The built-in passes of a picture.
 
 use primrow_gpu::{
-    DrawCount, Draws, Frame, Image, Pass, Pipeline, Raster, Result, Target, TextureSet,
+    Access, Compute, DrawCount, Draws, Frame, Image, Kernel, Pass, Pipeline, Raster, Result,
+    Target, Threads, Use,
 };
+use primrow_shaders::render::{COMPOSE, ENCODE};
 
-use super::bins::Bins;
-use super::globals::{Scene, Viewpoint};
+use super::bindings::Bindings;
+use super::bins::{Bins, Style};
+use super::cull::Culler;
+use super::globals::{BLENDED, HIGHLIGHT, SHADOWS, STRAND_SHADOWS, Scene, Viewpoint};
 use super::pipelines::{Step, pipeline};
+use super::strands::Strands;
 use super::targets::{Blended, Resolved, Targets};
 
-pub(super) struct Passes<'a> {
-    pub frame: &'a mut Frame,
-    pub bins: &'a Bins,
-    pub targets: &'a Targets,
-    pub scene: Scene,
+/// A pass that every renderer has.
+pub(crate) struct BuiltIn {
+    pub name: &'static str,
+    pub(super) is_needed: fn(&Recording) -> bool,
+    pub(super) record: fn(&mut Recording) -> Result<()>,
 }
 
-impl Passes<'_> {
-    pub fn shadows(&mut self) -> Result<()> {
-        let maps = [
-            (Step::WideShadow, Viewpoint::WideShadow),
-            (Step::CloseShadow, Viewpoint::CloseShadow),
-        ];
-        for (map, (step, viewpoint)) in self.targets.shadows.iter().zip(maps) {
-            let pass =
-                Pass { name: "shadow", colors: &[], depth: Some(Target::clear_depth(map, 0.0)) };
-            let scene = self.scene.seen_from(viewpoint);
-            self.frame.render(&pass, |draws| draw_bins(draws, self.bins, step, &scene))?;
+const fn pass(
+    name: &'static str,
+    is_needed: fn(&Recording) -> bool,
+    record: fn(&mut Recording) -> Result<()>,
+) -> BuiltIn {
+    BuiltIn { name, is_needed, record }
+}
+
+/// The frame.
+pub(crate) static BUILT_IN: [BuiltIn; 14] = [
+    pass("fit", |it| it.scene.has(SHADOWS) || it.is_orthographic || it.scene.slabs > 1, fit),
+    pass("strand selection", |it| it.strands.is_some(), select_strands),
+    pass("shadow", |it| it.scene.has(SHADOWS), shadow),
+    pass("strand shadows", |it| it.scene.has(STRAND_SHADOWS), strand_shadows),
+    pass("cull", |_| true, cull),
+    pass("shadows on meshes", |it| it.receives_strand_shadows(), shadows_on_meshes),
+    pass("opaque", |_| true, opaque),
+    pass("strands", |it| it.strands.is_some(), rasterize_strands),
+    pass("ids", |it| it.targets.ids.is_some(), ids),
+    pass("strand shading", |it| it.strands.is_some(), shade_strands),
+    pass("cover", |it| it.scene.has(BLENDED), cover),
+    pass("resolve", |_| true, resolve),
+    pass("transparent", |it| it.scene.has(BLENDED), transparent),
+    pass("display", |_| true, display),
+];
+
+/// What the passes of one picture record with.
+pub(super) struct Recording<'a> {
+    pub frame: &'a mut Frame,
+    pub scene: Scene,
+    /// The finished picture.
+    pub color: Image,
+    pub targets: &'a Targets,
+    pub bindings: &'a Bindings,
+    pub bins: &'a Bins,
+    pub culler: &'a Culler,
+    pub composer: &'a Composer,
+    pub strands: Option<&'a Strands>,
+    pub is_orthographic: bool,
+    /// Whether there is no background.
+    pub is_see_through: bool,
+}
+
+/// The kernels of `render/compose.wgsl`.
+pub(super) struct Composer {
+    resolve: Kernel,
+    resolve_with_strands: Kernel,
+    add_transparent: Kernel,
+    display: Kernel,
+}
+
+impl Composer {
+    pub fn new() -> Self {
+        Self {
+            resolve: Kernel::named(&COMPOSE, "resolve"),
+            resolve_with_strands: Kernel::named(&COMPOSE, "resolve_with_strands"),
+            add_transparent: Kernel::named(&COMPOSE, "add_transparent"),
+            display: Kernel::named(&COMPOSE, "display"),
         }
-        Ok(())
+    }
+}
+
+fn fit(it: &mut Recording) -> Result<()> {
+    it.culler.fit_views(it.frame, &it.scene)
+}
+
+fn select_strands(it: &mut Recording) -> Result<()> {
+    it.strands.map_or(Ok(()), |strands| strands.select(it.frame, &it.scene))
+}
+
+fn shadow(it: &mut Recording) -> Result<()> {
+    it.culler.cull(it.frame, &it.scene.seen_from(Viewpoint::WideShadow))?;
+    for (map, viewpoint) in it.targets.shadows.iter().zip(Viewpoint::SHADOWS) {
+        let scene = it.scene.seen_from(viewpoint);
+        let pass = Pass { name: "shadow", colors: &[], depth: Some(Target::clear_depth(map, 0.0)) };
+        it.frame
+            .render_using(&pass, &[], |draws| draw_bins(draws, it.bins, Step::Shadow, &scene))?;
+    }
+    Ok(())
+}
+
+fn strand_shadows(it: &mut Recording) -> Result<()> {
+    it.strands.map_or(Ok(()), |strands| strands.cast_shadows(it.frame, &it.scene))
+}
+
+fn cull(it: &mut Recording) -> Result<()> {
+    it.culler.cull(it.frame, &it.scene)
+}
+
+fn shadows_on_meshes(it: &mut Recording) -> Result<()> {
+    let Some(strands) = it.strands else { return Ok(()) };
+    it.draw(Step::Depth, &[], Target::clear_depth(&it.targets.depth, 0.0), &[])?;
+    strands.receive(it.frame, &it.scene, &it.bindings.mesh_depths, &it.targets.depth)
+}
+
+fn opaque(it: &mut Recording) -> Result<()> {
+    let colors = match it.strands.is_some() && !it.scene.has(BLENDED) {
+        true => [Target::overwrite(&it.targets.opaque)],
+        false => [Target::clear(&it.targets.opaque, [0.0; 4])],
+    };
+    let depth = match &it.targets.depth {
+        depth if it.receives_strand_shadows() => Target::load(depth),
+        depth if it.strands.is_some() || it.scene.has(BLENDED) => Target::clear_depth(depth, 0.0),
+        depth => Target::clear_depth(depth, 0.0).discard(),
+    };
+    it.draw(Step::Opaque, &colors, depth, &it.shadow_maps())
+}
+
+fn rasterize_strands(it: &mut Recording) -> Result<()> {
+    let Some(strands) = it.strands else { return Ok(()) };
+    strands.rasterize(it.frame, &it.scene, &it.bindings.mesh_depths, &it.targets.depth)
+}
+
+fn ids(it: &mut Recording) -> Result<()> {
+    let Some([ids, depth]) = &it.targets.ids else { return Ok(()) };
+    let depth = Target::clear_depth(depth, 0.0).discard();
+    it.draw(Step::Identify, &[Target::clear(ids, [0.0; 4])], depth, &[])?;
+
+    let Some((strands, set)) = it.strands.zip(it.bindings.ids.as_ref()) else { return Ok(()) };
+    strands.identify(it.frame, &it.scene, set, ids)
+}
+
+fn shade_strands(it: &mut Recording) -> Result<()> {
+    let Some(strands) = it.strands else { return Ok(()) };
+    let maps = it.shadow_maps();
+    let is_plain = it.bins.iter().all(|(_, bin)| match bin.style(0) {
+        Style::Curves => bin.maps.is_none(),
+        style => style != Style::Points,
+    });
+    strands.shade(it.frame, &it.scene, &it.bindings.strand_textures.batches, is_plain, &maps)
+}
+
+/// Dims the opaque samples by the transparent meshes, and finds how much those cover.
+fn cover(it: &mut Recording) -> Result<()> {
+    let Targets { opaque, depth, blended: Some(blended), .. } = it.targets else { return Ok(()) };
+    let colors = [Target::load(opaque), cleared_and_resolved(&blended.coverage)];
+    it.draw(Step::Cover, &colors, Target::load(depth), &[])
+}
+
+fn resolve(it: &mut Recording) -> Result<()> {
+    let Targets { opaque, depth, blended, .. } = it.targets;
+    let mut uses = vec![opaque.read(), depth.read()];
+    uses.extend(blended.iter().map(|blended| blended.coverage.image.read()));
+    match it.strands {
+        Some(_) => it.compose(&it.composer.resolve_with_strands, uses),
+        None => it.compose(&it.composer.resolve, uses),
+    }
+}
+
+/// It follows `resolve`, since it writes into the depths that that reads.
+fn transparent(it: &mut Recording) -> Result<()> {
+    let Some(Blended { coverage, gathered }) = &it.targets.blended else { return Ok(()) };
+    let depth = Target::load(&it.targets.depth);
+    it.draw(Step::Occlude, &[], depth, &[])?;
+
+    let gather = if it.strands.is_some() { Step::GatherAmongStrands } else { Step::Gather };
+    it.draw(gather, &[cleared_and_resolved(gathered)], depth.discard(), &it.shadow_maps())?;
+    it.compose(&it.composer.add_transparent, vec![coverage.image.read(), gathered.image.read()])
+}
+
+fn display(it: &mut Recording) -> Result<()> {
+    if it.is_see_through || it.scene.has(HIGHLIGHT) {
+        let ids = it.targets.ids.iter().map(|[ids, _]| ids.read());
+        it.compose(&it.composer.display, ids.collect())?;
     }
 
-    pub fn opaque(&mut self) -> Result<()> {
-        let Targets { opaque, depth, blended, .. } = self.targets;
-        let depth = Target::clear_depth(depth, 0.0);
-        match blended {
-            Some(_) => self.draw(
-                "opaque",
-                Step::Opaque,
-                &[Target::clear(&opaque.samples, [0.0; 4])],
-                depth,
-            ),
-            None => {
-                self.draw("opaque", Step::Opaque, &[cleared_and_resolved(opaque)], depth.discard())
-            }
-        }
-    }
-
-    pub fn blended(&mut self) -> Result<()> {
-        let Targets { opaque, depth, blended, .. } = self.targets;
-        let Some(Blended { coverage, gathered, front }) = blended else { return Ok(()) };
-        let (behind, depth) =
-            (Target::load(&opaque.samples).resolve_to(&opaque.image), Target::load(depth));
-        self.draw(
-            "cover",
-            Step::Cover,
-            &[behind.discard(), cleared_and_resolved(coverage)],
-            depth,
-        )?;
-        self.draw("occlude", Step::Occlude, &[], depth.resolve_to(front))?;
-        self.draw("gather", Step::Gather, &[cleared_and_resolved(gathered)], depth.discard())
-    }
-
-    pub fn ids(&mut self) -> Result<()> {
-        let Some([ids, depth]) = &self.targets.ids else { return Ok(()) };
-        let depth = Target::clear_depth(depth, 0.0).discard();
-        self.draw("ids", Step::Identify, &[Target::clear(ids, [0.0; 4])], depth)
-    }
-
-    pub fn compose(&mut self, color: &Image, textures: &TextureSet) -> Result<()> {
-        let shader = &primrow_shaders::render::COMPOSE;
-        let pipeline = Pipeline::new(shader, "corner", Some("compose"), Raster::default());
-        let pass = Pass { name: "compose", colors: &[Target::clear(color, [0.0; 4])], depth: None };
-        self.frame.render(&pass, |draws| {
-            draws.bind(&pipeline, Some(textures))?;
-            draws.push(&self.scene)?;
+    // A kernel can't write sRGB. A blit spares a GPU's raster units, which may be few, but
+    // lavapipe compiles its blit anew in every process, which takes 60 ms.
+    if crate::is_software(it.frame.device()) {
+        let pipeline = Pipeline::new(&ENCODE, "corner", Some("copy"), Raster::default());
+        let pass = Pass { name: "encode", colors: &[Target::overwrite(&it.color)], depth: None };
+        return it.frame.render_using(&pass, &[it.targets.light.read()], |draws| {
+            draws.bind(&pipeline, Some(&it.bindings.light))?;
             draws.draw(0..3, 0..1)
-        })
+        });
+    }
+    it.frame.blit(&it.targets.light, &it.color)?;
+    // Raw commands that follow may use the picture in any way.
+    it.frame.wait(&it.frame.future(), Access::ANY)
+}
+
+impl Recording<'_> {
+    fn receives_strand_shadows(&self) -> bool {
+        self.scene.has(STRAND_SHADOWS) && self.bins.any(Style::is_mesh)
     }
 
-    fn draw(
-        &mut self,
-        name: &'static str,
-        step: Step,
-        colors: &[Target],
-        depth: Target,
-    ) -> Result<()> {
-        let pass = Pass { name, colors, depth: Some(depth) };
-        self.frame.render(&pass, |draws| draw_bins(draws, self.bins, step, &self.scene))
+    /// Declares reading them.
+    fn shadow_maps(&self) -> Vec<Use> {
+        self.targets.shadows.iter().map(Image::read).collect()
+    }
+
+    /// Draws the meshes that the camera sees.
+    fn draw(&mut self, step: Step, colors: &[Target], depth: Target, uses: &[Use]) -> Result<()> {
+        let pass = Pass { name: "meshes", colors, depth: Some(depth) };
+        self.frame.render_using(&pass, uses, |draws| draw_bins(draws, self.bins, step, &self.scene))
+    }
+
+    /// Runs a kernel that writes each pixel of the floating-point picture.
+    fn compose(&mut self, kernel: &Kernel, mut uses: Vec<Use>) -> Result<()> {
+        uses.push(self.targets.light.written());
+        let textures = Some(&self.bindings.compose);
+        let threads = Threads::AtLeast(self.targets.needs.pixels());
+        self.frame.compute(&Compute { kernel, textures, threads, uses: &uses }, &self.scene)
     }
 }
 
@@ -98,17 +234,13 @@ fn cleared_and_resolved(images: &Resolved) -> Target<'_> {
 fn draw_bins(draws: &mut Draws, bins: &Bins, step: Step, scene: &Scene) -> Result<()> {
     for (index, bin) in bins.iter() {
         for (lane, commands) in bin.commands.iter().enumerate().filter(|(_, it)| it.words() > 0) {
-            let style = bin.style(lane);
-            let Some(pipeline) = pipeline(step, style) else { continue };
+            let Some(pipeline) = pipeline(step, bin.style(lane)) else { continue };
             draws.bind(&pipeline, bin.textures.as_ref())?;
             draws.push(scene)?;
 
             let address = scene.tallies + 1 + 2 * index + lane as u32;
             let count = DrawCount::Stored { address, max: bin.parts };
-            match style.is_mesh() {
-                true => draws.draw_indexed_indirect(bin.page, commands.address(), count)?,
-                false => draws.draw_indirect(commands.address(), count)?,
-            }
+            draws.draw_indexed_indirect(bin.page, commands.address(), count)?;
         }
     }
     Ok(())

@@ -1,54 +1,48 @@
-//! Which shaders draw each style in each pass. None is compiled until something is drawn with it.
+//! Which shaders draw each style of mesh in each pass. None is compiled until it draws something.
 
 use primrow_gpu::{Blend, Pipeline, Raster, vk};
-use primrow_shaders::render::{CURVES, MESH, POINTS};
+use primrow_shaders::render::MESH;
 
 use super::bins::Style;
 
-/// A pass over the bins. The three after `Opaque` are those of `render/blend.wgsl`.
+/// A pass over the bins. The four after `Opaque` are those of `render/blend.wgsl`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Step {
-    WideShadow,
-    CloseShadow,
+    Shadow,
+    Depth,
     Opaque,
     Cover,
     Occlude,
     Gather,
+    GatherAmongStrands,
     Identify,
 }
 
 /// The pipeline of a style, if the step draws it.
 pub(super) fn pipeline(step: Step, style: Style) -> Option<Pipeline> {
-    use Step::{CloseShadow, Cover, Gather, Identify, Occlude, Opaque, WideShadow};
-    use Style::{Curves, Plain, Points, Textured, Translucent};
+    use Step::{Cover, Depth, Gather, GatherAmongStrands, Identify, Occlude, Opaque, Shadow};
+    use Style::{Plain, Textured, Translucent};
 
     let (vertex, fragment) = match (step, style) {
-        (WideShadow | CloseShadow, Plain | Textured) => ("outline", None),
-        (WideShadow, Translucent) | (CloseShadow, Translucent | Points) => {
-            ("full", Some("cast_shadow"))
-        }
-        (CloseShadow, Curves) => ("full", None),
+        (Shadow | Depth, Plain | Textured) => ("outline", None),
+        (Shadow, Translucent) => ("full", Some("cast_shadow")),
         (Opaque, Plain) => ("plain", Some("shade_plain")),
-        (Opaque, Textured) | (Gather, Translucent | Curves | Points) => ("full", Some("gather")),
-        (Cover, Translucent | Curves | Points) => ("full", Some("cover")),
-        (Occlude, Translucent | Curves | Points) => ("full", Some("occlude")),
+        (Opaque, Textured) => ("full", Some("shade_textured")),
+        (Gather, Translucent) => ("full", Some("gather")),
+        (GatherAmongStrands, Translucent) => ("full", Some("gather_among_strands")),
+        (Cover, Translucent) => ("full", Some("cover")),
+        (Occlude, Translucent) => ("full", Some("occlude")),
         (Identify, Plain | Textured) => ("full", Some("identify_opaque")),
-        (Identify, _) => ("full", Some("identify")),
+        (Identify, Translucent) => ("full", Some("identify")),
         _ => return None,
     };
-    let (shader, topology) = match style {
-        Plain | Textured | Translucent => (&MESH, vk::PrimitiveTopology::TRIANGLE_LIST),
-        Curves => (&CURVES, vk::PrimitiveTopology::TRIANGLE_STRIP),
-        Points => (&POINTS, vk::PrimitiveTopology::TRIANGLE_STRIP),
-    };
     let mut raster = Raster::default();
-    raster.topology = topology;
     raster.blend = match step {
         Cover => Blend::Over,
-        Gather => Blend::Add,
+        Gather | GatherAmongStrands => Blend::Add,
         _ => Blend::Replace,
     };
     raster.depth_test = vk::CompareOp::GREATER_OR_EQUAL;
     raster.depth_write = raster.blend == Blend::Replace;
-    Some(Pipeline::new(shader, vertex, fragment, raster))
+    Some(Pipeline::new(&MESH, vertex, fragment, raster))
 }

@@ -2,10 +2,10 @@
 
 use std::f32::consts::{PI, TAU};
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4};
 use primrow_scene::schema::{light as fields, types};
 use primrow_scene::{Container, Token};
+use primrow_shaders::record;
 
 /// A light that shines from a point or a direction.
 #[derive(Clone, Copy, Debug)]
@@ -26,23 +26,7 @@ enum Place {
     Local { position: DVec3, axis: Vec3, radius: f32 },
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub(crate) struct LightRow {
-    source: [f32; 4],
-    color: Vec3,
-    diffuse: f32,
-    axis: Vec3,
-    specular: f32,
-    radius: f32,
-    padding: [u32; 3],
-}
-
-impl LightRow {
-    pub fn source(&self) -> [f32; 4] {
-        self.source
-    }
-}
+record!(pub(crate) struct LightRow, "render/globals.wgsl");
 
 impl Light {
     pub fn read(kind: Token, data: &Container, world: &DAffine3) -> Self {
@@ -140,14 +124,6 @@ fn blackbody(kelvin: f32) -> Vec3 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_row_is_laid_out_as_the_shader_reads_it() {
-        primrow_shaders::assert_layout!(
-            LightRow { source, color, diffuse, axis, specular, radius, padding },
-            "render/globals.wgsl"
-        );
-    }
 
     #[test]
     fn daylight_is_white_and_a_lamp_is_orange() {

@@ -120,6 +120,7 @@ fn items(ui: &mut Ui, commands: &[Command], workspace: &mut Workspace) {
 fn display(ui: &mut Ui, document: &mut Document) {
     let settings = document.settings();
     ui.checkbox(&mut settings.shadows, "Shadows");
+    ui.checkbox(&mut settings.all_strands, "All strands");
     ui.checkbox(&mut settings.scene_lights, "The scene's lights");
     ui.checkbox(&mut settings.show_weights, "Weight maps as colours");
 

@@ -1,0 +1,125 @@
+//! The rows that are curves or points.
+//!
+//! They are listed in the order of their paths. Rows themselves lie in the order in which prims came
+//! and went, and a job's number decides ties in depth and a detail of its level of detail, so a
+//! picture would otherwise depend on the frames before it.
+
+use bevy_ecs::entity::Entity;
+use foldhash::{HashMap, HashSet};
+use primrow_bridge::{Bridge, GroupId, RowReader, ShapeId, Signature};
+use primrow_gpu::{Block, Gpu, Result};
+use primrow_runtime::{Resolve, Table, Tables};
+use primrow_scene::Path;
+
+#[derive(Default)]
+pub(crate) struct StrandJobs {
+    /// The instances, dirtied only by a new shape or slot.
+    group: Option<GroupId>,
+    entities: HashSet<Entity>,
+    /// The same in order, each with the path that it was sorted by. None if they have changed.
+    sorted: Option<Vec<(Entity, Path)>>,
+    /// The shape of each copy that is curves or points.
+    copies: HashMap<u32, u32>,
+    sorted_copies: Option<Vec<u32>>,
+    /// What the list was made of: the rows of the instances, and the lengths of the two tables.
+    listed: Option<(Vec<u32>, [u32; 2])>,
+    rows: Vec<u32>,
+    list: Block,
+}
+
+impl StrandJobs {
+    pub fn register(&mut self, bridge: &mut Bridge) {
+        let members = Signature::DRAWN | Signature::SHAPE_ID;
+        self.group = Some(bridge.add_group(members, Signature::SHAPE_ID));
+    }
+
+    pub fn reset(&mut self) {
+        *self = Self { group: self.group, ..Self::default() };
+    }
+
+    pub fn table(&self) -> Table {
+        Table { address: self.list.address(), len: self.rows.len() as u32 }
+    }
+
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    /// Follows the rows that changed, or with `everything` all of them.
+    pub fn follow(&mut self, cx: &Resolve<'_>, everything: bool) {
+        let bridge = &*cx.bridge;
+        let Some(group) = self.group.map(|id| bridge.group(id)) else { return };
+        let is_strands = |shape| {
+            let shape = ShapeId::new(shape).and_then(|id| bridge.shapes().get(id));
+            shape.is_some_and(|shape| shape.mesh().is_none())
+        };
+
+        let mut has_changed = false;
+        for entity in group.left() {
+            has_changed |= self.entities.remove(entity);
+        }
+        let all = group.entities().iter().copied().take_while(|_| everything);
+        if let Some(reader) = RowReader::shared(cx.world, bridge.prims()) {
+            for entity in group.dirty_entities().chain(all) {
+                has_changed |= match is_strands(reader.row(entity).shape) {
+                    true => self.entities.insert(entity),
+                    false => self.entities.remove(&entity),
+                };
+            }
+        }
+        self.sorted.take_if(|_| has_changed);
+
+        let rows = bridge.copies().rows();
+        let len = rows.len() as u32;
+        let dirty = bridge.copies().dirty().ranges(len).into_iter().flatten();
+        let mut has_changed = false;
+        for row in dirty.chain((0..len).take_while(|_| everything)) {
+            let shape = rows[row as usize].shape;
+            has_changed |= match is_strands(shape) {
+                true => self.copies.insert(row, shape) != Some(shape),
+                false => self.copies.remove(&row).is_some(),
+            };
+        }
+        self.sorted_copies.take_if(|_| has_changed);
+    }
+
+    /// Uploads the list, if it has changed.
+    pub fn sync(&mut self, gpu: &Gpu, bridge: &Bridge, tables: Tables) -> Result<()> {
+        let path_of = |entity| bridge.prims().path(entity).unwrap_or(Path::ROOT);
+        self.sorted.take_if(|sorted| sorted.iter().any(|&(entity, path)| path_of(entity) != path));
+        let sorted = self.sorted.get_or_insert_with(|| {
+            let mut all: Vec<_> = self.entities.iter().map(|&it| (it, path_of(it))).collect();
+            all.sort_by_cached_key(|(_, path)| path.to_string());
+            all
+        });
+
+        // Under an upload budget the tables may not hold every row yet.
+        let lengths = [tables.instances.len, tables.copies.len];
+        let slots = sorted.iter().filter_map(|&(entity, _)| bridge.instances().slot(entity));
+        let own = (slots.filter(|&slot| slot < lengths[0]).collect(), lengths);
+        if self.listed.as_ref() == Some(&own) && self.sorted_copies.is_some() {
+            return Ok(());
+        }
+
+        let copies = self.sorted_copies.get_or_insert_with(|| sort_copies(&self.copies, bridge));
+        let copies = copies.iter().filter(|&&row| row < lengths[1]).map(|row| lengths[0] + row);
+        self.rows = own.0.iter().copied().chain(copies).collect();
+        self.list = gpu.upload(&self.rows)?;
+        self.listed = Some(own);
+        Ok(())
+    }
+}
+
+fn sort_copies(copies: &HashMap<u32, u32>, bridge: &Bridge) -> Vec<u32> {
+    if copies.is_empty() {
+        return Vec::new();
+    }
+    let paths = bridge.copies().paths();
+    let mut by_path = HashMap::<Path, Vec<u32>>::default();
+    for (row, &path) in (0..).zip(&paths).filter(|(row, _)| copies.contains_key(row)) {
+        by_path.entry(path).or_default().push(row);
+    }
+    let mut runs: Vec<_> = by_path.into_iter().collect();
+    runs.sort_by_cached_key(|(path, _)| path.to_string());
+    runs.into_iter().flat_map(|(_, rows)| rows).collect()
+}
