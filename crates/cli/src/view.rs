@@ -6,7 +6,7 @@ use anyhow::Result;
 use primrow::render::Picture;
 use primrow_viewer::Options;
 
-use crate::output;
+use crate::output::Outputs;
 use crate::render::still::write_color;
 use crate::session::{self, SceneFlags};
 
@@ -52,6 +52,8 @@ impl View {
 }
 
 fn save_picture(file: &Path, picture: &Picture) -> Result<(), String> {
-    output::write(file, |out| write_color(out, picture, false))
+    // The viewer may have opened other scenes since, so it is given no file to replace.
+    Outputs::replacing_nothing()
+        .write(file, |out| write_color(out, picture, false))
         .map_err(|error| format!("{error:#}"))
 }

@@ -36,6 +36,7 @@ mod names;
 mod options;
 mod reading;
 mod scene;
+mod sequence;
 mod time;
 pub mod write;
 

@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 use primrow_scene::Asset;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Error;
 use crate::error::printable;
 use crate::file::{FileAsset, Location, Stamp};
 use crate::layer::Layer;
+use crate::{Error, sequence};
 
 /// The coarsest clock of any file system. A file younger than this can change and keep its stamp.
 const STAMP_RESOLUTION: Duration = Duration::from_secs(2);
@@ -140,6 +140,7 @@ impl Library {
         let (layers, looked_at) = (self.layers.lock(), self.looked_at.lock());
         let mut files: Vec<PathBuf> =
             layers.keys().chain(looked_at.keys()).map(|location| location.disk.clone()).collect();
+        files.extend(sequence::members(&files));
         files.sort();
         files.dedup();
         files

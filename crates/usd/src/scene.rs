@@ -119,7 +119,8 @@ impl UsdScene {
         self.observers.notify(&notices);
     }
 
-    /// The files to watch: those whose change, creation or removal would change the scene.
+    /// The files to watch: those whose change, creation or removal would change the scene. Of an
+    /// image sequence or a set of UDIM tiles, they are all that existed when the scene was read.
     pub fn files(&self) -> Vec<PathBuf> {
         self.files.read().clone()
     }

@@ -18,9 +18,10 @@ use primrow::usd::write::{Metadata, Target};
 use self::instances::Instances;
 use self::tracks::{Spool, Tracks};
 use crate::layer::{self, Attribute, Layer};
+use crate::output::Outputs;
 use crate::render::{Frames, progress_bar};
 use crate::session::{SceneFlags, Session};
-use crate::{output, terminal};
+use crate::terminal;
 
 /// Writes a layer over a scene with its deformed points, which any USD program shows
 #[derive(clap::Args)]
@@ -57,7 +58,8 @@ impl Bake {
             "{file} is not USD: bind it with `primrow groom`"
         );
         let mut session = Session::open(&self.file, &self.scene, self.frames.map(|it| it.time(0)))?;
-        output::ensure_not_an_input(&self.output, &session.file.files())?;
+        let outputs = Outputs::sparing(session.file.files());
+        outputs.check([self.output.clone()])?;
         let frames = self.frames.map_or_else(|| all_frames(&session), Ok)?;
 
         let mut spool = Spool::beside(&self.output)?;
@@ -65,7 +67,7 @@ impl Bake {
         if baked.is_empty() {
             terminal::note(format_args!("warning: nothing in {file} is deformed"));
         }
-        self.write(&*session.file.index().view(), &baked, &spool)?;
+        self.write(&outputs, &*session.file.index().view(), &baked, &spool)?;
 
         let (prims, frames, output) = (baked.len(), frames.count(), self.output.display());
         let summary = format!("wrote {output}: {prims} prims, {frames} frames");
@@ -74,6 +76,7 @@ impl Bake {
 
     fn write(
         &self,
+        outputs: &Outputs,
         scene: &dyn SceneView,
         baked: &HashMap<Path, Baked>,
         spool: &Spool,
@@ -84,7 +87,7 @@ impl Bake {
             settings = settings.with(globals::START_TIME, first.min(last));
             settings = settings.with(globals::END_TIME, first.max(last));
         }
-        let mut layer = Layer::create(&self.output, &settings, Some(&self.file))?;
+        let mut layer = Layer::create(outputs, &self.output, &settings, Some(&self.file))?;
 
         let instances = Instances::new(scene);
         let mut amend = |path, change: &dyn Fn(Metadata) -> Metadata| {

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use plotters::prelude::*;
 use serde_json::Value;
 
-use crate::output;
+use crate::output::Outputs;
 
 /// Okabe and Ito's colours, which most colour-blind readers can tell apart.
 const COLORS: [RGBColor; 7] = [
@@ -35,7 +35,8 @@ pub fn write(file: &Path, results: &Value, x: &str) -> Result<()> {
     let machine = if results["runs"].is_array() { &results["runs"][0] } else { results };
     let title = ["device", "cpu"].map(|key| machine[key].as_str().unwrap_or_default()).join(", ");
     let svg = draw(&lines, &title, x)?;
-    output::write(file, |out| Ok(out.write_all(svg.as_bytes())?))
+    // A scene file makes no sweep, so a benchmark that gets here has read none.
+    Outputs::default().write(file, |out| Ok(out.write_all(svg.as_bytes())?))
 }
 
 fn lines(runs: &[Value], x: &str) -> Vec<Line> {

@@ -4,11 +4,10 @@ mod coat;
 mod creature;
 mod set;
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, Command, FromArgMatches, value_parser};
 use primrow::glam::{Vec3, vec3};
 use primrow::gpu::vk;
@@ -16,6 +15,7 @@ use primrow::usd::write::{LayerWriter, Metadata};
 
 use self::coat::Palette;
 use self::creature::Creature;
+use crate::output::Outputs;
 use crate::render::{self, Frames, Render};
 use crate::session::DeviceFlags;
 use crate::terminal;
@@ -58,7 +58,6 @@ impl Demo {
         terminal::note(format_args!("rendering frames {frames} on {}", device.name()));
         drop(device);
 
-        fs::create_dir_all(FOLDER).with_context(|| format!("cannot make {FOLDER} here"))?;
         write_scene(Path::new(SCENE), self.strands.unwrap_or(strands) as usize)?;
         writeln!(io::stdout(), "{SCENE}")?;
 
@@ -101,7 +100,9 @@ fn write_scene(file: &Path, strands: usize) -> Result<()> {
         .set("startTimeCode", 0)
         .set("endTimeCode", FRAMES - 1)
         .set("timeCodesPerSecond", 24);
-    let mut layer = LayerWriter::create(file, &metadata)?;
+    let outputs = Outputs::default();
+    let draft = outputs.draft(file)?;
+    let mut layer = LayerWriter::from_file(draft.file().try_clone()?, file, &metadata);
     layer.def("Xform", "World", Metadata::NONE);
     set::write(&mut layer);
 
@@ -156,7 +157,8 @@ fn write_scene(file: &Path, strands: usize) -> Result<()> {
     for creature in family {
         creature.write(&mut layer)?;
     }
-    Ok(layer.finish()?)
+    layer.finish()?;
+    draft.commit()
 }
 
 /// A hundredth of a millimetre is exact enough, and keeps the file short.

@@ -13,8 +13,9 @@ use primrow::scene::{Array, Container, DataSource, Field, Path, Value};
 use super::input::{Carrier, Input, Placed};
 use super::scene::{Hair, Original, Scene};
 use super::{Shared, brief, positive, prim_path};
+use crate::output::Outputs;
+use crate::session;
 use crate::terminal::{self, plain};
-use crate::{output, session};
 
 /// The most failed strands that the report lists.
 const MAX_LISTED: usize = 20;
@@ -48,9 +49,8 @@ pub struct Bind {
 impl Bind {
     pub fn run(self) -> Result<()> {
         let (groom, surface) = (Input::open(&self.groom)?, Input::open(&self.target)?);
-        for input in [&groom, &surface] {
-            output::ensure_not_an_input(&self.shared.output, &input.files)?;
-        }
+        let outputs = Outputs::sparing([&groom.files[..], &surface.files].concat());
+        outputs.check([self.shared.output.clone()])?;
         let is_in_place =
             surface.is_usd() && self.groom.canonicalize()? == self.target.canonicalize()?;
         let all_curves = groom.find(types::BASIS_CURVES, &self.curves)?;
@@ -71,7 +71,7 @@ impl Bind {
             warn(curves.path, &binding);
             scene.hair.push(hair);
         }
-        scene.write(&self.shared, Some(&groom))?;
+        scene.write(&outputs, &self.shared, Some(&groom))?;
         Ok(writeln!(io::stdout(), "{report}wrote {}", plain(self.shared.output.display()))?)
     }
 

@@ -17,7 +17,7 @@ use super::density::Map;
 use super::input::{Carrier, Input};
 use super::scene::{Hair, Scene};
 use super::{Shared, brief, positive};
-use crate::output;
+use crate::output::Outputs;
 use crate::terminal::plain;
 
 /// More points make a text layer of several gigabytes.
@@ -85,7 +85,8 @@ impl Grow {
         );
         let surface = Input::open(&self.surface)?;
         let inputs = [&surface.files[..], self.look.density.as_slice()].concat();
-        output::ensure_not_an_input(&self.shared.output, &inputs)?;
+        let outputs = Outputs::sparing(inputs);
+        outputs.check([self.shared.output.clone()])?;
         let carriers = surface.carriers(&self.shared.mesh)?;
         let map = Map::open(self.look.density.as_deref())?;
 
@@ -120,7 +121,7 @@ impl Grow {
                 scene.hair.push(self.look.grow(path, carrier, material, anchors, style.clone()));
             }
         }
-        scene.write(&self.shared, None)?;
+        scene.write(&outputs, &self.shared, None)?;
 
         let [length, width] = [style.length, style.width].map(brief);
         let file = plain(self.shared.output.display());

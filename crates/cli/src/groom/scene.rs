@@ -13,6 +13,7 @@ use primrow::usd::write::{LayerWriter, Metadata};
 use super::Shared;
 use super::input::{Carrier, Input, Placed};
 use crate::layer::{self, Layer};
+use crate::output::Outputs;
 
 /// The root of a scene whose meshes come from another format than USD.
 const WORLD: &str = "World";
@@ -74,7 +75,12 @@ impl<'a> Scene<'a> {
     }
 
     /// Writes the scene, in the units of the first of the surface and `groom` that is USD.
-    pub fn write(&mut self, flags: &Shared, groom: Option<&Input>) -> Result<()> {
+    pub fn write(
+        &mut self,
+        outputs: &Outputs,
+        flags: &Shared,
+        groom: Option<&Input>,
+    ) -> Result<()> {
         let stated = [self.surface].into_iter().chain(groom).find(|input| input.is_usd());
         let mut settings = match stated.and_then(|input| input.prim(Path::ROOT)) {
             Some(root) => root.data,
@@ -90,7 +96,7 @@ impl<'a> Scene<'a> {
             settings = settings.with(globals::DEFAULT_PRIM, WORLD);
         }
 
-        let mut layer = Layer::create(&flags.output, &settings, base)?;
+        let mut layer = Layer::create(outputs, &flags.output, &settings, base)?;
         if base.is_none() {
             layer.def("Xform", Path::new(WORLD), Metadata::NONE);
             for mesh in self.surface.find(types::MESH, &[])? {
@@ -103,7 +109,7 @@ impl<'a> Scene<'a> {
         layer.finish()
     }
 
-    fn write_hair(&self, layer: &mut Layer, hair: &Hair<'_>, is_simulated: bool) -> Result<()> {
+    fn write_hair(&self, layer: &mut Layer<'_>, hair: &Hair<'_>, is_simulated: bool) -> Result<()> {
         let mut schemas = vec!["HairProceduralAPI"];
         schemas.extend(is_simulated.then_some("HairSimulationAPI"));
         schemas.extend(hair.material.map(|_| "MaterialBindingAPI"));

@@ -3,7 +3,6 @@
 mod attribute;
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Component, Path as FilePath, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,6 +10,7 @@ use primrow::scene::schema::globals;
 use primrow::scene::{Container, Path};
 use primrow::usd::write::{LayerWriter, Metadata, Reference};
 
+use crate::output::{self, Draft, Outputs};
 pub use attribute::{Attribute, changed, write_gprim};
 
 /// Parses the name of a layer to write.
@@ -21,7 +21,8 @@ pub fn text_layer(name: &str) -> Result<PathBuf, String> {
 }
 
 /// A layer whose prims are written by path, [in order](in_order).
-pub struct Layer {
+pub struct Layer<'a> {
+    draft: Draft<'a>,
     writer: LayerWriter,
     folder: PathBuf,
     open: Path,
@@ -29,13 +30,17 @@ pub struct Layer {
     pub on_the_way: HashMap<Path, Metadata>,
 }
 
-impl Layer {
+impl<'a> Layer<'a> {
     /// Starts a layer with the units and times of the root prim's `settings`, over `base` if there
     /// is one. USD reads those from the top layer alone.
-    pub fn create(file: &FilePath, settings: &Container, base: Option<&FilePath>) -> Result<Self> {
-        let folder = file.parent().filter(|it| *it != FilePath::new("")).unwrap_or(".".as_ref());
-        let real_folder = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
-        let folder = real_folder.with_context(|| format!("cannot write {}", file.display()))?;
+    pub fn create(
+        outputs: &'a Outputs,
+        file: &FilePath,
+        settings: &Container,
+        base: Option<&FilePath>,
+    ) -> Result<Self> {
+        let draft = outputs.draft(file)?;
+        let folder = output::resolve(output::folder_of(file))?;
 
         let mut metadata = Metadata::new();
         for (key, field) in [("defaultPrim", globals::DEFAULT_PRIM), ("upAxis", globals::UP_AXIS)] {
@@ -53,8 +58,8 @@ impl Layer {
         if let Some(base) = base {
             metadata = metadata.sublayers(&[&asset_path(&folder, base)?]);
         }
-        let writer = LayerWriter::create(file, &metadata)?;
-        Ok(Self { writer, folder, open: Path::ROOT, on_the_way: HashMap::new() })
+        let writer = LayerWriter::from_file(draft.file().try_clone()?, file, &metadata);
+        Ok(Self { draft, writer, folder, open: Path::ROOT, on_the_way: HashMap::new() })
     }
 
     /// `metadata` with a reference to a prim of another `file`.
@@ -87,7 +92,8 @@ impl Layer {
     }
 
     pub fn finish(self) -> Result<()> {
-        Ok(self.writer.finish()?)
+        self.writer.finish()?;
+        self.draft.commit()
     }
 }
 
@@ -102,9 +108,8 @@ pub fn in_order(path: Path) -> Vec<&'static str> {
 /// they share only the root.
 fn asset_path(folder: &FilePath, file: &FilePath) -> Result<String> {
     // A link keeps its own name, which tells its format and anchors the files that it names.
-    let absolute = std::path::absolute(file)?;
-    let parent = absolute.parent().unwrap_or(&absolute).canonicalize()?;
-    let target = parent.join(absolute.file_name().unwrap_or_default());
+    let parent = output::resolve(output::folder_of(file))?;
+    let target = parent.join(file.file_name().unwrap_or_default());
 
     let shared = || folder.components().zip(parent.components()).take_while(|(a, b)| a == b);
     let path = if folder == parent || shared().any(|(it, _)| matches!(it, Component::Normal(_))) {

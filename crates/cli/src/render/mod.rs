@@ -8,7 +8,7 @@ pub mod still;
 use std::io::{self, Write};
 use std::path::{Path as FilePath, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use primrow::render::{Camera, Picture, Renderer, Rendering, Settings, View};
@@ -17,7 +17,7 @@ use primrow::scene::Path;
 pub use self::frames::Frames;
 use self::frames::Pattern;
 use self::reel::Reel;
-use crate::output;
+use crate::output::Outputs;
 use crate::session::{self, SceneFlags, Session};
 use crate::terminal::plain;
 
@@ -110,7 +110,8 @@ impl Render {
         let timeline = session.file.timeline();
         let frames = self.frames.unwrap_or(Frames::one(first.unwrap_or(timeline.start)));
         let color = self.output.clone().unwrap_or_else(|| self.default_output());
-        self.check_outputs(&color, frames, &session.file.files())?;
+        let outputs = Outputs::sparing(session.file.files());
+        self.check_outputs(&outputs, &color, frames)?;
 
         let mut settings = self.picture.settings();
         settings.ids = self.depth.is_some() || self.ids.is_some();
@@ -121,7 +122,7 @@ impl Render {
         let mut palette = still::Palette::default();
         let mut pictures = Reel::new(&mut session, frames, &progress).map(|shot| {
             let (time, picture) = shot?;
-            self.write_layers(time, &picture, &mut palette, &progress)?;
+            self.write_layers(&outputs, time, &picture, &mut palette, &progress)?;
             Ok((time, picture))
         });
 
@@ -129,7 +130,7 @@ impl Render {
             let (file, seconds) = (color.at(0.0), frames.step().abs() / timeline.rate);
             let plan = animation::Plan { size: self.picture.size, count: frames.count(), seconds };
             let pictures = pictures.map(|shot: Result<_>| Ok(shot?.1));
-            output::write(&file, |out| match color.is("gif") {
+            outputs.write(&file, |out| match color.is("gif") {
                 true => plan.write_gif(out, pictures),
                 false => plan.write_png(out, pictures),
             })?;
@@ -138,7 +139,7 @@ impl Render {
         pictures.try_for_each(|shot: Result<_>| {
             let (time, picture) = shot?;
             let plan = animation::Plan { size: picture.size, count: 1, seconds: 0.0 };
-            output::write(&color.at(time), |out| match color.is("gif") {
+            outputs.write(&color.at(time), |out| match color.is("gif") {
                 true => plan.write_gif(out, [Ok(picture)]),
                 false => still::write_color(out, &picture, frames.count() > 1),
             })?;
@@ -151,23 +152,21 @@ impl Render {
         Pattern::after(&self.file.file_stem().unwrap_or_default().to_string_lossy(), suffix)
     }
 
-    fn check_outputs(&self, color: &Pattern, frames: Frames, inputs: &[PathBuf]) -> Result<()> {
+    fn check_outputs(&self, outputs: &Outputs, color: &Pattern, frames: Frames) -> Result<()> {
         let layers = || self.depth.iter().chain(&self.ids);
         if let Some(layer) = layers().find(|layer| frames.count() > 1 && !layer.is_numbered()) {
             bail!("{} would hold one frame only: put # in its name", layer.at(0.0).display());
         }
-        for time in frames.times() {
-            let files: Vec<_> = layers().chain([color]).map(|pattern| pattern.at(time)).collect();
-            for (index, file) in files.iter().enumerate() {
-                ensure!(!files[..index].contains(file), "two outputs are named {}", file.display());
-                output::ensure_not_an_input(file, inputs)?;
-            }
-        }
-        Ok(())
+        outputs.check([color].into_iter().chain(layers()).flat_map(|pattern| {
+            // An animation is one file for all frames.
+            let files = if pattern.is_numbered() { frames.count() } else { 1 };
+            (0..files).map(move |index| pattern.at(frames.time(index)))
+        }))
     }
 
     fn write_layers(
         &self,
+        outputs: &Outputs,
         time: f64,
         picture: &Picture,
         palette: &mut still::Palette,
@@ -175,14 +174,14 @@ impl Render {
     ) -> Result<()> {
         let (Some(ids), size) = (&picture.ids, picture.size) else { return Ok(()) };
         if let Some(pattern) = &self.depth {
-            output::write(&pattern.at(time), |out| match pattern.is("pfm") {
+            outputs.write(&pattern.at(time), |out| match pattern.is("pfm") {
                 true => still::write_exact_depth(out, size, &ids.depths),
                 false => still::write_grey_depth(out, size, &ids.depths),
             })?;
             announce(&pattern.at(time), progress)?;
         }
         if let Some(pattern) = &self.ids {
-            output::write(&pattern.at(time), |out| palette.write_ids(out, size, &ids.paths))?;
+            outputs.write(&pattern.at(time), |out| palette.write_ids(out, size, &ids.paths))?;
             announce(&pattern.at(time), progress)?;
         }
         Ok(())

@@ -6,6 +6,8 @@ mod demo;
 mod frame;
 mod groom;
 mod limits;
+#[cfg(unix)]
+mod outputs;
 mod render;
 mod upload;
 mod usage;

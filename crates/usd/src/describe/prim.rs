@@ -297,6 +297,8 @@ impl<'a> Describer<'a> {
             self.warn(format_args!(
                 "only the first tile of {name} is used; bake the tiles into one image"
             ));
+            // The other tiles are files of the scene too, which looking for them records.
+            self.cx.library.find(&site.file.location, &name.replace("<UDIM>", "####"));
             name = name.replace("<UDIM>", "1001");
         }
         let found = (!name.is_empty()).then(|| self.cx.library.find(&site.file.location, &name))?;

@@ -16,10 +16,11 @@
 
 mod value;
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 pub use value::{AssetPath, Literal, Metadata, Reference, Target};
 
@@ -41,7 +42,9 @@ pub struct WriteError {
 #[derive(Debug)]
 pub struct LayerWriter {
     file: PathBuf,
-    draft: NamedTempFile,
+    out: File,
+    /// The name of `out`, if this writer is to move it into place.
+    draft: Option<TempPath>,
     text: String,
     depth: usize,
     failure: Option<io::Error>,
@@ -53,13 +56,26 @@ impl LayerWriter {
         let file = file.as_ref().to_owned();
         let draft =
             draft_beside(&file).map_err(|cause| WriteError { file: file.clone(), cause })?;
+        let (out, draft) = draft.into_parts();
+        Ok(Self { draft: Some(draft), ..Self::from_file(out, file, metadata) })
+    }
 
-        let mut layer = Self { file, draft, text: "#usda 1.0\n".into(), depth: 0, failure: None };
+    /// Starts a layer in a file that is open already, for a caller that moves it into place itself
+    /// after [`finish`](Self::finish). Errors call it `name`.
+    pub fn from_file(out: File, name: impl AsRef<Path>, metadata: &Metadata) -> Self {
+        let mut layer = Self {
+            file: name.as_ref().to_owned(),
+            out,
+            draft: None,
+            text: "#usda 1.0\n".into(),
+            depth: 0,
+            failure: None,
+        };
         if !metadata.entries.is_empty() {
             layer.metadata(metadata);
             layer.end_line();
         }
-        Ok(layer)
+        layer
     }
 
     /// Opens a prim, which lasts until [`end`](Self::end). Its type may be empty.
@@ -190,9 +206,11 @@ impl LayerWriter {
         }
         self.flush();
 
-        let written = self.failure.map_or_else(|| self.draft.as_file().sync_all(), Err);
-        let placed = written
-            .and_then(|()| self.draft.persist(&self.file).map(drop).map_err(|error| error.error));
+        let written = self.failure.map_or_else(|| self.out.sync_all(), Err);
+        let placed = written.and_then(|()| match self.draft {
+            Some(draft) => draft.persist(&self.file).map_err(|failure| failure.error),
+            None => Ok(()),
+        });
         placed.map_err(|cause| WriteError { file: self.file, cause })
     }
 
@@ -266,7 +284,7 @@ impl LayerWriter {
 
     fn flush(&mut self) {
         if self.failure.is_none() {
-            self.failure = self.draft.write_all(self.text.as_bytes()).err();
+            self.failure = self.out.write_all(self.text.as_bytes()).err();
         }
         self.text.clear();
     }
