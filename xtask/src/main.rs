@@ -1,6 +1,7 @@
 //! `cargo xtask`: the commands that work on a fresh machine.
 
 mod compare;
+mod compat;
 mod hydra;
 mod pixar;
 mod python;
@@ -16,6 +17,8 @@ use shell::run;
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   test     Runs every check: formatting, lints, tests and doc tests
+  compat   Checks that programs written against the release keep working.
+           One step alone: declarations, semver [PACKAGE...], c or rust
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
   compare  Checks geometry against Pixar's USD, on the scenes in ../shared
   storm    Measures primrow beside Pixar's Storm
@@ -25,13 +28,16 @@ const USAGE: &str = "usage: cargo xtask COMMAND
 Each installs what it lacks on Debian and Ubuntu, and names it elsewhere.";
 
 fn main() -> ExitCode {
-    let task = match env::args().skip(1).collect::<Vec<_>>().join(" ").as_str() {
-        "test" => test,
-        "hydra" => hydra::check,
-        "compare" => compare::geometry,
-        "storm" => compare::speed,
-        "demo" => demo,
-        "assets" => assets,
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+    let task: &dyn Fn() -> io::Result<()> = match arguments[..] {
+        ["test"] => &test,
+        ["compat", ..] => &|| compat::check(&arguments[1..]),
+        ["hydra"] => &hydra::check,
+        ["compare"] => &compare::geometry,
+        ["storm"] => &compare::speed,
+        ["demo"] => &demo,
+        ["assets"] => &assets,
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);

@@ -8,6 +8,7 @@ mod groom;
 mod limits;
 #[cfg(unix)]
 mod outputs;
+mod release;
 mod render;
 mod upload;
 mod usage;
