@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use primrow::Runtime;
 use primrow::deform::Deform;
 use primrow::gpu::{Device, Gpu, GpuOptions, Kernel, Submitter};
-use primrow::runtime::Options;
+use primrow::runtime::{Options, Phases};
 use primrow::scene::{Edit, RetainedScene};
 use std::sync::Arc;
 
-use crate::{Error, Result, median_ms};
+use crate::{Error, PhaseTimes, Result, median_ms};
 
 const FRAMES: u32 = 21;
 
@@ -19,6 +19,9 @@ pub(crate) struct Played {
     scopes: Vec<(&'static str, Duration)>,
     /// From the start of a frame until the device has finished it.
     pub frame_ms: f64,
+    /// The CPU's part of that, and each of its phases.
+    pub cpu_ms: f64,
+    pub phases: PhaseTimes,
     pub upload_bytes: u64,
     pub dispatches: u64,
 }
@@ -34,12 +37,12 @@ impl Played {
         let mut runtime = Runtime::new(scene.clone(), device, Options::default())?;
         runtime.add_stage(deform)?;
         let mut submitter = Submitter::new(device)?;
-        let mut frame = |runtime: &mut Runtime, frame| -> Result<Duration> {
+        let mut frame = |runtime: &mut Runtime, frame| -> Result<(Duration, Phases)> {
             scene.edit(|edit| animate(edit, frame));
             let start = Instant::now();
             runtime.run(&mut submitter)?;
             submitter.finish()?;
-            Ok(start.elapsed())
+            Ok((start.elapsed(), runtime.stats().phases))
         };
 
         // These load, compile and grow the heap.
@@ -50,11 +53,19 @@ impl Played {
         }
         runtime.gpu().set_timing(true);
         let frames = (2..2 + FRAMES).map(|number| frame(&mut runtime, number));
-        let frame_ms = median_ms(frames.collect::<Result<_>>()?);
+        let (times, phases): (_, Vec<_>) = frames.collect::<Result<_>>()?;
 
         let counters = runtime.stats().device;
-        let (upload_bytes, dispatches) = (counters.upload_bytes, counters.dispatches);
-        Ok(Self { scopes: timings(runtime.gpu())?, frame_ms, upload_bytes, dispatches })
+        Ok(Self {
+            scopes: timings(runtime.gpu())?,
+            frame_ms: median_ms(times),
+            cpu_ms: median_ms(phases.iter().map(Phases::total).collect()),
+            phases: PhaseTimes::medians(&Vec::from_iter(
+                phases.iter().map(|it| it.named().collect()),
+            )),
+            upload_bytes: counters.upload_bytes,
+            dispatches: counters.dispatches,
+        })
     }
 
     /// The device's time in the scopes of this name; 0 if there were none.

@@ -11,7 +11,7 @@ use primrow::scene::{Array, Edit, Path, Prim, RetainedScene};
 use serde::Serialize;
 
 use crate::deforming::{Played, copy_ms};
-use crate::{Machine, Result};
+use crate::{Machine, PhaseTimes, Result};
 
 /// The scalp's quads along and across: 100,000 in all.
 const GRID: (i32, i32) = (400, 250);
@@ -50,6 +50,10 @@ pub struct Report {
     pub per_strand_ms: f64,
     /// The whole frame, with reading and uploading the scalp, until the device has finished.
     pub frame_ms: f64,
+    /// The CPU's part of the frame, up to submitting it.
+    pub cpu_ms: f64,
+    /// The parts of that.
+    pub phases: PhaseTimes,
 }
 
 /// Bends the scalp further in each frame, with smooth frames.
@@ -81,6 +85,8 @@ pub fn measure(device: &Device, fur: &Fur) -> Result<Report> {
         copy_ms: copy_ms(device, 12 * points as u64)?,
         per_strand_ms: Played::measure(device, &scene, by_strand, bend)?.deform_ms(),
         frame_ms: played.frame_ms,
+        cpu_ms: played.cpu_ms,
+        phases: played.phases,
     })
 }
 

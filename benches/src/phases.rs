@@ -12,6 +12,15 @@ use crate::{Result, median_ms};
 #[derive(Clone, Debug, Default)]
 pub struct PhaseTimes(pub Vec<(&'static str, f64)>);
 
+impl PhaseTimes {
+    /// The median of each phase, over frames that all have the same phases.
+    pub(crate) fn medians(frames: &[Vec<(&'static str, Duration)>]) -> Self {
+        let median = |index: usize| median_ms(frames.iter().map(|frame| frame[index].1).collect());
+        let names = frames.iter().take(1).flatten().enumerate();
+        Self(names.map(|(index, phase)| (phase.0, median(index))).collect())
+    }
+}
+
 impl Serialize for PhaseTimes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().copied())
@@ -68,9 +77,6 @@ impl Timed {
     }
 
     pub fn phases(&self) -> PhaseTimes {
-        let median =
-            |index: usize| median_ms(self.phases.iter().map(|frame| frame[index].1).collect());
-        let names = self.phases.iter().take(1).flatten().enumerate();
-        PhaseTimes(names.map(|(index, phase)| (phase.0, median(index))).collect())
+        PhaseTimes::medians(&self.phases)
     }
 }

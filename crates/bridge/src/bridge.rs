@@ -162,6 +162,10 @@ impl Bridge {
             return None;
         }
         let Folded { mut pending, removed, vacated } = self.fold(world, scene);
+        // A prim's warnings are dropped when it is pulled, and only a whole read finds them again.
+        for pending in pending.iter_mut().filter(|pending| pending.is_only_moved) {
+            pending.is_only_moved = !self.warnings.has(pending.path);
+        }
         let (world, managers, tree) = (&*world, &self.managers, &self.prims);
         let pull = |run: &mut [Pending]| pull_run(managers, world, tree, scene, run);
         let runs: Vec<Vec<Pulled>> = match self.run_length(&pending) {

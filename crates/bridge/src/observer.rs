@@ -5,6 +5,7 @@ use bevy_ecs::world::World;
 use crossbeam_channel::Sender;
 use primrow_scene::{LocatorSet, Notice, Observer, Path, SceneView, Token};
 
+use crate::managers::is_only_moved;
 use crate::prims::Node;
 use crate::{Gprim, PrimInfo, Prims, Transform, Visibility, geometry};
 
@@ -29,11 +30,20 @@ pub(crate) struct Pending {
     pub(crate) path: Path,
     pub(crate) kind: Token,
     pub(crate) is_new: bool,
+    /// Whether its points are all of its geometry that was dirtied.
+    pub(crate) is_only_moved: bool,
 }
 
 impl Pending {
-    fn new(path: Path, managers: ManagerSet) -> Self {
-        Self { entity: Entity::PLACEHOLDER, managers, path, kind: Token::EMPTY, is_new: false }
+    fn new(path: Path, managers: ManagerSet, is_only_moved: bool) -> Self {
+        Self {
+            entity: Entity::PLACEHOLDER,
+            managers,
+            path,
+            kind: Token::EMPTY,
+            is_new: false,
+            is_only_moved,
+        }
     }
 
     /// Finds the prim's entity and type. That misses the cache, so it is left to the threads.
@@ -62,7 +72,8 @@ pub(crate) struct Fold<'a> {
     prims: &'a mut Prims,
     folded: Folded,
     /// Dirtying changes nothing in the tree, so these wait until it has its last form.
-    dirtied: Vec<(Path, ManagerSet)>,
+    /// Each says whether it [is only moved](Pending::is_only_moved).
+    dirtied: Vec<(Path, ManagerSet, bool)>,
     moved: Vec<Path>,
     /// Subtrees to compare with the scene once all notices are in.
     unverified: Vec<Path>,
@@ -94,7 +105,8 @@ impl<'a> Fold<'a> {
             Notice::Dirtied { paths, locators } => {
                 let managers = interested(locators);
                 if managers != 0 {
-                    self.dirtied.extend(paths.iter().map(|&path| (path, managers)));
+                    let is_only_moved = is_only_moved(locators);
+                    self.dirtied.extend(paths.iter().map(|&path| (path, managers, is_only_moved)));
                 }
             }
         }
@@ -131,28 +143,29 @@ impl<'a> Fold<'a> {
         self.spawn(world, true, |info| {
             (info, Transform::default(), Visibility::default(), Gprim::default())
         });
-        let dirtied = self.dirtied.into_iter().map(|(path, managers)| Pending::new(path, managers));
-        self.folded.pending.extend(dirtied);
+        let pending = |(path, managers, is_only_moved)| Pending::new(path, managers, is_only_moved);
+        self.folded.pending.extend(self.dirtied.into_iter().map(pending));
         self.folded
     }
 
     /// Leaves each dirtied prim once, and none of those that are read whole anyway.
     fn merge_dirtied(&mut self) {
         // In this order, every table is read from front to back.
-        let key = |(path, _): &(Path, ManagerSet)| path.index() as u32;
+        let key = |(path, ..): &(Path, ManagerSet, bool)| path.index() as u32;
         if !self.dirtied.is_sorted_by_key(key) {
             radsort::sort_by_key(&mut self.dirtied, key);
         }
-        self.dirtied.dedup_by(|(path, managers), (kept, all)| {
+        self.dirtied.dedup_by(|(path, managers, is_only_moved), (kept, all, are_only_moved)| {
             let is_same = path == kept;
             if is_same {
                 *all |= *managers;
+                *are_only_moved &= *is_only_moved;
             }
             is_same
         });
         if !self.folded.pending.is_empty() {
             let is_unmarked = |node: &Node| node.pending == Node::NOT_PENDING;
-            self.dirtied.retain(|&(path, _)| self.prims.tree.get(path).is_some_and(is_unmarked));
+            self.dirtied.retain(|&(path, ..)| self.prims.tree.get(path).is_some_and(is_unmarked));
         }
     }
 
@@ -179,7 +192,7 @@ impl<'a> Fold<'a> {
         let node = self.prims.tree.get_mut(path).filter(|node| node.pending == Node::NOT_PENDING);
         let Some(node) = node else { return };
         node.pending = self.folded.pending.len() as u32;
-        self.folded.pending.push(Pending::new(path, ManagerSet::MAX));
+        self.folded.pending.push(Pending::new(path, ManagerSet::MAX, false));
     }
 
     fn add(&mut self, path: Path, kind: Token) {

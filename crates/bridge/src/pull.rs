@@ -25,6 +25,7 @@ pub struct PulledPrim<'a> {
     pub data: &'a Container,
     /// Whether the entity was spawned for this batch, and so holds nothing of yours.
     pub is_new: bool,
+    pub(crate) is_only_moved: bool,
 }
 
 /// One run of prims for a manager to read.
@@ -53,6 +54,7 @@ impl<'a> Pull<'a> {
             kind: pending.kind,
             data: &prim.data,
             is_new: pending.is_new,
+            is_only_moved: pending.is_only_moved,
         })
     }
 

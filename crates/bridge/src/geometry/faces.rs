@@ -1,20 +1,20 @@
 //! The topology of meshes.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use glam::Vec3;
 use primrow_scene::schema::mesh as fields;
 use primrow_scene::{Array, Container, Path};
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::concave::{self, Concave};
 use super::primvar::Layout;
-use super::triangulate::{fan, fan_covers, triangulate};
+use super::triangulate::fan;
 use super::{Content, Interpolation, Submesh};
 
 /// A mesh's topology as the scene gives it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Authored {
     pub(super) counts: Array<i32>,
     pub(super) indices: Array<i32>,
@@ -41,10 +41,29 @@ impl Authored {
     }
 }
 
+impl PartialEq for Authored {
+    fn eq(&self, other: &Self) -> bool {
+        // Comparing two `Arc`s of slices reads them even if they are one.
+        let same = |a: &Array<i32>, b: &Array<i32>| Arc::ptr_eq(a, b) || a == b;
+        let mut subsets = self.subsets.iter().zip(&other.subsets);
+        same(&self.counts, &other.counts)
+            && same(&self.indices, &other.indices)
+            && same(&self.holes, &other.holes)
+            && self.left_handed == other.left_handed
+            && self.subsets.len() == other.subsets.len()
+            && subsets.all(|(a, b)| a.0 == b.0 && same(&a.1, &b.1))
+    }
+}
+
 type Submeshes = SmallVec<[Submesh; 1]>;
 
-/// Faces or points in one parallel task: about a tenth of a millisecond.
-pub(super) const TASK: usize = 4096;
+/// The triangles of a mesh with concave faces, and all that they depend on beside its topology.
+#[derive(Debug)]
+struct Triangulation {
+    concave: Vec<Concave>,
+    by_corner: bool,
+    submeshes: Submeshes,
+}
 
 /// Marks a face that belongs to no submesh.
 const HOLE: u32 = u32::MAX;
@@ -63,8 +82,9 @@ pub struct Faces {
     pub(super) has_strays: bool,
     /// What holds while no face is concave: by point, and by corner.
     convex: [OnceLock<Submeshes>; 2],
+    /// The latest other one. Faces mostly stay concave in the same way while their points move.
+    latest: Mutex<Option<Arc<Triangulation>>>,
     corner_faces: OnceLock<Content<u32>>,
-    pub(super) kept_fans: OnceLock<Vec<u32>>,
 }
 
 impl PartialEq for Faces {
@@ -125,8 +145,8 @@ impl Faces {
             submesh_of,
             has_strays,
             convex: Default::default(),
+            latest: Mutex::default(),
             corner_faces: OnceLock::new(),
-            kept_fans: OnceLock::new(),
         })
     }
 
@@ -178,28 +198,32 @@ impl Faces {
 
     /// The triangles for these points. Where the points aren't known, faces count as convex.
     pub(super) fn submeshes(&self, points: Option<&[Vec3]>, by_corner: bool) -> Submeshes {
-        let is_concave = |points: &&[Vec3]| {
-            let face = |ends: &[u32]| &self.corner_points[ends[0] as usize..ends[1] as usize];
-            match self.starts.len() < 2 * TASK {
-                true => !self.starts.windows(2).all(|ends| fan_covers(face(ends), points)),
-                false => (self.starts.par_windows(2).with_min_len(TASK))
-                    .any(|ends| !fan_covers(face(ends), points)),
-            }
-        };
-        match points.filter(is_concave) {
-            Some(points) => self.split(Some(points), by_corner),
-            None => self.convex[usize::from(by_corner)]
-                .get_or_init(|| self.split(None, by_corner))
-                .clone(),
+        let concave = points.map(|points| concave::find(self, points)).unwrap_or_default();
+        if concave.is_empty() {
+            let convex = &self.convex[usize::from(by_corner)];
+            return convex.get_or_init(|| self.split(&[], by_corner)).clone();
         }
+
+        // Prims that share these faces are read in parallel, so none holds the lock while it works.
+        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = latest().clone();
+        if let Some(known) = known.filter(|it| it.by_corner == by_corner && it.concave == concave) {
+            return known.submeshes.clone();
+        }
+        let submeshes = self.split(&concave, by_corner);
+        let kept = Triangulation { concave, by_corner, submeshes: submeshes.clone() };
+        *latest() = Some(Arc::new(kept));
+        submeshes
     }
 
-    fn split(&self, points: Option<&[Vec3]>, by_corner: bool) -> Submeshes {
+    fn split(&self, concave: &[Concave], by_corner: bool) -> Submeshes {
+        let mut concave = concave.iter().peekable();
         let mut lists = vec![Vec::new(); 1 + self.authored.subsets.len()];
         if self.submesh_of.is_empty() {
             lists[0].reserve(self.corner_points.len().saturating_sub(2 * self.ranges().len()));
         }
         for (index, corners) in self.ranges().enumerate() {
+            let exception = concave.next_if(|concave| concave.face == index);
             let submesh = self.submesh_of.get(index).copied().unwrap_or(0);
             let Some(list) = lists.get_mut(submesh as usize) else { continue };
 
@@ -209,8 +233,8 @@ impl Faces {
             let push = |[a, b, c]: [u32; 3]| {
                 list.push(if self.is_left_handed() { [a, c, b] } else { [a, b, c] }.map(vertex));
             };
-            match points {
-                Some(points) => triangulate(face, points, push),
+            match exception {
+                Some(concave) => concave.triangles.iter().copied().for_each(push),
                 None => fan(face.len()).for_each(push),
             }
         }

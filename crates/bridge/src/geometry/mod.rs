@@ -3,10 +3,12 @@
 //! Every index in a [`Shape`] is in range, every number is finite, and every primvar is long
 //! enough for its interpolation.
 
+mod concave;
 mod content;
 mod curves;
 mod faces;
 mod implicit;
+mod moved;
 mod normals;
 mod primvar;
 mod reader;

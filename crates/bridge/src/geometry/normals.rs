@@ -1,11 +1,15 @@
 //! Smooth normals.
 
-use glam::Vec3;
-use primrow_scene::Array;
-use rayon::prelude::*;
+use std::sync::Arc;
 
-use super::Faces;
-use super::faces::TASK;
+use glam::Vec3;
+use primrow_scene::schema::{mesh, primvars};
+use primrow_scene::{Array, Container, DataSource};
+
+use super::{Content, Faces, Normals, Shape};
+
+/// The normals of fewer points take the CPU under 50 microseconds, and need no table of fans.
+const DEFERRED_FROM: usize = 4096;
 
 /// For each point, the sum of the cross products of the edges at its corners, made unit length;
 /// zero where there is no area. `points` must cover the faces' indices.
@@ -15,17 +19,36 @@ pub fn smooth_normals(faces: &Faces, points: &[Vec3]) -> Array<Vec3> {
     sums.iter().map(|&sum| unit(sum, faces)).collect()
 }
 
-/// Exactly the same, in parallel. It keeps a table with `faces`, which repays only points that move.
-pub(super) fn moving_normals(faces: &Faces, points: &[Vec3]) -> Array<Vec3> {
-    let fans = faces.kept_fans.get_or_init(|| fans(faces, faces.points_needed));
-    let normal = |at: usize| {
-        let corners = match at < faces.points_needed {
-            true => fans[fans[at] as usize..fans[at + 1] as usize].as_chunks().0,
-            false => &[],
-        };
-        unit(corners.iter().fold(Vec3::ZERO, |sum, &ends| sum + area(points, at, ends)), faces)
-    };
-    Vec::from_par_iter((0..points.len()).into_par_iter().with_min_len(TASK).map(normal)).into()
+/// The smooth normals of the mesh that `data` describes, and whose shape was `previous`.
+///
+/// Those of a large mesh that moves are [deferred](Content::is_deferred). Computing them on the
+/// device needs a table three times their size, which repays only new points on the same faces.
+pub(super) fn smooth(
+    faces: &Arc<Faces>,
+    points: &Content<Vec3>,
+    data: &Container,
+    previous: Option<&Shape>,
+) -> Content<Vec3> {
+    let is_sampled = |source| matches!(source, Some(&DataSource::Sampled(_)));
+    // Animation counts from the first frame on, so that playing to a time gives the same bits as
+    // loading at it.
+    let mut moves = is_sampled(data.source(primvars::POINTS));
+
+    if let Some(previous) = previous
+        && let Some(mesh) = previous.mesh().filter(|mesh| Arc::ptr_eq(&mesh.faces, faces))
+    {
+        match &mesh.normals {
+            _ if previous.points() != Some(points) => moves = true,
+            Normals::Smooth(normals) => return normals.clone(),
+            _ => {}
+        }
+    }
+    let compute = |faces: &Faces, points: &[Vec3]| Content::new(smooth_normals(faces, points));
+    let keeps_faces = !is_sampled(data.source(mesh::FACE_VERTEX_INDICES));
+    match moves && keeps_faces && points.len() >= DEFERRED_FROM {
+        true => Content::deferred(faces.clone(), points.array().clone(), compute),
+        false => compute(faces, points),
+    }
 }
 
 /// For each of `points` points the offset of its corners, then the end of the last; and at those
@@ -67,20 +90,4 @@ fn unit(sum: Vec3, faces: &Faces) -> Vec3 {
     let side = if faces.is_left_handed() { -1.0 } else { 1.0 };
     // Squaring the areas of a tiny mesh would underflow.
     (sum * (side / sum.abs().max_element())).normalize_or_zero()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::faces::Authored;
-    use super::*;
-
-    #[test]
-    fn gathering_gives_the_same_bits_as_scattering() {
-        let mut rng = fastrand::Rng::with_seed(5);
-        let counts: Array<i32> = (0..9000).map(|_| rng.i32(0..7)).collect();
-        let indices = (0..counts.iter().sum()).map(|_: i32| rng.i32(0..9000)).collect();
-        let faces = Faces::new(Authored::new(counts, indices)).unwrap();
-        let points = Vec::from_iter((0..9100).map(|_| Vec3::new(rng.f32(), rng.f32(), rng.f32())));
-        assert_eq!(moving_normals(&faces, &points), smooth_normals(&faces, &points));
-    }
 }

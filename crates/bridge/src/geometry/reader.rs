@@ -9,12 +9,13 @@ use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value}
 
 use super::faces::Authored;
 use super::implicit::Tessellation;
-use super::normals::moving_normals;
+use super::moved::moved;
+use super::normals::smooth;
 use super::primvar::{self, Element, Layout};
 use super::shape::Parts;
 use super::{
     Bounds, Content, Curves, Faces, Interpolation, Mesh, Normals, Primvar, Shape, Topology,
-    constant_tint, smooth_normals,
+    constant_tint,
 };
 use crate::Tint;
 
@@ -108,6 +109,18 @@ impl<'a> ShapeReader<'a> {
         data: &'a Container,
         previous: Option<&Shape>,
     ) -> ShapeRead {
+        self.read_change(kind, data, previous, false)
+    }
+
+    /// The same. `is_only_moved` promises that `previous` was read with no problems, and that
+    /// nothing but the points has changed since.
+    pub(crate) fn read_change(
+        &mut self,
+        kind: Token,
+        data: &'a Container,
+        previous: Option<&Shape>,
+        is_only_moved: bool,
+    ) -> ShapeRead {
         let tint = constant_tint(data);
         let address = match data.source(primvars::POINTS) {
             Some(DataSource::Value(Value::Vec3s(points))) => points.as_ptr().addr(),
@@ -123,7 +136,11 @@ impl<'a> ShapeReader<'a> {
         if let Some(mesh) = previous.and_then(Shape::mesh) {
             self.faces = Some(mesh.faces.clone());
         }
-        let read = self.read_anew(kind, data, tint, None);
+        let movable = previous.filter(|_| is_only_moved && !is_implicit(kind));
+        let read = match movable.and_then(|previous| moved(previous, data)) {
+            Some(shape) => ShapeRead { shape: Some(Arc::new(shape)), tint, problems: Vec::new() },
+            None => self.read_anew(kind, data, tint, previous, None),
+        };
         self.seen.insert(address, Seen { kind, data, read: read.clone() });
         self.last = address;
         read
@@ -137,7 +154,7 @@ impl<'a> ShapeReader<'a> {
         data: &Container,
         point_count: usize,
     ) -> ShapeRead {
-        self.read_anew(kind, data, constant_tint(data), Some(point_count))
+        self.read_anew(kind, data, constant_tint(data), None, Some(point_count))
     }
 
     fn read_anew(
@@ -145,9 +162,10 @@ impl<'a> ShapeReader<'a> {
         kind: Token,
         data: &Container,
         tint: Tint,
+        previous: Option<&Shape>,
         generated: Option<usize>,
     ) -> ShapeRead {
-        let mut prim = PrimReader { data, tint, problems: Vec::new() };
+        let mut prim = PrimReader { data, tint, previous, problems: Vec::new() };
         match self.shape(kind, &mut prim, generated) {
             Ok(shape) => ShapeRead { shape: shape.map(Arc::new), tint, problems: prim.problems },
             Err(cause) => ShapeRead {
@@ -165,8 +183,7 @@ impl<'a> ShapeReader<'a> {
         generated: Option<usize>,
     ) -> Result<Option<Shape>, String> {
         let data = prim.data;
-        let is_implicit = ![types::MESH, types::BASIS_CURVES, types::POINTS].contains(&kind);
-        let implicit = is_implicit.then(|| Tessellation::new(kind, data));
+        let implicit = is_implicit(kind).then(|| Tessellation::new(kind, data));
         let points: Option<Array<Vec3>> = match (&implicit, generated) {
             (_, Some(_)) => None,
             (Some(implicit), _) => Some(implicit.points[..].into()),
@@ -237,7 +254,6 @@ impl<'a> ShapeReader<'a> {
         let authored =
             implicit.as_ref().map_or_else(|| Authored::read(data), Tessellation::topology);
         let known = self.faces.take().filter(|faces| faces.authored == authored);
-        let smooth = if known.is_some() { moving_normals } else { smooth_normals };
         let faces = match known {
             Some(faces) => faces,
             None => Arc::new(Faces::new(authored)?),
@@ -261,7 +277,6 @@ impl<'a> ShapeReader<'a> {
         let reads = self.reads(parts.material.into_iter().chain(faces.subset_materials()));
         prim.look(reads, &layout, parts);
 
-        let points = parts.points.as_deref();
         let is_polygonal =
             matches!(data.get(mesh::SUBDIVISION_SCHEME), Some(mesh::NONE | mesh::BILINEAR));
         let given = match implicit {
@@ -285,12 +300,13 @@ impl<'a> ShapeReader<'a> {
         let normals = match given {
             Some(normals) => Normals::Authored(normals),
             None if is_polygonal => Normals::Flat,
-            None => {
-                Normals::Smooth(Content::new(points.map(|p| smooth(&faces, p)).unwrap_or_default()))
-            }
+            None => Normals::Smooth(match &parts.points {
+                Some(points) => smooth(&faces, points, data, prim.previous),
+                None => Content::new(Array::default()),
+            }),
         };
 
-        let submeshes = faces.submeshes(points, by_corner);
+        let submeshes = faces.submeshes(parts.points.as_deref(), by_corner);
         let double_sided = data.get(prim::DOUBLE_SIDED).unwrap_or(kind == types::PLANE);
         parts.topology =
             Topology::Mesh(Mesh { faces, submeshes, by_corner, normals, double_sided });
@@ -306,7 +322,11 @@ impl<'a> ShapeReader<'a> {
     }
 }
 
-fn authored_points(data: &Container) -> Result<Array<Vec3>, &'static str> {
+fn is_implicit(kind: Token) -> bool {
+    ![types::MESH, types::BASIS_CURVES, types::POINTS].contains(&kind)
+}
+
+pub(super) fn authored_points(data: &Container) -> Result<Array<Vec3>, &'static str> {
     match data.source(primvars::POINTS).and_then(|source| source.get_at(0.0)) {
         None => Ok(Array::default()),
         Some(Value::Vec3s(points)) => Ok(points),
@@ -345,6 +365,7 @@ impl Seen<'_> {
 struct PrimReader<'a> {
     data: &'a Container,
     tint: Tint,
+    previous: Option<&'a Shape>,
     problems: Vec<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use primrow_scene::Path;
 use smallvec::SmallVec;
 
@@ -21,12 +21,26 @@ impl Bounds {
     /// The least box around `points`, if there are any and all are finite.
     pub fn of(points: &[Vec3]) -> Option<Self> {
         let first = *points.first()?;
-        let (mut min, mut max, mut poison) = (first, first, Vec3::ZERO);
-        for &point in points {
-            (min, max) = (min.min(point), max.max(point));
-            poison += point * 0.0;
-        }
-        poison.is_finite().then_some(Self { min, max })
+        // Four points fill three vectors, in which each lane always holds the same axis.
+        let lanes = |four: [Vec3; 4]| bytemuck::cast::<_, [[f32; 4]; 3]>(four).map(Vec4::from);
+        let mut min = lanes([first; 4]);
+        let mut max = min;
+        // Zero times anything that isn't finite is NaN, which no sum loses.
+        let mut poison = Vec4::ZERO;
+        let mut grow = |four: [Vec3; 4]| {
+            let [a, b, c] = lanes(four);
+            min = [min[0].min(a), min[1].min(b), min[2].min(c)];
+            max = [max[0].max(a), max[1].max(b), max[2].max(c)];
+            poison += a * 0.0 + b * 0.0 + c * 0.0;
+        };
+        let (fours, rest) = points.as_chunks();
+        fours.iter().for_each(|&four| grow(four));
+        rest.iter().for_each(|&point| grow([point; 4]));
+
+        let fold = |lanes: [Vec4; 3], pick: fn(Vec3, Vec3) -> Vec3| {
+            bytemuck::cast::<_, [Vec3; 4]>(lanes).into_iter().fold(first, pick)
+        };
+        poison.is_finite().then(|| Self { min: fold(min, Vec3::min), max: fold(max, Vec3::max) })
     }
 }
 
@@ -224,4 +238,25 @@ fn primvar_key<T: bytemuck::Pod>(primvar: Option<&Primvar<T>>) -> [u64; 3] {
         let [low, high] = primvar.values.id().0;
         [low, high, primvar.interpolation as u64]
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_coordinate_of_each_point_counts_for_the_bounds() {
+        for len in 2..12 {
+            for (index, axis) in (0..len).flat_map(|index| [0, 1, 2].map(|axis| (index, axis))) {
+                let with = |value: f32| {
+                    let mut points = vec![Vec3::ZERO; len];
+                    points[index][axis] = value;
+                    Bounds::of(&points).map(|bounds| [bounds.min, bounds.max])
+                };
+                assert_eq!(with(1.0), Some([Vec3::ZERO, Vec3::AXES[axis]]));
+                assert_eq!(with(-1.0), Some([-Vec3::AXES[axis], Vec3::ZERO]));
+                assert_eq!([with(f32::NAN), with(f32::INFINITY)], [None; 2]);
+            }
+        }
+    }
 }

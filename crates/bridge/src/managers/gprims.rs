@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy_ecs::component::Component;
 use glam::Vec3;
 use primrow_scene::schema::{curves, mesh, prim, primvars, shape};
+use primrow_scene::{Locator, LocatorSet};
 
 use crate::geometry::{self, Shape, ShapeReader};
 use crate::query::KeptQuery;
@@ -56,6 +57,24 @@ impl Gprim {
     }
 }
 
+/// All that a shape and a tint are read from.
+fn locators() -> [Locator; 6] {
+    [
+        primvars::PRIMVARS.locator(),
+        mesh::MESH.locator(),
+        curves::CURVES.locator(),
+        shape::SHAPE.locator(),
+        prim::DOUBLE_SIDED.locator(),
+        prim::MATERIAL_BINDING.locator(),
+    ]
+}
+
+/// Whether a notice leaves all of that alone, but for the points.
+pub(crate) fn is_only_moved(dirtied: &LocatorSet) -> bool {
+    let is_read = |dirty: &Locator| locators().iter().any(|read| read.intersects(*dirty));
+    dirtied.iter().filter(is_read).all(|dirty| dirty == primvars::POINTS.locator())
+}
+
 #[derive(Default)]
 pub(super) struct Gprims {
     query: KeptQuery<&'static mut Gprim>,
@@ -65,23 +84,15 @@ impl Manager for Gprims {
     type Row = (Option<Arc<Shape>>, Tint);
 
     fn interest(&self) -> Interest {
-        let locators = [
-            primvars::PRIMVARS.locator(),
-            mesh::MESH.locator(),
-            curves::CURVES.locator(),
-            shape::SHAPE.locator(),
-            prim::DOUBLE_SIDED.locator(),
-            prim::MATERIAL_BINDING.locator(),
-        ];
-        Interest::new(Priority::GEOMETRY, locators).only(geometry::KINDS)
+        Interest::new(Priority::GEOMETRY, locators()).only(geometry::KINDS)
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {
         let mut reader = ShapeReader::new(pull.scene);
         for prim in pull.prims() {
             let known = if prim.is_new { None } else { pull.world.get::<Gprim>(prim.entity) };
-            let read =
-                reader.read(prim.kind, prim.data, known.and_then(|gprim| gprim.shape.as_deref()));
+            let previous = known.and_then(|gprim| gprim.shape.as_deref());
+            let read = reader.read_change(prim.kind, prim.data, previous, prim.is_only_moved);
             read.problems.iter().for_each(|problem| pull.warn(prim.path, problem));
             payload.push(prim.entity, (read.shape, read.tint));
         }

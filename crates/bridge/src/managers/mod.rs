@@ -9,6 +9,7 @@ mod transforms;
 mod visibility;
 
 pub use copies::{Copies, MAX_COPIES};
+pub(crate) use gprims::is_only_moved;
 pub use gprims::{Gprim, Tint};
 pub use materials::Material;
 pub(crate) use notes::Notes;

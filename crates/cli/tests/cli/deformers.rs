@@ -175,7 +175,10 @@ fn the_benchmarks_report_their_keys() {
         &["bench", "hair", "--strands", "9", "--points", "2:5", "--grooms", "2", "--json"],
     )
     .json();
-    assert_eq!((&hair["strands"], &hair["dispatches"]), (&json!(9), &json!(3)));
+    // One dispatch for the scalp's normals, and three for both grooms together.
+    assert_eq!((&hair["strands"], &hair["dispatches"]), (&json!(9), &json!(4)));
+    let produce_ms = hair["phases"]["produce"].as_f64().unwrap();
+    assert!(produce_ms > 0.0 && hair["cpu_ms"].as_f64().unwrap() > produce_ms, "{hair}");
     let blend = primrow(".", &["bench", "blend", "--points", "10", "--json"]).json();
     for (report, key) in
         [(&hair, "per_strand_ms"), (&hair, "deform_ms"), (&hair, "copy_ms"), (&blend, "deform_ms")]

@@ -24,7 +24,7 @@ use self::pool::Pool;
 use self::resident::Resident;
 pub use self::resident::Triangles;
 pub use self::row::{ShapeKind, ShapeRow};
-use crate::{Mirror, Options, Result, Table};
+use crate::{Jobs, Mirror, Options, Result, Table};
 
 /// The least budget, which lets a row or a word through in every frame.
 const MIN_BUDGET: u64 = 256;
@@ -181,6 +181,7 @@ impl Geometry {
             .map(|id| (id, shapes.predecessor(id).and_then(|old| Some(self.whole(old)?.row()))))
             .collect();
 
+        let mut normals = Jobs::default();
         for (id, predecessor) in succession {
             let index = id.index() as usize;
             self.retired.extend(self.residents[index].take());
@@ -189,7 +190,16 @@ impl Geometry {
 
             let may_wait = self.budget.is_some() && predecessor.is_none();
             let mut budget = if may_wait { 0 } else { u64::MAX };
-            let mut resident = Resident::hold(shape, &self.gpu, &mut self.pool, &mut budget)?;
+            // A shape that waits has no points on the device yet to compute normals from.
+            let shading = match may_wait {
+                true => None,
+                false => self.finishing.normals.prepare_deferred(&self.gpu, shape)?,
+            };
+            let mut resident =
+                Resident::hold(shape, shading, &self.gpu, &mut self.pool, &mut budget)?;
+            if let Some(shading) = &resident.shading {
+                shading.add_job(&mut normals, &resident.authored, resident.authored.points);
+            }
             match self.budget {
                 None => resident.is_whole = true,
                 Some(_) if may_wait => self.waiting.push_back(id),
@@ -204,7 +214,8 @@ impl Geometry {
             }
             self.residents[index] = Some(resident);
         }
-        Ok(())
+        // It comes before the deformers, which may read the authored normals.
+        Ok(normals.dispatch(&self.gpu, &self.finishing.normals.kernel)?)
     }
 
     fn load_waiting(&mut self, budget: &mut u64) -> Result<()> {

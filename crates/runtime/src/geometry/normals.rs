@@ -1,4 +1,4 @@
-//! The normals of deformed meshes: smooth ones are worked out anew, and authored ones are turned.
+//! The normals of meshes that move: smooth ones are worked out anew, and authored ones are turned.
 
 use std::sync::{Arc, Weak};
 
@@ -24,7 +24,7 @@ pub(super) struct NormalJob {
     anchors: Address,
 }
 
-/// What one deformed mesh needs for its normals.
+/// What one mesh needs for its normals.
 pub(super) struct Shading {
     pub normals: Block,
     fans: Arc<Block>,
@@ -93,6 +93,14 @@ impl NormalPass {
             authored,
             anchors: gpu.upload(&anchors)?,
         }))
+    }
+
+    /// The same, if `shape` leaves its smooth normals to the device even where nothing deforms it.
+    pub fn prepare_deferred(&mut self, gpu: &Gpu, shape: &Shape) -> Result<Option<Shading>> {
+        match shape.mesh().map(|mesh| &mesh.normals) {
+            Some(Normals::Smooth(normals)) if normals.is_deferred() => self.prepare(gpu, shape),
+            _ => Ok(None),
+        }
     }
 
     pub fn forget_unused(&mut self) {

@@ -8,6 +8,7 @@ use primrow_scene::Path;
 use smallvec::SmallVec;
 
 use super::deformed::Output;
+use super::normals::Shading;
 use super::pool::{Piece, Pool};
 use super::{Overlay, ShapeRow};
 use crate::Result;
@@ -30,6 +31,8 @@ pub(super) struct Resident {
     /// The row as authored.
     pub authored: ShapeRow,
     pub triangles: SmallVec<[Triangles; 1]>,
+    /// The authored smooth normals, if they are computed on the device and not uploaded.
+    pub shading: Option<Box<Shading>>,
     /// Whether all its arrays have arrived.
     pub is_whole: bool,
     /// The frame in which it came with no predecessor, and so with no previous points.
@@ -43,10 +46,18 @@ pub(super) struct Resident {
 type Field = fn(&mut ShapeRow) -> &mut Address;
 
 impl Resident {
-    /// Takes a share in each array of `shape`, and uploads those that `budget` covers.
-    pub fn hold(shape: &Arc<Shape>, gpu: &Gpu, pool: &mut Pool, budget: &mut u64) -> Result<Self> {
+    /// Takes a share in each array of `shape`, and uploads those that `budget` covers. `shading`
+    /// stands in for its normals.
+    pub fn hold(
+        shape: &Arc<Shape>,
+        shading: Option<Shading>,
+        gpu: &Gpu,
+        pool: &mut Pool,
+        budget: &mut u64,
+    ) -> Result<Self> {
         let mut authored = ShapeRow::describing(shape);
-        for (field, piece) in arrays(shape) {
+        authored.normals = shading.as_ref().map_or(0, |shading| shading.normals.address());
+        for (field, piece) in arrays(shape, shading.is_none()) {
             *field(&mut authored) = pool.hold(gpu, piece, budget)?;
         }
         let mut triangles = SmallVec::new();
@@ -59,6 +70,7 @@ impl Resident {
             shape,
             authored,
             triangles,
+            shading: shading.map(Box::new),
             is_whole: false,
             born: 0,
             previous_points: 0,
@@ -69,7 +81,7 @@ impl Resident {
 
     /// Uploads as much of what is missing as `budget` covers.
     pub fn send(&mut self, gpu: &Gpu, pool: &mut Pool, budget: &mut u64) -> Result<()> {
-        for piece in pieces(&self.shape, gpu) {
+        for piece in self.pieces(gpu) {
             if !pool.send(gpu, piece, budget)? {
                 return Ok(());
             }
@@ -79,7 +91,7 @@ impl Resident {
     }
 
     pub fn release(self, gpu: &Gpu, pool: &mut Pool) {
-        pieces(&self.shape, gpu).for_each(|piece| pool.release(piece));
+        self.pieces(gpu).for_each(|piece| pool.release(piece));
     }
 
     /// The row to draw from.
@@ -95,14 +107,15 @@ impl Resident {
         row.previous_points = if has_moved { self.previous_points } else { row.points };
         if self.is_whole && row.points != 0 { row } else { ShapeRow::default() }
     }
+
+    fn pieces(&self, gpu: &Gpu) -> impl Iterator<Item = Piece<'_>> {
+        let arrays = arrays(&self.shape, self.shading.is_none()).map(|array| array.1);
+        arrays.chain(indices(&self.shape, gpu).map(|indices| indices.1))
+    }
 }
 
-fn pieces<'a>(shape: &'a Shape, gpu: &Gpu) -> impl Iterator<Item = Piece<'a>> {
-    arrays(shape).map(|array| array.1).chain(indices(shape, gpu).map(|indices| indices.1))
-}
-
-fn arrays(shape: &Shape) -> impl Iterator<Item = (Field, Piece<'_>)> {
-    let normals = shape.mesh().and_then(|mesh| match &mesh.normals {
+fn arrays(shape: &Shape, with_normals: bool) -> impl Iterator<Item = (Field, Piece<'_>)> {
+    let normals = shape.mesh().filter(|_| with_normals).and_then(|mesh| match &mesh.normals {
         Normals::Flat => None,
         Normals::Smooth(normals) => Some(normals),
         Normals::Authored(normals) => Some(&normals.values),

@@ -5,6 +5,7 @@ mod budget;
 mod counts;
 mod deformers;
 mod hosts;
+mod moving;
 mod outputs;
 mod prims;
 mod streams;

@@ -1,0 +1,45 @@
+//! A shape of which only the points changed.
+
+use glam::Vec3;
+use primrow_scene::{Array, Container};
+
+use super::concave::PARALLEL_FROM;
+use super::normals::smooth;
+use super::reader::authored_points;
+use super::{Bounds, Content, Mesh, Normals, Shape, Topology};
+
+/// `previous` with the points in `data`. Its topology and primvars are neither read nor hashed.
+/// There is none if the new points don't fit them, which a whole read then explains.
+pub(super) fn moved(previous: &Shape, data: &Container) -> Option<Shape> {
+    let points = authored_points(data).ok()?;
+    if points.len() != previous.point_count() as usize {
+        return None;
+    }
+    let mut parts = previous.parts.clone();
+    parts.bounds = Bounds::of(&points)?;
+    parts.points = Some(match &mut parts.topology {
+        Topology::Mesh(mesh) => {
+            let points = triangulate_and_hash(mesh, points);
+            if let Normals::Smooth(normals) = &mut mesh.normals {
+                *normals = smooth(&mesh.faces, &points, data, Some(previous));
+            }
+            points
+        }
+        _ => Content::new(points),
+    });
+    Some(Shape::new(parts, previous.reads))
+}
+
+fn triangulate_and_hash(mesh: &mut Mesh, points: Array<Vec3>) -> Content<Vec3> {
+    let is_large = mesh.faces.ranges().len() >= PARALLEL_FROM;
+    let mut triangulate = || mesh.submeshes = mesh.faces.submeshes(Some(&points), mesh.by_corner);
+    if !is_large {
+        triangulate();
+        return Content::new(points);
+    }
+    // This thread would only wait while others wake and look at the faces, so it hashes meanwhile.
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| triangulate());
+        Content::new(points.clone())
+    })
+}
