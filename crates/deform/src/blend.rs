@@ -1,8 +1,7 @@
 //! `PrimrowBlendAPI`: `p + (target − p) · weight · envelope`.
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::PulledPrim;
-use primrow_gpu::{Address, GpuFuture, Kernel, Result};
+use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::LocatorSet;
 use primrow_scene::schema::rig;
 
@@ -20,18 +19,7 @@ impl Default for Blend {
     }
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct BlendRow {
-    input: Address,
-    goal: Address,
-    weights: Address,
-    output: Address,
-    bounds: Address,
-    count: u32,
-    envelope: f32,
-    unused: u32,
-}
+primrow_shaders::record!(struct BlendRow, "rig/blend.wgsl");
 
 impl Deformer for Blend {
     type Link = Strength;
@@ -86,17 +74,4 @@ fn read(cx: &Build<'_>) -> Result<Strength, String> {
         ));
     }
     Strength::read(blend, rig::ENVELOPE, stated::name(blend, rig::WEIGHTS))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::BlendRow;
-
-    #[test]
-    fn the_row_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            BlendRow { input, goal, weights, output, bounds, count, envelope, unused },
-            "rig/blend.wgsl"
-        );
-    }
 }

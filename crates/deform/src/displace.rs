@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::PulledPrim;
-use primrow_gpu::{Address, GpuFuture, Kernel, Result};
+use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{primvars, rig};
 use primrow_scene::{LocatorSet, Token};
 
@@ -35,16 +34,7 @@ enum Direction {
     Colors(Token),
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct DisplaceRow {
-    input: Address,
-    fans: Address,
-    vectors: Address,
-    weights: Address,
-    output: Address,
-    amount: f32,
-}
+primrow_shaders::record!(struct DisplaceRow, "rig/displace.wgsl");
 
 impl Deformer for Displace {
     type Link = DisplaceLink;
@@ -135,17 +125,4 @@ fn read(previous: Option<&Direction>, cx: &Build<'_>) -> Result<DisplaceLink, St
             (mode, _) => return Err(format!("the mode {mode:?} is not normal or vector")),
         };
     Ok(DisplaceLink { strength: Strength::read(&properties, rig::AMOUNT, map)?, direction })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::DisplaceRow;
-
-    #[test]
-    fn the_row_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            DisplaceRow { input, fans, vectors, weights, output, amount },
-            "rig/displace.wgsl"
-        );
-    }
 }

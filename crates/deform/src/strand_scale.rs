@@ -3,10 +3,9 @@
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::PulledPrim;
 use primrow_bridge::geometry::{Curves, Interpolation, Primvar};
-use primrow_gpu::{Address, GpuFuture, Kernel, Result};
+use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{hair, rig, types};
 use primrow_scene::{Field, LocatorSet, Token};
 use primrow_shaders::rig::STRANDS;
@@ -59,16 +58,7 @@ enum Scaled {
     },
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct StrandRow {
-    input: Address,
-    output: Address,
-    owners: Address,
-    starts: Address,
-    weights: Address,
-    scale: f32,
-}
+primrow_shaders::record!(struct StrandRow, "rig/strands.wgsl");
 
 impl ScaleLink {
     /// If the link writes widths for `curves`: what each belongs to, and a bound on them.
@@ -192,18 +182,5 @@ impl Deformer for StrandScale {
         cx.dispatch(&self.lengths, &lengths)?;
         cx.dispatch(&self.widths, &widths)?;
         Ok(cx.gpu.future())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::StrandRow;
-
-    #[test]
-    fn the_row_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            StrandRow { input, output, owners, starts, weights, scale },
-            "rig/strands.wgsl"
-        );
     }
 }

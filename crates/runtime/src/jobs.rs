@@ -1,6 +1,6 @@
 //! Many small pieces of work in one dispatch.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 use primrow_gpu::{Address, Gpu, Kernel, Result};
 
 const HEADER_WORDS: usize = 4;
@@ -17,15 +17,8 @@ pub struct Jobs<Row> {
     jobs: Vec<(Row, u32)>,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Constants {
-    rows: Address,
-    stride: u32,
-    directory: Address,
-    shift: u32,
-    count: u32,
-    groups: u32,
+mod constants {
+    primrow_shaders::record!(pub struct Jobs, "runtime/jobs.wgsl");
 }
 
 impl<Row> Default for Jobs<Row> {
@@ -72,7 +65,8 @@ impl<Row: Pod> Jobs<Row> {
 
         let (directory, shift) = directory(&ends);
         let (rows, directory) = (upload(&table)?, upload(&directory)?);
-        let constants = Constants { rows, stride: stride as u32, directory, shift, count, groups };
+        let constants =
+            constants::Jobs { rows, stride: stride as u32, directory, shift, count, groups };
         gpu.dispatch(kernel, &constants, groups.saturating_mul(Self::GROUP))
     }
 }
@@ -88,15 +82,6 @@ fn directory(ends: &[u32]) -> (Vec<u32>, u32) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_constants_lie_as_kernels_expect() {
-        primrow_shaders::assert_layout!(
-            Constants { rows, stride, directory, shift, count, groups },
-            "runtime/jobs.wgsl",
-            "Jobs"
-        );
-    }
 
     #[test]
     fn two_entries_of_the_directory_enclose_each_workgroups_job() {

@@ -137,6 +137,7 @@ impl Shape {
     fn rust_type(&self) -> String {
         match (self.type_name.as_str(), self.parts.first()) {
             ("vec2f", _) => "::glam::Vec2".to_owned(),
+            ("mat3x3f", _) => "::glam::Mat3".to_owned(),
             ("vec3f", _) => "::glam::Vec3".to_owned(),
             (_, Some((suffix, element))) if suffix.starts_with('[') => {
                 format!("[{}; {}]", element.rust_type(), self.parts.len())

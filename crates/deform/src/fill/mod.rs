@@ -4,11 +4,10 @@ mod look;
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use primrow_bridge::PulledPrim;
 use primrow_bridge::geometry::{Curves, Shape, ShapeReader};
-use primrow_gpu::{Address, Block, GpuFuture, Kernel, Result};
+use primrow_gpu::{Block, GpuFuture, Kernel, Result};
 use primrow_scene::schema::{curves, mesh, primvars, sim, types};
 use primrow_scene::{Array, Container, DataSource, LocatorSet};
 use primrow_shaders::guides::FILL;
@@ -66,15 +65,7 @@ struct Amount {
     seed: u64,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct FillJob {
-    table: Address,
-    input: Address,
-    output: Address,
-    points: u32,
-    count: u32,
-}
+primrow_shaders::record!(struct FillJob, "guides/fill.wgsl");
 
 impl Amount {
     fn read(data: &Container) -> Option<Self> {
@@ -260,18 +251,5 @@ fn lay_out(
     match places::spread(&triangles, &shares, count as usize, amount.seed) {
         strands if strands.is_empty() => Err("the targets have no triangle with an area".into()),
         strands => Ok((strands.into(), points)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::FillJob;
-
-    #[test]
-    fn the_job_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            FillJob { table, input, output, points, count },
-            "guides/fill.wgsl"
-        );
     }
 }

@@ -2,41 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DQuat, DVec3};
-use primrow_gpu::{Address, Block, Gpu, Result};
+use primrow_gpu::{Block, Gpu, Result};
 use primrow_groom::Surface;
 
 /// `LEAST_SINE` of `deform/scalp.wgsl`.
 const LEAST_SINE: f64 = 1e-6;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct ScalpJob {
-    pub points: Address,
-    pub to_rest_space: Address,
-    used_faces: Address,
-    used_vertices: Address,
-    around: Address,
-    pub faces: Address,
-    pub vertices: Address,
-    unused: u32,
-}
+primrow_shaders::record!(pub(super) struct ScalpJob, "deform/scalp.wgsl");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct UsedFace {
-    corners: [u32; 3],
-    face: u32,
-    from_rest: [f32; 4],
-}
+primrow_shaders::record!(struct UsedFace, "deform/scalp.wgsl");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct UsedVertex {
-    vertex: u32,
-    first: u32,
-    end: u32,
-    unused: u32,
-}
+primrow_shaders::record!(struct UsedVertex, "deform/scalp.wgsl");
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -153,31 +129,4 @@ fn frame([p0, p1, p2]: [DVec3; 3]) -> Option<DQuat> {
     let normal = (p1 - p0).normalize_or_zero().cross(z);
     let y = (normal.length() > LEAST_SINE).then(|| normal.normalize())?;
     Some(DQuat::from_mat3(&DMat3::from_cols(y.cross(z), y, z)))
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::*;
-
-    #[test]
-    fn the_rows_lie_as_their_kernels_expect() {
-        let file = "deform/scalp.wgsl";
-        assert_layout!(UsedFace { corners, face, from_rest }, file);
-        assert_layout!(UsedVertex { vertex, first, end, unused }, file);
-        assert_layout!(
-            ScalpJob {
-                points,
-                to_rest_space,
-                used_faces,
-                used_vertices,
-                around,
-                faces,
-                vertices,
-                unused
-            },
-            file
-        );
-    }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
 use primrow_gpu::{Block, Gpu, Result};
 use primrow_groom::Anchor;
 use primrow_scene::Path;
@@ -20,16 +19,7 @@ const TILE_STRANDS: u32 = 256;
 /// are a sixth slower.
 const TILE_POINTS: u32 = 4096;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Root {
-    corners: [u32; 4],
-    rest: Vec3,
-    face: u32,
-    uv: Vec2,
-    carrier: u32,
-    first_point: u32,
-}
+primrow_shaders::record!(struct Root, "deform/strand.wgsl");
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -180,14 +170,6 @@ fn tiles(starts: &[u32]) -> Vec<Tile> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_root_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            Root { corners, rest, face, uv, carrier, first_point },
-            "deform/strand.wgsl"
-        );
-    }
 
     #[test]
     fn tiles_cover_every_point_once_with_strands_that_fit() {

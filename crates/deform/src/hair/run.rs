@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashSet;
 use glam::DMat4;
 use primrow_gpu::{Address, Result};
@@ -13,29 +12,9 @@ use super::frames::ScalpJob;
 use super::{Hair, HairLink, Placement, Target};
 use crate::{Job, Run, spaces};
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct HairJob {
-    input: Address,
-    output: Address,
-    bounds: Address,
-    roots: Address,
-    marks: Address,
-    tiles: Address,
-    carriers: Address,
-    bind: Address,
-    is_smooth: u32,
-    unused: [u32; 3],
-}
+primrow_shaders::record!(struct HairJob, "deform/strand.wgsl");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Carrier {
-    faces: Address,
-    vertices: Address,
-    place: Address,
-    unused: u32,
-}
+primrow_shaders::record!(struct Carrier, "deform/strand.wgsl");
 
 impl Hair {
     pub(super) fn turn_scalps(&self, jobs: &[Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<()> {
@@ -122,32 +101,4 @@ fn bind_transform(job: &Job<'_, HairLink>, offset: f64) -> DMat4 {
 fn matrix(matrix: DMat4, cx: &mut Run<'_>) -> Result<Address> {
     let is_identity = spaces::is_close(DMat4::IDENTITY, matrix);
     if is_identity { Ok(0) } else { cx.table(&spaces::rows(matrix)) }
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::*;
-
-    #[test]
-    fn the_rows_lie_as_their_kernel_expects() {
-        let file = "deform/strand.wgsl";
-        assert_layout!(Carrier { faces, vertices, place, unused }, file);
-        assert_layout!(
-            HairJob {
-                input,
-                output,
-                bounds,
-                roots,
-                marks,
-                tiles,
-                carriers,
-                bind,
-                is_smooth,
-                unused
-            },
-            file
-        );
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::geometry::Content;
 use primrow_gpu::{Address, Result};
 use primrow_scene::schema::{primvars, rig};
@@ -13,21 +12,7 @@ use crate::inputs::{Fans, PointInput, Upload};
 use crate::stated::{self, Strength};
 use crate::{Points, Run, Upstream, display};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct KernelRow {
-    input: Address,
-    output: Address,
-    weights: Address,
-    envelope: f32,
-    count: u32,
-    time: f32,
-    fans: Address,
-    side: f32,
-    starts: Address,
-    curves: u32,
-    table: Address,
-}
+primrow_shaders::record!(pub(super) struct KernelRow, "rig/kernel.wgsl");
 
 pub(super) struct Bindings {
     pub output: Output,
@@ -169,29 +154,4 @@ fn read_params(properties: &Container) -> Result<Vec<Param>, String> {
     let mut params: Vec<Param> = all.map(read).collect::<Result<_, String>>()?;
     params.sort_by_key(|param| param.name.as_str());
     Ok(params)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::KernelRow;
-
-    #[test]
-    fn the_row_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            KernelRow {
-                input,
-                output,
-                weights,
-                envelope,
-                count,
-                time,
-                fans,
-                side,
-                starts,
-                curves,
-                table
-            },
-            "rig/kernel.wgsl"
-        );
-    }
 }

@@ -1,8 +1,7 @@
 //! Takes simulations to the frames that are wanted, one frame at a time.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{DMat3, DVec3, Mat3, Vec3};
-use primrow_gpu::{Address, Result};
+use glam::{DMat3, DVec3};
+use primrow_gpu::Result;
 use primrow_scene::Path;
 
 use super::obstacles::Obstacle;
@@ -21,43 +20,10 @@ const ROUNDS: u32 = 60_000;
 /// How often each of the three waves of a gust passes, a second. They share no period.
 const GUST_RATES: DVec3 = DVec3::new(0.53, 1.19, 2.31);
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct AdvanceJob {
-    guides: Address,
-    nodes: u32,
-    points: Address,
-    to_world: Mat3,
-    shift: Vec3,
-    before: Address,
-    after: Address,
-    work: Address,
-    first_step: u32,
-    end_step: u32,
-    steps: u32,
-    obstacles: Address,
-    obstacle_count: u32,
-    physics: Physics,
-}
+primrow_shaders::record!(struct AdvanceJob, "sim/frame.wgsl");
 
-/// The settings, with time counted in steps.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Physics {
-    margin: f32,
-    metre: f32,
-    weight: f32,
-    style: f32,
-    bend: f32,
-    stretch: f32,
-    damping: f32,
-    gravity: Vec3,
-    wind: Vec3,
-    gust: f32,
-    gust_phases: Vec3,
-    drag: f32,
-    teleport: f32,
-}
+// The settings, with time counted in steps.
+primrow_shaders::record!(struct Physics, "sim/frame.wgsl");
 
 /// One groom's way to its next frame.
 struct Advance {
@@ -225,54 +191,5 @@ impl Physics {
             drag: (settings.drag * step) as f32,
             teleport: (settings.teleport_speed * step) as f32,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::*;
-
-    #[test]
-    fn the_job_lies_as_its_kernels_expect() {
-        let file = "sim/frame.wgsl";
-        assert_layout!(
-            Physics {
-                margin,
-                metre,
-                weight,
-                style,
-                bend,
-                stretch,
-                damping,
-                gravity,
-                wind,
-                gust,
-                gust_phases,
-                drag,
-                teleport
-            },
-            file
-        );
-        assert_layout!(
-            AdvanceJob {
-                guides,
-                nodes,
-                points,
-                to_world,
-                shift,
-                before,
-                after,
-                work,
-                first_step,
-                end_step,
-                steps,
-                obstacles,
-                obstacle_count,
-                physics
-            },
-            file
-        );
     }
 }

@@ -1,8 +1,7 @@
 //! Turns every strand as its guides are turned.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{DMat3, DVec3, Mat3};
-use primrow_gpu::{Address, Result};
+use glam::{DMat3, DVec3};
+use primrow_gpu::Result;
 use primrow_scene::Path;
 use primrow_scene::schema::rig;
 
@@ -10,28 +9,9 @@ use super::settings::{Reader, Settings};
 use super::{SimLink, Simulation};
 use crate::{Job, Run, spaces};
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct TurnsJob {
-    states: [Address; 2],
-    to_local: [Mat3; 2],
-    phase: f32,
-    turns: Address,
-}
+primrow_shaders::record!(struct TurnsJob, "sim/turns.wgsl");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct FollowJob {
-    followers: Address,
-    turns: Address,
-    input: Address,
-    output: Address,
-    strength: f32,
-    weights: Address,
-    obstacles: Address,
-    obstacle_count: u32,
-    margin: f32,
-}
+primrow_shaders::record!(struct FollowJob, "guides/follow.wgsl");
 
 impl Simulation {
     /// Writes the jobs' points. They have caught up with the run's time.
@@ -81,31 +61,5 @@ impl Simulation {
         let _scope = cx.gpu.scope("follow guides")?;
         cx.dispatch(&self.turns, &turnings)?;
         cx.dispatch(&self.follow, &followings)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::*;
-
-    #[test]
-    fn the_jobs_lie_as_their_kernels_expect() {
-        assert_layout!(TurnsJob { states, to_local, phase, turns }, "sim/turns.wgsl");
-        assert_layout!(
-            FollowJob {
-                followers,
-                turns,
-                input,
-                output,
-                strength,
-                weights,
-                obstacles,
-                obstacle_count,
-                margin
-            },
-            "guides/follow.wgsl"
-        );
     }
 }

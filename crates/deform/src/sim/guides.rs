@@ -1,6 +1,5 @@
 //! Which strands are simulated, where their nodes lie, and how the others follow them.
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::geometry::{Content, Wrap};
 use primrow_gpu::{Address, Block, Gpu};
 use primrow_groom::{GuideWeights, Strands, authored_guides, pick_guides, weigh_guides};
@@ -20,25 +19,9 @@ const MAX_STRAND_POINTS: usize = 1024;
 /// A node takes 48 bytes in each state and 96 while it is stepped: 3 GB in all at this many.
 const MAX_NODES: usize = 8 << 20;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Guide {
-    node: u32,
-    point: u32,
-    count: u32,
-    strand: u32,
-}
+primrow_shaders::record!(struct Guide, "sim/common.wgsl");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Follower {
-    point: u32,
-    count: u32,
-    strand: u32,
-    weights: [u16; 2],
-    nodes: [u32; 3],
-    segments: u32,
-}
+primrow_shaders::record!(struct Follower, "guides/follow.wgsl");
 
 /// All that decides the guides.
 struct Choice {
@@ -176,24 +159,10 @@ fn follow(strands: &Strands, strand: usize, weights: &GuideWeights, all: &[Guide
         point: range.start as u32,
         count: range.len() as u32,
         strand: strand as u32,
-        weights: [second, third].map(|weight| (weight * f32::from(u16::MAX)) as u16),
+        weights: bytemuck::cast(
+            [second, third].map(|weight| (weight * f32::from(u16::MAX)) as u16),
+        ),
         nodes: guides.map(|guide| guide.node),
         segments: if first > 0.0 { segments } else { 0 },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::*;
-
-    #[test]
-    fn the_rows_lie_as_their_kernels_expect() {
-        assert_layout!(Guide { node, point, count, strand }, "sim/common.wgsl");
-        assert_layout!(
-            Follower { point, count, strand, weights, nodes, segments },
-            "guides/follow.wgsl"
-        );
     }
 }

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3, DVec4};
-use primrow_gpu::Address;
 use primrow_scene::schema::{hair, shape, sim, types};
 use primrow_scene::{Container, Path};
 
@@ -29,16 +27,8 @@ enum Form {
     Mesh { field: Arc<Field>, is_target: bool },
 }
 
-/// A collider at one time, as the kernels read it.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Obstacle {
-    rows: [[f32; 4]; 3],
-    radius: f32,
-    half_height: f32,
-    grid: Address,
-    is_target: u32,
-}
+// A collider at one time, as the kernels read it.
+primrow_shaders::record!(pub(super) struct Obstacle, "sim/collide.wgsl");
 
 /// The prims that simulated curves with this data collide with, each once.
 pub(super) fn paths(data: &Container) -> Vec<Path> {
@@ -139,18 +129,5 @@ impl Obstacle {
         let to_own = spaces::inverse(DMat4::from_translation(-origin) * placement);
         let to_own = Some(to_own).filter(spaces::fits_single_precision).unwrap_or(DMat4::ZERO);
         Self { rows: spaces::rows(to_own).map(Into::into), ..self }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Obstacle;
-
-    #[test]
-    fn an_obstacle_lies_as_the_kernels_expect() {
-        primrow_shaders::assert_layout!(
-            Obstacle { rows, radius, half_height, grid, is_target },
-            "sim/collide.wgsl"
-        );
     }
 }

@@ -5,10 +5,9 @@ mod pose;
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, Vec3};
 use primrow_bridge::PulledPrim;
-use primrow_gpu::{Address, Block, GpuFuture, Kernel, Result};
+use primrow_gpu::{Block, GpuFuture, Kernel, Result};
 use primrow_scene::schema::skel;
 use primrow_scene::{Array, Container, LocatorSet, Path};
 
@@ -43,20 +42,7 @@ pub(crate) struct SkinLink {
     resident: Option<[Block; 3]>,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct SkinJob {
-    input: Address,
-    output: Address,
-    offset_starts: Address,
-    offsets: Address,
-    shape_weights: Address,
-    influences: Address,
-    influence_count: u32,
-    influence_stride: u32,
-    joints: Address,
-    shift: Vec3,
-}
+primrow_shaders::record!(struct SkinJob, "deform/skin.wgsl");
 
 impl Deformer for Skinning {
     type Link = SkinLink;
@@ -185,29 +171,5 @@ impl StartPose {
         let pose = Pose::read(&self.binding, &self.sources, self.to_own, start_offset).ok()?;
         (points.len() == self.binding.point_count as usize)
             .then(|| pose.apply(&self.binding, points))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::SkinJob;
-
-    #[test]
-    fn the_job_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            SkinJob {
-                input,
-                output,
-                offset_starts,
-                offsets,
-                shape_weights,
-                influences,
-                influence_count,
-                influence_stride,
-                joints,
-                shift
-            },
-            "deform/skin.wgsl"
-        );
     }
 }

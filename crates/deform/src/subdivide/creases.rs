@@ -1,8 +1,7 @@
 //! The normals of a refined mesh that has sharp creases or corners: one for each corner of a face.
 
-use bytemuck::{Pod, Zeroable};
 use primrow_bridge::geometry::Interpolation;
-use primrow_gpu::{Address, Result};
+use primrow_gpu::Result;
 use primrow_runtime::{Overlay, Varying};
 use primrow_subdiv::Refinement;
 
@@ -10,14 +9,7 @@ use super::SubdivisionLink;
 use crate::chain::from_runtime;
 use crate::{Job, Run, display};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct CreaseRow {
-    points: Address,
-    sectors: Address,
-    normals: Address,
-    side: f32,
-}
+primrow_shaders::record!(pub(super) struct CreaseRow, "rig/creases.wgsl");
 
 /// The `sectors` of `rig/creases.wgsl`, unless the surface is smooth all over.
 pub(super) fn table(refinement: &Refinement) -> Option<Vec<u32>> {
@@ -57,17 +49,4 @@ pub(super) fn shade(
     overlay.normals = Some(Varying { address: normals, interpolation: Interpolation::FaceVarying });
     cx.geometry.overlay(shape, overlay).map_err(from_runtime)?;
     Ok(Some((CreaseRow { points: job.output, sectors, normals, side }, corners)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::CreaseRow;
-
-    #[test]
-    fn the_row_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            CreaseRow { points, sectors, normals, side },
-            "rig/creases.wgsl"
-        );
-    }
 }

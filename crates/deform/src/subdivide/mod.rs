@@ -7,7 +7,6 @@ mod topology;
 
 use std::sync::{Arc, Weak};
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use primrow_bridge::PulledPrim;
@@ -74,18 +73,7 @@ impl SubdivisionLink {
     }
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct StencilRow {
-    starts: Address,
-    terms: Address,
-    source: Address,
-    source_count: u32,
-    output: Address,
-    gap: u32,
-    gap_length: u32,
-    width: u32,
-}
+primrow_shaders::record!(struct StencilRow, "rig/stencils.wgsl");
 
 /// The work of one level of all meshes: their points on faces, and then the others.
 type Passes = [Vec<(StencilRow, u32)>; 2];
@@ -247,18 +235,5 @@ impl Subdivision {
             *place = Arc::downgrade(&refined);
             refined
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::StencilRow;
-
-    #[test]
-    fn the_row_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            StencilRow { starts, terms, source, source_count, output, gap, gap_length, width },
-            "rig/stencils.wgsl"
-        );
     }
 }

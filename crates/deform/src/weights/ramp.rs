@@ -1,6 +1,5 @@
 //! Ramps of values and of colours.
 
-use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use primrow_scene::Container;
 use primrow_scene::schema::weights;
@@ -21,16 +20,8 @@ struct Key {
     slope: Vec3,
 }
 
-/// A piece of a ramp: a cubic in `(position - origin) * scale`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(super) struct Segment {
-    start: f32,
-    end: f32,
-    origin: f32,
-    scale: f32,
-    terms: [f32; 4],
-}
+// A piece of a ramp: a cubic in `(position - origin) * scale`.
+primrow_shaders::record!(pub(super) struct Segment, "rig/source.wgsl");
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Ramp {
@@ -151,17 +142,4 @@ fn inner_slope((before, a): (f32, f32), (after, b): (f32, f32)) -> f32 {
 fn end_slope((near, a): (f32, f32), (far, b): (f32, f32)) -> f32 {
     let parabola = ((2.0 * near + far) * a - near * b) / (near + far);
     parabola.max((3.0 * a).min(0.0)).min((3.0 * a).max(0.0))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Segment;
-
-    #[test]
-    fn a_segment_lies_as_the_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            Segment { start, end, origin, scale, terms },
-            "rig/source.wgsl"
-        );
-    }
 }

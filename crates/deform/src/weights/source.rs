@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Mat2, UVec2, Vec2, Vec3};
 use primrow_gpu::{Address, Result};
 use primrow_scene::schema::weights;
@@ -49,24 +48,7 @@ pub(super) struct Source {
     bias: f32,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct SourceRow {
-    coordinates: Address,
-    output: Address,
-    output_width: u32,
-    kind: u32,
-    turn: [f32; 4],
-    shift: Vec2,
-    gain: f32,
-    bias: f32,
-    data: Address,
-    size: UVec2,
-    depth: u32,
-    wrap: u32,
-    channel: u32,
-    padding: UVec2,
-}
+primrow_shaders::record!(pub(super) struct SourceRow, "rig/source.wgsl");
 
 /// The primvar that `map` takes its values from, if it has that source.
 pub(super) fn primvar_of(map: &Container) -> Option<Token> {
@@ -184,41 +166,11 @@ impl Source {
             gain,
             bias,
             data,
-            size,
+            size: size.into(),
             depth,
             wrap,
             channel,
-            padding: UVec2::ZERO,
+            padding: [0; 2],
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use primrow_shaders::assert_layout;
-
-    use super::SourceRow;
-
-    #[test]
-    fn the_row_lies_as_the_kernel_expects() {
-        assert_layout!(
-            SourceRow {
-                coordinates,
-                output,
-                output_width,
-                kind,
-                turn,
-                shift,
-                gain,
-                bias,
-                data,
-                size,
-                depth,
-                wrap,
-                channel,
-                padding
-            },
-            "rig/source.wgsl"
-        );
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use bytemuck::{Pod, Zeroable};
 use primrow_shaders::gpu::SCATTER;
 
 use crate::gpu::State;
@@ -29,16 +28,7 @@ pub(crate) struct Wave {
     scatters: Vec<(Range<Address>, Dispatch)>,
 }
 
-/// The push constants of `gpu/scatter.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Scatter {
-    table: Address,
-    row_words: u32,
-    indices: Address,
-    rows: Address,
-    words: u32,
-}
+primrow_shaders::record!(struct Scatter, "gpu/scatter.wgsl");
 
 /// Staged rows, followed by the table row of each.
 pub(super) struct Packed {
@@ -234,12 +224,4 @@ fn overlay(writes: impl Iterator<Item = Write>) -> impl Iterator<Item = Write> {
         visible.insert(write.address, write);
     }
     visible.into_values()
-}
-
-#[test]
-fn scatter_matches_its_shader() {
-    primrow_shaders::assert_layout!(
-        Scatter { table, row_words, indices, rows, words },
-        "gpu/scatter.wgsl"
-    );
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use primrow_gpu::vk::SamplerAddressMode as Wrap;
 use primrow_scene::schema::{material as fields, primvars};
 use primrow_scene::{Asset, Container, DataSource, Locator, Token};
+use primrow_shaders::{constant, record};
 
 use super::texture::{ColorSpace, Texture, TextureKey};
 
@@ -18,7 +18,6 @@ const WORDS: usize = 20;
 const DIFFUSE: usize = 0;
 const OPACITY: usize = 3;
 const NORMAL: usize = 12;
-const THRESHOLD: usize = 19;
 
 /// Each input with its default, in the order of `Inputs` in `render/material.wgsl`.
 const INPUTS: [(Locator, &[f32]); 12] = [
@@ -36,23 +35,19 @@ const INPUTS: [(Locator, &[f32]); 12] = [
     (fields::OPACITY_THRESHOLD.locator(), &[0.0]),
 ];
 
-const READS_COLORS: u32 = 1;
-const READS_TINT: u32 = 2;
-const READS_OPACITY: u32 = 4;
-const SPECULAR_WORKFLOW: u32 = 8;
-const HAS_NORMAL_MAP: u32 = 16;
+const READS_COLORS: u32 = constant!(READS_COLORS, "render/material.wgsl");
+const READS_TINT: u32 = constant!(READS_TINT, "render/material.wgsl");
+const READS_OPACITY: u32 = constant!(READS_OPACITY, "render/material.wgsl");
+const SPECULAR_WORKFLOW: u32 = constant!(SPECULAR_WORKFLOW, "render/material.wgsl");
+const HAS_NORMAL_MAP: u32 = constant!(HAS_NORMAL_MAP, "render/material.wgsl");
 
-/// Each word of the inputs is `bias + scale * texel`, where `source` is `4 * map + channel`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(crate) struct MaterialRow {
-    bias: [f32; WORDS],
-    flags: u32,
-    maps: u32,
-    padding: [u32; 2],
-    scale: [f32; WORDS],
-    source: [u32; WORDS],
-    uv_transforms: [[f32; 6]; MAPS],
+record!(pub(crate) struct Inputs, "render/material.wgsl");
+record!(pub(crate) struct MaterialRow, "render/material.wgsl");
+
+impl Inputs {
+    fn words(&mut self) -> &mut [f32; WORDS] {
+        bytemuck::cast_mut(self)
+    }
 }
 
 /// An image, and what lies beyond its edges.
@@ -78,7 +73,8 @@ impl Surface {
 
     /// Reads a material. One with no surface shows display colour and opacity.
     pub fn read(data: &Container, textures: &HashMap<TextureKey, Arc<Texture>>) -> Self {
-        let mut surface = Self { row: Zeroable::zeroed(), maps: Vec::new(), problems: Vec::new() };
+        let mut surface =
+            Self { row: MaterialRow::default(), maps: Vec::new(), problems: Vec::new() };
         if data.source(fields::SURFACE).is_none() {
             surface.row.flags = READS_COLORS | READS_TINT | READS_OPACITY;
         }
@@ -89,7 +85,7 @@ impl Surface {
         let mut word = 0;
         for (locator, default) in INPUTS {
             let input = Input { locator, word, len: default.len() };
-            surface.row.bias[word..][..input.len].copy_from_slice(default);
+            surface.row.bias.words()[word..][..input.len].copy_from_slice(default);
             match data.source(locator) {
                 Some(DataSource::Container(node)) => surface.read_node(input, node, textures),
                 Some(value) => surface.set(input, constant(value)),
@@ -104,7 +100,7 @@ impl Surface {
     /// Whether the material alone lets anything show through.
     pub fn is_translucent(&self) -> bool {
         let MaterialRow { bias, scale, .. } = &self.row;
-        scale[OPACITY] != 0.0 || bias[OPACITY] < bias[THRESHOLD].max(1.0)
+        scale.opacity != 0.0 || bias.opacity < bias.threshold.max(1.0)
     }
 
     pub fn reads_opacity(&self) -> bool {
@@ -113,7 +109,7 @@ impl Surface {
 
     fn set(&mut self, input: Input, value: Option<Vec4>) {
         if let Some(value) = value.filter(|value| value.is_finite()) {
-            self.row.bias[input.word..][..input.len]
+            self.row.bias.words()[input.word..][..input.len]
                 .copy_from_slice(&value.to_array()[..input.len]);
         }
     }
@@ -182,7 +178,8 @@ impl Surface {
         let scale = node.get(fields::SCALE).unwrap_or(Vec4::ONE);
         let bias = node.get(fields::BIAS).unwrap_or(Vec4::ZERO);
         for (word, channel) in (input.word..input.word + input.len).zip(channels(node)) {
-            (self.row.scale[word], self.row.bias[word]) = (scale[channel], bias[channel]);
+            self.row.scale.words()[word] = scale[channel];
+            self.row.bias.words()[word] = bias[channel];
             self.row.source[word] = (4 * slot + channel) as u32;
         }
         self.row.flags |= if input.word == NORMAL { HAS_NORMAL_MAP } else { 0 };
@@ -233,11 +230,13 @@ fn wrap_mode(name: Option<Token>) -> Wrap {
     }
 }
 
-fn uv_transform(node: &Container) -> [f32; 6] {
+fn uv_transform(node: &Container) -> [Vec2; 3] {
     let scale = node.get(fields::UV_SCALE).unwrap_or(Vec2::ONE);
     let angle = node.get(fields::UV_ROTATION).unwrap_or(0.0).to_radians();
     let translation = node.get(fields::UV_TRANSLATION).unwrap_or(Vec2::ZERO);
-    Affine2::from_scale_angle_translation(scale, angle, translation).to_cols_array()
+    Affine2::from_scale_angle_translation(scale, angle, translation)
+        .to_cols_array_2d()
+        .map(Vec2::from)
 }
 
 #[cfg(test)]
@@ -245,11 +244,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_row_is_laid_out_as_the_shader_reads_it() {
-        primrow_shaders::assert_layout!(
-            MaterialRow { bias, flags, maps, padding, scale, source, uv_transforms },
-            "render/material.wgsl"
-        );
+    fn the_inputs_are_listed_in_the_order_of_their_record() {
         let inputs = primrow_shaders::Layout::find("render/material.wgsl", "Inputs").unwrap();
         let mut word = 0;
         for ((_, default), (_, offset)) in INPUTS.iter().zip(inputs.fields) {

@@ -1,6 +1,5 @@
 //! Points that deformers write, and the normals and bounds that follow them.
 
-use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use primrow_bridge::ShapeId;
 use primrow_bridge::geometry::Bounds;
@@ -112,13 +111,7 @@ impl ShapeRow {
     }
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Measure {
-    points: Address,
-    count: u32,
-    bounds: Address,
-}
+primrow_shaders::record!(struct Measure, "runtime/measure.wgsl");
 
 /// The two dispatches that all deformed shapes share.
 pub(super) struct Finishing {
@@ -158,15 +151,5 @@ impl Finishing {
         normals.dispatch(gpu, &self.normals.kernel)?;
         boxes.dispatch(gpu, &self.measure)?;
         Ok(true)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Measure;
-
-    #[test]
-    fn the_job_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(Measure { points, count, bounds }, "runtime/measure.wgsl");
     }
 }

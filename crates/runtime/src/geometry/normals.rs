@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Weak};
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::Vec3;
 use primrow_bridge::geometry::{ContentId, Faces, Interpolation, Normals, Shape, fans};
@@ -11,18 +10,7 @@ use primrow_gpu::{Address, Block, Gpu, Kernel};
 use super::ShapeRow;
 use crate::{Jobs, Result};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct NormalJob {
-    points: Address,
-    fans: Address,
-    normals: Address,
-    count: u32,
-    side: f32,
-    rest_points: Address,
-    rest_normals: Address,
-    anchors: Address,
-}
+primrow_shaders::record!(pub(super) struct NormalJob, "runtime/normals.wgsl");
 
 /// What one mesh needs for its normals.
 pub(super) struct Shading {
@@ -115,18 +103,5 @@ impl NormalPass {
         let block = Arc::new(gpu.upload(&fans(faces, points as usize))?);
         self.fans.insert(key, Arc::downgrade(&block));
         Ok(block)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::NormalJob;
-
-    #[test]
-    fn the_job_lies_as_its_kernel_expects() {
-        primrow_shaders::assert_layout!(
-            NormalJob { points, fans, normals, count, side, rest_points, rest_normals, anchors },
-            "runtime/normals.wgsl"
-        );
     }
 }

@@ -5,7 +5,6 @@ mod twin;
 
 use std::sync::{Arc, Weak};
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::Vec3;
 use parking_lot::Mutex;
@@ -34,15 +33,7 @@ const DENSITY: f64 = 1.5;
 const REACH: u32 = 7;
 const HEADER_WORDS: u32 = 8;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct FieldJob {
-    points: Address,
-    samples: Address,
-    bounds: Address,
-    grid: Address,
-    resolution: f32,
-}
+primrow_shaders::record!(struct FieldJob, "sim/field.wgsl");
 
 pub(super) struct Field {
     /// The mesh's topology and its points, as authored.
@@ -170,17 +161,4 @@ fn spread(triangles: &[[u32; 3]], points: &[Vec3]) -> Vec<Place> {
     let diagonal = Bounds::of(points).map_or(0.0, |it| it.min.distance(it.max));
     let cells = areas.iter().sum::<f64>() * (RESOLUTION / f64::from(diagonal)).powi(2);
     places::spread(triangles, &areas, ((cells * DENSITY) as usize).min(MAX_NODES as usize), 0)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::FieldJob;
-
-    #[test]
-    fn the_job_lies_as_its_kernels_expect() {
-        primrow_shaders::assert_layout!(
-            FieldJob { points, samples, bounds, grid, resolution },
-            "sim/field.wgsl"
-        );
-    }
 }

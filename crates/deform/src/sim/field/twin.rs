@@ -1,5 +1,6 @@
 //! The grid of a torus, against its kernels in double precision and against the exact distances.
 
+use bytemuck::Pod;
 use std::f64::consts::TAU;
 
 use glam::{DVec3, IVec3, UVec3, Vec3, Vec4};
