@@ -1,4 +1,7 @@
 //! Compiles every shader under `wgsl/`, and writes the Rust that declares them.
+//!
+//! `deprecated/` holds released files that primrow no longer uses. They keep their names, as if they
+//! lay in `wgsl/`.
 
 #[path = "src/compile/mod.rs"]
 mod compile;
@@ -15,14 +18,9 @@ use compile::record::Record;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Released shaders whose work another does now: the file of that, and the folder and item of each.
-const SUCCESSORS: [(&str, &str, &str); 2] = [
-    ("strands/raster_twice.wgsl", "render", "CURVES"),
-    ("strands/raster_twice.wgsl", "render", "POINTS"),
-];
-
 fn main() {
     println!("cargo::rerun-if-changed=wgsl");
+    println!("cargo::rerun-if-changed=deprecated");
     if let Err(error) = build() {
         eprintln!("error: {error}");
         process::exit(1);
@@ -33,7 +31,9 @@ fn build() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("wgsl");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut files = BTreeMap::new();
+    let deprecated = root.with_file_name("deprecated");
     read_files(&root, "", &mut files)?;
+    read_files(&deprecated, "", &mut files)?;
 
     let mut sources = String::new();
     let mut layouts = String::new();
@@ -42,7 +42,11 @@ fn build() -> Result<()> {
     let mut modules = BTreeMap::<&str, String>::new();
     for (name, text) in &files {
         let source = Source::assemble(name, text, &|path| files.get(path).map(String::as_str))?;
-        sources += &format!("({name:?}, include_str!({:?})),\n", root.join(name));
+        let (path, attribute) = match deprecated.join(name) {
+            path if path.exists() => (path, "#[deprecated = \"the renderer no longer uses it\"]"),
+            _ => (root.join(name), ""),
+        };
+        sources += &format!("({name:?}, include_str!({path:?})),\n");
         layouts += &declare_layouts(&source);
         records += &record_rules(&source);
         constants += &constant_rules(name, text);
@@ -52,13 +56,7 @@ fn build() -> Result<()> {
             let item = file.trim_end_matches(".wgsl").replace(['/', '-'], "_").to_uppercase();
             let value = compile_cached(&source, &out.join(name))?;
             *modules.entry(folder).or_default() +=
-                &format!("/// `{name}`\npub static {item}: crate::Shader = {value};\n");
-            for (_, folder, item) in SUCCESSORS.iter().filter(|(file, ..)| file == name) {
-                *modules.entry(folder).or_default() += &format!(
-                    "/// `{name}`\n#[deprecated = \"the renderer draws strands with kernels\"]
-                    pub static {item}: crate::Shader = {value};\n"
-                );
-            }
+                &format!("/// `{name}`\n{attribute} pub static {item}: crate::Shader = {value};\n");
         }
     }
 

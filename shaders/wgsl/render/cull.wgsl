@@ -1,4 +1,4 @@
-// Turns the meshes in a view into indirect draws: `count`, `emit` and `scatter`, in that order.
+// Turns the rows in a view into indirect draws: `count`, `emit` and `scatter`, in that order.
 //
 // The rows of a shape fall into two lanes: opaque, and those with a display opacity below 1. Each
 // lane is sorted into slabs from near to far, so that the depth test spares most of the shading.
@@ -36,7 +36,7 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
         if thread == 0u {
             uninit_lane = own_lane;
         }
-        if shape.points != 0u && shape_kind(shape.flags) == MESH && is_in_view(volume, view.clip) {
+        if shape.points != 0u && is_in_view(volume, view.clip) {
             lane = own_lane;
             slab = slab_of(volume.center, view.source);
         }
@@ -89,13 +89,18 @@ fn emit(@builtin(global_invocation_id) id: vec3u) {
     }
 
     let look = look_at(lane / 2u);
+    let is_mesh = shape_kind(shape_at(lane / 2u).flags) == MESH;
     for (var index = 0u; index < look.parts; index++) {
         let part = part_at(look, index);
         let list = part.bin * 2u + lane % 2u;
         let command = atomic_add(scene.tallies + 1u + list, 1u);
         let commands = load_u32(scene.bins + list);
-        store_vec4u(commands + command * 5u, vec4u(part.vertices, rows, part.first_index, vertex_offset(look, index)));
-        store_u32(commands + command * 5u + 4u, start);
+        if is_mesh {
+            store_vec4u(commands + command * 5u, vec4u(part.vertices, rows, part.first_index, vertex_offset(look, index)));
+            store_u32(commands + command * 5u + 4u, start);
+        } else {
+            store_vec4u(commands + command * 4u, vec4u(part.vertices, rows, 0u, start));
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 // The light that arrives at a point.
 
 #include "render/dome.wgsl"
-#include "strands/shadow_map.wgsl"
 
 @group(1) @binding(3) var wide_shadow: texture_2d<f32>;
 @group(1) @binding(4) var close_shadow: texture_2d<f32>;

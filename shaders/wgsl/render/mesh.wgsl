@@ -163,7 +163,7 @@ fn gather_among_strands(in: Full, @builtin(front_facing) winds_front: bool) -> @
     open_frame();
     var occlusion = Occlusion();
     if has(STRAND_SHADOWS) {
-        occlusion = occlusion_at(in.position);
+        occlusion = rough_occlusion_at(in.position);
     }
     let own = shade_full(in, winds_front, steps, uv, occlusion);
     let strands = covering_at(vec2u(in.clip.xy), in.clip.z);

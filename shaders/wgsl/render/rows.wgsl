@@ -23,7 +23,8 @@ struct LookRow {
     parts: u32,
     // A mesh's vertex index holds the number of its part from this bit up.
     shift: u32,
-    padding: u32,
+    // Only `deprecated/render/spline.wgsl` reads it.
+    steps: u32,
 }
 
 fn instance_at(row: u32) -> InstanceRow {

@@ -2,6 +2,7 @@
 
 #include "render/lighting.wgsl"
 #include "render/material.wgsl"
+#include "strands/occlusion.wgsl"
 
 // The highlight of one light, without its Fresnel term, times the light's cosine.
 fn highlight(roughness: f32, spread: f32, to_light: f32, to_eye: f32, to_half: f32) -> f32 {

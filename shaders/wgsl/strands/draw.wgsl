@@ -7,7 +7,7 @@
 // pixels for one thread. Then a workgroup takes each entry of the queue. Both runs go through the
 // same code, so a piece gives the same fragments whichever draws it, and a full queue only costs time.
 
-#include "render/spline.wgsl"
+#include "strands/spline.wgsl"
 #include "strands/detail.wgsl"
 #include "strands/frame.wgsl"
 #include "strands/walk.wgsl"
@@ -17,10 +17,12 @@ const FROM_QUEUE = 1u;
 
 // The most workgroups that every device runs in a row.
 const QUEUE_ENTRIES = 65535u;
-// A piece of more pixels is queued. Below it a thread is done before a workgroup would pay.
-const THREAD_AREA = 2048.0;
-// The pixels for one entry. Smaller pieces may fill only half the queue, and leave room for larger.
-const ENTRY_AREA = 16384.0;
+// A segment of more pixels has its pieces queued, or the whole dispatch would wait for its thread.
+const THREAD_AREA = 256.0;
+// One of fewer than this may fill only half the queue, and leaves room for those that need it most.
+const LARGE_AREA = 4096.0;
+// The pixels for one entry.
+const ENTRY_AREA = 32768.0;
 const NO_SEGMENT = 0xffffffffu;
 
 // How far a piece may stray from its curve, in pixels, and the most pieces in a segment.
@@ -50,13 +52,19 @@ fn find_work(id: vec3u, is_lines: bool) -> Work {
 }
 
 // Says whether the piece found room.
-fn enqueue(thread: u32, piece: u32, area: f32) -> bool {
-    let taken = scene.queue + 3u;
-    if load_u32(taken) >= select(QUEUE_ENTRIES, QUEUE_ENTRIES / 2u, area < ENTRY_AREA) {
+fn enqueue(thread: u32, piece: u32, area: f32, is_large: bool) -> bool {
+    let counters = scene.queue + 3u;
+    if load_u32(counters) >= select(QUEUE_ENTRIES / 2u, QUEUE_ENTRIES, is_large) {
         return false;
     }
-    let entries = min(u32(ceil(area / ENTRY_AREA)), 32u);
-    let first = atomic_add(taken, entries);
+    // The more pieces want splitting, the less each needs it to keep the device busy.
+    var entries = min(u32(ceil(area / ENTRY_AREA)), 32u);
+    if entries > 1u {
+        let earlier = atomic_add(counters + 1u, 1u);
+        entries = min(entries, select(select(32u, 4u, earlier >= 256u), 1u, earlier >= 4096u));
+    }
+
+    let first = atomic_add(counters, entries);
     let end = min(first + entries, QUEUE_ENTRIES);
     let fits = end == first + entries;
     for (var entry = first; entry < end; entry++) {
@@ -200,7 +208,8 @@ fn draw_piece(track: Track, a: Vertex, b: Vertex, size: vec2f, work: Work) {
     let width = 2.0 * radius + 2.0;
     let fan = select(distance(start.cut, end.cut), 1.0, track.is_point);
     let area = min(width * (length + width * fan + 2.0), size.x * size.y);
-    if area > THREAD_AREA && !is_from_queue(false) && enqueue(work.thread, work.piece, area) {
+    let segment_area = area / (b.t - a.t);
+    if segment_area > THREAD_AREA && !is_from_queue(false) && enqueue(work.thread, work.piece, area, segment_area > LARGE_AREA) {
         return;
     }
     if is_line {

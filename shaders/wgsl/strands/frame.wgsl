@@ -89,8 +89,12 @@ struct StrandCounters {
     // Those for the horizons and for late lines. The last word of the second says whether there are any.
     horizon_command: vec4u,
     late_command: vec4u,
-    // For each dispatch that can queue pieces: the command that draws them, and a count.
-    queues: array<vec4u, 20>,
+    // For each dispatch that can queue pieces: the command that draws them, the entries that
+    // were asked for, and the pieces that asked for several.
+    queues: array<array<u32, 5>, 20>,
+    // The jobs that have a tile of their own, in no order.
+    tiled_count: u32,
+    tiled: array<u32, 255>,
 }
 
 // The segments that a workgroup sifts when it draws late lines.

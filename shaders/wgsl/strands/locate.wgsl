@@ -1,6 +1,6 @@
 // Finds the place on a strand that a kept fragment shows.
 
-#include "render/spline.wgsl"
+#include "strands/spline.wgsl"
 #include "strands/samples.wgsl"
 
 struct Located {

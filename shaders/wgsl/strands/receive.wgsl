@@ -5,7 +5,7 @@
 // depth that parts the two, and what each is hidden of the sky; its layers hold that of the lights.
 
 #include "strands/mesh_depths.wgsl"
-#include "strands/shadow_map.wgsl"
+#include "strands/occlusion.wgsl"
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {

@@ -1,7 +1,7 @@
 // Chooses how many strands each job draws, and numbers the threads that draw them: `measure`,
 // `choose`, `count` and `place`, in that order. The choice depends on this frame alone.
 
-#include "render/spline.wgsl"
+#include "strands/spline.wgsl"
 #include "strands/detail.wgsl"
 #include "strands/samples.wgsl"
 #include "strands/shadow_map.wgsl"
@@ -25,13 +25,18 @@ const MOST_LAYERS = vec2f(128.0, 24.0);
 const EARLY_LAYERS = 10.0;
 
 // The segments that each dispatch may draw. Past it, all jobs take a coarser level of detail.
-const BUDGET = vec3f(268435456.0, 16777216.0, 16777216.0);
+const BUDGET = vec3f(268435456.0, 2097152.0, 524288.0);
+
+// Fewer segments than this don't fill a GPU, so it waits for the longest. This is long, in pixels.
+const FEW_SEGMENTS = 16384u;
+const LONG_SEGMENT = 128.0;
 
 // The segments that stand for a groom when it is measured. An error changes the cost, not the coverage.
 const PROBES = 16u;
 
-// The least side of a job's own tile. Below it the shared tile will do.
-const LEAST_TILE = 16u;
+// The least side of a job's own tile. Below it the shared tile will do. No map has room for more
+// tiles of this side than `StrandCounters` can list.
+const LEAST_TILE = 20u;
 
 var<workgroup> uninit_sizes: array<vec4u, JOBS_PER_GROUP>;
 
@@ -103,7 +108,9 @@ fn measure(@builtin(global_invocation_id) id: vec3u) {
         job.length = size.x;
         job.width = size.y;
         job.bulk = max(size.y, 0.5 * shape.max_width * width_scale(instance));
-        job.layers = strands * job.length * job.width / max(outline(job), 1e-30);
+        // A ribbon also sweeps the fans at its joints, which count if it is wider than it is long.
+        let swept = job.length + select(job.width, 0.0, shape_kind(shape.flags) == POINTS);
+        job.layers = strands * swept * job.width / max(outline(job), 1e-30);
         job.thinning = max(job.layers / MOST_LAYERS, vec2f(1.0));
 
         // Reading first spares most jobs the atomics.
@@ -124,6 +131,11 @@ fn measure(@builtin(global_invocation_id) id: vec3u) {
             job.thinning.x = min(job.thinning.x, max(job.width / pixel, 1.0));
             job.ends.x = end / job.thinning.x;
             job.widest.x = shape.max_width * width_scale(instance) / pixel;
+
+            // Only the kernel for wide strands can share a segment among threads.
+            if groom.segments < FEW_SEGMENTS && job.length * strands > LONG_SEGMENT * pixel * f32(groom.segments) {
+                job.widest.x = max(job.widest.x, 2.0 * WIDEST_LINES.x);
+            }
 
             let picture = f32(frame.size.x) * f32(frame.size.y) * pixel * pixel;
             job.presence = u32(4096.0 * saturate(outline(job) / picture));
@@ -163,6 +175,7 @@ fn choose(@builtin(global_invocation_id) id: vec3u) {
         let tile = u32(f32(frame.map_side) * sqrt(share)) / SKY_SHRINK * SKY_SHRINK;
         if frame.map_parts > 1u && tile >= LEAST_TILE {
             job.tile = tile;
+            store_u32(counter(StrandCounters_tiled) + atomic_add(counter(StrandCounters_tiled_count), 1u), index);
             texel = min(texel, longest_side(Bounds(job.min, job.max)) / f32(tile));
         }
         let is_points = groom.points_each == 1u;

@@ -4,7 +4,7 @@
 // many textures. It runs once for each `TEXTURES_PER_BATCH` of them, and shades the fragments whose
 // texture is bound; the first run also those with none.
 
-#include "render/hair.wgsl"
+#include "strands/hair.wgsl"
 #include "render/maps.wgsl"
 #include "render/surface.wgsl"
 #include "strands/locate.wgsl"
@@ -62,8 +62,7 @@ fn shade_fragment(found: Located, sample: vec2u, buried: f32, slot: u32, is_plai
         return shade_surface(inputs, material_flags(material), position, normal, key_light_share(Receiver(position, normal, 0.0)));
     }
 
-    // The chord gives a direction where control points coincide.
-    let tangent = unit(velocity_at(stroke, found.t) + 1e-3 * (position_at(stroke, 1.0) - stroke.path[0]));
+    let tangent = tangent_at(stroke, found.t);
     let side = unit(cross(tangent, eye));
     let thickness = smoothstep(0.75, 3.0, radius / pixel);
     let across = clamp(dot(offset, side) / max(radius, 1e-30), -1.0, 1.0) * thickness;

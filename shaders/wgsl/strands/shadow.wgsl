@@ -13,17 +13,15 @@ var<private> target_fit: MapView;
 var<private> target_address: u32;
 var<private> density: f32;
 var<private> rounding: f32;
-var<private> jitter: f32;
 
 fn texels_in_batch() -> u32 {
     return texels_in(scene.batch) * select(1u, SKY_MAPS, is_sky(scene.batch));
 }
 
-// A fragment is shared between two slices, and each strand is shifted by up to half of one. With
-// either alone, slices show as contours on a smooth groom.
+// A fragment is shared between two slices, so that a shadow moves smoothly with its strand.
 fn fragment(pixel: vec2u, depth: f32, alpha: f32) {
     let slices = f32(slices_in(scene.batch));
-    let slice = clamp(share_of_slices(target_fit, depth) * slices - jitter, 0.0, slices - 1.001);
+    let slice = clamp(share_of_slices(target_fit, depth) * slices - 0.5, 0.0, slices - 1.001);
     let amount = min(optical_depth(max(alpha, 0.0)) * density, LEVELS[6] * SLICE_UNIT);
     let address = target_address + u32(slice) * texels_in_batch() + pixel.y * target_fit.side + pixel.x;
     atomic_add(address, u32(amount * (1.0 - fract(slice)) + rounding));
@@ -63,7 +61,6 @@ fn splat(id: vec3u, is_lines: bool) {
     target_address = frame.gates + first_texel(map) - first_texel(scene.batch) + tile.first;
     density = emphasis.density * SLICE_UNIT;
     rounding = rounding_of(number);
-    jitter = rounding_of(~stroke.segment.curve);
     draw_stroke(stroke, emphasis.area, tile.fit.view, vec2f(f32(tile.fit.side)), work);
 }
 

@@ -5,7 +5,8 @@
 // its precision lies where hair begins to be dense, however far in front of that a stray one hangs.
 //
 // A map's shared tile spans all strands, and gives the shadows on meshes and between grooms. With
-// several jobs, each that is large in the picture has a finer tile of its own for its self-shadow.
+// several jobs, each that is large in the picture has a finer tile of its own, for its shadow
+// on itself and on its skin.
 
 #include "render/views.wgsl"
 #include "strands/frame.wgsl"
@@ -16,6 +17,9 @@ const SKY_SHRINK = 2u;
 // The slices of depth that strands are first added into.
 const LIGHT_SLICES = 96u;
 const SKY_SLICES = 48u;
+
+// A strand is spread over two slices, so it shades itself until about this many grains away.
+const LIFT = 1.2;
 
 const LEVELS = array(0.0, 0.1, 0.3, 0.8, 2.0, 5.0, 14.0);
 
@@ -185,44 +189,6 @@ fn smoothly_passing_to(map: u32, tile: Tile, spot: Spot) -> f32 {
     return saturate(1.0 - hidden);
 }
 
-// What strands hide from a point on a surface, a byte for each number. All zeros hide nothing.
-struct Occlusion {
-    // Of the sky: a vector that a normal is dotted with, and a mean.
-    sky: u32,
-    // Of each light: 1 less the square root of what passes, which has even steps to the eye.
-    lights: vec4u,
-}
-
-fn occlusion_at(position: vec3f) -> Occlusion {
-    var lights = vec4u(0u);
-    var sky = vec4f(0.0);
-    for (var map = 0u; map < frame.light_maps + SKY_MAPS; map++) {
-        let tile = shared_tile(map);
-        let spot = spot_in(tile, position);
-        if is_sky(map) {
-            // A direction stands for an eighth of the sky, of which far hair hides little. Under the
-            // cosine, the first spherical harmonics weigh twice what the mean does.
-            let beyond = max(spot.share - 1.0, 0.0);
-            let hidden = (1.0 - passing_to(map, tile, spot)) / (1.0 + 30.0 * beyond * beyond);
-            sky += vec4f(2.0 * tile.fit.view.source.xyz, 1.0) * (hidden / f32(SKY_MAPS));
-        } else {
-            let byte = u32(255.5 - 255.0 * sqrt(smoothly_passing_to(map, tile, spot))) << (8u * (map % 4u));
-            lights |= select(vec4u(0u), vec4u(byte), vec4u(map / 4u) == vec4u(0u, 1u, 2u, 3u));
-        }
-    }
-    return Occlusion(pack4x8snorm(sky), lights);
-}
-
-fn sky_share(occlusion: Occlusion, normal: vec3f) -> f32 {
-    return saturate(1.0 - dot(unpack4x8snorm(occlusion.sky), vec4f(normal, 1.0)));
-}
-
-fn light_share(occlusion: Occlusion, light: u32) -> f32 {
-    let pair = select(occlusion.lights.xy, occlusion.lights.zw, light >= 8u);
-    let root = 1.0 - f32((select(pair.x, pair.y, (light & 4u) != 0u) >> (8u * (light % 4u))) & 255u) / 255.0;
-    return root * root;
-}
-
 // The optical depth of the strands between a strand of a job and the source of a map. Each tile
 // misses what is nearer than its grain, so the greater of the two is the better.
 //
@@ -234,7 +200,7 @@ fn depth_toward(map: u32, index: u32, job: StrandJob, position: vec3f, radius: f
         if part == 1u {
             tile = own_tile(map, index, job);
         }
-        let lifted = position + unit(toward(tile.fit.view.source, position)) * (radius + 1.2 * tile.fit.grain);
+        let lifted = position + unit(toward(tile.fit.view.source, position)) * (radius + LIFT * tile.fit.grain);
         passing = min(passing, passing_to(map, tile, spot_in(tile, lifted)));
     }
     return -log(passing);

@@ -17,11 +17,41 @@ pub fn check(release: &str) -> io::Result<()> {
             faults.extend(lost.iter().map(|it| format!("{file} no longer has `{it}`")));
         }
     }
+    faults.extend(lost_from_library(release)?);
     if !faults.is_empty() {
         return Err(io::Error::other(faults.join("\n")));
     }
-    eprintln!("{} still declare what they did.", FOLDERS.join(" and "));
+    eprintln!("{} and the shaders still declare what they did.", FOLDERS.join(", "));
     Ok(())
+}
+
+/// A user's WGSL may `#include` any of primrow's own, and gets what those include too.
+fn lost_from_library(release: &str) -> io::Result<Vec<String>> {
+    let mut faults = Vec::new();
+    for folder in fs::read_dir(format!("{release}/shaders/wgsl"))? {
+        let folder = folder?;
+        for file in fs::read_dir(folder.path())? {
+            let name = format!("{}/{}", folder.file_name().display(), file?.file_name().display());
+            let [before, after] =
+                [release, "."].map(|root| expanded(root, &name, &mut BTreeSet::new()));
+            // Only the attributes of an entry point's result may change, which no caller sees.
+            let lost = lost(&before.replace("@invariant", ""), &after.replace("@invariant", ""));
+            faults.extend(lost.iter().map(|it| format!("{name} no longer has `{it}`")));
+        }
+    }
+    Ok(faults)
+}
+
+/// A file, and after it those that it includes and that aren't `seen`.
+fn expanded(root: &str, name: &str, seen: &mut BTreeSet<String>) -> String {
+    if !seen.insert(name.to_owned()) {
+        return String::new();
+    }
+    let read = |folder| fs::read_to_string(format!("{root}/shaders/{folder}/{name}"));
+    let text = read("wgsl").or_else(|_| read("deprecated")).unwrap_or_default();
+    let includes = text.lines().filter_map(|line| line.strip_prefix("#include "));
+    let included: String = includes.map(|it| expanded(root, it.trim_matches('"'), seen)).collect();
+    text + &included
 }
 
 fn lost(before: &str, after: &str) -> Vec<String> {

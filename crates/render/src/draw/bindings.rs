@@ -14,7 +14,7 @@ use crate::look::{DomeImages, MAPS, Maps, with_mips};
 const TEXTURES_PER_BATCH: usize = constant!(TEXTURES_PER_BATCH, "strands/shade.wgsl") as usize;
 
 pub(super) struct Bindings {
-    /// For `render/compose.wgsl`.
+    /// For `render/resolve.wgsl`.
     pub compose: TextureSet,
     /// For `render/encode.wgsl`.
     pub light: TextureSet,

@@ -4,7 +4,7 @@ use primrow_gpu::{
     Access, Compute, DrawCount, Draws, Frame, Image, Kernel, Pass, Pipeline, Raster, Result,
     Target, Threads, Use,
 };
-use primrow_shaders::render::{COMPOSE, ENCODE};
+use primrow_shaders::render::{ENCODE, RESOLVE};
 
 use super::bindings::Bindings;
 use super::bins::{Bins, Style};
@@ -64,7 +64,7 @@ pub(super) struct Recording<'a> {
     pub is_see_through: bool,
 }
 
-/// The kernels of `render/compose.wgsl`.
+/// The kernels of `render/resolve.wgsl`.
 pub(super) struct Composer {
     resolve: Kernel,
     resolve_with_strands: Kernel,
@@ -75,10 +75,10 @@ pub(super) struct Composer {
 impl Composer {
     pub fn new() -> Self {
         Self {
-            resolve: Kernel::named(&COMPOSE, "resolve"),
-            resolve_with_strands: Kernel::named(&COMPOSE, "resolve_with_strands"),
-            add_transparent: Kernel::named(&COMPOSE, "add_transparent"),
-            display: Kernel::named(&COMPOSE, "display"),
+            resolve: Kernel::named(&RESOLVE, "resolve"),
+            resolve_with_strands: Kernel::named(&RESOLVE, "resolve_with_strands"),
+            add_transparent: Kernel::named(&RESOLVE, "add_transparent"),
+            display: Kernel::named(&RESOLVE, "display"),
         }
     }
 }

@@ -104,6 +104,19 @@ fn a_groom_shades_itself_as_deeply_when_others_stand_far_away() {
 }
 
 #[test]
+fn a_shadow_on_the_skin_stays_sharp_when_other_grooms_stand_far_away() {
+    let hair = curtain(-0.2, 0.2, 0.5, BROWN);
+    let far =
+        hair.clone().with(prim::XFORM, DMat4::from_translation(DVec3::new(300.0, 0.0, -300.0)));
+    let sun = sun(DVec3::new(1.0, 0.0, 1.0), 2.0);
+    let prims = vec![("/Hair", hair), ("/Far", far), ("/Wall", wall(0.0)), ("/Sun", sun)];
+    let [shadowed, plain] = shoot(&mut Studio::new(), prims);
+    let shares =
+        [-0.85, -0.5, 0.5].map(|x| light_at(&shadowed, x, 0.0).x / light_at(&plain, x, 0.0).x);
+    assert!(shares[0] > 0.85 && shares[1] < 0.45 && shares[2] > 0.85, "{shares:?}");
+}
+
+#[test]
 fn pale_hair_glows_against_the_light_and_dark_hair_shows_a_white_highlight() {
     let mut studio = Studio::new();
     let mut lit = |color, from| {

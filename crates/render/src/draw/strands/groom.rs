@@ -1,12 +1,12 @@
-//! The table by which `render/spline.wgsl` finds a segment of curves or points by its number.
+//! The table by which `strands/spline.wgsl` finds a segment of curves or points by its number.
 
 use primrow_bridge::geometry::Curves;
 use primrow_gpu::{Address, Block, Gpu, Result};
 use primrow_shaders::{constant, record};
 
-record!(struct GroomRow, "render/spline.wgsl");
+record!(struct GroomRow, "strands/spline.wgsl");
 
-const SEGMENTS_PER_HINT: u32 = constant!(SEGMENTS_PER_HINT, "render/spline.wgsl");
+const SEGMENTS_PER_HINT: u32 = constant!(SEGMENTS_PER_HINT, "strands/spline.wgsl");
 
 /// One topology of curves or points, on the device.
 pub(crate) struct Groom {

@@ -35,6 +35,9 @@ const LIGHT_TEXELS: u32 = 200_000;
 const PIXELS_PER_TEXEL: u32 = 4;
 const LEAST_MAP_SIDE: u32 = 192;
 
+/// A command for no workgroups, and two counts.
+const EMPTY_QUEUE: [u32; 5] = [0, 1, 1, 0, 0];
+
 const fn words<T>() -> u32 {
     (size_of::<T>() / 4) as u32
 }
@@ -79,7 +82,7 @@ impl Memory {
 
         let mut counters = StrandCounters::default();
         counters.bounds[0] = [u32::MAX; 4];
-        counters.queues.fill([0, 1, 1, 0]);
+        counters.queues.fill(EMPTY_QUEUE);
         let mut initial = bytemuck::cast_slice::<_, u32>(&[counters]).to_vec();
         initial.resize(initial.len() + 4 * jobs.len.div_ceil(JOBS_PER_GROUP) as usize, 0);
         fit(gpu, &mut self.counters, initial.len() as u32)?;
@@ -127,7 +130,7 @@ impl Memory {
 
     /// The indirect command that draws what a dispatch has queued.
     pub fn queue_command(&self, number: u32) -> Address {
-        self.counter(offset_of!(StrandCounters, queues)) + 4 * number
+        self.counter(offset_of!(StrandCounters, queues)) + EMPTY_QUEUE.len() as u32 * number
     }
 
     pub fn strands_drawn(&self) -> Address {

@@ -8,6 +8,7 @@
 // so it is given that colour, and the absorption of one pass is derived from it.
 
 #include "render/lighting.wgsl"
+#include "strands/shadow_map.wgsl"
 
 struct Fiber {
     position: vec3f,
@@ -68,9 +69,9 @@ fn read_sky(fiber: Fiber, job: StrandJob) -> vec2u {
 }
 
 // How much further light has to go to reach the buried fibres: most if it comes the way that the eye
-// looks. With this factor, a groom is as bright with four opaque layers as with four faint ones.
+// looks. With this factor, a groom is about as bright with four opaque layers as with four faint ones.
 fn burial(fiber: Fiber, light: vec3f, eye: vec3f) -> f32 {
-    return 0.4 * fiber.buried * (1.0 + dot(light, eye));
+    return 0.55 * fiber.buried * (1.0 + dot(light, eye));
 }
 
 // The light of the sky and the domes.

@@ -175,6 +175,18 @@ fn velocity_at(stroke: Stroke, t: f32) -> vec3f {
     return stroke.path * slopes(t);
 }
 
+// The direction to shade with. That of a linear curve turns smoothly, or its highlight would show
+// each segment.
+fn tangent_at(stroke: Stroke, t: f32) -> vec3f {
+    let chord = position_at(stroke, 1.0) - stroke.path[0];
+    if shape_basis(stroke.shape.flags) == LINEAR {
+        let beside = mix(unit(velocity_beside(stroke, 0.0)), unit(velocity_beside(stroke, 1.0)), t);
+        return unit(1.001 * unit(chord) + beside);
+    }
+    // The chord gives a direction where control points coincide.
+    return unit(velocity_at(stroke, t) + 1e-3 * chord);
+}
+
 // The way that the neighbouring segment runs at t = 0 or 1, where a linear or Bézier curve may have
 // a corner.
 fn velocity_beside(stroke: Stroke, t: f32) -> vec3f {
