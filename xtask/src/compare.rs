@@ -1,4 +1,4 @@
-//! primrow beside Pixar's USD: `cargo xtask compare` and `cargo xtask storm`.
+//! primrow beside Pixar's USD: `cargo xtask compare`, `storm` and `frames`.
 
 use std::env::consts::EXE_SUFFIX;
 use std::{env, fs, io};
@@ -28,6 +28,23 @@ pub fn geometry() -> io::Result<()> {
     let checker = format!("{SHARED}/tools/compare_usd.py");
     let command = [&*checker, "--primrow", &program.to_string_lossy()].map(String::from);
     run(&python, command.iter().chain(&files).map(String::as_str))
+}
+
+/// Whole frames of one head of hair: Storm's, and then primrow's.
+pub fn frames(strands: &str, size: &str) -> io::Result<()> {
+    system::provide(system::FOR_RENDERING)?;
+    system::provide(system::FOR_EGL)?;
+    let python = pixar::provide()?.join("bin/python");
+    let python = python.to_string_lossy();
+    let tool = |name| format!("{SHARED}/tools/{name}");
+    run("cargo", ["build", "--release", "--package", "primrow-cli"])?;
+    run(&python, [&*tool("make_hair.py"), strands, "target/hair"])?;
+    run(&python, [&*tool("storm_frames.py"), "target/hair.cache.usdc", "1.0", size])?;
+
+    let program = format!("target/release/primrow{EXE_SUFFIX}");
+    let bench = ["bench", "frame", "target/hair.usdc", "--size", size];
+    run(&program, bench)?;
+    run(&program, bench.into_iter().chain(["--no-shadows", "--all-strands"]))
 }
 
 pub fn speed() -> io::Result<()> {

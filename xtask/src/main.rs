@@ -22,6 +22,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
   compare  Checks geometry against Pixar's USD, on the scenes in ../shared
   storm    Measures primrow beside Pixar's Storm
+  frames   Measures whole frames of hair beside Storm's, given STRANDS and WxH
   demo     Renders the demo into out/demo
   assets   Writes the generated scenes in assets/ again
 
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         ["hydra"] => &hydra::check,
         ["compare"] => &compare::geometry,
         ["storm"] => &compare::speed,
+        ["frames", strands, size] => &move || compare::frames(strands, size),
         ["demo"] => &demo,
         ["assets"] => &assets,
         _ => {

@@ -60,6 +60,8 @@ const HIGHLIGHT = 64u;
 const DOME_SHOWS = 128u;
 const ALL_STRANDS = 256u;
 const STRAND_SHADOWS = 512u;
+// No pass will look at light that the display can't show.
+const FOR_DISPLAY_ONLY = 1024u;
 
 // The push constants of every kernel and draw.
 #record

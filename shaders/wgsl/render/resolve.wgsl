@@ -38,6 +38,11 @@ fn background(pixel: vec2u) -> vec4f {
     return vec4f(dome_glossy(unit(ray_through(vec2f(pixel) + 0.5)), 0.0) + global(Globals_sky).rgb, 1.0);
 }
 
+// One sample far above white would turn its whole pixel white, and leave a bright edge jagged.
+fn as_shown(sample: vec4f) -> vec4f {
+    return min(sample, vec4f(select(BRIGHTEST, 1.0, has(FOR_DISPLAY_ONLY))));
+}
+
 fn store_over_background(pixel: vec2u, color: vec4f) {
     textureStore(picture, pixel, min(color + background(pixel) * (1.0 - color.a), vec4f(BRIGHTEST)));
 }
@@ -50,7 +55,7 @@ fn resolve(@builtin(global_invocation_id) id: vec3u) {
     }
     var sum = vec4f(0.0);
     for (var index = 0u; index < scene.samples; index++) {
-        sum += textureLoad(opaque, pixel, index);
+        sum += as_shown(textureLoad(opaque, pixel, index));
     }
     store_over_background(pixel, sum / f32(scene.samples));
 }
@@ -77,7 +82,7 @@ fn resolve_with_strands(@builtin(global_invocation_id) id: vec3u) {
             // Unless something is blended, the colour where no mesh is drawn is not even cleared.
             let depth = textureLoad(depths, sample, index).x;
             let mesh = select(vec4f(0.0), textureLoad(opaque, sample, index), depth > 0.0 || has(BLENDED));
-            sum += mix(mesh, color, share_before(strands, depth));
+            sum += as_shown(mix(mesh, color, share_before(strands, depth)));
         }
     }
     store_over_background(pixel, sum / f32(scene.samples * scene.scale * scene.scale));

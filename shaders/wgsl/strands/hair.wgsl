@@ -136,8 +136,9 @@ fn shade_fiber(fiber: Fiber) -> vec3f {
         let gloss = (r + trt * sqrt(color / max(max(color.r, color.g), max(color.b, 1e-4))) * (0.5 + fiber.random.z)) * mix(facing, 1.0, thin);
         let direct = exp(-depth);
 
-        // Light that has passed through other fibres has lost most of its direction.
-        let scattered = (through_hair(depth, onward) - direct) * color / PI * (0.6 + 0.15 * around);
+        // Light that has passed through other fibres has lost most of its direction, but not all.
+        let backlit = saturate(-dot(light.direction, eye));
+        let scattered = (through_hair(depth, onward) - direct) * (color / PI * (0.6 + 0.15 * around) + 0.3 * tint * backlit * backlit * backlit);
         let reflected = (matte * direct + scattered) * light.diffuse + gloss * direct * light.specular;
         sum += reflected * select(1.0, meshes, number == 0u);
     }

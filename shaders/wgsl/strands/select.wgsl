@@ -6,8 +6,8 @@
 #include "strands/samples.wgsl"
 #include "strands/shadow_map.wgsl"
 
-// Strands are left out only once this many would cross each pixel of a groom's outline. Halving it
-// makes fur visibly coarser.
+// Strands are left out only once this many would cross each pixel of a groom's outline, whose mean
+// colour then varies little with the choice.
 const CROSSINGS = 32.0;
 // Nor are any left out if the rest would have to be wider than this, in pixels and in texels.
 const WIDEST_FOR_CAMERA = 0.7;
@@ -59,9 +59,10 @@ fn outline(job: StrandJob) -> f32 {
     return dot(size, size.yzx) * 0.5;
 }
 
-// The end of the prefix for a picture whose pixels have this size.
+// The end of the prefix for samples or texels of this size. A small picture averages several of them
+// in each pixel, so it needs fewer strands in each.
 fn prefix_for(job: StrandJob, strands: f32, is_points: bool, pixel: f32, widest: f32) -> f32 {
-    let enough = CROSSINGS * outline(job) / (pixel * max(job.length, pixel));
+    let enough = CROSSINGS / f32(scene.scale) * outline(job) / (pixel * max(job.length, pixel));
     // A point is widened both ways.
     let share = job.bulk / (pixel * widest);
     let narrow = strands * select(share, share * share, is_points);
@@ -78,7 +79,10 @@ fn probe(row: u32, groom: GroomRow) -> vec2f {
         let width = 2.0 * radius_at(stroke, 0.5);
         let middle = position_at(stroke, 0.5);
         let chords = distance(position_at(stroke, 0.0), middle) + distance(middle, position_at(stroke, 1.0));
-        sums += select(chords, 0.25 * PI * width, is_point(stroke)) * vec2f(1.0, width);
+        // A user's kernel may leave points that aren't numbers, which must not take the rest with them.
+        if chords * width < 3e38 {
+            sums += select(chords, 0.25 * PI * width, is_point(stroke)) * vec2f(1.0, width);
+        }
     }
     let segments_each = f32(groom.segments) / f32(max(groom.strands, 1u));
     return vec2f(sums.x / f32(max(probes, 1u)) * segments_each, sums.y / max(sums.x, 1e-30));

@@ -52,6 +52,16 @@ fn a_pass_sees_light_above_one_and_can_be_taken_out_again() {
 }
 
 #[test]
+fn without_such_a_pass_an_edge_far_above_white_is_still_smooth() {
+    let sky = "def DomeLight \"Sky\" {\nfloat inputs:intensity = 100\n}\n".to_owned();
+    let mut settings = flat();
+    settings.background = Some(primrow::glam::Vec3::ZERO);
+    let shot =
+        Studio::new().shoot(&(sky + &card("Card", [0.0, 0.0, 32.5, 64.0], 0.0, "")), settings);
+    assert!((shot.light(32, 32).y - 0.5).abs() < 0.01, "{}", shot.light(32, 32));
+}
+
+#[test]
 fn a_pass_in_a_place_that_cant_serve_it_is_refused() {
     let mut renderer = Renderer::default();
     let before: Vec<_> = renderer.passes().collect();

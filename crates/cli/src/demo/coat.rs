@@ -15,7 +15,7 @@ use super::{ease, tidy};
 
 const POINTS: usize = 6;
 
-/// A coat of fewer strands is meant for a CPU, which draws straight segments twice as fast.
+/// A coat of fewer strands is meant for a CPU, which draws straight segments faster.
 const SMOOTH_FROM: usize = 30_000;
 
 /// The locks of a coat, however many strands it has.

@@ -20,6 +20,7 @@ pub(super) const HIGHLIGHT: u32 = constant!(HIGHLIGHT, "render/globals.wgsl");
 pub(super) const DOME_SHOWS: u32 = constant!(DOME_SHOWS, "render/globals.wgsl");
 pub(super) const ALL_STRANDS: u32 = constant!(ALL_STRANDS, "render/globals.wgsl");
 pub(super) const STRAND_SHADOWS: u32 = constant!(STRAND_SHADOWS, "render/globals.wgsl");
+pub(super) const FOR_DISPLAY_ONLY: u32 = constant!(FOR_DISPLAY_ONLY, "render/globals.wgsl");
 
 /// The ambient light of the default rig, from above and from below.
 const RIG_SKY: Vec3 = Vec3::new(0.22, 0.235, 0.27);

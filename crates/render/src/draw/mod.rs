@@ -120,7 +120,7 @@ impl Canvas {
         passes: &mut PassList,
         shot: &Shot,
     ) -> Result<()> {
-        let mut recording = self.prepare(frame, looks, shot, passes.uses(FrameImage::Ids))?;
+        let mut recording = self.prepare(frame, looks, shot, passes)?;
         for entry in &mut passes.0 {
             match entry {
                 Entry::BuiltIn(pass) if !(pass.is_needed)(&recording) => {}
@@ -149,12 +149,15 @@ impl Canvas {
         frame: &'a mut Frame,
         looks: &'a mut Looks,
         shot: &Shot,
-        wants_ids: bool,
+        passes: &PassList,
     ) -> Result<Recording<'a>> {
         let rig = Light::rig(shot.camera.axes());
         let lights = shot.lighting.map_or(&rig[..], |lighting| &lighting.lights);
         let mut scene = describe(frame, looks, shot, lights);
-        let needs = needs(&scene, shot.settings, wants_ids);
+        if !passes.uses(FrameImage::Color) {
+            scene.flags |= globals::FOR_DISPLAY_ONLY;
+        }
+        let needs = needs(&scene, shot.settings, passes.uses(FrameImage::Ids));
 
         let color = self.color_image(frame, needs.size)?;
         let targets = match self.targets.take() {

@@ -37,7 +37,8 @@ fn a_groom_keeps_its_coverage_and_brightness_at_every_size() {
     let (coverage, brightness, all) = measure(640, true);
     assert_eq!((all.strands, all.drawn), (30_000, 30_000));
     for side in [640, 160, 40] {
-        let (own_coverage, own_brightness, _) = measure(side, false);
+        let (own_coverage, own_brightness, counts) = measure(side, false);
+        assert!(side > 40 || counts.drawn < all.drawn, "the smallest must leave strands out");
         assert_near(&format!("coverage at {side}"), own_coverage, coverage, 0.05);
         for (found, wanted) in own_brightness.to_array().into_iter().zip(brightness.to_array()) {
             assert_near(&format!("brightness at {side}"), found, wanted, 0.1);
@@ -80,12 +81,12 @@ fn a_receding_groom_draws_fewer_strands_and_never_pops() {
 fn strands_that_each_fill_the_picture_are_thinned_to_a_bounded_number() {
     let mut studio = Studio::new();
     let drawn = [5_000, 50_000].map(|strands| {
-        let mut settings = facing([320, 8], NEAR);
+        let mut settings = facing([320, 80], NEAR);
         settings.all_strands = true;
         settings.shadows = false;
         let mut runtime =
             studio.watch(&scene_of([("/Fur", groom(&pompom(strands), 3.0, BROWN))]), settings);
-        assert_eq!(studio.capture(&mut runtime).pixel(160, 4)[3], 255);
+        assert_eq!(studio.capture(&mut runtime).pixel(160, 40)[3], 255);
         counts(&mut studio, &mut runtime).drawn as f64
     });
     assert!(drawn[1] < 1.2 * drawn[0], "{drawn:?}");
