@@ -220,6 +220,13 @@ impl State {
         self.staging.reserve(&self.device, bytes, alignment)
     }
 
+    /// Whether the first `batches` hold all work, and their pages all blocks.
+    pub fn is_sealed(&self, batches: usize) -> bool {
+        self.queue.is_empty()
+            && self.sealed_extent == self.heap.extent()
+            && batches == self.batches.len()
+    }
+
     /// Closes the queue into a batch, with the pages and pipelines that it needs.
     pub fn seal(&mut self) -> Result<()> {
         self.device.check_lost()?;

@@ -38,7 +38,7 @@ impl Frame {
     /// render pass, it is lost if the frame is dropped.
     pub fn compute<T: Pod>(&mut self, work: &Compute, constants: &T) -> Result<()> {
         let types = TextureSet::types_for(work.textures, work.kernel.shader())?;
-        self.flush()?;
+        self.flush_if_needed()?;
         let heap = self.heap();
         let compiled = self.state().pipelines.compute(work.kernel, types, heap.shader_variant())?;
         let (groups, stored) = match work.threads {
@@ -77,7 +77,7 @@ impl Frame {
 
     /// Flushes, and then zeroes the first `words` of a block, as a pass that writes the heap.
     pub fn zero(&mut self, block: &Block, words: u32) -> Result<()> {
-        self.flush()?;
+        self.flush_if_needed()?;
         self.order(Stages::ALL_TRANSFER, &[Use::HEAP_WRITTEN]);
         self.has_drawn = true;
         let heap = self.heap();

@@ -150,6 +150,12 @@ impl Frame {
         &mut self.route.commands
     }
 
+    /// A frame records dozens of passes with nothing queued between them, and spares those a batch.
+    fn flush_if_needed(&mut self) -> Result<()> {
+        let is_recorded = self.gpu.state().is_sealed(self.recorded);
+        if is_recorded { Ok(()) } else { self.flush() }
+    }
+
     /// Prepares for work that declares nothing.
     fn order_after_everything(&mut self) {
         self.hazards = None;

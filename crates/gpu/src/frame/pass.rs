@@ -149,7 +149,7 @@ impl Frame {
         draw: impl FnOnce(&mut Draws) -> Result<()>,
     ) -> Result<()> {
         let layout = pass.describe()?;
-        self.flush()?;
+        self.flush_if_needed()?;
         let targets = pass.colors.iter().chain(&pass.depth);
         let images = targets.flat_map(|target| [Some(target.image), target.resolve]).flatten();
         let uses: Vec<_> = images.map(Image::written).chain(uses.iter().copied()).collect();

@@ -262,10 +262,10 @@ fn needs(scene: &Scene, settings: &Settings, wants_ids: bool) -> Needs {
     let side = width.max(height).clamp(256, 4096).next_power_of_two();
     let shadows = if !scene.has(globals::SHADOWS) {
         [0, 0]
-    } else if scene.has(globals::FOCUS_ON_STRANDS) {
-        // The strands' samples need the memory more than these maps do.
-        [side / 2, side / 4 * 3].map(|side| side.max(256))
-    } else if scene.has(globals::FOCUS_ON_SOLIDS) {
+    } else if scene.has(globals::FOCUS_ON_STRANDS) && side >= 2048 {
+        // In a large picture the strands' samples need the memory more than these maps do.
+        [side / 2, side / 4 * 3]
+    } else if scene.has(globals::FOCUS_ON_STRANDS | globals::FOCUS_ON_SOLIDS) {
         [side, side]
     } else {
         [side, 0]
