@@ -36,9 +36,14 @@ pub fn check(arguments: &[&str]) -> io::Result<()> {
 
 /// Unpacks the release once, and returns its folder.
 fn check_out() -> io::Result<String> {
+    if output("git", &["rev-parse", "--is-shallow-repository"])
+        .is_some_and(|it| it.trim() == "true")
+    {
+        run("git", ["fetch", "--unshallow"])?;
+    }
     if output("git", &["cat-file", "-e", &format!("{RELEASE}^{{commit}}")]).is_none() {
         return Err(io::Error::other(format!(
-            "the release, commit {RELEASE}, is not in this clone: run `git fetch --unshallow`"
+            "the release, commit {RELEASE}, is not in this clone: fetch the project's history"
         )));
     }
     let release = format!("{FOLDER}/{}", &RELEASE[..7]);
