@@ -80,10 +80,10 @@ fn measure(
     let submitter = &mut Submitter::new(device)?;
     runtime.add_stage(Renderer::new(settings))?;
     choose_camera(runtime, submitter)?;
-    let undrawn = Footprint::of(runtime);
+    let undrawn = device_bytes(runtime);
     Timed::default().frame(None, runtime, submitter)?;
     let first_frame = start.elapsed();
-    let drawing_mb = Footprint::of(runtime).mb_more_than(&undrawn);
+    let drawing_mb = device_bytes(runtime).saturating_sub(undrawn) as f64 / 1e6;
 
     let mut play = |runtime: &mut Runtime, timed: &mut Timed, frame| {
         // An odd count of samples rounds down to the same picture, but is a change. So a scene in
@@ -145,18 +145,7 @@ fn by_pass(frames: &[Vec<Timing>]) -> PhaseTimes {
 }
 
 /// The device memory in use: blocks of the heap, and images.
-struct Footprint {
-    blocks: u64,
-    images: u64,
-}
-
-impl Footprint {
-    fn of(runtime: &Runtime) -> Self {
-        let gpu = runtime.gpu();
-        Self { blocks: gpu.usage().bytes, images: gpu.device().live().image_bytes }
-    }
-
-    fn mb_more_than(&self, earlier: &Self) -> f64 {
-        (self.blocks + self.images).saturating_sub(earlier.blocks + earlier.images) as f64 / 1e6
-    }
+fn device_bytes(runtime: &Runtime) -> u64 {
+    let gpu = runtime.gpu();
+    gpu.usage().bytes + gpu.device().live().image_bytes
 }

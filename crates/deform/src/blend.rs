@@ -8,8 +8,7 @@ use primrow_scene::schema::rig;
 use crate::stated::{self, Strength};
 use crate::{Build, Deformer, Job, Request, Run};
 
-/// `POINTS_PER_THREAD` of `rig/blend.wgsl`.
-const POINTS_PER_THREAD: u32 = 16;
+const POINTS_PER_THREAD: u32 = primrow_shaders::constant!(POINTS_PER_THREAD, "rig/blend.wgsl");
 
 pub(crate) struct Blend(Kernel);
 

@@ -9,8 +9,8 @@ use super::normals::{NormalPass, Shading};
 use super::{Geometry, Resident, ShapeRow};
 use crate::{Jobs, Result};
 
-/// `POINTS_PER_THREAD` of `runtime/measure.wgsl`.
-const POINTS_PER_THREAD: u32 = 16;
+const POINTS_PER_THREAD: u32 =
+    primrow_shaders::constant!(POINTS_PER_THREAD, "runtime/measure.wgsl");
 
 /// A box that any point grows, as `runtime/bounds.wgsl` stores one.
 const EMPTY_BOUNDS: [u32; 8] = [u32::MAX, u32::MAX, u32::MAX, 0, 0, 0, 0, 0];
