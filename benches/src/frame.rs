@@ -36,7 +36,7 @@ pub struct Report {
     pub worst_frame_ms: f64,
     /// The processor's part of a frame, from the change of time until it is recorded.
     pub cpu_ms: f64,
-    /// The device memory that drawing adds to that of the scene, in megabytes.
+    /// The device memory that drawing adds to that of the geometry, textures included, in megabytes.
     pub drawing_mb: f64,
     /// The parts of a frame by the clock.
     pub phases: PhaseTimes,

@@ -7,6 +7,7 @@ use primrow::render::Picture;
 use primrow_viewer::Options;
 
 use crate::output::Outputs;
+use crate::render::TextureFlags;
 use crate::render::still::write_color;
 use crate::session::{self, SceneFlags};
 
@@ -31,6 +32,8 @@ pub struct View {
     /// Draws every strand, however small its groom is in the picture
     #[arg(long)]
     all_strands: bool,
+    #[command(flatten)]
+    textures: TextureFlags,
     /// Runs under Vulkan's validation layers, and fails on closing if they said anything
     #[arg(long)]
     validate: bool,
@@ -45,6 +48,7 @@ impl View {
         options.setup = self.scene.setup();
         options.camera = self.camera.as_deref().map(Into::into);
         options.all_strands = self.all_strands;
+        options.texture_budget = self.textures.budget();
         options.device = self.scene.device.device;
         options.validate = self.validate;
         Ok(primrow_viewer::run(&self.file, options)?)

@@ -71,7 +71,12 @@ impl ImageDesc {
 
     /// The size of one layer of a level, tightly packed.
     fn bytes(&self, level: u32) -> Result<u64> {
+        let extent = self.extent(level);
         let texel = match self.format {
+            Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => {
+                let [across, down] = [extent.width, extent.height].map(|side| side.div_ceil(4));
+                return Ok(u64::from(across) * u64::from(down) * 16);
+            }
             Format::R8_UNORM | Format::R8_SRGB => 1,
             Format::R8G8_UNORM | Format::R16_UNORM | Format::R16_SFLOAT | Format::D16_UNORM => 2,
             Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB => 4,
@@ -81,7 +86,6 @@ impl ImageDesc {
             Format::R32G32B32A32_SFLOAT | Format::R32G32B32A32_UINT => 16,
             other => return Err(Error::Misuse(format!("{other:?} images can't be transferred"))),
         };
-        let extent = self.extent(level);
         Ok(u64::from(extent.width) * u64::from(extent.height) * texel)
     }
 
@@ -211,7 +215,8 @@ impl Gpu {
         Ok(image)
     }
 
-    /// Queues an upload of tightly packed rows, top first, to one level of one layer.
+    /// Queues an upload of tightly packed rows, top first, to one level of one layer. Those of a
+    /// BC7 image are rows of blocks.
     pub fn write_image(&self, image: &Image, level: u32, layer: u32, texels: &[u8]) -> Result<()> {
         let desc = image.desc();
         image.require(Usage::TRANSFER_DST)?;

@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 use glam::{DVec2, DVec3};
 use primrow_bridge::ShapeId;
-use primrow_gpu::{Readback, Submitter};
+use primrow_gpu::{Frame, Readback, Submitter};
 use primrow_runtime::{Error, Result, Runtime, ShapeRow};
 use primrow_scene::Path;
 
+use crate::look::Demand;
 use crate::rows::{self, RowSet, Rows};
 use crate::{Extent, Renderer, Settings};
 
@@ -94,7 +95,8 @@ pub trait Rendering: sealed::Sealed {
     /// The renderer's settings, to change.
     fn render_settings(&mut self) -> Result<&mut Settings>;
 
-    /// Draws, and starts bringing the picture back.
+    /// Draws, and starts bringing the picture back. Where many textures are yet to be loaded, it
+    /// first runs frames that upload a part of them each, which bounds the host memory that takes.
     fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture>;
 
     /// Finds what shows at a pixel, counted from the top left. It waits for the device.
@@ -121,7 +123,7 @@ impl Rendering for Runtime {
 
     fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture> {
         frame_deformed_scene(self, submitter)?;
-        let frame = with_settings(self, |it| it.paused = false, |it| it.frame(submitter.begin()?))?;
+        let frame = with_settings(self, |it| it.paused = false, |it| draw(it, submitter))?;
         let renderer = renderer(self)?;
         let size = renderer.settings.size;
         let color = frame.read_image(renderer.color().expect("a frame that isn't paused draws"))?;
@@ -156,7 +158,9 @@ impl Rendering for Runtime {
     }
 
     fn extent(&mut self, submitter: &mut Submitter, roots: &[Path]) -> Result<Option<Extent>> {
-        with_settings(self, |it| it.paused = true, |runtime| runtime.run(submitter))?;
+        let run =
+            |runtime: &mut Runtime| with_demand(runtime, Demand::Nothing, |it| it.run(submitter));
+        with_settings(self, |it| it.paused = true, run)?;
         let (bridge, geometry) = (self.bridge(), self.geometry());
 
         let mut boxes = Vec::new();
@@ -210,6 +214,29 @@ fn with_settings<T>(
     let outcome = work(runtime);
     *runtime.render_settings()? = original;
     outcome
+}
+
+/// Runs `work` with no more of the textures read than `demand` says.
+fn with_demand<T>(
+    runtime: &mut Runtime,
+    demand: Demand,
+    work: impl FnOnce(&mut Runtime) -> Result<T>,
+) -> Result<T> {
+    renderer(runtime)?.demand = Some(demand);
+    let outcome = work(runtime);
+    renderer(runtime)?.demand = None;
+    outcome
+}
+
+/// Records a frame that draws, after as many as it takes to load the textures a batch at a time.
+fn draw(runtime: &mut Runtime, submitter: &mut Submitter) -> Result<Frame> {
+    loop {
+        let frame = with_demand(runtime, Demand::Batch, |it| it.frame(submitter.begin()?))?;
+        if !renderer(runtime)?.materials.is_loading() {
+            return Ok(frame);
+        }
+        submitter.submit(frame)?;
+    }
 }
 
 /// A frame can't wait for the device, so by itself it frames the authored points.

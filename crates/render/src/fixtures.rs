@@ -15,7 +15,7 @@ use primrow_scene::{Container, Path, SceneView, Token};
 
 use crate::Camera;
 use crate::cache::Cache;
-use crate::look::{ColorSpace, DomeImages, Light, TextureKey, emission};
+use crate::look::{ColorSpace, DomeImages, Light, TextureError, TextureKey, emission};
 
 /// The most lights that shine at once, domes aside. The brightest are kept.
 pub const MAX_LIGHTS: usize = 16;
@@ -54,9 +54,12 @@ impl Manager for FixtureManager {
     }
 }
 
+type LoadedDome = Result<DomeImages, TextureError>;
+
 /// The dome light that has an image.
 pub(crate) struct Dome {
-    pub images: Arc<Result<DomeImages, String>>,
+    pub images: Arc<LoadedDome>,
+    key: TextureKey,
     pub axes: DMat3,
     pub color: Vec3,
 }
@@ -84,9 +87,9 @@ pub(crate) struct Fixtures {
     /// In the order of a traversal.
     pub camera_paths: Vec<Path>,
     pub lighting: Lighting,
-    domes: Cache<TextureKey, Result<DomeImages, String>>,
+    domes: Cache<TextureKey, LoadedDome>,
     /// Images that failed, held so that they aren't tried again in every frame.
-    failed: Vec<Arc<Result<DomeImages, String>>>,
+    failed: Vec<Arc<LoadedDome>>,
 }
 
 impl Fixtures {
@@ -113,7 +116,8 @@ impl Fixtures {
         let mut all: Vec<_> = query.iter(cx.world).collect();
         all.sort_by_cached_key(|(info, ..)| info.path.to_string());
 
-        let _held = (std::mem::take(&mut self.lighting), std::mem::take(&mut self.failed));
+        let earlier = std::mem::take(&mut self.lighting).dome;
+        let _held = std::mem::take(&mut self.failed);
         self.cameras.clear();
         for (info, Fixture(data), transform, visibility) in all {
             let world = transform.world();
@@ -124,7 +128,7 @@ impl Fixtures {
                     .map_err(|cause| format!("{cause}, so the camera can't be used")),
                 _ if visibility.is_in_prototype() => Err("instanced lights don't shine".to_owned()),
                 _ if !visibility.is_visible() => Ok(()),
-                types::DOME_LIGHT => self.add_dome(cx.gpu, data, world)?,
+                types::DOME_LIGHT => self.add_dome(cx.gpu, data, world, earlier.as_ref())?,
                 kind => self.add_light(Light::read(kind, data, world)),
             };
             cx.bridge.warnings_mut().set(info.path, TOPIC, outcome.err());
@@ -150,6 +154,7 @@ impl Fixtures {
         gpu: &primrow_gpu::Gpu,
         data: &Container,
         world: &DAffine3,
+        earlier: Option<&Dome>,
     ) -> Result<Result<(), String>> {
         let color = emission(types::DOME_LIGHT, data);
         if !color.is_finite() {
@@ -164,16 +169,23 @@ impl Fixtures {
         }
 
         let key = TextureKey::new(&*file, ColorSpace::Auto);
-        let images = self.domes.get_or_make(key, || DomeImages::load(gpu, &*file))?;
-        if let Err(cause) = &*images {
-            self.lighting.ambient += color;
-            self.failed.push(images.clone());
-            return Ok(Err(format!("the texture {} {cause}, so the dome is plain", file.name())));
+        let loaded = self.domes.get_or_make(key.clone(), || DomeImages::load(gpu, &*file))?;
+        let mut images = loaded.clone();
+        let mut outcome = Ok(());
+        if let Err(cause) = &*loaded {
+            self.failed.push(loaded.clone());
+            let problem = format!("the texture {} {cause}", file.name());
+            let Some(last_good) = earlier.filter(|dome| dome.key.is_same_file(&key)) else {
+                self.lighting.ambient += color;
+                return Ok(Err(format!("{problem}, so the dome is plain")));
+            };
+            images = last_good.images.clone();
+            outcome = Err(format!("{problem}, so its last good image stays"));
         }
         let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
         let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| axis.normalize_or_zero());
-        self.lighting.dome = Some(Dome { images, axes: DMat3::from_cols(x, y, z), color });
-        Ok(Ok(()))
+        self.lighting.dome = Some(Dome { images, key, axes: DMat3::from_cols(x, y, z), color });
+        Ok(outcome)
     }
 
     /// Keeps the brightest lights, and says so if there were more.

@@ -9,7 +9,7 @@ use primrow_scene::schema::{globals, types};
 
 use crate::draw::{Canvas, Looks, Shot, StrandJobs};
 use crate::fixtures::Fixtures;
-use crate::look::Materials;
+use crate::look::{Demand, Materials};
 use crate::pass::{Entry, PassList};
 use crate::rows::{RowSet, Rows};
 use crate::{Camera, Extent, FramePass, Settings, View};
@@ -22,7 +22,9 @@ pub struct Renderer {
     /// What the next frame draws.
     pub settings: Settings,
     fixtures: Fixtures,
-    materials: Materials,
+    pub(crate) materials: Materials,
+    /// What the next frame needs of the textures, where that is less than the settings imply.
+    pub(crate) demand: Option<Demand>,
     pub(crate) looks: Looks,
     pub(crate) strands: StrandJobs,
     passes: PassList,
@@ -173,9 +175,15 @@ impl Stage for Renderer {
         }
         self.follow_rows(cx);
 
+        let implied = if self.settings.paused { Demand::Warnings } else { Demand::Everything };
+        // The other half is for geometry, the picture's own images and other programs.
+        let budget = self.settings.texture_budget.unwrap_or(cx.gpu.device().memory_bytes() / 2);
+        self.looks.hold_materials(cx, &mut self.materials);
+        let regrouped = self.materials.follow(cx, self.demand.unwrap_or(implied), budget)?;
+
         // A scene of meshes alone is spared the search through its rows.
         let had_strands = self.looks.has_strands();
-        let has_kinds_changed = self.looks.follow(cx, &mut self.materials)?;
+        let has_kinds_changed = self.looks.follow(cx, &self.materials, &regrouped)?;
         if self.looks.has_strands() {
             self.strands.follow(cx, has_kinds_changed || !had_strands);
         } else if had_strands {
@@ -193,7 +201,7 @@ impl Stage for Renderer {
             return Ok(());
         }
         self.shown = None;
-        if self.settings.paused {
+        if self.settings.paused || self.materials.is_loading() {
             return Ok(());
         }
 

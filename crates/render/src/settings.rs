@@ -43,8 +43,13 @@ pub struct Settings {
     pub selection: Vec<Path>,
     /// Whether a [`Picture`](crate::Picture) comes with depths and prim ids.
     pub ids: bool,
-    /// Whether frames only follow the scene, and leave the image as it is.
+    /// Whether frames only follow the scene, and leave the image as it is. New textures are checked
+    /// for faults, and wait for the first picture to be put on the device.
     pub paused: bool,
+    /// The most device memory that the textures of materials take, in bytes; by default, half of
+    /// the device's. Past it they are compressed, if the device can read that. If that is not
+    /// enough, the largest lose their top mip levels, with a warning.
+    pub texture_budget: Option<u64>,
 }
 
 impl Settings {
@@ -62,6 +67,7 @@ impl Settings {
             selection: Vec::new(),
             ids: false,
             paused: false,
+            texture_budget: None,
         }
     }
 

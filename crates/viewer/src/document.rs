@@ -68,13 +68,16 @@ impl Document {
         name: PathBuf,
         options: &OpenOptions,
         setup: &Setup,
+        texture_budget: Option<u64>,
         device: &Device,
         report: &dyn Fn(Progress),
     ) -> Result<Self> {
         let (file, restructured) = (SceneFile::open(&name, options)?, Arc::default());
         file.index().observers().add(&restructured);
         let mut runtime = setup.runtime(file.index(), device)?;
-        runtime.add_stage(Renderer::new(Settings::new([64, 64])))?;
+        let mut settings = Settings::new([64, 64]);
+        settings.texture_budget = texture_budget;
+        runtime.add_stage(Renderer::new(settings))?;
         runtime.gpu().set_timing(true);
 
         let mut document = Self {
@@ -96,14 +99,14 @@ impl Document {
             stats: Stats::default(),
             timings: Vec::new(),
         };
-        let steps =
-            [("Sending the scene to the GPU", 0.5, true), ("Preparing to draw", 0.8, false)];
-        for (step, share, is_paused) in steps {
-            report((step, share));
-            document.settings().paused = is_paused;
-            document.update()?;
-            document.submitter.finish()?;
-        }
+        // Neither reads more textures at once than it must.
+        report(("Sending the scene to the GPU", 0.5));
+        document.runtime.extent(&mut document.submitter, &[Path::ROOT])?;
+        report(("Preparing to draw", 0.8));
+        document.runtime.capture(&mut document.submitter)?;
+        document.stats = document.runtime.stats();
+        document.update()?;
+        document.submitter.finish()?;
 
         document.wants_framing = document.renderer().cameras().is_empty();
         let is_authored = |top: &Path| {

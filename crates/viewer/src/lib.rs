@@ -38,6 +38,8 @@ pub struct Options {
     pub camera: Option<Path>,
     /// Whether every strand is drawn, however small its groom is in the picture.
     pub all_strands: bool,
+    /// The device memory for textures, as in [`Settings`](primrow::render::Settings).
+    pub texture_budget: Option<u64>,
     /// How each file's runtime is wired.
     pub setup: Setup,
     /// The device's index, or a part of its name.
@@ -52,7 +54,16 @@ impl Options {
     /// The defaults.
     pub fn new(save_picture: SavePicture) -> Self {
         let (open, camera, setup, device, validate) = Default::default();
-        Self { open, camera, all_strands: false, setup, device, validate, save_picture }
+        Self {
+            open,
+            camera,
+            all_strands: false,
+            texture_budget: None,
+            setup,
+            device,
+            validate,
+            save_picture,
+        }
     }
 }
 

@@ -45,9 +45,15 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn open(file: PathBuf, options: OpenOptions, setup: Setup, device: Device) -> Self {
+    pub fn open(
+        file: PathBuf,
+        options: OpenOptions,
+        setup: Setup,
+        texture_budget: Option<u64>,
+        device: Device,
+    ) -> Self {
         Self::spawn("Reading the file", move |report| {
-            Document::open(file, &options, &setup, &device, report).map(Some)
+            Document::open(file, &options, &setup, texture_budget, &device, report).map(Some)
         })
     }
 

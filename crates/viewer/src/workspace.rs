@@ -46,6 +46,7 @@ impl Workspace {
                 file,
                 options.open.clone(),
                 options.setup.clone(),
+                options.texture_budget,
                 device.clone(),
             )),
             document: None,
@@ -150,7 +151,13 @@ impl Workspace {
         };
         let mut setup = self.options.setup.clone();
         setup.purposes = document.purposes;
-        Some(Task::open(file, OpenOptions::default(), setup, self.device.clone()))
+        Some(Task::open(
+            file,
+            OpenOptions::default(),
+            setup,
+            self.options.texture_budget,
+            self.device.clone(),
+        ))
     }
 
     fn finish_task(&mut self) -> Result<()> {

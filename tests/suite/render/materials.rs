@@ -9,17 +9,24 @@ use primrow::render::MAX_TEXTURE_SIZE;
 
 use super::{Studio, card, flat};
 
-const RED: [u8; 4] = [255, 0, 0, 255];
-const GREEN: [u8; 4] = [0, 255, 0, 255];
-const BLUE: [u8; 4] = [0, 0, 255, 255];
+pub const RED: [u8; 4] = [255, 0, 0, 255];
+pub const GREEN: [u8; 4] = [0, 255, 0, 255];
+pub const BLUE: [u8; 4] = [0, 0, 255, 255];
 const GREY: [u8; 4] = [128, 128, 128, 255];
 const BLACK: [u8; 4] = [0, 0, 0, 255];
 
-const DARK: &str = "def DistantLight \"Off\" {\nfloat inputs:intensity = 0\n}\n";
+pub const DARK: &str = "def DistantLight \"Off\" {\nfloat inputs:intensity = 0\n}\n";
 const WHOLE: [f64; 4] = [0.0, 0.0, 64.0, 64.0];
 
 /// A card with a material of its own, whose inputs may connect to `<../Texture>`.
-fn surface(name: &str, place: [f64; 4], z: f64, inputs: &str, texture: &str, uv: &str) -> String {
+pub fn surface(
+    name: &str,
+    place: [f64; 4],
+    z: f64,
+    inputs: &str,
+    texture: &str,
+    uv: &str,
+) -> String {
     let inputs = inputs.replace("<../", &format!("</{name}/Look/"));
     let material = format!(
         r#"rel material:binding = </{name}/Look>
@@ -50,7 +57,7 @@ fn surface(name: &str, place: [f64; 4], z: f64, inputs: &str, texture: &str, uv:
 }
 
 /// A card over the whole picture that emits a texture.
-fn emitting(texture: &str, uv: &str) -> String {
+pub fn emitting(texture: &str, uv: &str) -> String {
     let inputs = "color3f inputs:emissiveColor.connect = <../Texture.outputs:rgb>";
     surface("Card", WHOLE, 0.0, inputs, texture, uv) + DARK
 }

@@ -9,6 +9,7 @@ mod materials;
 mod meshes;
 mod passes;
 mod strands;
+mod textures;
 
 use std::fs;
 

@@ -9,6 +9,7 @@ use primrow::render::Settings;
 use primrow_benches::{frame, head};
 
 use super::report::ReportFlags;
+use crate::render::TextureFlags;
 use crate::session::SceneFlags;
 
 const MAX_STRANDS: i64 = MAX_POINTS as i64 / head::POINTS as i64;
@@ -37,6 +38,8 @@ pub struct Frame {
     #[arg(long)]
     all_strands: bool,
     #[command(flatten)]
+    textures: TextureFlags,
+    #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
     scene: SceneFlags,
@@ -49,6 +52,7 @@ impl Frame {
         let mut settings = Settings::new(self.size);
         settings.shadows = !self.no_shadows;
         settings.all_strands = self.all_strands;
+        settings.texture_budget = self.textures.budget();
 
         if let Some(file) = &self.file {
             let options = self.scene.open_options(None);

@@ -87,6 +87,23 @@ struct PictureFlags {
     /// Uses the default lights, which follow the camera, instead of the scene's
     #[arg(long)]
     default_lights: bool,
+    #[command(flatten)]
+    textures: TextureFlags,
+}
+
+#[derive(Args)]
+pub struct TextureFlags {
+    /// The device memory for textures, in units of 2^20 bytes. Past it they are compressed, and
+    /// then made smaller [default: half of the device's]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..))]
+    texture_budget: Option<u32>,
+}
+
+impl TextureFlags {
+    /// In bytes.
+    pub fn budget(&self) -> Option<u64> {
+        self.texture_budget.map(|mebibytes| u64::from(mebibytes) << 20)
+    }
 }
 
 impl PictureFlags {
@@ -99,6 +116,7 @@ impl PictureFlags {
         settings.shadows = !self.no_shadows;
         settings.all_strands = self.all_strands;
         settings.scene_lights = !self.default_lights;
+        settings.texture_budget = self.textures.budget();
         settings
     }
 }

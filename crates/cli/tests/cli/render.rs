@@ -136,6 +136,35 @@ fn the_draw_benchmark_compares_two_pictures_of_the_same_cubes() {
 }
 
 #[test]
+fn textures_over_their_budget_are_reduced_with_a_warning() {
+    let look = r#"def Cube "Box" (apiSchemas = ["MaterialBindingAPI"]) {
+        rel material:binding = </Look>
+    }
+    def Material "Look" {
+        token outputs:surface.connect = </Look/Surface.outputs:surface>
+        def Shader "Surface" {
+            uniform token info:id = "UsdPreviewSurface"
+            color3f inputs:diffuseColor.connect = </Look/Map.outputs:rgb>
+        }
+        def Shader "Map" {
+            uniform token info:id = "UsdUVTexture"
+            asset inputs:file = @map.png@
+        }
+    }"#;
+    let folder = folder_with(&format!("#usda 1.0\n{look}"));
+    RgbaImage::new(1024, 1024).save(folder.path().join("map.png")).unwrap();
+    render(&folder, &["--texture-budget", "6"]);
+
+    let within = |budget| {
+        primrow(&folder, &["render", "a.usda", "--size", "8x8", "--texture-budget", budget])
+    };
+    let reduced = within("1");
+    assert_eq!((reduced.status, reduced.stderr.lines().count()), (0, 1), "{}", reduced.stderr);
+    assert!(reduced.stderr.contains("budget is 1 MB"), "{}", reduced.stderr);
+    assert_eq!(within("0").status, 2);
+}
+
+#[test]
 fn inspect_has_the_warnings_of_a_render() {
     let dome = "def DomeLight \"Sky\" {\nasset inputs:texture:file = @a.usda@\n}\n";
     let folder = folder_with(&[SCENE, dome, "def Volume \"Smoke\" {}"].concat());

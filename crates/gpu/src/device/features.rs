@@ -37,14 +37,15 @@ impl Features {
         self
     }
 
-    /// These features, and those of `offered` that primrow can do without but is faster with:
-    /// 64-bit atomics on buffers.
+    /// These features, and those of `offered` that primrow can do without but is better with:
+    /// 64-bit atomics on buffers, and block-compressed textures.
     #[must_use]
     pub fn with_optional(mut self, offered: &Self) -> Self {
         if offered.has_int64_atomics() {
             self.core.shader_int64 = vk::TRUE;
             self.vulkan12.shader_buffer_int64_atomics = vk::TRUE;
         }
+        self.core.texture_compression_bc |= offered.core.texture_compression_bc;
         self
     }
 

@@ -86,6 +86,8 @@ struct Shared {
     adapter: vk::PhysicalDevice,
     properties: vk::PhysicalDeviceProperties,
     has_int64_atomics: bool,
+    has_block_compression: bool,
+    memory_bytes: u64,
     queue_families: Vec<u32>,
     state: Mutex<State>,
     allocator: Mutex<Box<dyn Allocator>>,
@@ -135,6 +137,12 @@ impl Device {
             return Err(Error::Unsupported(lacking));
         }
 
+        // SAFETY: as above.
+        let memory = unsafe { host.instance.get_physical_device_memory_properties(host.adapter) };
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let memory_bytes = local.map(|heap| heap.size).max().unwrap_or(0);
+
         let allocator = match host.allocator.take() {
             Some(allocator) => allocator,
             None => Box::new(DefaultAllocator::new(&host)?),
@@ -145,6 +153,8 @@ impl Device {
             adapter: host.adapter,
             properties,
             has_int64_atomics: host.features.has_int64_atomics(),
+            has_block_compression: host.features.core.texture_compression_bc == vk::TRUE,
+            memory_bytes,
             queue_families: host.queue_families,
             state: Mutex::default(),
             allocator: Mutex::new(allocator),
@@ -185,6 +195,16 @@ impl Device {
     /// Whether kernels may call `atomic_max_u64`: see [`Features::with_optional`].
     pub fn has_int64_atomics(&self) -> bool {
         self.0.has_int64_atomics
+    }
+
+    /// Whether images may have the BC formats: see [`Features::with_optional`].
+    pub fn has_block_compression(&self) -> bool {
+        self.0.has_block_compression
+    }
+
+    /// The size of the device's own memory, in use or not.
+    pub fn memory_bytes(&self) -> u64 {
+        self.0.memory_bytes
     }
 
     /// Reports that the frames up to `value` have finished: frees what they held, and wakes their

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use primrow_bridge::geometry::{Basis, ContentId, Shape, Topology, Wrap};
 use primrow_bridge::{DirtySet, ShapeId};
 use primrow_gpu::{Block, Gpu};
@@ -63,27 +64,44 @@ impl Looks {
         }
     }
 
-    /// Follows the shapes and the materials that changed. Says whether any id has gone straight
-    /// from a mesh to strands or back, which no row shows.
-    pub fn follow(&mut self, cx: &mut Resolve<'_>, materials: &mut Materials) -> Result<bool> {
+    /// Tells `materials` which of them the shapes that changed use now.
+    pub fn hold_materials(&mut self, cx: &mut Resolve<'_>, materials: &mut Materials) {
         let len = cx.bridge.shapes().table_len();
         self.looks.resize_with(len as usize, Look::default);
-        let ids = |set: &DirtySet| set.ranges(len).into_iter().flatten().filter_map(ShapeId::new);
 
-        // All is held before anything is released, so that no texture loads twice.
-        for id in ids(cx.geometry.changed()) {
+        // All is held before anything is released, so that no material is read twice.
+        for id in ids(cx.geometry.changed(), len) {
             material_paths(cx.geometry, id).for_each(|path| materials.hold(path));
         }
-        let mut everything = DirtySet::default();
-        if materials.follow(cx)? {
-            everything.insert_all();
+        for id in ids(cx.geometry.changed(), len) {
+            let parts = &self.looks[id.index() as usize].parts;
+            parts.iter().for_each(|&(path, _)| materials.release(path, cx.bridge));
         }
-        let changed = cx.geometry.changed();
-        let dirty = if everything.is_empty() { changed } else { &everything };
+    }
 
-        let mut released = Vec::new();
+    /// Follows the shapes that changed, and those whose material is among `regrouped`. Says whether
+    /// any id has gone straight from a mesh to strands or back, which no row shows.
+    pub fn follow(
+        &mut self,
+        cx: &Resolve<'_>,
+        materials: &Materials,
+        regrouped: &HashSet<Path>,
+    ) -> Result<bool> {
+        let len = self.looks.len() as u32;
+        let mut dirty = cx.geometry.changed();
+        let mut widened = DirtySet::default();
+        if !regrouped.is_empty() {
+            for (index, look) in (0..).zip(&self.looks) {
+                let mut paths = look.parts.iter().map(|(path, _)| path);
+                if dirty.contains(index) || paths.any(|path| regrouped.contains(path)) {
+                    widened.insert(index);
+                }
+            }
+            dirty = &widened;
+        }
+
         let mut has_kinds_changed = false;
-        for id in ids(dirty) {
+        for id in ids(dirty, len) {
             let new = self.build(cx.gpu, cx.geometry, id, materials)?;
             self.flat_shapes += usize::from(new.is_flat);
             let is_mesh = new.is_mesh;
@@ -91,11 +109,7 @@ impl Looks {
             has_kinds_changed |= old.is_mesh.zip(is_mesh).is_some_and(|(old, new)| old != new);
             self.flat_shapes -= usize::from(old.is_flat);
             old.parts.iter().for_each(|&(_, bin)| self.bins.leave(bin));
-            if changed.contains(id.index()) {
-                released.extend(old.parts.iter().map(|&(path, _)| path));
-            }
         }
-        released.into_iter().for_each(|path| materials.release(path, cx.bridge));
         self.rows.sync(cx.gpu, len, dirty, |id| self.looks[id as usize].row)?;
         Ok(has_kinds_changed)
     }
@@ -175,6 +189,10 @@ impl Looks {
         }
         Ok(look)
     }
+}
+
+fn ids(set: &DirtySet, len: u32) -> impl Iterator<Item = ShapeId> + use<> {
+    set.ranges(len).into_iter().flatten().filter_map(ShapeId::new)
 }
 
 /// The material of each part of a shape.

@@ -8,7 +8,7 @@ use image::{DynamicImage, GenericImageView, Rgb32FImage};
 use primrow_gpu::{Error, Gpu, Image, vk};
 use primrow_scene::Asset;
 
-use super::texture::{self, ColorSpace};
+use super::texture::{self, ColorSpace, TextureError};
 
 /// Irradiance varies so slowly that filtering hides the texels of an image this small.
 const MATTE_SIZE: [u32; 2] = [32, 16];
@@ -21,7 +21,7 @@ pub(crate) struct DomeImages {
 }
 
 impl DomeImages {
-    pub fn load(gpu: &Gpu, file: &dyn Asset) -> Result<Result<Self, String>, Error> {
+    pub fn load(gpu: &Gpu, file: &dyn Asset) -> Result<Result<Self, TextureError>, Error> {
         let upload = |picture: &Rgb32FImage| {
             let texel = |[r, g, b]: [f32; 3]| [r, g, b, 1.0].map(f16::from_f32);
             let texels: Vec<_> = picture.pixels().map(|pixel| texel(pixel.0)).collect();
@@ -36,11 +36,9 @@ impl DomeImages {
 }
 
 fn linear(picture: DynamicImage) -> Rgb32FImage {
-    let is_srgb = texture::is_srgb(&picture, ColorSpace::Auto);
-    let table: [f32; 256] = std::array::from_fn(|code| match code as f32 / 255.0 {
-        value @ ..=0.04045 => value / 12.92,
-        value => ((value + 0.055) / 1.055).powf(2.4),
-    });
+    let is_srgb = ColorSpace::Auto.is_srgb(&picture);
+    let table: [f32; 256] =
+        std::array::from_fn(|code| texture::srgb_to_linear(code as f32 / 255.0));
     if is_srgb {
         let decode =
             |x, y| [0, 1, 2].map(|c| table[usize::from(picture.get_pixel(x, y)[c])]).into();

@@ -11,4 +11,4 @@ pub(crate) use light::{Light, LightRow, emission};
 pub(crate) use materials::{Maps, Materials};
 pub(crate) use surface::MAPS;
 pub use texture::MAX_TEXTURE_SIZE;
-pub(crate) use texture::{ColorSpace, TextureKey, with_mips};
+pub(crate) use texture::{ColorSpace, Demand, TextureError, TextureKey, with_mips};

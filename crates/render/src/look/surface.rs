@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use primrow_gpu::vk::SamplerAddressMode as Wrap;
 use primrow_scene::schema::{material as fields, primvars};
 use primrow_scene::{Asset, Container, DataSource, Locator, Token};
 use primrow_shaders::{constant, record};
 
-use super::texture::{ColorSpace, Texture, TextureKey};
+use super::texture::{ColorSpace, TextureKey, Textures};
 
 /// The most textures in one material. Inputs that read one image in one way count once.
 pub(crate) const MAPS: usize = 6;
@@ -72,7 +71,7 @@ impl Surface {
     }
 
     /// Reads a material. One with no surface shows display colour and opacity.
-    pub fn read(data: &Container, textures: &HashMap<TextureKey, Arc<Texture>>) -> Self {
+    pub fn read(data: &Container, textures: &Textures) -> Self {
         let mut surface =
             Self { row: MaterialRow::default(), maps: Vec::new(), problems: Vec::new() };
         if data.source(fields::SURFACE).is_none() {
@@ -114,29 +113,33 @@ impl Surface {
         }
     }
 
-    fn read_node(
-        &mut self,
-        input: Input,
-        node: &Container,
-        textures: &HashMap<TextureKey, Arc<Texture>>,
-    ) {
+    fn read_node(&mut self, input: Input, node: &Container, textures: &Textures) {
         let fallback = node.get(fields::FALLBACK);
         let Some((file, space)) = file_of(node, input.locator) else {
             self.set(input, fallback);
             return self.read_primvar(input, node.get(fields::PRIMVAR));
         };
 
-        let texture = TextureKey::new(&*file, space);
-        let outcome = match &*textures[&texture] {
-            Ok(_) => self.read_texture(input, node, texture),
-            Err(cause) => Err(cause.clone()),
-        };
-        if let Err(cause) = outcome {
-            self.set(input, fallback.map(|value| Vec4::from(channels(node).map(|c| value[c]))));
-            let problem = format!("the texture {} {cause}, so its fallback is used", file.name());
-            if !self.problems.contains(&problem) {
-                self.problems.push(problem);
+        let key = TextureKey::new(&*file, space);
+        let texture = textures.get(&key);
+        let cause = match &texture.error {
+            Some(error) if texture.image.is_none() => error.to_string(),
+            _ if !self.read_texture(input, node, key) => {
+                format!("is past the limit of {MAPS} in a material")
             }
+            Some(error) => {
+                return self.warn(&*file, &format!("{error}, so its last good image stays"));
+            }
+            None => return,
+        };
+        self.set(input, fallback.map(|value| Vec4::from(channels(node).map(|c| value[c]))));
+        self.warn(&*file, &format!("{cause}, so its fallback is used"));
+    }
+
+    fn warn(&mut self, file: &dyn Asset, words: &str) {
+        let problem = format!("the texture {} {words}", file.name());
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
         }
     }
 
@@ -157,18 +160,14 @@ impl Surface {
         }
     }
 
-    fn read_texture(
-        &mut self,
-        input: Input,
-        node: &Container,
-        texture: TextureKey,
-    ) -> Result<(), String> {
+    /// Says whether the material has room for it.
+    fn read_texture(&mut self, input: Input, node: &Container, texture: TextureKey) -> bool {
         let wrap = [fields::WRAP_S, fields::WRAP_T].map(|field| wrap_mode(node.get(field)));
         let (map, transform) = (Map { texture, wrap }, uv_transform(node));
         let mut known = self.maps.iter().zip(self.row.uv_transforms);
         let slot = known.position(|other| other == (&map, transform)).unwrap_or(self.maps.len());
         if slot == MAPS {
-            return Err(format!("is past the limit of {MAPS} in a material"));
+            return false;
         }
         if slot == self.maps.len() {
             self.maps.push(map);
@@ -183,7 +182,7 @@ impl Surface {
             self.row.source[word] = (4 * slot + channel) as u32;
         }
         self.row.flags |= if input.word == NORMAL { HAS_NORMAL_MAP } else { 0 };
-        Ok(())
+        true
     }
 }
 

@@ -1,0 +1,114 @@
+//! Reads image files.
+
+use std::io::{self, Cursor};
+
+use image::ColorType::{Rgb8, Rgb16, Rgba8, Rgba16};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
+use primrow_gpu::Error;
+use primrow_scene::Asset;
+
+/// The most texels along a side of a texture. A larger one is refused from its header alone.
+pub const MAX_TEXTURE_SIZE: u32 = 16_384;
+
+/// How a file's numbers turn into light.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ColorSpace {
+    /// sRGB if the file has colour in whole numbers; raw if it is grey, or has floats.
+    Auto,
+    Raw,
+    Srgb,
+}
+
+impl ColorSpace {
+    pub fn is_srgb(self, picture: &DynamicImage) -> bool {
+        match self {
+            Self::Auto => matches!(picture.color(), Rgb8 | Rgba8 | Rgb16 | Rgba16),
+            space => space == Self::Srgb,
+        }
+    }
+}
+
+/// Why a file gives no texture, in words that follow its name.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TextureError {
+    #[error("can't be read ({0})")]
+    Unreadable(#[from] io::Error),
+    #[error("is not PNG, JPEG or Radiance HDR")]
+    UnknownFormat,
+    #[error("is corrupt ({})", .0.to_string().trim_end())]
+    Corrupt(ImageError),
+    #[error("is corrupt (it ends before its image does)")]
+    Truncated,
+    #[error("is {0}×{1}, past the limit of {MAX_TEXTURE_SIZE} a side")]
+    PastLimit(u32, u32),
+    #[error("is empty")]
+    Empty,
+    #[error("is too large ({0})")]
+    TooLarge(Error),
+}
+
+impl From<ImageError> for TextureError {
+    fn from(error: ImageError) -> Self {
+        match error {
+            ImageError::Unsupported(_) => Self::UnknownFormat,
+            other => Self::Corrupt(other),
+        }
+    }
+}
+
+/// The width and the height, from the header.
+pub(super) fn measure(file: &dyn Asset) -> Result<[u32; 2], TextureError> {
+    Ok(open(file.read()?)?.dimensions().into())
+}
+
+pub(super) fn decode(file: &dyn Asset) -> Result<DynamicImage, TextureError> {
+    let bytes = file.read()?;
+    if is_truncated_jpeg(&bytes) {
+        return Err(TextureError::Truncated);
+    }
+    Ok(DynamicImage::from_decoder(open(bytes)?)?)
+}
+
+/// The decoder makes up the rest of a JPEG file that is cut short, and reports nothing.
+fn is_truncated_jpeg(bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+    let Some(mut rest) = bytes.strip_prefix(&[0xff, 0xd8]) else { return false };
+    // The segments before the first scan are skipped, since a thumbnail has an end of its own.
+    while let &[0xff, marker, high, low, ..] = rest
+        && !matches!(marker, START_OF_SCAN | 0xff)
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == END_OF_IMAGE)
+}
+
+/// Decodes a file for `upload`. The inner error says what is wrong with the file. The outer one is
+/// a fault of the device, which the next frame may not have.
+pub(crate) fn load_with<T>(
+    file: &dyn Asset,
+    upload: impl FnOnce(DynamicImage) -> Result<T, Error>,
+) -> Result<Result<T, TextureError>, Error> {
+    match decode(file).map(upload) {
+        Err(cause) => Ok(Err(cause)),
+        Ok(Err(error @ Error::Unsupported(_))) => Ok(Err(TextureError::TooLarge(error))),
+        Ok(uploaded) => uploaded.map(Ok),
+    }
+}
+
+fn open(bytes: Vec<u8>) -> Result<impl ImageDecoder, TextureError> {
+    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(u64::from(MAX_TEXTURE_SIZE).pow(2) * 16);
+    reader.limits(limits);
+
+    let decoder = reader.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    if width.max(height) > MAX_TEXTURE_SIZE {
+        return Err(TextureError::PastLimit(width, height));
+    }
+    if width.min(height) == 0 {
+        return Err(TextureError::Empty);
+    }
+    Ok(decoder)
+}
