@@ -17,6 +17,7 @@ use crate::{Cubes, Machine, PhaseTimes, Result, median_ms};
 
 const UPDATES: usize = 41;
 const PICTURES: usize = 5;
+const WHOLE_FRAMES: usize = 9;
 
 /// Medians over frames. Both ways of drawing have four samples in a pixel, and no shadow.
 #[derive(Clone, Debug, Serialize)]
@@ -41,15 +42,19 @@ pub struct Report {
     pub views: [Side; 2],
 }
 
-/// The device's times for one view.
+/// The times for one view: the device's, but for those of whole frames.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Side {
     /// `front`, from which the cubes are stored far to near, or `back`.
     pub view: &'static str,
-    /// Culling and sorting.
+    /// A whole frame by the clock, from the change of time until the picture is finished.
+    pub frame_ms: f64,
+    /// The same with the key light's shadow.
+    pub shadowed_frame_ms: f64,
+    /// Culling to the view, and sorting.
     pub cull_ms: f64,
-    /// Every pass of the picture.
+    /// Every pass of the picture, with the tests for occlusion that lie between its draws.
     pub draw_ms: f64,
     /// One instanced draw from the same buffers, with one matt light and no material.
     pub bare_ms: f64,
@@ -77,14 +82,22 @@ pub fn cubes(device: &Device, count: u32, moving: u32, size: [u32; 2]) -> Result
     runtime.add_stage(Renderer::new(settings))?;
     Timed::default().frame(None, runtime, submitter)?;
 
-    let mut update = Timed::default();
-    for _ in 0..UPDATES {
-        let (chosen, start) = (stirrer.choose(moving), Instant::now());
-        stirrer.stir(chosen);
-        update.frame(Some(("notify", start)), runtime, submitter)?;
-    }
+    let mut play = |runtime: &mut Runtime, submitter: &mut Submitter, frames| {
+        let mut timed = Timed::default();
+        for _ in 0..frames {
+            // An odd count of samples rounds down to the same picture, but is a change. So a scene
+            // in which nothing moves is drawn too.
+            runtime.render_settings()?.samples ^= 1;
+            let chosen = stirrer.choose(moving);
+            let start = Instant::now();
+            stirrer.stir(chosen);
+            timed.frame(Some(("notify", start)), runtime, submitter)?;
+        }
+        Ok(timed)
+    };
+    let update = play(runtime, submitter, UPDATES)?;
 
-    let mut side = |view, camera| draw_side(runtime, submitter, view, camera);
+    let mut side = |view, camera| draw_side(runtime, submitter, view, camera, &mut play);
     let views = [side("front", front)?, side("back", back)?];
     let mean = |time: fn(&Side) -> f64| time(&views[0]).midpoint(time(&views[1]));
     Ok(Report {
@@ -104,6 +117,7 @@ fn draw_side(
     submitter: &mut Submitter,
     view: &'static str,
     camera: Camera,
+    mut play: impl FnMut(&mut Runtime, &mut Submitter, usize) -> Result<Timed>,
 ) -> Result<Side> {
     let settings = runtime.render_settings()?;
     (settings.view, settings.paused) = (View::Free(camera), false);
@@ -118,12 +132,21 @@ fn draw_side(
             })?);
         }
     }
+    let mut whole_frame = |has_shadows| -> Result<f64> {
+        runtime.render_settings()?.shadows = has_shadows;
+        Ok(play(runtime, submitter, WHOLE_FRAMES)?.total_ms())
+    };
+    let shadowed_frame_ms = whole_frame(true)?;
+    let frame_ms = whole_frame(false)?;
+
     let picture = runtime.capture(submitter)?.wait(submitter)?;
     let (bare, bare_picture) = draw_bare(runtime, submitter, &camera, picture.size)?;
 
     let is_culling = |name: &str| ["fit", "cull"].contains(&name);
     Ok(Side {
         view,
+        frame_ms,
+        shadowed_frame_ms,
         cull_ms: median_of(&plain, is_culling),
         draw_ms: median_of(&plain, |name| !is_culling(name)),
         bare_ms: median_of(&bare, |_| true),

@@ -35,6 +35,9 @@ pub struct Settings {
     pub shadows: bool,
     /// Whether every strand is drawn, however small its groom is in the picture.
     pub all_strands: bool,
+    /// Whether a large scene is spared drawing the meshes that others hide, and those that fall
+    /// between the samples of a pixel. Only surfaces that coincide may then show differently.
+    pub occlusion_culling: bool,
     /// Whether the scene's lights are used. Without any, a rig follows the camera.
     pub scene_lights: bool,
     /// Whether prims that have a weight map show it, from blue at 0 to red at 1.
@@ -62,6 +65,7 @@ impl Settings {
             samples: 4,
             shadows: true,
             all_strands: false,
+            occlusion_culling: true,
             scene_lights: true,
             show_weights: false,
             selection: Vec::new(),

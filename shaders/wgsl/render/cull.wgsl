@@ -3,7 +3,7 @@
 // The rows of a shape fall into two lanes: opaque, and those with a display opacity below 1. Each
 // lane is sorted into slabs from near to far, so that the depth test spares most of the shading.
 
-#include "render/rows.wgsl"
+#include "render/phases.wgsl"
 
 // The lane of a workgroup's first row, which it counts in its own memory, and that lane's count and
 // then its start in each slab.
@@ -27,7 +27,8 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
     atomicStore(&uninit_counts[thread], 0u);
     var lane = 0u;
     var slab = 0u;
-    if row < scene.row_count {
+    let is_listed = row < scene.row_count && is_in_phase(row);
+    if is_listed || (thread == 0u && row < scene.row_count) {
         let instance = instance_at(row);
         let shape = shape_at(instance.shape);
         let view = load_View(scene.view);
@@ -36,7 +37,7 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
         if thread == 0u {
             uninit_lane = own_lane;
         }
-        if shape.points != 0u && is_in_view(volume, view.clip) {
+        if is_listed && shape.points != 0u && is_in_view(volume, view.clip) {
             lane = own_lane;
             slab = slab_of(volume.center, view.source);
         }

@@ -105,6 +105,8 @@ struct Scene {
     step: u32,
     batch: u32,
     queue: u32,
+    // The `PhasedView`, or null if nothing is culled by occlusion.
+    phased_view: u32,
 }
 
 var<immediate> scene: Scene;

@@ -43,6 +43,11 @@ fn as_shown(sample: vec4f) -> vec4f {
     return min(sample, vec4f(select(BRIGHTEST, 1.0, has(FOR_DISPLAY_ONLY))));
 }
 
+// Unless something is blended, the colour where no mesh is drawn is not even cleared.
+fn mesh_color(sample: vec2u, index: u32, depth: f32) -> vec4f {
+    return select(vec4f(0.0), textureLoad(opaque, sample, index), depth > 0.0 || has(BLENDED));
+}
+
 fn store_over_background(pixel: vec2u, color: vec4f) {
     textureStore(picture, pixel, min(color + background(pixel) * (1.0 - color.a), vec4f(BRIGHTEST)));
 }
@@ -55,7 +60,7 @@ fn resolve(@builtin(global_invocation_id) id: vec3u) {
     }
     var sum = vec4f(0.0);
     for (var index = 0u; index < scene.samples; index++) {
-        sum += as_shown(textureLoad(opaque, pixel, index));
+        sum += as_shown(mesh_color(pixel, index, textureLoad(depths, pixel, index).x));
     }
     store_over_background(pixel, sum / f32(scene.samples));
 }
@@ -79,10 +84,8 @@ fn resolve_with_strands(@builtin(global_invocation_id) id: vec3u) {
             color = vec4f(color.rgb * (1.0 - textureLoad(coverage, sample, 0).r), 1.0);
         }
         for (var index = 0u; index < scene.samples; index++) {
-            // Unless something is blended, the colour where no mesh is drawn is not even cleared.
             let depth = textureLoad(depths, sample, index).x;
-            let mesh = select(vec4f(0.0), textureLoad(opaque, sample, index), depth > 0.0 || has(BLENDED));
-            sum += as_shown(mix(mesh, color, share_before(strands, depth)));
+            sum += as_shown(mix(mesh_color(sample, index, depth), color, share_before(strands, depth)));
         }
     }
     store_over_background(pixel, sum / f32(scene.samples * scene.scale * scene.scale));

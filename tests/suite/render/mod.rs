@@ -7,6 +7,7 @@ mod lights;
 mod live;
 mod materials;
 mod meshes;
+mod occlusion;
 mod passes;
 mod strands;
 mod textures;

@@ -131,6 +131,7 @@ fn the_draw_benchmark_compares_two_pictures_of_the_same_cubes() {
     for view in [0, 1].map(|index| &report["views"][index]) {
         let [own, bare] = ["coverage", "bare_coverage"].map(|key| view[key].as_f64().unwrap());
         assert!(own > 0.1 && (own - bare).abs() < 1e-3, "{report}");
+        assert!(["frame_ms", "shadowed_frame_ms"].iter().all(|key| view[key].as_f64() > Some(0.0)));
     }
     assert!(["cull_ms", "draw_ms", "bare_ms"].iter().all(|key| report[key].as_f64() > Some(0.0)));
 }

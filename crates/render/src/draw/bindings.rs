@@ -8,7 +8,7 @@ use primrow_shaders::constant;
 
 use super::Looks;
 use super::bins::Bins;
-use super::targets::{IDS, Targets};
+use super::targets::{DepthTarget, IDS, Targets};
 use crate::look::{DomeImages, MAPS, Maps, with_mips};
 
 const TEXTURES_PER_BATCH: usize = constant!(TEXTURES_PER_BATCH, "strands/shade.wgsl") as usize;
@@ -22,6 +22,8 @@ pub(super) struct Bindings {
     pub mesh_depths: TextureSet,
     /// For `strands/identify.wgsl`.
     pub ids: Option<TextureSet>,
+    /// For `render/pyramid.wgsl`, by [`DepthTarget`].
+    pub pyramids: Vec<TextureSet>,
     pub strand_textures: StrandTextures,
     /// The bindings of `render/lighting.wgsl`, which those of materials follow.
     lighting: Vec<Resource>,
@@ -97,7 +99,12 @@ impl Bindings {
         ];
 
         let set = |resources| TextureSet::new(gpu.device(), resources);
+        let pyramid = |target| {
+            let single = targets.depth_image(target).filter(|image| image.desc().samples == 1);
+            set(vec![texture(Some(&targets.depth)), texture(single)])
+        };
         Ok(Self {
+            pyramids: DepthTarget::ALL.into_iter().map(pyramid).collect::<Result<_>>()?,
             compose: set([&sky[..], &composed].concat())?,
             light: set(vec![texture(Some(&targets.light))])?,
             mesh_depths: set(vec![texture(Some(&targets.depth))])?,

@@ -15,6 +15,22 @@ const MAX_SLABS: u32 = 256;
 /// The rows of a shape that fill a slab, on average. Fewer hide too little of each other to sort.
 const ROWS_PER_SLAB: u32 = 16;
 
+/// The threads of culling: one for each row, and one for each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Dispatches {
+    pub rows: Threads,
+    pub lanes: Threads,
+}
+
+impl Dispatches {
+    pub fn all(scene: &Scene) -> Self {
+        Self {
+            rows: Threads::AtLeast(scene.row_count),
+            lanes: Threads::AtLeast(2 * scene.shape_count),
+        }
+    }
+}
+
 pub(super) struct Culler {
     kernels: [Kernel; 5],
     /// The globals with their lights, and then the table of bins.
@@ -72,11 +88,11 @@ impl Culler {
     }
 
     /// Writes the list and the commands for `scene.view`.
-    pub fn cull(&self, frame: &mut Frame, scene: &Scene) -> Result<()> {
+    pub fn cull(&self, frame: &mut Frame, scene: &Scene, threads: Dispatches) -> Result<()> {
         let [count, emit, scatter, ..] = &self.kernels;
         frame.zero(&self.counters, self.counters.words())?;
-        run(frame, count, Threads::AtLeast(scene.row_count), scene)?;
-        run(frame, emit, Threads::AtLeast(2 * scene.shape_count), scene)?;
-        run(frame, scatter, Threads::AtLeast(scene.row_count), scene)
+        run(frame, count, threads.rows, scene)?;
+        run(frame, emit, threads.lanes, scene)?;
+        run(frame, scatter, threads.rows, scene)
     }
 }

@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3, Vec3};
 use primrow_shaders::{constant, record};
 
 use super::Shot;
+use super::targets::DepthTarget;
 use crate::look::{Light, LightRow};
 
 record!(pub(super) struct Scene, "render/globals.wgsl");
@@ -26,24 +27,19 @@ pub(super) const FOR_DISPLAY_ONLY: u32 = constant!(FOR_DISPLAY_ONLY, "render/glo
 const RIG_SKY: Vec3 = Vec3::new(0.22, 0.235, 0.27);
 const RIG_GROUND: Vec3 = Vec3::new(0.09, 0.085, 0.08);
 
-/// The views of the shadow maps, by their place at the start of the globals.
-#[derive(Clone, Copy)]
-pub(super) enum Viewpoint {
-    WideShadow = 1,
-    CloseShadow = 2,
-}
-
-impl Viewpoint {
-    pub const SHADOWS: [Self; 2] = [Self::WideShadow, Self::CloseShadow];
-}
-
 impl Scene {
     pub fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0
     }
 
-    pub fn seen_from(self, viewpoint: Viewpoint) -> Self {
-        Self { view: self.globals + viewpoint as u32 * (size_of::<View>() / 4) as u32, ..self }
+    /// With the view that `target` is drawn from. The globals begin with the views.
+    pub fn drawn_into(self, target: DepthTarget) -> Self {
+        let view = match target {
+            DepthTarget::Camera | DepthTarget::Ids => 0,
+            DepthTarget::WideShadow => 1,
+            DepthTarget::CloseShadow => 2,
+        };
+        Self { view: self.globals + view * (size_of::<View>() / 4) as u32, ..self }
     }
 }
 

@@ -32,6 +32,7 @@ struct Look {
     parts: SmallVec<[(Path, u32); 1]>,
     held: Option<Held>,
     is_flat: bool,
+    triangles: u32,
     /// None for an id that has no shape.
     is_mesh: Option<bool>,
 }
@@ -45,6 +46,9 @@ pub(crate) struct Looks {
     grooms: Cache<(ContentId, Basis, Wrap), Groom>,
     /// How many shapes have no thickness, as floors have none.
     pub(super) flat_shapes: usize,
+    /// How many shapes there are, and the triangles of them all.
+    shapes: u64,
+    triangles: u64,
 }
 
 impl Looks {
@@ -54,6 +58,11 @@ impl Looks {
 
     pub fn has_strands(&self) -> bool {
         self.bins.any(|style| !style.is_mesh())
+    }
+
+    /// Those of a shape, on average.
+    pub(super) fn mean_triangles(&self) -> u64 {
+        self.triangles / self.shapes.max(1)
     }
 
     /// The curves or the points of a shape.
@@ -104,10 +113,14 @@ impl Looks {
         for id in ids(dirty, len) {
             let new = self.build(cx.gpu, cx.geometry, id, materials)?;
             self.flat_shapes += usize::from(new.is_flat);
+            self.shapes += u64::from(new.is_mesh.is_some());
+            self.triangles += u64::from(new.triangles);
             let is_mesh = new.is_mesh;
             let old = std::mem::replace(&mut self.looks[id.index() as usize], new);
             has_kinds_changed |= old.is_mesh.zip(is_mesh).is_some_and(|(old, new)| old != new);
             self.flat_shapes -= usize::from(old.is_flat);
+            self.shapes -= u64::from(old.is_mesh.is_some());
+            self.triangles -= u64::from(old.triangles);
             old.parts.iter().for_each(|&(_, bin)| self.bins.leave(bin));
         }
         self.rows.sync(cx.gpu, len, dirty, |id| self.looks[id as usize].row)?;
@@ -142,6 +155,7 @@ impl Looks {
             parts: smallvec![(path, bin)],
             held: Some(Held::Groom(groom)),
             is_flat: false,
+            triangles: 0,
             is_mesh: Some(false),
         })
     }
@@ -175,6 +189,7 @@ impl Looks {
                 material: used.row.address(),
             });
             look.parts.push((path, bin));
+            look.triangles += part.count;
         }
 
         let corners = shape.mesh().filter(|mesh| mesh.by_corner).map(|it| it.faces.corner_points());

@@ -5,6 +5,7 @@ mod bins;
 mod cull;
 mod globals;
 mod looks;
+mod occlusion;
 mod passes;
 mod pipelines;
 mod strands;
@@ -20,6 +21,7 @@ use self::bindings::Bindings;
 use self::cull::Culler;
 use self::globals::{Globals, Scene};
 pub(crate) use self::looks::Looks;
+use self::occlusion::Occlusion;
 pub(crate) use self::passes::{BUILT_IN, BuiltIn};
 use self::passes::{Composer, Recording};
 pub(crate) use self::strands::StrandJobs;
@@ -86,6 +88,7 @@ pub(crate) struct Canvas {
     targets: Option<Targets>,
     bindings: Option<Bindings>,
     culler: Option<Culler>,
+    occlusion: Option<Occlusion>,
     composer: Option<Composer>,
     strands: Option<Strands>,
 }
@@ -174,6 +177,13 @@ impl Canvas {
         let bins = looks.bins.reserve(frame, if shot.has_faded_rows { 2 } else { 1 })?;
         culler.prepare(frame, &mut scene, Globals::words(shot, lights, needs.shadows), &bins)?;
 
+        if shot.settings.occlusion_culling && occlusion::is_worthwhile(looks, scene.row_count) {
+            let occlusion = self.occlusion.get_or_insert_with(Occlusion::new);
+            occlusion.prepare(frame, targets, scene.row_count)?;
+        } else {
+            self.occlusion = None;
+        }
+
         self.strands.take_if(|_| !shot.has_strands());
         if shot.has_strands() {
             let strands = self.strands.get_or_insert_with(|| Strands::new(frame.device()));
@@ -190,6 +200,7 @@ impl Canvas {
             bindings,
             bins: &looks.bins,
             culler,
+            occlusion: self.occlusion.as_ref(),
             composer: self.composer.get_or_insert_with(Composer::new),
             strands: self.strands.as_ref(),
             is_orthographic: shot.camera.orthographic,

@@ -8,11 +8,12 @@ use primrow_shaders::render::{ENCODE, RESOLVE};
 
 use super::bindings::Bindings;
 use super::bins::{Bins, Style};
-use super::cull::Culler;
-use super::globals::{BLENDED, HIGHLIGHT, SHADOWS, STRAND_SHADOWS, Scene, Viewpoint};
+use super::cull::{Culler, Dispatches};
+use super::globals::{BLENDED, HIGHLIGHT, SHADOWS, STRAND_SHADOWS, Scene};
+use super::occlusion::{Occlusion, PHASES};
 use super::pipelines::{Step, pipeline};
 use super::strands::Strands;
-use super::targets::{Blended, Resolved, Targets};
+use super::targets::{Blended, DepthTarget, Resolved, Targets};
 
 /// A pass that every renderer has.
 pub(crate) struct BuiltIn {
@@ -31,7 +32,7 @@ const fn pass(
 
 /// The frame.
 pub(crate) static BUILT_IN: [BuiltIn; 14] = [
-    pass("fit", |it| it.scene.has(SHADOWS) || it.is_orthographic || it.scene.slabs > 1, fit),
+    pass("fit", |it| it.needs_bounds(), fit),
     pass("strand selection", |it| it.strands.is_some(), select_strands),
     pass("shadow", |it| it.scene.has(SHADOWS), shadow),
     pass("strand shadows", |it| it.scene.has(STRAND_SHADOWS), strand_shadows),
@@ -57,6 +58,7 @@ pub(super) struct Recording<'a> {
     pub bindings: &'a Bindings,
     pub bins: &'a Bins,
     pub culler: &'a Culler,
+    pub occlusion: Option<&'a Occlusion>,
     pub composer: &'a Composer,
     pub strands: Option<&'a Strands>,
     pub is_orthographic: bool,
@@ -92,12 +94,12 @@ fn select_strands(it: &mut Recording) -> Result<()> {
 }
 
 fn shadow(it: &mut Recording) -> Result<()> {
-    it.culler.cull(it.frame, &it.scene.seen_from(Viewpoint::WideShadow))?;
-    for (map, viewpoint) in it.targets.shadows.iter().zip(Viewpoint::SHADOWS) {
-        let scene = it.scene.seen_from(viewpoint);
-        let pass = Pass { name: "shadow", colors: &[], depth: Some(Target::clear_depth(map, 0.0)) };
-        it.frame
-            .render_using(&pass, &[], |draws| draw_bins(draws, it.bins, Step::Shadow, &scene))?;
+    for target in DepthTarget::SHADOWS.into_iter().take(it.targets.shadows.len()) {
+        // The wide map's view holds the close one's, but hides other things.
+        if target == DepthTarget::WideShadow || it.occlusion.is_some() {
+            it.cull(target)?;
+        }
+        it.draw_first(Step::Shadow, target, None, &[])?;
     }
     Ok(())
 }
@@ -107,26 +109,29 @@ fn strand_shadows(it: &mut Recording) -> Result<()> {
 }
 
 fn cull(it: &mut Recording) -> Result<()> {
-    it.culler.cull(it.frame, &it.scene)
+    it.cull(DepthTarget::Camera)
 }
 
 fn shadows_on_meshes(it: &mut Recording) -> Result<()> {
     let Some(strands) = it.strands else { return Ok(()) };
-    it.draw(Step::Depth, &[], Target::clear_depth(&it.targets.depth, 0.0), &[])?;
+    it.draw_first(Step::Depth, DepthTarget::Camera, None, &[])?;
     strands.receive(it.frame, &it.scene, &it.bindings.mesh_depths, &it.targets.depth)
 }
 
 fn opaque(it: &mut Recording) -> Result<()> {
-    let colors = match it.strands.is_some() && !it.scene.has(BLENDED) {
-        true => [Target::overwrite(&it.targets.opaque)],
-        false => [Target::clear(&it.targets.opaque, [0.0; 4])],
+    let Targets { opaque, depth, .. } = it.targets;
+    // Clearing every sample is slow on a device with few raster units, and the depths tell which
+    // were drawn. Only transparent meshes blend into the others.
+    let color = match it.scene.has(BLENDED) {
+        true => Target::clear(opaque, [0.0; 4]),
+        false => Target::overwrite(opaque),
     };
-    let depth = match &it.targets.depth {
-        depth if it.receives_strand_shadows() => Target::load(depth),
-        depth if it.strands.is_some() || it.scene.has(BLENDED) => Target::clear_depth(depth, 0.0),
-        depth => Target::clear_depth(depth, 0.0).discard(),
-    };
-    it.draw(Step::Opaque, &colors, depth, &it.shadow_maps())
+    let maps = it.shadow_maps();
+    if it.receives_strand_shadows() {
+        it.list_unhidden()?;
+        return it.draw(Step::Opaque, &[color], Target::load(depth), &maps);
+    }
+    it.draw_first(Step::Opaque, DepthTarget::Camera, Some((opaque, color)), &maps)
 }
 
 fn rasterize_strands(it: &mut Recording) -> Result<()> {
@@ -135,9 +140,13 @@ fn rasterize_strands(it: &mut Recording) -> Result<()> {
 }
 
 fn ids(it: &mut Recording) -> Result<()> {
-    let Some([ids, depth]) = &it.targets.ids else { return Ok(()) };
-    let depth = Target::clear_depth(depth, 0.0).discard();
-    it.draw(Step::Identify, &[Target::clear(ids, [0.0; 4])], depth, &[])?;
+    let Some([ids, _]) = &it.targets.ids else { return Ok(()) };
+    // What is hidden from the samples of a pixel may show at its centre.
+    if it.occlusion.is_some() {
+        it.cull(DepthTarget::Ids)?;
+    }
+    let color = Some((ids, Target::clear(ids, [0.0; 4])));
+    it.draw_first(Step::Identify, DepthTarget::Ids, color, &[])?;
 
     let Some((strands, set)) = it.strands.zip(it.bindings.ids.as_ref()) else { return Ok(()) };
     strands.identify(it.frame, &it.scene, set, ids)
@@ -157,6 +166,7 @@ fn shade_strands(it: &mut Recording) -> Result<()> {
 fn cover(it: &mut Recording) -> Result<()> {
     let Targets { opaque, depth, blended: Some(blended), .. } = it.targets else { return Ok(()) };
     let colors = [Target::load(opaque), cleared_and_resolved(&blended.coverage)];
+    it.list_unhidden()?;
     it.draw(Step::Cover, &colors, Target::load(depth), &[])
 }
 
@@ -203,6 +213,11 @@ fn display(it: &mut Recording) -> Result<()> {
 }
 
 impl Recording<'_> {
+    fn needs_bounds(&self) -> bool {
+        let sorts_by_depth = self.scene.slabs > 1 || self.occlusion.is_some();
+        self.scene.has(SHADOWS) || self.is_orthographic || sorts_by_depth
+    }
+
     fn receives_strand_shadows(&self) -> bool {
         self.scene.has(STRAND_SHADOWS) && self.bins.any(Style::is_mesh)
     }
@@ -212,7 +227,55 @@ impl Recording<'_> {
         self.targets.shadows.iter().map(Image::read).collect()
     }
 
-    /// Draws the meshes that the camera sees.
+    /// Lists the rows in the view of `target`. With occlusion culling it only sorts them into
+    /// phases, each of which is listed when it is drawn.
+    fn cull(&mut self, target: DepthTarget) -> Result<()> {
+        let scene = self.scene.drawn_into(target);
+        match self.occlusion {
+            Some(occlusion) => occlusion.assign_phases(self.frame, &scene, target),
+            None => self.culler.cull(self.frame, &scene, Dispatches::all(&scene)),
+        }
+    }
+
+    /// Clears a depth target, and draws into it what was culled for it. `color` is an image to draw
+    /// into as well, and how that begins.
+    fn draw_first(
+        &mut self,
+        step: Step,
+        target: DepthTarget,
+        color: Option<(&Image, Target)>,
+        uses: &[Use],
+    ) -> Result<()> {
+        let Some(image) = self.targets.depth_image(target) else { return Ok(()) };
+        let mut colors = color.map(|(_, first)| first);
+        let mut depth = Target::clear_depth(image, 0.0);
+        let mut scene = self.scene.drawn_into(target);
+        let last = if self.occlusion.is_some() { PHASES } else { 1 };
+        for phase in 1..=last {
+            if let Some(occlusion) = self.occlusion {
+                scene = occlusion.in_phase(&scene, target, phase);
+                if phase > 1 {
+                    let textures = &self.bindings.pyramids[target as usize];
+                    occlusion.test(self.frame, &scene, image, textures)?;
+                }
+                self.culler.cull(self.frame, &scene, occlusion.dispatches(phase))?;
+            }
+            let pass = Pass { name: "meshes", colors: colors.as_slice(), depth: Some(depth) };
+            self.frame.render_using(&pass, uses, |it| draw_bins(it, self.bins, step, &scene))?;
+            colors = color.map(|(image, _)| Target::load(image));
+            depth = Target::load(image);
+        }
+        Ok(())
+    }
+
+    /// Lists the rows of all the camera's phases together, once those have been drawn.
+    fn list_unhidden(&mut self) -> Result<()> {
+        let Some(occlusion) = self.occlusion else { return Ok(()) };
+        let scene = occlusion.in_phase(&self.scene, DepthTarget::Camera, 0);
+        self.culler.cull(self.frame, &scene, occlusion.dispatches(0))
+    }
+
+    /// Draws the listed meshes for the camera.
     fn draw(&mut self, step: Step, colors: &[Target], depth: Target, uses: &[Use]) -> Result<()> {
         let pass = Pass { name: "meshes", colors, depth: Some(depth) };
         self.frame.render_using(&pass, uses, |draws| draw_bins(draws, self.bins, step, &self.scene))

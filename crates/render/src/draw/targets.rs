@@ -28,6 +28,20 @@ impl Needs {
     }
 }
 
+/// The depth images that meshes are drawn into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum DepthTarget {
+    Camera,
+    Ids,
+    WideShadow,
+    CloseShadow,
+}
+
+impl DepthTarget {
+    pub const ALL: [Self; 4] = [Self::Camera, Self::Ids, Self::WideShadow, Self::CloseShadow];
+    pub const SHADOWS: [Self; 2] = [Self::WideShadow, Self::CloseShadow];
+}
+
 /// A multisampled image, and the one that it resolves to.
 #[derive(Clone)]
 pub(super) struct Resolved {
@@ -94,6 +108,15 @@ impl Targets {
                 .transpose()?,
             ids: needs.ids.then(|| reuse(old.and_then(|old| old.ids.as_ref()), ids)).transpose()?,
         })
+    }
+
+    pub fn depth_image(&self, target: DepthTarget) -> Option<&Image> {
+        match target {
+            DepthTarget::Camera => Some(&self.depth),
+            DepthTarget::Ids => self.ids.as_ref().map(|[_, depth]| depth),
+            DepthTarget::WideShadow => self.shadows.first(),
+            DepthTarget::CloseShadow => self.shadows.get(1),
+        }
     }
 
     /// The images that a user's pass names.
