@@ -1,6 +1,6 @@
 //! A skeleton's pose.
 
-use glam::{DMat4, DQuat, Quat, Vec3};
+use glam::{DMat3, DMat4, DQuat, Quat, Vec3};
 use primrow_scene::Array;
 
 use crate::time::Signal;
@@ -24,46 +24,29 @@ impl Pose {
     pub fn skinning_transforms(&self, time: f64) -> Array<DMat4> {
         let animated = self.animated(time);
         let mut joints: Vec<DMat4> = Vec::with_capacity(self.parents.len());
-        for ((parent, channel), rest) in
-            self.parents.iter().zip(&self.channels).zip(self.rest.iter())
-        {
-            let local = animated
-                .as_ref()
-                .zip(*channel)
-                .map_or(*rest, |(animated, channel)| animated[channel]);
+        for (joint, parent) in self.parents.iter().enumerate() {
+            let channel = animated.as_ref().zip(self.channels[joint]);
+            let local = channel.map_or_else(|| self.rest[joint], |(local, index)| local(index));
             joints.push(parent.map_or(local, |parent| joints[parent] * local));
         }
-        joints
-            .iter()
-            .zip(&self.inverse_bind)
-            .map(|(joint, inverse_bind)| *joint * *inverse_bind)
-            .collect()
+        let pairs = joints.iter().zip(&self.inverse_bind);
+        pairs.map(|(joint, inverse_bind)| *joint * *inverse_bind).collect()
     }
 
-    /// As in USD, an animation moves no joint unless it has all three arrays, whole.
-    pub fn animated(&self, time: f64) -> Option<Vec<DMat4>> {
+    /// The local transform of each channel. As in USD, an animation moves no joint unless it has
+    /// all three arrays, whole.
+    fn animated(&self, time: f64) -> Option<impl Fn(usize) -> DMat4> {
         let [translations, rotations, scales] = &self.animation;
         let translations: Array<Vec3> = translations.get(time)?;
         let rotations: Array<Quat> = rotations.get(time)?;
         let scales: Array<Vec3> = scales.get(time)?;
-
-        let local = |channel: usize| {
-            let rotation = rotation_matrix(rotations[channel].as_dquat());
-            DMat4::from_translation(translations[channel].into())
-                * rotation
-                * DMat4::from_diagonal(scales[channel].as_dvec3().extend(1.0))
-        };
-        let is_whole =
-            [translations.len(), rotations.len(), scales.len()] == [self.channel_count; 3];
-        is_whole.then(|| (0..self.channel_count).map(local).collect())
+        let lengths = [translations.len(), rotations.len(), scales.len()];
+        (lengths == [self.channel_count; 3]).then_some(move |channel: usize| {
+            // USD does not normalise first, and a file's rounding shows through a long chain.
+            let rotation = Some(rotations[channel]).filter(|rotation| rotation.is_finite());
+            let axes = DMat3::from_quat(rotation.map_or(DQuat::IDENTITY, Quat::as_dquat));
+            let scaled = axes.mul_diagonal_scale(scales[channel].as_dvec3());
+            DMat4::from_mat3_translation(scaled, translations[channel].into())
+        })
     }
-}
-
-/// USD does not normalise first, and a file's rounding shows through a long chain of joints.
-fn rotation_matrix(turn: DQuat) -> DMat4 {
-    let length_squared = turn.length_squared();
-    if length_squared == 0.0 || !length_squared.is_finite() {
-        return DMat4::IDENTITY;
-    }
-    DMat4::IDENTITY + (DMat4::from_quat(turn.normalize()) - DMat4::IDENTITY) * length_squared
 }
