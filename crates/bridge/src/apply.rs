@@ -4,17 +4,25 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use primrow_scene::{LocatorSet, Notice, Path, SceneView};
 
-use crate::columns::PARALLEL_FROM;
 use crate::group::Groups;
-use crate::{Group, GroupId, Prims, Signature, Warnings};
+use crate::tasks::{PARALLEL_FROM, share_out};
+use crate::{Group, GroupId, Payload, Prims, Signature, Warnings};
 
 /// What was reported in the current batch.
 #[derive(Default)]
 pub(crate) struct Changes {
-    reports: Vec<(Signature, Vec<Entity>)>,
+    reports: Vec<(Signature, Vec<Vec<Entity>>)>,
     /// Paths whose entity was despawned or moved away.
     pub(crate) vacated: Vec<Path>,
     pub(crate) requests: Vec<Notice>,
+}
+
+impl Changes {
+    /// [`Apply::changed`], in the lists in which it was reported.
+    pub(crate) fn reports(&self, bits: Signature) -> impl Iterator<Item = &[Entity]> {
+        let reports = self.reports.iter().filter(move |report| report.0.intersects(bits));
+        reports.flat_map(|report| &report.1).map(Vec::as_slice)
+    }
 }
 
 /// A manager's means to change the world and to say so.
@@ -34,18 +42,17 @@ pub struct Apply<'a> {
 impl Apply<'_> {
     /// Says that `entities` gained or changed the components with these bits.
     pub fn report(&mut self, entities: &[Entity], bits: Signature) {
-        self.record(entities, bits, true);
+        self.record([entities.to_vec()], bits, true);
     }
 
     /// Says that `entities` lost the components with these bits.
     pub fn report_removed(&mut self, entities: &[Entity], bits: Signature) {
-        self.record(entities, bits, false);
+        self.record([entities.to_vec()], bits, false);
     }
 
     /// The entities reported so far in this batch with any of `bits`, some more than once.
     pub fn changed(&self, bits: Signature) -> impl Iterator<Item = Entity> {
-        let reports = self.changes.reports.iter().filter(move |report| report.0.intersects(bits));
-        reports.flat_map(|report| report.1.iter().copied())
+        self.changes.reports(bits).flatten().copied()
     }
 
     /// The paths of [`Apply::changed`], and those whose prim was removed, replaced or moved away.
@@ -72,27 +79,47 @@ impl Apply<'_> {
         }
     }
 
-    /// Reports `entities` while `write` changes them, on another thread if they are many.
-    pub(crate) fn report_beside<T: Send>(
+    /// Reports the entities of `payloads` while `write` changes them, on other threads if they
+    /// are many.
+    pub(crate) fn report_beside<Row: Send + Sync, T: Send>(
         &mut self,
-        entities: Vec<Entity>,
+        payloads: Vec<Payload<Row>>,
         bits: Signature,
-        write: impl FnOnce(&mut World) -> T + Send,
+        write: impl FnOnce(&mut World, Vec<Payload<Row>>) -> T + Send,
     ) -> T {
-        let (write, mut report) =
-            (|| write(self.world), || self.groups.report(&entities, bits, true));
-        let (written, ()) = match entities.len() {
-            ..PARALLEL_FROM => (write(), report()),
-            _ => rayon::join(write, report),
+        let rows = payloads.iter().map(Payload::len).sum();
+        let both = || {
+            let lists = share_out(payloads.iter().collect(), rows, |it| it.entities().to_vec());
+            let write = || write(self.world, payloads);
+            let mut report = || self.groups.report(&lists, bits, true);
+            let (written, ()) =
+                if rows < PARALLEL_FROM { (write(), report()) } else { rayon::join(write, report) };
+            self.changes.reports.push((bits, lists));
+            written
         };
-        self.changes.reports.push((bits, entities));
-        written
+        // From within the pool, its threads are woken once and not for each step.
+        if rows < PARALLEL_FROM { both() } else { rayon::scope(|_| both()) }
     }
 
-    fn record(&mut self, entities: &[Entity], bits: Signature, held: bool) {
-        if !entities.is_empty() {
-            self.groups.report(entities, bits, held);
-            self.changes.reports.push((bits, entities.to_vec()));
+    /// Of each pair of lists, the first have lost the components with these bits, and the second
+    /// hold them.
+    pub(crate) fn record_split(&mut self, pairs: Vec<[Vec<Entity>; 2]>, bits: Signature) {
+        let (lost, held): (Vec<_>, Vec<_>) = pairs.into_iter().map(<(_, _)>::from).unzip();
+        self.record(held, bits, true);
+        self.record(lost, bits, false);
+    }
+
+    /// Says that the entities in `lists` hold the components with these bits, or have lost them.
+    pub(crate) fn record(
+        &mut self,
+        lists: impl IntoIterator<Item = Vec<Entity>>,
+        bits: Signature,
+        held: bool,
+    ) {
+        let lists = Vec::from_iter(lists.into_iter().filter(|list| !list.is_empty()));
+        if !lists.is_empty() {
+            self.groups.report(&lists, bits, held);
+            self.changes.reports.push((bits, lists));
         }
     }
 }

@@ -1,36 +1,23 @@
 //! The registry of managers and groups, and the two steps of a batch.
 
 use std::any::{Any, TypeId, type_name};
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use crossbeam_channel::Receiver;
 use foldhash::HashMap;
-use primrow_scene::{LocatorSet, Notice, Path, Prim, SceneIndex, SceneView, Token};
-use rayon::prelude::*;
+use primrow_scene::{LocatorSet, Notice, Path, SceneIndex, SceneView, Token};
 
 use crate::apply::Changes;
 use crate::group::Groups;
-use crate::manager::{AnyManager, AnyPayload};
+use crate::manager::{AnyPayload, Registered, members, select};
 use crate::managers::{self, Notes, Visibilities};
 use crate::observer::{Fold, Folded, Inbox, ManagerSet, Pending};
+use crate::produce::{Producer, Progress, Pulled};
 use crate::{
-    Apply, Copies, Error, Group, GroupId, Interest, Manager, Prims, Pull, Purposes, Shapes,
-    Signature, Warnings,
+    Apply, Copies, Error, Group, GroupId, Manager, Prims, Purposes, Shapes, Signature, Warnings,
 };
-
-/// Prims pulled in one go: their data stays in cache while each manager reads it.
-const RUN: usize = 256;
-
-/// Below this many cheap prims, waking other threads takes longer than the pull.
-const PARALLEL_FROM: usize = 2 * RUN;
-
-struct Registered {
-    manager: Box<dyn AnyManager>,
-    interest: Interest,
-}
 
 /// Observes one scene, and keeps one world equal to it. Give every call the same world.
 pub struct Bridge {
@@ -68,13 +55,6 @@ impl Batch {
     pub fn rows(&self) -> usize {
         self.payloads.iter().flatten().map(|payload| payload.rows).sum()
     }
-}
-
-/// What one manager made of one run of prims.
-struct Pulled {
-    manager: usize,
-    payload: Option<AnyPayload>,
-    warnings: Vec<(Path, String)>,
 }
 
 impl Bridge {
@@ -148,10 +128,18 @@ impl Bridge {
 
     /// Chooses the purposes that are drawn.
     pub fn set_purposes(&mut self, purposes: Purposes) {
-        self.built_in_mut::<Visibilities>().purposes = purposes;
+        self.built_in_mut::<Visibilities>().set_purposes(purposes);
         self.built_in_mut::<Copies>().set_purposes(purposes);
         let locators = [primrow_scene::schema::prim::PURPOSE].into();
         self.requests.push(Notice::Dirtied { paths: [Path::ROOT].into(), locators });
+    }
+
+    /// Lowers the limit on the rows of [`Bridge::copies`] from [`MAX_COPIES`](crate::MAX_COPIES). A
+    /// runtime sets it to what its device's heap can hold.
+    pub fn set_copy_limit(&mut self, rows: u64) {
+        self.built_in_mut::<Copies>().set_limit(rows);
+        // Any notice makes a batch, in which the instancers are counted again.
+        self.requests.push(Notice::Dirtied { paths: [].into(), locators: LocatorSet::default() });
     }
 
     /// Folds the notices so far and pulls what they name, or finds that nothing changed.
@@ -161,26 +149,37 @@ impl Bridge {
         if !self.has_changes() {
             return None;
         }
-        let Folded { mut pending, removed, vacated } = self.fold(world, scene);
+        let Folded { added, mut dirtied, removed, vacated, .. } = self.fold(world, scene);
+        let prims = added.len() + dirtied.len();
         // A prim's warnings are dropped when it is pulled, and only a whole read finds them again.
-        for pending in pending.iter_mut().filter(|pending| pending.is_only_moved) {
-            pending.is_only_moved = !self.warnings.has(pending.path);
+        if !self.warnings.is_empty() {
+            for pending in dirtied.iter_mut().filter(|pending| pending.is_only_moved) {
+                pending.is_only_moved = !self.warnings.has(pending.path);
+            }
         }
-        let (world, managers, tree) = (&*world, &self.managers, &self.prims);
-        let pull = |run: &mut [Pending]| pull_run(managers, world, tree, scene, run);
-        let runs: Vec<Vec<Pulled>> = match self.run_length(&pending) {
-            Some(length) => pending.par_chunks_mut(length).map(pull).collect(),
-            None => pending.chunks_mut(RUN).map(pull).collect(),
-        };
+
+        let mut entities = vec![Entity::PLACEHOLDER; added.len()];
+        let early = self.producer(scene).spawn(world, &added, &mut entities);
+        for (added, spawned) in added.iter().zip(entities) {
+            self.prims.bind(added.path, if added.is_new { spawned } else { added.entity });
+        }
+        let Progress { pulled, mut pending } =
+            early.unwrap_or(Progress { pulled: Vec::new(), pending: added });
+        match pending.is_empty() {
+            true => pending = dirtied,
+            false => pending.append(&mut dirtied),
+        }
+        let runs = self.producer(scene).pull(world, &mut pending);
+
         self.forget_warnings(&pending, &vacated);
         let mut payloads: Vec<Vec<AnyPayload>> = self.managers.iter().map(|_| Vec::new()).collect();
-        for Pulled { manager, payload, warnings } in runs.into_iter().flatten() {
+        for Pulled { manager, payload, warnings } in [pulled].into_iter().chain(runs).flatten() {
             payloads[manager].extend(payload);
             for (path, message) in warnings {
                 self.warnings.add(path, self.managers[manager].manager.name(), message);
             }
         }
-        Some(Batch { removed, vacated, payloads, prims: pending.len() })
+        Some(Batch { removed, vacated, payloads, prims })
     }
 
     /// Lets the managers change the world, in priority order.
@@ -192,14 +191,14 @@ impl Bridge {
 
         if !batch.removed.is_empty() {
             self.managers.iter_mut().for_each(|m| m.manager.remove(&batch.removed, cx));
-            cx.groups.report(&batch.removed, Signature::ALL, false);
+            cx.groups.report(std::slice::from_ref(&batch.removed), Signature::ALL, false);
             // From the last row down, most removals move nothing.
             for &entity in batch.removed.iter().rev() {
                 cx.world.despawn(entity);
             }
         }
         for (registered, payloads) in self.managers.iter_mut().zip(batch.payloads) {
-            payloads.into_iter().for_each(|payload| registered.manager.apply(payload, cx));
+            registered.manager.apply(payloads, cx);
         }
         self.managers.iter_mut().for_each(|m| m.manager.settle(cx));
         self.requests.append(&mut cx.changes.requests);
@@ -278,6 +277,10 @@ impl Bridge {
         self.manager_mut().expect("it is built in")
     }
 
+    fn producer<'a>(&'a self, scene: &'a dyn SceneView) -> Producer<'a> {
+        Producer { managers: &self.managers, tree: &self.prims, scene }
+    }
+
     fn fold(&mut self, world: &mut World, scene: &dyn SceneView) -> Folded {
         let interested = |dirtied: &LocatorSet| {
             select(&self.managers, |interest| {
@@ -295,23 +298,10 @@ impl Bridge {
         fold.finish(scene, world)
     }
 
-    /// How many prims each parallel task takes; none if one thread is quicker.
-    fn run_length(&self, pending: &[Pending]) -> Option<usize> {
-        // A single prim's geometry can be any size, so even a few are worth sharing out.
-        let geometry = select(&self.managers, |i| i.priority == crate::Priority::GEOMETRY);
-        let heavy = pending.iter().filter(|pending| {
-            members(pending.managers & geometry).any(|index| {
-                let node = self.prims.tree.get(pending.path);
-                node.is_some_and(|node| self.managers[index].interest.accepts(node.kind))
-            })
-        });
-        match heavy.take(2).count() {
-            2 => Some(pending.len().div_ceil(4 * rayon::current_num_threads()).min(RUN)),
-            _ => (pending.len() >= PARALLEL_FROM).then_some(RUN),
-        }
-    }
-
     fn forget_warnings(&mut self, pending: &[Pending], vacated: &[Path]) {
+        if self.warnings.is_empty() {
+            return;
+        }
         self.warnings.forget(vacated);
         for pending in pending {
             if self.warnings.has(pending.path) {
@@ -321,57 +311,4 @@ impl Bridge {
             }
         }
     }
-}
-
-fn pull_run(
-    managers: &[Registered],
-    world: &World,
-    tree: &Prims,
-    scene: &dyn SceneView,
-    pending: &mut [Pending],
-) -> Vec<Pulled> {
-    pending.iter_mut().for_each(|pending| pending.look_up(tree));
-    narrow_to_kinds(managers, pending);
-
-    let pending = &*pending;
-    let paths: Vec<Path> = pending.iter().map(|pending| pending.path).collect();
-    // A prim that has gone or changed type since its notice reads as empty until the next one.
-    let current = |(prim, pending): (Option<_>, &Pending)| {
-        prim.filter(|prim: &Cow<'_, Prim>| prim.kind == pending.kind).unwrap_or_default()
-    };
-    let prims: &[_] =
-        &scene.prims(&paths).into_iter().zip(pending).map(current).collect::<Vec<_>>();
-
-    let wanted = pending.iter().fold(0, |all, pending| all | pending.managers);
-    let pull_one = |index: usize| {
-        let pull = Pull {
-            scene,
-            world,
-            tree,
-            pending,
-            prims,
-            manager: 1 << index,
-            warnings: Default::default(),
-        };
-        let payload = managers[index].manager.pull(&pull);
-        Pulled { manager: index, payload, warnings: pull.warnings.into_inner() }
-    };
-    members(wanted).map(pull_one).collect()
-}
-
-fn narrow_to_kinds(managers: &[Registered], pending: &mut [Pending]) {
-    for run in pending.chunk_by_mut(|a, b| a.kind == b.kind) {
-        let accepting = select(managers, |interest| interest.accepts(run[0].kind));
-        run.iter_mut().for_each(|pending| pending.managers &= accepting);
-    }
-}
-
-fn select(managers: &[Registered], wanted: impl Fn(&Interest) -> bool) -> ManagerSet {
-    let chosen = managers.iter().enumerate().filter(|(_, registered)| wanted(&registered.interest));
-    chosen.fold(0, |set, (index, _)| set | 1 << index)
-}
-
-fn members(set: ManagerSet) -> impl Iterator<Item = usize> {
-    (0..(ManagerSet::BITS - set.leading_zeros()) as usize)
-        .filter(move |index| set >> index & 1 == 1)
 }

@@ -1,17 +1,14 @@
 //! Writes one component of many entities, on several threads.
 
-use bevy_ecs::change_detection::{ContiguousMut, Tick};
+use bevy_ecs::change_detection::{ContiguousMut, DetectChangesMut, Tick};
 use bevy_ecs::component::{Component, Mutable};
 use bevy_ecs::entity::{Entities, Entity};
 use bevy_ecs::system::{Query, SystemState};
 use bevy_ecs::world::World;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use crate::Payload;
-
-/// The fewest rows that repay waking other threads.
-pub(crate) const PARALLEL_FROM: usize = 2048;
+use crate::tasks::{PARALLEL_FROM, share_out};
 
 /// Rows of a table under one lock. Payloads follow the tables' order as a rule, so a thread takes
 /// few locks and seldom meets another.
@@ -32,19 +29,21 @@ impl<C: Component<Mutability = Mutable>> Default for Columns<C> {
 }
 
 impl<C: Component<Mutability = Mutable>> Columns<C> {
-    /// Lets `write` change each entity's component, and lists those for which it returns true.
-    pub(crate) fn write<Row: Sync>(
+    /// Lets `write` change each entity's component. It says whether it did, and makes any notes
+    /// in an `Out`. Those come back in the order of the rows.
+    pub(crate) fn write<Row: Send, Out: Default + Send>(
         &mut self,
         world: &mut World,
-        payloads: &[Payload<Row>],
-        write: impl Fn(&Row, &mut C) -> bool + Sync,
-    ) -> Vec<Entity> {
+        payloads: Vec<Payload<Row>>,
+        write: impl Fn(Entity, Row, &mut C, &mut Out) -> bool + Sync,
+    ) -> Vec<Out> {
+        let rows = payloads.iter().map(Payload::len).sum();
         let now = world.change_tick();
         let state = self.0.get_or_insert_with(|| SystemState::new(world));
         let (entities, mut query) = state.get_mut(world).expect("every world has what it asks for");
 
         // A host's default query filters can keep the world from lending whole columns.
-        if payloads.iter().map(Payload::len).sum::<usize>() >= PARALLEL_FROM
+        if rows >= PARALLEL_FROM
             && let Ok(tables) = query.contiguous_iter_mut()
         {
             let lend = |(members, column): (&[Entity], _)| {
@@ -58,14 +57,18 @@ impl<C: Component<Mutability = Mutable>> Columns<C> {
                 blocks[*table].extend(pairs.map(Mutex::new));
             }
             let lent = Lent { entities, blocks, now };
-            return payloads.par_iter().flat_map_iter(|rows| lent.write(rows, &write)).collect();
+            return share_out(payloads, rows, |payload| lent.write(payload, &write));
         }
 
-        let rows = payloads.iter().flat_map(|rows| rows.entities().iter().zip(rows.rows()));
-        rows.filter_map(|(&entity, row)| {
-            write(row, &mut query.get_mut(entity).ok()?.1).then_some(entity)
-        })
-        .collect()
+        let mut out = Out::default();
+        for (entity, row) in payloads.into_iter().flatten() {
+            if let Ok((_, mut component)) = query.get_mut(entity)
+                && write(entity, row, component.bypass_change_detection(), &mut out)
+            {
+                component.set_changed();
+            }
+        }
+        vec![out]
     }
 }
 
@@ -78,33 +81,33 @@ struct Lent<'a, C> {
 }
 
 impl<C> Lent<'_, C> {
-    fn write<Row>(
+    fn write<Row, Out: Default>(
         &self,
-        payload: &Payload<Row>,
-        write: impl Fn(&Row, &mut C) -> bool,
-    ) -> Vec<Entity> {
+        payload: Payload<Row>,
+        write: impl Fn(Entity, Row, &mut C, &mut Out) -> bool,
+    ) -> Out {
         // In a loop that does nothing else, the cache misses overlap.
-        let locate = |(&entity, row)| {
+        let locate = |&entity| {
             let place = self.entities.get_spawned(entity).ok()?;
             let index = place.table_row.index();
-            Some(((place.table_id.as_usize(), index / BLOCK), index % BLOCK, entity, row))
+            Some(((place.table_id.as_usize(), index / BLOCK), index % BLOCK))
         };
-        let mut located = Vec::with_capacity(payload.len());
-        located.extend(payload.entities().iter().zip(payload.rows()).filter_map(locate));
+        let places: Vec<_> = payload.entities().iter().map(locate).collect();
 
-        let mut listed = Vec::new();
-        for run in located.chunk_by(|a, b| a.0 == b.0) {
-            let (table, block) = run[0].0;
-            let Some(block) = self.blocks.get(table).and_then(|table| table.get(block)) else {
-                continue;
-            };
-            let (values, ticks) = &mut *block.lock();
-            for &(_, index, entity, row) in run {
-                ticks[index] = self.now;
-                listed.extend(write(row, &mut values[index]).then_some(entity));
+        let mut out = Out::default();
+        let mut rows = payload.into_iter();
+        for run in places.chunk_by(|a, b| a.map(|a| a.0) == b.map(|b| b.0)) {
+            let block = run[0].and_then(|((table, block), _)| self.blocks.get(table)?.get(block));
+            let mut block = block.map(Mutex::lock);
+            for (place, (entity, row)) in run.iter().zip(&mut rows) {
+                if let (Some((values, ticks)), Some((_, index))) = (block.as_deref_mut(), *place)
+                    && write(entity, row, &mut values[index], &mut out)
+                {
+                    ticks[index] = self.now;
+                }
             }
         }
-        listed
+        out
     }
 }
 
@@ -145,18 +148,19 @@ mod tests {
                 payload
             };
             let payloads: Vec<_> = all[..count].chunks(256).map(payload).collect();
-            let listed =
-                Columns::default().write(&mut world, &payloads, |&row, to: &mut Number| {
-                    to.0 = row;
-                    row % 2 == 0
-                });
+            let write = |entity, row: u32, to: &mut Number, listed: &mut Vec<Entity>| {
+                to.0 = row;
+                listed.extend(row.is_multiple_of(2).then_some(entity));
+                !row.is_multiple_of(5)
+            };
+            let listed = Columns::default().write(&mut world, payloads, write).concat();
 
             assert!(listed.iter().eq(all[..count].iter().filter(|it| it.index_u32() % 2 == 1)));
             let mut changed = world.query_filtered::<(), Changed<Number>>();
             for (place, &entity) in all.iter().enumerate() {
                 let wanted = if place < count { entity.index_u32() + 1 } else { 0 };
                 assert_eq!(world.get::<Number>(entity).unwrap().0, wanted);
-                assert_eq!(changed.get(&world, entity).is_ok(), place < count);
+                assert_eq!(changed.get(&world, entity).is_ok(), !wanted.is_multiple_of(5));
             }
         }
     }

@@ -1,15 +1,15 @@
 //! Dense, dirty-tracked sets of entities, gated by signature.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
-use rayon::prelude::*;
+use smallvec::SmallVec;
 
+use crate::tasks::{TASK, share_out};
 use crate::{DirtySet, Signature};
 
 const NO_SLOT: u32 = u32::MAX;
-
-/// Entities that one parallel task looks up. Scattered ones miss the cache, at some 15 ns each.
-const TASK: usize = 1024;
 
 /// Names a [`Group`] of one bridge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,12 +58,17 @@ impl Group {
         &self.left
     }
 
-    /// Dirties the members among `entities`.
-    fn touch(&mut self, entities: &[Entity]) {
+    /// Dirties the members among `tasks`, which have `rows` entities between them.
+    fn touch(&mut self, tasks: &[&[Entity]], rows: usize) {
+        if self.entities.is_empty() {
+            return;
+        }
         let slot = |entity: &Entity| self.slots.get(entity.index_u32() as usize).copied();
-        let slots: Vec<u32> =
-            entities.par_iter().with_min_len(TASK).map(|e| slot(e).unwrap_or(NO_SLOT)).collect();
-        slots.into_iter().filter(|&slot| slot != NO_SLOT).for_each(|slot| self.dirty.insert(slot));
+        let slots = share_out(tasks.to_vec(), rows, |entities| {
+            Vec::from_iter(entities.iter().map(|entity| slot(entity).unwrap_or(NO_SLOT)))
+        });
+        let members = slots.into_iter().flatten().filter(|&slot| slot != NO_SLOT);
+        members.for_each(|slot| self.dirty.insert(slot));
     }
 
     #[inline]
@@ -73,7 +78,7 @@ impl Group {
             (NO_SLOT, false) => {}
             (NO_SLOT, true) => {
                 if index >= self.slots.len() {
-                    self.slots.resize(index + 1, NO_SLOT);
+                    self.slots.resize((index + 1).next_multiple_of(TASK), NO_SLOT);
                 }
                 self.slots[index] = self.entities.len() as u32;
                 self.dirty.insert(self.entities.len() as u32);
@@ -98,9 +103,19 @@ impl Group {
 pub(crate) struct Groups {
     groups: Vec<Group>,
     /// By entity index, a place in `signatures`: a million prims have a handful between them.
-    classes: Vec<u32>,
+    /// Threads change them only within a report, which joins them before it reads any.
+    classes: Vec<AtomicU32>,
     signatures: Vec<Signature>,
     class_of: HashMap<Signature, u32>,
+}
+
+/// What some reported entities have in common.
+#[derive(Default)]
+struct Survey {
+    /// One more than their greatest index.
+    end: usize,
+    /// Their classes, each once.
+    classes: SmallVec<[u32; 4]>,
 }
 
 impl Groups {
@@ -122,8 +137,14 @@ impl Groups {
     ) -> GroupId {
         // Every prim has a transform, and a group must require something for anyone to leave it.
         let requires = if requires == Signature::NONE { Signature::TRANSFORM } else { requires };
-        let (entities, slots, dirty, left) = Default::default();
-        let mut group = Group { requires, watches, entities, slots, dirty, left };
+        let mut group = Group {
+            requires,
+            watches,
+            entities: Vec::new(),
+            slots: Vec::new(),
+            dirty: DirtySet::default(),
+            left: Vec::new(),
+        };
         for entity in present {
             group.update(entity, self.signature(entity).contains(requires), true);
         }
@@ -139,37 +160,43 @@ impl Groups {
         self.signatures[self.class_index(entity) as usize]
     }
 
-    /// Gives `entities` these bits, or takes them away, and tells the groups concerned.
-    pub(crate) fn report(&mut self, entities: &[Entity], bits: Signature, held: bool) {
-        if self.leaves_signatures(entities, bits, held) {
-            let watchers = self.groups.iter_mut().filter(|group| group.watches.intersects(bits));
-            return watchers.for_each(|group| group.touch(entities));
-        }
-        let Some(last) = entities.iter().map(|entity| entity.index_u32() as usize).max() else {
-            return;
-        };
-        if last >= self.classes.len() {
-            self.classes.resize(last + 1, 0);
-        }
+    /// Gives the entities in `lists` these bits, or takes them away, and tells the groups concerned.
+    pub(crate) fn report(&mut self, lists: &[Vec<Entity>], bits: Signature, held: bool) {
+        let tasks: Vec<&[Entity]> = lists.iter().flat_map(|list| list.chunks(TASK)).collect();
+        let rows = lists.iter().map(Vec::len).sum();
 
-        let mut step = (u32::MAX, 0);
-        for entity in entities {
-            let class = self.classes[entity.index_u32() as usize];
-            if class != step.0 {
+        let mut end = 0;
+        let mut moves = HashMap::default();
+        // Every bit that any of them had or has.
+        let mut any = Signature::NONE;
+        for survey in share_out(tasks.clone(), rows, |entities| self.survey(entities)) {
+            end = survey.end.max(end);
+            for class in survey.classes {
                 let old = self.signatures[class as usize];
-                step = (class, self.class(if held { old | bits } else { old.without(bits) }));
+                let new = if held { old | bits } else { old.without(bits) };
+                any |= old | new;
+                if new != old {
+                    moves.entry(class).or_insert_with(|| self.class(new));
+                }
             }
-            self.classes[entity.index_u32() as usize] = step.1;
+        }
+        // Most reports change values only. Then nobody joins or leaves a group.
+        if moves.is_empty() {
+            let watchers = self.groups.iter_mut().filter(|group| group.watches.intersects(bits));
+            return watchers.for_each(|group| group.touch(&tasks, rows));
         }
 
-        for group in &mut self.groups {
+        self.classes.resize_with(self.classes.len().max(end), AtomicU32::default);
+        share_out(tasks, rows, |entities| self.reclassify(entities, &moves));
+
+        for group in self.groups.iter_mut().filter(|group| any.contains(group.requires)) {
             let is_watched = group.watches.intersects(bits);
             if !is_watched && !group.requires.intersects(bits) {
                 continue;
             }
             let mut verdict = (u32::MAX, false);
-            for &entity in entities {
-                let class = self.classes[entity.index_u32() as usize];
+            for &entity in lists.iter().flatten() {
+                let class = *self.classes[entity.index_u32() as usize].get_mut();
                 if class != verdict.0 {
                     verdict = (class, self.signatures[class as usize].contains(group.requires));
                 }
@@ -189,22 +216,36 @@ impl Groups {
         }
     }
 
-    /// Whether a report changes values only, as most do. Then nobody joins or leaves a group.
-    fn leaves_signatures(&self, entities: &[Entity], bits: Signature, held: bool) -> bool {
-        let is_left = |class: u32| match self.signatures[class as usize] {
-            signature if held => signature.contains(bits),
-            signature => !signature.intersects(bits),
-        };
-        entities.par_chunks(2 * TASK).all(|entities| {
-            let mut last = None;
-            let mut classes = entities.iter().map(|&entity| self.class_index(entity));
-            classes.all(|class| last.replace(class) == Some(class) || is_left(class))
-        })
+    fn survey(&self, entities: &[Entity]) -> Survey {
+        let mut survey = Survey::default();
+        let mut last = None;
+        for &entity in entities {
+            survey.end = survey.end.max(entity.index_u32() as usize + 1);
+            let class = self.class_index(entity);
+            if last.replace(class) != Some(class) && !survey.classes.contains(&class) {
+                survey.classes.push(class);
+            }
+        }
+        survey
+    }
+
+    /// No class that `moves` leads to moves on, so an entity may be listed twice.
+    fn reclassify(&self, entities: &[Entity], moves: &HashMap<u32, u32>) {
+        let mut step = (u32::MAX, 0);
+        for entity in entities {
+            let class = &self.classes[entity.index_u32() as usize];
+            let old = class.load(Ordering::Relaxed);
+            if old != step.0 {
+                step = (old, moves.get(&old).copied().unwrap_or(old));
+            }
+            class.store(step.1, Ordering::Relaxed);
+        }
     }
 
     #[inline]
     fn class_index(&self, entity: Entity) -> u32 {
-        self.classes.get(entity.index_u32() as usize).copied().unwrap_or(0)
+        let class = self.classes.get(entity.index_u32() as usize);
+        class.map_or(0, |class| class.load(Ordering::Relaxed))
     }
 
     fn class(&mut self, signature: Signature) -> u32 {

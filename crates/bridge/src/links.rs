@@ -13,7 +13,29 @@ use crate::{Apply, Signature};
 #[derive(Debug, Default)]
 pub struct Links {
     sources: HashMap<Entity, SmallVec<[Path; 2]>>,
-    dependents: HashMap<Path, HashSet<Entity>>,
+    dependents: HashMap<Path, Dependents>,
+}
+
+/// Most paths have one dependent, which is read with no second cache miss.
+#[derive(Debug, Default)]
+struct Dependents {
+    first: Option<Entity>,
+    others: HashSet<Entity>,
+}
+
+impl Dependents {
+    fn insert(&mut self, entity: Entity) {
+        if *self.first.get_or_insert(entity) != entity {
+            self.others.insert(entity);
+        }
+    }
+
+    /// Says whether any are left.
+    fn remove(&mut self, entity: Entity) -> bool {
+        self.first.take_if(|first| *first == entity);
+        self.others.remove(&entity);
+        self.first.is_some() || !self.others.is_empty()
+    }
 }
 
 impl Links {
@@ -23,11 +45,8 @@ impl Links {
             return false;
         }
         for old in self.sources.remove(&entity).into_iter().flatten() {
-            if let Some(dependents) = self.dependents.get_mut(&old) {
-                dependents.remove(&entity);
-                if dependents.is_empty() {
-                    self.dependents.remove(&old);
-                }
+            if self.dependents.get_mut(&old).is_some_and(|dependents| !dependents.remove(entity)) {
+                self.dependents.remove(&old);
             }
         }
         for &source in sources {
@@ -55,7 +74,8 @@ impl Links {
 
     /// Those that depend on `path`, in no order.
     pub fn dependents(&self, path: Path) -> impl Iterator<Item = Entity> {
-        self.dependents.get(&path).into_iter().flatten().copied()
+        let dependents = self.dependents.get(&path).into_iter();
+        dependents.flat_map(|all| all.first.iter().chain(&all.others)).copied()
     }
 
     /// Those that depend on one of [`Apply::changed_paths`], each once.

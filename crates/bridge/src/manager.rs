@@ -5,6 +5,7 @@ use std::any::{Any, type_name};
 use bevy_ecs::entity::Entity;
 use primrow_scene::{LocatorSet, Token};
 
+use crate::observer::ManagerSet;
 use crate::{Apply, Payload, Pull};
 
 /// When a manager has its turn: lower goes first, and equals go in the order they were added.
@@ -34,18 +35,26 @@ pub struct Interest {
     pub(crate) priority: Priority,
     pub(crate) locators: LocatorSet,
     pub(crate) kinds: Option<Vec<Token>>,
+    pub(crate) needs_world: bool,
 }
 
 impl Interest {
     /// Prims of any type, when they are added and when any of `locators` is dirtied.
     pub fn new(priority: Priority, locators: impl Into<LocatorSet>) -> Self {
-        Self { priority, locators: locators.into(), kinds: None }
+        Self { priority, locators: locators.into(), kinds: None, needs_world: true }
     }
 
     /// Only prims of these types.
     #[must_use]
     pub fn only(self, kinds: &[Token]) -> Self {
         Self { kinds: Some(kinds.to_vec()), ..self }
+    }
+
+    /// Promises that [`Manager::pull`] doesn't read [`Pull::world`] for a prim that is new. The
+    /// prims of a large load are then pulled while they are spawned, and see an empty world.
+    #[must_use]
+    pub fn without_world(self) -> Self {
+        Self { needs_world: false, ..self }
     }
 
     pub(crate) fn accepts(&self, kind: Token) -> bool {
@@ -70,6 +79,12 @@ pub trait Manager: Any + Send + Sync {
     /// Writes one payload that isn't empty into the world, and reports what changed.
     fn apply(&mut self, payload: Payload<Self::Row>, cx: &mut Apply<'_>);
 
+    /// Writes all payloads of a batch, of which there is at least one, each in turn. Override this
+    /// to share them out among threads.
+    fn apply_all(&mut self, payloads: Vec<Payload<Self::Row>>, cx: &mut Apply<'_>) {
+        payloads.into_iter().for_each(|payload| self.apply(payload, cx));
+    }
+
     /// Hears of all prims that are about to be despawned, whatever their type.
     fn remove(&mut self, _entities: &[Entity], _cx: &mut Apply<'_>) {}
 
@@ -88,7 +103,7 @@ pub(crate) struct AnyPayload {
 pub(crate) trait AnyManager: Any + Send + Sync {
     fn name(&self) -> &'static str;
     fn pull(&self, pull: &Pull<'_>) -> Option<AnyPayload>;
-    fn apply(&mut self, payload: AnyPayload, cx: &mut Apply<'_>);
+    fn apply(&mut self, payloads: Vec<AnyPayload>, cx: &mut Apply<'_>);
     fn remove(&mut self, entities: &[Entity], cx: &mut Apply<'_>);
     fn settle(&mut self, cx: &mut Apply<'_>);
 }
@@ -105,9 +120,12 @@ impl<M: Manager> AnyManager for M {
         (rows > 0).then(|| AnyPayload { payload: Box::new(payload), rows })
     }
 
-    fn apply(&mut self, payload: AnyPayload, cx: &mut Apply<'_>) {
-        let payload = payload.payload.downcast().expect("a payload returns to who pulled it");
-        Manager::apply(self, *payload, cx);
+    fn apply(&mut self, payloads: Vec<AnyPayload>, cx: &mut Apply<'_>) {
+        let typed =
+            |any: AnyPayload| *any.payload.downcast().expect("a payload returns to who pulled it");
+        if !payloads.is_empty() {
+            self.apply_all(payloads.into_iter().map(typed).collect(), cx);
+        }
     }
 
     fn remove(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
@@ -117,4 +135,20 @@ impl<M: Manager> AnyManager for M {
     fn settle(&mut self, cx: &mut Apply<'_>) {
         Manager::settle(self, cx);
     }
+}
+
+/// A manager that a bridge holds.
+pub(crate) struct Registered {
+    pub(crate) manager: Box<dyn AnyManager>,
+    pub(crate) interest: Interest,
+}
+
+pub(crate) fn select(managers: &[Registered], wanted: impl Fn(&Interest) -> bool) -> ManagerSet {
+    let chosen = managers.iter().enumerate().filter(|(_, registered)| wanted(&registered.interest));
+    chosen.fold(0, |set, (index, _)| set | 1 << index)
+}
+
+pub(crate) fn members(set: ManagerSet) -> impl Iterator<Item = usize> {
+    (0..(ManagerSet::BITS - set.leading_zeros()) as usize)
+        .filter(move |index| set >> index & 1 == 1)
 }

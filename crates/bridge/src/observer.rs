@@ -7,7 +7,7 @@ use primrow_scene::{LocatorSet, Notice, Observer, Path, SceneView, Token};
 
 use crate::managers::is_only_moved;
 use crate::prims::Node;
-use crate::{Gprim, PrimInfo, Prims, Transform, Visibility, geometry};
+use crate::{PrimInfo, Prims};
 
 /// One bit for each manager.
 pub(crate) type ManagerSet = u64;
@@ -30,6 +30,8 @@ pub(crate) struct Pending {
     pub(crate) path: Path,
     pub(crate) kind: Token,
     pub(crate) is_new: bool,
+    /// Whether it is new in place of a prim of another type, whose children it takes over.
+    pub(crate) is_retyped: bool,
     /// Whether its points are all of its geometry that was dirtied.
     pub(crate) is_only_moved: bool,
 }
@@ -42,6 +44,7 @@ impl Pending {
             path,
             kind: Token::EMPTY,
             is_new: false,
+            is_retyped: false,
             is_only_moved,
         }
     }
@@ -50,7 +53,7 @@ impl Pending {
     #[inline]
     pub(crate) fn look_up(&mut self, prims: &Prims) {
         match prims.tree.get(self.path) {
-            Some(node) => (self.entity, self.kind) = (node.entity, node.kind),
+            Some(node) => *self = Self { entity: node.entity, kind: node.kind, ..*self },
             None => self.managers = 0,
         }
     }
@@ -59,7 +62,12 @@ impl Pending {
 /// What a stream of notices comes to.
 #[derive(Default)]
 pub(crate) struct Folded {
-    pub(crate) pending: Vec<Pending>,
+    /// The prims that every manager reads. Their nodes stay marked until they are bound.
+    pub(crate) added: Vec<Pending>,
+    /// The others that some manager reads.
+    pub(crate) dirtied: Vec<Pending>,
+    /// Whether a prim was removed or moved after it was marked, which leaves a stale entry.
+    has_stale: bool,
     pub(crate) removed: Vec<Entity>,
     pub(crate) vacated: Vec<Path>,
 }
@@ -81,8 +89,13 @@ pub(crate) struct Fold<'a> {
 
 impl<'a> Fold<'a> {
     pub(crate) fn new(prims: &'a mut Prims) -> Self {
-        let (folded, dirtied, moved, unverified) = Default::default();
-        Self { prims, folded, dirtied, moved, unverified }
+        Self {
+            prims,
+            folded: Folded::default(),
+            dirtied: Vec::new(),
+            moved: Vec::new(),
+            unverified: Vec::new(),
+        }
     }
 
     /// Has everything read again.
@@ -97,7 +110,7 @@ impl<'a> Fold<'a> {
     ) {
         match notice {
             Notice::Added(prims) => {
-                self.folded.pending.reserve(prims.len());
+                self.folded.added.reserve(prims.len());
                 prims.iter().for_each(|&(path, kind)| self.add(path, kind));
             }
             Notice::Removed(paths) => paths.iter().for_each(|&path| self.remove(path)),
@@ -112,7 +125,7 @@ impl<'a> Fold<'a> {
         }
     }
 
-    /// Spawns the new prims, and says what is left to pull and to despawn.
+    /// Says what is left to spawn, to pull and to despawn.
     pub(crate) fn finish(mut self, scene: &dyn SceneView, world: &mut World) -> Folded {
         for root in std::mem::take(&mut self.unverified) {
             self.verify(scene, root);
@@ -120,17 +133,12 @@ impl<'a> Fold<'a> {
 
         self.merge_dirtied();
 
-        // A prim that was removed after it was marked has left a stale entry behind.
-        let mut place = 0;
-        self.folded.pending.retain_mut(|pending| {
-            let node = self.prims.tree.get_mut(pending.path).filter(|node| node.pending == place);
-            place += 1;
-            let Some(node) = node else { return false };
-            node.pending = Node::NOT_PENDING;
-            pending.kind = node.kind;
-            pending.is_new = node.entity == Entity::PLACEHOLDER;
-            true
-        });
+        if self.folded.has_stale {
+            let mut places = 0..;
+            self.folded.added.retain(|pending| {
+                places.next() == self.prims.tree.get(pending.path).map(|node| node.pending)
+            });
+        }
 
         for path in std::mem::take(&mut self.moved) {
             let Some(entity) = self.prims.entity(path) else { continue };
@@ -139,12 +147,8 @@ impl<'a> Fold<'a> {
                 info.path = path;
             }
         }
-        self.spawn(world, false, |info| (info, Transform::default(), Visibility::default()));
-        self.spawn(world, true, |info| {
-            (info, Transform::default(), Visibility::default(), Gprim::default())
-        });
         let pending = |(path, managers, is_only_moved)| Pending::new(path, managers, is_only_moved);
-        self.folded.pending.extend(self.dirtied.into_iter().map(pending));
+        self.folded.dirtied.extend(self.dirtied.into_iter().map(pending));
         self.folded
     }
 
@@ -163,58 +167,36 @@ impl<'a> Fold<'a> {
             }
             is_same
         });
-        if !self.folded.pending.is_empty() {
+        if !self.folded.added.is_empty() {
             let is_unmarked = |node: &Node| node.pending == Node::NOT_PENDING;
             self.dirtied.retain(|&(path, ..)| self.prims.tree.get(path).is_some_and(is_unmarked));
         }
     }
 
-    /// Spawns whole bundles, so that the built-in managers move no entity between archetypes.
-    fn spawn<B>(&mut self, world: &mut World, gprims: bool, bundle: impl Fn(PrimInfo) -> B)
-    where
-        B: bevy_ecs::bundle::Bundle<Effect: bevy_ecs::bundle::NoBundleEffect>,
-    {
-        let is_due = |p: &&Pending| p.is_new && geometry::KINDS.contains(&p.kind) == gprims;
-        let due: Vec<&Pending> = self.folded.pending.iter().filter(is_due).collect();
-        if due.is_empty() {
-            return;
-        }
-        let bundles = due.iter().map(|p| bundle(PrimInfo { path: p.path, kind: p.kind }));
-        let entities: Vec<Entity> = world.spawn_batch(bundles).collect();
-        for (pending, entity) in due.into_iter().zip(entities) {
-            self.prims.bind(pending.path, entity);
-        }
-    }
-
-    /// Has every manager read the prim at `path`.
     #[inline]
-    fn mark(&mut self, path: Path) {
-        let node = self.prims.tree.get_mut(path).filter(|node| node.pending == Node::NOT_PENDING);
-        let Some(node) = node else { return };
-        node.pending = self.folded.pending.len() as u32;
-        self.folded.pending.push(Pending::new(path, ManagerSet::MAX, false));
-    }
-
     fn add(&mut self, path: Path, kind: Token) {
         match self.prims.tree.get_mut(path) {
-            Some(node) if node.kind == kind => {}
-            Some(node) => {
-                let old = std::mem::replace(node, Node::new(kind));
-                self.folded.retire(path, &old);
+            Some(node) if node.kind != kind => {
+                self.folded.retire(path, node);
+                *node = self.folded.marked(path, Node::new(kind), true);
             }
-            None => return self.insert(path, Node::new(kind)),
+            Some(node) if node.pending == Node::NOT_PENDING => {
+                *node = self.folded.marked(path, *node, false);
+            }
+            Some(_) => {}
+            None => self.insert(path, Node::new(kind)),
         }
-        self.mark(path);
     }
 
+    /// Adds a path that the tree lacks, and marks it after the ancestors that come along.
+    #[inline]
     fn insert(&mut self, path: Path, node: Node) {
-        let mut ancestors = Vec::new();
-        self.prims.tree.insert(path, node, |ancestor| {
-            ancestors.push(ancestor);
-            Node::new(Token::EMPTY)
-        });
-        for path in ancestors.into_iter().chain([path]) {
-            self.mark(path);
+        let folded = &mut self.folded;
+        self.prims
+            .tree
+            .insert(path, node, |path| folded.marked(path, Node::new(Token::EMPTY), false));
+        if let Some(node) = self.prims.tree.get_mut(path) {
+            *node = folded.marked(path, *node, false);
         }
     }
 
@@ -235,7 +217,8 @@ impl<'a> Fold<'a> {
             let new = old.rebased(from, to).unwrap_or(to);
             self.folded.vacated.push(old);
             self.moved.push(new);
-            self.insert(new, Node { pending: Node::NOT_PENDING, ..node });
+            self.folded.has_stale |= node.pending != Node::NOT_PENDING;
+            self.insert(new, node);
         }
     }
 
@@ -246,7 +229,7 @@ impl<'a> Fold<'a> {
             self.remove(path);
         }
         let paths = scene.subtree(root);
-        self.folded.pending.reserve(paths.len());
+        self.folded.added.reserve(paths.len());
         for paths in paths.chunks(1024) {
             for (&path, prim) in paths.iter().zip(scene.prims(paths)) {
                 self.add(path, prim.map_or(Token::EMPTY, |prim| prim.kind));
@@ -256,7 +239,21 @@ impl<'a> Fold<'a> {
 }
 
 impl Folded {
+    /// Has every manager read the prim at `path`, and returns its node with the mark of that.
+    #[inline]
+    fn marked(&mut self, path: Path, node: Node, is_retyped: bool) -> Node {
+        self.added.push(Pending {
+            entity: node.entity,
+            kind: node.kind,
+            is_new: node.entity == Entity::PLACEHOLDER,
+            is_retyped,
+            ..Pending::new(path, ManagerSet::MAX, false)
+        });
+        Node { pending: self.added.len() as u32 - 1, ..node }
+    }
+
     fn retire(&mut self, path: Path, node: &Node) {
+        self.has_stale |= node.pending != Node::NOT_PENDING;
         if node.entity != Entity::PLACEHOLDER {
             self.removed.push(node.entity);
             self.vacated.push(path);

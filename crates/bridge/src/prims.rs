@@ -4,7 +4,7 @@ use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
 use primrow_scene::{Path, PathTree, Token};
 
-use crate::DirtySet;
+use crate::tasks::TASK;
 
 /// Which prim an entity stands for.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,11 +16,12 @@ pub struct PrimInfo {
     pub kind: Token,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Node {
     /// A placeholder from when the prim is first heard of until the batch spawns it.
     pub(crate) entity: Entity,
     pub(crate) kind: Token,
-    /// While notices are folded, the prim's place among those to pull.
+    /// From its notice until it is bound, the prim's place among those that were added.
     pub(crate) pending: u32,
 }
 
@@ -72,48 +73,28 @@ impl Prims {
         self.tree.subtree(root)
     }
 
+    #[inline]
+    pub(crate) fn has_children(&self, path: Path) -> bool {
+        self.tree.children(path).next().is_some()
+    }
+
+    /// Gives the prim at `path` its entity, and takes away its mark.
+    #[inline]
     pub(crate) fn bind(&mut self, path: Path, entity: Entity) {
         let index = entity.index_u32() as usize;
         if index >= self.paths.len() {
-            self.paths.resize(index + 1, Path::ROOT);
+            // Spare entries do no harm, since `path` checks what it finds.
+            self.paths.resize((index + 1).next_multiple_of(TASK), Path::ROOT);
         }
         self.paths[index] = path;
         if let Some(node) = self.tree.get_mut(path) {
             node.entity = entity;
+            node.pending = Node::NOT_PENDING;
         }
     }
 
     /// The paths of entities that are known to be prims.
     pub(crate) fn paths_of(&self, entities: impl Iterator<Item = Entity>) -> Vec<Path> {
         entities.map(|entity| self.paths[entity.index_u32() as usize]).collect()
-    }
-
-    /// Visits `tops` and all beneath them once each, parents first, with the parent's entity.
-    /// `seen` is scratch space, kept by the caller to spare its allocation.
-    pub(crate) fn top_down(
-        &self,
-        mut tops: Vec<Path>,
-        seen: &mut DirtySet,
-        mut visit: impl FnMut(Entity, Option<Entity>),
-    ) {
-        tops.sort_unstable_by_key(|path| path.index());
-
-        let mut pending = Vec::new();
-        for top in tops {
-            if seen.contains(top.index() as u32) {
-                continue;
-            }
-            pending.push((top, top.parent().and_then(|parent| self.entity(parent))));
-            while let Some((path, parent)) = pending.pop() {
-                let Some(entity) = self.entity(path) else { continue };
-                seen.insert(path.index() as u32);
-                visit(entity, parent);
-
-                let first = pending.len();
-                pending.extend(self.children(path).map(|child| (child, Some(entity))));
-                pending[first..].reverse();
-            }
-        }
-        seen.clear();
     }
 }

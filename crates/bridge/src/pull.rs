@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::Display;
 
+use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use primrow_scene::{Container, Path, Prim, SceneView, Token};
@@ -25,6 +26,7 @@ pub struct PulledPrim<'a> {
     pub data: &'a Container,
     /// Whether the entity was spawned for this batch, and so holds nothing of yours.
     pub is_new: bool,
+    pub(crate) is_retyped: bool,
     pub(crate) is_only_moved: bool,
 }
 
@@ -54,6 +56,7 @@ impl<'a> Pull<'a> {
             kind: pending.kind,
             data: &prim.data,
             is_new: pending.is_new,
+            is_retyped: pending.is_retyped,
             is_only_moved: pending.is_only_moved,
         })
     }
@@ -69,6 +72,12 @@ impl<'a> Pull<'a> {
         let mut all = Vec::with_capacity(self.pending.len());
         self.prims().for_each(|prim| all.push(read(prim)));
         all
+    }
+
+    /// The component of the prim at `path`, as the last batch left it. A new prim has the default.
+    pub(crate) fn component<C: Component + Clone + Default>(&self, path: Option<Path>) -> C {
+        let known = path.and_then(|path| self.world.get::<C>(self.tree.entity(path)?));
+        known.cloned().unwrap_or_default()
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -14,7 +14,7 @@ impl<D: QueryData> Default for KeptQuery<D> {
 
 impl<D: QueryData> KeptQuery<D> {
     /// The query over `world`, which must be the same each time.
-    pub(crate) fn over<'w>(&mut self, world: &'w mut World) -> Query<'w, '_, D> {
-        self.0.get_or_insert_with(|| world.query()).query_mut(world)
+    pub(crate) fn over<'w>(&mut self, world: &'w mut World) -> Query<'w, '_, D::ReadOnly> {
+        self.0.get_or_insert_with(|| world.query()).query(world)
     }
 }

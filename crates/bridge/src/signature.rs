@@ -38,6 +38,9 @@ impl Signature {
     /// [`Material`](crate::Material).
     pub const MATERIAL: Self = Self::bit(10);
 
+    /// The materials that a gprim's shape names.
+    pub(crate) const BINDING: Self = Self::bit(11);
+
     /// The bits below this are kept for the constants above, and for later ones.
     pub(crate) const FIRST_FREE: usize = 16;
     pub(crate) const BITS: usize = 256;

@@ -54,6 +54,10 @@ impl Warnings {
         self.version
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.by_path.is_empty()
+    }
+
     pub(crate) fn has(&self, path: Path) -> bool {
         self.by_path.contains_key(&path)
     }
@@ -74,10 +78,8 @@ impl Warnings {
     }
 
     pub(crate) fn forget(&mut self, paths: &[Path]) {
-        if !self.by_path.is_empty() {
-            for path in paths {
-                self.version += u64::from(self.by_path.remove(path).is_some());
-            }
+        for path in paths {
+            self.version += u64::from(self.by_path.remove(path).is_some());
         }
     }
 }

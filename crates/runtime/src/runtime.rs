@@ -5,8 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use bevy_ecs::world::{World, WorldId};
-use primrow_bridge::{Bridge, Signature};
-use primrow_gpu::{Access, CommandBuffer, Device, Frame, Gpu, GpuFuture, GpuOptions, Submitter};
+use primrow_bridge::{Bridge, InstanceRow, Signature};
+use primrow_gpu::{
+    Access, CommandBuffer, Device, Frame, Gpu, GpuFuture, GpuOptions, HeapView, Submitter,
+};
 use primrow_scene::{SceneIndex, SceneView};
 
 use crate::profile::{self, phase, zone};
@@ -51,13 +53,16 @@ pub struct Runtime {
 impl Runtime {
     /// A runtime with no stages. Its first frame loads the whole scene.
     pub fn new(scene: Arc<dyn SceneIndex>, device: &Device, options: Options) -> Result<Self> {
-        let (gpu, world) = (Gpu::new(device, options.gpu)?, World::new());
+        let gpu = Gpu::new(device, options.gpu)?;
+        let world = World::new();
+        let mut bridge = Bridge::new(scene);
+        bridge.set_copy_limit(copy_limit(&gpu));
         Ok(Self {
             stages: Vec::new(),
             geometry: Geometry::new(&gpu, &options),
             futures: Futures::default(),
             gpu,
-            bridge: Bridge::new(scene),
+            bridge,
             own: world.id(),
             world,
             home: None,
@@ -120,6 +125,7 @@ impl Runtime {
     /// Moves to another device, as after one is lost. The next frame uploads everything to it.
     pub fn move_to(&mut self, device: &Device) -> Result<()> {
         self.gpu = Gpu::new(device, self.options.gpu)?;
+        self.bridge.set_copy_limit(copy_limit(&self.gpu));
         self.forget_device_data();
         Ok(())
     }
@@ -249,4 +255,10 @@ impl Runtime {
         self.futures.clear();
         self.bridge.dirty_everything();
     }
+}
+
+/// The instance rows that would fill the heap. More are refused before they are made, not after.
+fn copy_limit(gpu: &Gpu) -> u64 {
+    let pages = HeapView::layout_bindings().len() as u64;
+    pages * u64::from(gpu.page_words()) * 4 / size_of::<InstanceRow>() as u64
 }

@@ -60,12 +60,15 @@ impl<T> PathTree<T> {
             *old = value;
             return;
         }
-        let is_missing = |&path: &Path| self.get(path).is_none();
-        let missing: Vec<Path> = path.ancestors().skip(1).take_while(is_missing).collect();
-        for &path in missing.iter().rev() {
-            self.append(path, ancestor(path));
+        let parent = path.parent().expect("the root is never missing");
+        if self.get(parent).is_none() {
+            let is_missing = |&path: &Path| self.get(path).is_none();
+            let missing: Vec<Path> = parent.ancestors().take_while(is_missing).collect();
+            for &path in missing.iter().rev() {
+                self.append(path, path.parent().unwrap_or(Path::ROOT), ancestor(path));
+            }
         }
-        self.append(path, value);
+        self.append(path, parent, value);
     }
 
     /// Takes out `path` and all beneath it, parents first. The root itself stays.
@@ -107,12 +110,14 @@ impl<T> PathTree<T> {
         self.nodes.get(path).map(pick).filter(|&link| link != NONE)
     }
 
+    #[inline]
     fn node(&mut self, path: Path) -> &mut Node<T> {
         self.nodes.get_mut(path).expect("links lead to nodes")
     }
 
-    fn append(&mut self, path: Path, value: T) {
-        let parent = self.node(path.parent().expect("the root is never missing"));
+    #[inline]
+    fn append(&mut self, path: Path, parent: Path, value: T) {
+        let parent = self.node(parent);
         let previous = match parent.first_child {
             NONE => {
                 parent.first_child = path;

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use bevy_ecs::component::Component;
+use bevy_ecs::entity::Entity;
 use glam::Vec3;
 use primrow_scene::schema::{curves, mesh, prim, primvars, shape};
 use primrow_scene::{Locator, LocatorSet};
 
+use crate::columns::Columns;
 use crate::geometry::{self, Shape, ShapeReader};
-use crate::query::KeptQuery;
 use crate::{Apply, Interest, Manager, Payload, Priority, Pull, ShapeId, Signature};
 
 /// A display colour and opacity that hold for a whole prim.
@@ -77,14 +78,45 @@ pub(crate) fn is_only_moved(dirtied: &LocatorSet) -> bool {
 
 #[derive(Default)]
 pub(super) struct Gprims {
-    query: KeptQuery<&'static mut Gprim>,
+    columns: Columns<Gprim>,
 }
 
+/// The gprims that changed, by how.
+#[derive(Default)]
+struct Changed {
+    tinted: Vec<Entity>,
+    reshaped: Vec<Entity>,
+    emptied: Vec<Entity>,
+    rebound: Vec<Entity>,
+}
+
+impl Gprim {
+    /// Takes over what was read, notes what differs, and says whether anything does.
+    fn update(&mut self, entity: Entity, (shape, tint): Row, changed: &mut Changed) -> bool {
+        let is_tinted = std::mem::replace(&mut self.tint, tint) != tint;
+        if is_tinted {
+            changed.tinted.push(entity);
+        }
+        if self.shape == shape {
+            return is_tinted;
+        }
+        let [old, new] = [&self.shape, &shape].map(|it| it.iter().flat_map(|it| it.materials()));
+        if old.ne(new) {
+            changed.rebound.push(entity);
+        }
+        if shape.is_some() { &mut changed.reshaped } else { &mut changed.emptied }.push(entity);
+        self.shape = shape;
+        true
+    }
+}
+
+type Row = (Option<Arc<Shape>>, Tint);
+
 impl Manager for Gprims {
-    type Row = (Option<Arc<Shape>>, Tint);
+    type Row = Row;
 
     fn interest(&self) -> Interest {
-        Interest::new(Priority::GEOMETRY, locators()).only(geometry::KINDS)
+        Interest::new(Priority::GEOMETRY, locators()).only(geometry::KINDS).without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {
@@ -99,22 +131,18 @@ impl Manager for Gprims {
     }
 
     fn apply(&mut self, payload: Payload<Self::Row>, cx: &mut Apply<'_>) {
-        let (mut reshaped, mut emptied, mut tinted) = (Vec::new(), Vec::new(), Vec::new());
-        let mut gprims = self.query.over(cx.world);
+        self.apply_all(vec![payload], cx);
+    }
 
-        for (entity, (shape, tint)) in payload {
-            let Ok(mut gprim) = gprims.get_mut(entity) else { continue };
-            if gprim.tint != tint {
-                gprim.tint = tint;
-                tinted.push(entity);
-            }
-            if gprim.shape != shape {
-                if shape.is_some() { &mut reshaped } else { &mut emptied }.push(entity);
-                gprim.shape = shape;
-            }
-        }
-        cx.report(&tinted, Signature::TINT);
-        cx.report(&reshaped, Signature::GEOMETRY);
-        cx.report_removed(&emptied, Signature::GEOMETRY);
+    fn apply_all(&mut self, payloads: Vec<Payload<Row>>, cx: &mut Apply<'_>) {
+        let write = |entity, row, gprim: &mut Gprim, to: &mut _| gprim.update(entity, row, to);
+        let mut all = self.columns.write(cx.world, payloads, write);
+        let mut record = |list: fn(&mut Changed) -> &mut Vec<Entity>, bits, held| {
+            cx.record(all.iter_mut().map(list).map(std::mem::take), bits, held);
+        };
+        record(|changed| &mut changed.tinted, Signature::TINT, true);
+        record(|changed| &mut changed.reshaped, Signature::GEOMETRY, true);
+        record(|changed| &mut changed.emptied, Signature::GEOMETRY, false);
+        record(|changed| &mut changed.rebound, Signature::BINDING, true);
     }
 }

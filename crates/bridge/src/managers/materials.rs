@@ -1,12 +1,13 @@
 //! Materials, and the primvars that they make their gprims carry.
 
 use bevy_ecs::component::Component;
-use foldhash::{HashMap, HashSet};
+use bevy_ecs::entity::Entity;
+use foldhash::HashMap;
 use primrow_scene::schema::{material, prim, types};
 use primrow_scene::{Container, Path};
 
 use crate::geometry::MaterialReads;
-use crate::{Apply, Gprim, Interest, Manager, Payload, PrimInfo, Priority, Pull, Signature};
+use crate::{Apply, Gprim, Interest, Links, Manager, Payload, Priority, Pull, Signature};
 
 /// A material prim. Shapes name it by path.
 #[derive(Component, Clone, Debug)]
@@ -20,13 +21,17 @@ pub struct Material {
 pub(super) struct Materials {
     /// For the materials that read any primvar.
     reads: HashMap<Path, MaterialReads>,
+    /// The gprims that name each material.
+    users: Links,
 }
 
 impl Manager for Materials {
     type Row = Material;
 
     fn interest(&self) -> Interest {
-        Interest::new(Priority::MATERIALS, [material::SURFACE]).only(&[types::MATERIAL])
+        Interest::new(Priority::MATERIALS, [material::SURFACE])
+            .only(&[types::MATERIAL])
+            .without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Material>) {
@@ -40,9 +45,21 @@ impl Manager for Materials {
         cx.world.insert_batch(payload);
     }
 
+    fn remove(&mut self, entities: &[Entity], _: &mut Apply<'_>) {
+        self.users.remove(entities);
+    }
+
     /// Shapes hold only the primvars that their materials read, so they follow a change in those.
     fn settle(&mut self, cx: &mut Apply<'_>) {
-        let mut changed = HashSet::default();
+        let shape = |entity| cx.world.get::<Gprim>(entity).and_then(Gprim::shape);
+        let mut named = Vec::new();
+        for entity in cx.changed(Signature::BINDING) {
+            named.clear();
+            named.extend(shape(entity).into_iter().flat_map(|shape| shape.materials()));
+            self.users.set(entity, &named);
+        }
+
+        let mut users = Vec::new();
         for path in cx.changed_paths(Signature::MATERIAL) {
             let material =
                 cx.prims.entity(path).and_then(|entity| cx.world.get::<Material>(entity));
@@ -54,23 +71,15 @@ impl Manager for Materials {
                 self.reads.insert(path, new)
             };
             if old.unwrap_or_default() != new {
-                changed.insert(path);
+                users.extend(self.users.dependents(path));
             }
         }
-        if changed.is_empty() {
-            return;
-        }
 
-        let is_stale = |gprim: &Gprim| {
-            gprim.shape().is_some_and(|shape| {
-                let reads = |path| self.reads.get(&path).copied().unwrap_or_default();
-                shape.materials().any(|path| changed.contains(&path))
-                    && shape.reads != shape.materials().map(reads).collect()
-            })
+        let reads = |path| self.reads.get(&path).copied().unwrap_or_default();
+        let is_stale = |&entity: &Entity| {
+            shape(entity).is_some_and(|shape| shape.reads != shape.materials().map(reads).collect())
         };
-        let mut gprims = cx.world.query::<(&PrimInfo, &Gprim)>();
-        let stale = gprims.iter(cx.world).filter(|(_, gprim)| is_stale(gprim));
-        let stale = stale.map(|(info, _)| info.path).collect();
+        let stale = cx.prims.paths_of(users.into_iter().filter(is_stale));
         cx.pull_again(stale, [prim::MATERIAL_BINDING]);
     }
 }

@@ -20,7 +20,7 @@ impl Manager for Notes {
     type Row = ();
 
     fn interest(&self) -> Interest {
-        Interest::new(Priority::TRANSFORMS, [prim::WARNINGS])
+        Interest::new(Priority::TRANSFORMS, [prim::WARNINGS]).without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, _: &mut Payload<()>) {

@@ -8,7 +8,10 @@ use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 use primrow_scene::{LocatorSet, Path};
 
+use crate::columns::Columns;
 use crate::geometry::{ContentId, Shape};
+use crate::query::KeptQuery;
+use crate::tasks::{TASK, share_out};
 use crate::{Apply, DirtySet, Gprim, Interest, Links, Manager, Payload, Priority, Pull, Signature};
 
 /// A place among [`Shapes`]. It stays the same for as long as a prim uses it.
@@ -55,12 +58,55 @@ pub struct Shapes {
     by_content: HashMap<ContentId, ShapeId>,
     spaces: Links,
     pub(crate) dirty: DirtySet,
+    /// By entity index. It is empty between batches, and kept to spare its allocation.
+    seen: DirtySet,
+    query: KeptQuery<(&'static Gprim, Option<&'static Deformed>)>,
+    columns: Columns<Gprim>,
+}
+
+/// Gprims in a row that give up one id for one shape, and so are dealt with in one step.
+struct Exchange<'a> {
+    users: u32,
+    old: Option<ShapeId>,
+    new: Option<&'a Arc<Shape>>,
+    /// As in [`Slot`].
+    key: Option<ContentId>,
+    /// What they get, once that is known.
+    id: Option<ShapeId>,
+}
+
+impl<'a> Exchange<'a> {
+    fn list(gprims: impl Iterator<Item = Option<(&'a Gprim, Option<&'a Deformed>)>>) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for gprim in gprims {
+            let (gprim, deformed) = gprim.unzip();
+            let deformed = deformed.flatten();
+            let old = gprim.and_then(Gprim::shape_id);
+            let new = deformed.and_then(|it| it.shape.as_ref()).or(gprim.and_then(Gprim::shape));
+            let key = new.filter(|_| deformed.is_none()).and_then(|shape| shape.content_id());
+            match all.last_mut() {
+                Some(last) if key.is_some() && (last.old, last.key) == (old, key) => {
+                    last.users += 1
+                }
+                _ => all.push(Self { users: 1, old, new, key, id: None }),
+            }
+        }
+        all
+    }
 }
 
 impl Default for Shapes {
     fn default() -> Self {
-        let (vacant, by_content, spaces, dirty) = Default::default();
-        Self { slots: vec![None], vacant, by_content, spaces, dirty }
+        Self {
+            slots: vec![None],
+            vacant: Vec::new(),
+            by_content: HashMap::default(),
+            spaces: Links::default(),
+            dirty: DirtySet::default(),
+            seen: DirtySet::default(),
+            query: KeptQuery::default(),
+            columns: Columns::default(),
+        }
     }
 }
 
@@ -90,25 +136,20 @@ impl Shapes {
     }
 
     /// Releasing first lets a prim whose shape changes keep its id, and so its rows.
-    fn exchange(
-        &mut self,
-        old: Option<ShapeId>,
-        new: Option<&Arc<Shape>>,
-        shared: bool,
-    ) -> Option<ShapeId> {
-        let key = new.filter(|_| shared).and_then(|shape| shape.content_id());
+    fn exchange(&mut self, exchange: &Exchange<'_>) -> Option<ShapeId> {
+        let &Exchange { users, old, new, key, .. } = exchange;
         if let Some(&id) = key.and_then(|key| self.by_content.get(&key)) {
-            self.slot(id).users += 1;
-            self.release(old);
+            self.slot(id).users += users;
+            self.release(old, users);
             return Some(id);
         }
         let predecessor = match old {
             Some(old) if self.dirty.contains(old.index()) => self.predecessor(old),
             _ => old,
         };
-        self.release(old);
+        self.release(old, users);
 
-        let slot = Some(Slot { shape: new?.clone(), key, users: 1, predecessor });
+        let slot = Some(Slot { shape: new?.clone(), key, users, predecessor });
         let id = self.vacant.pop().or_else(|| {
             self.slots.push(None);
             ShapeId::new(self.table_len() - 1)
@@ -119,10 +160,10 @@ impl Shapes {
         Some(id)
     }
 
-    fn release(&mut self, id: Option<ShapeId>) {
+    fn release(&mut self, id: Option<ShapeId>, users: u32) {
         let Some(id) = id else { return };
         let slot = self.slot(id);
-        slot.users -= 1;
+        slot.users -= users;
         if slot.users == 0 {
             if let Some(key) = slot.key {
                 self.by_content.remove(&key);
@@ -133,26 +174,51 @@ impl Shapes {
         }
     }
 
+    /// The gprims whose drawn shape may have changed, each once.
+    fn changed(&mut self, cx: &Apply<'_>) -> Vec<Entity> {
+        let bits = Signature::GEOMETRY | Signature::DEFORMED;
+        let mut changed = Vec::from_iter(cx.changes.reports(bits)).concat();
+        changed.retain(|entity| {
+            let is_first = !self.seen.contains(entity.index_u32());
+            self.seen.insert(entity.index_u32());
+            is_first
+        });
+        self.seen.clear();
+        changed
+    }
+
+    /// Threads read and write the gprims. In between, one hands out the ids, in order.
     fn assign_ids(&mut self, cx: &mut Apply<'_>) {
-        let changed: Vec<Entity> = cx.changed(Signature::GEOMETRY | Signature::DEFORMED).collect();
+        let changed = self.changed(cx);
         if changed.is_empty() {
             return;
         }
-        let (mut assigned, mut lost) = (Vec::with_capacity(changed.len()), Vec::new());
-        let mut query = cx.world.query::<(&mut Gprim, Option<&Deformed>)>();
-        let mut gprims = query.query_mut(&mut *cx.world);
+        let mut query = std::mem::take(&mut self.query);
+        let gprims = query.over(cx.world);
+        let mut tasks = share_out(changed.chunks(TASK).collect(), changed.len(), |entities| {
+            (entities, Exchange::list(entities.iter().map(|&entity| gprims.get(entity).ok())))
+        });
 
-        for entity in changed {
-            let Ok((mut gprim, deformed)) = gprims.get_mut(entity) else { continue };
-            let drawn = deformed.and_then(|deformed| deformed.shape.as_ref()).or(gprim.shape());
-            let id = self.exchange(gprim.id, drawn, deformed.is_none());
-            if id != gprim.id {
-                gprim.id = id;
-                if id.is_some() { &mut assigned } else { &mut lost }.push(entity);
-            }
+        for exchange in tasks.iter_mut().flat_map(|(_, exchanges)| exchanges) {
+            exchange.id = self.exchange(exchange);
         }
-        cx.report(&assigned, Signature::SHAPE_ID);
-        cx.report_removed(&lost, Signature::SHAPE_ID);
+
+        let payloads = share_out(tasks, changed.len(), |(entities, exchanges)| {
+            let mut payload = Payload::with_capacity(entities.len());
+            let each = exchanges.iter().flat_map(|it| std::iter::repeat_n(it, it.users as usize));
+            for (&entity, exchange) in entities.iter().zip(each).filter(|(_, it)| it.id != it.old) {
+                payload.push(entity, exchange.id);
+            }
+            payload
+        });
+        self.query = query;
+        let write = |entity, id: Option<_>, gprim: &mut Gprim, by_id: &mut [Vec<Entity>; 2]| {
+            gprim.id = id;
+            by_id[usize::from(id.is_some())].push(entity);
+            true
+        };
+        let by_id = self.columns.write(cx.world, payloads, write);
+        cx.record_split(by_id, Signature::SHAPE_ID);
     }
 
     fn follow_spaces(&mut self, cx: &mut Apply<'_>) {
@@ -179,10 +245,11 @@ impl Manager for Shapes {
 
     fn remove(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
         self.spaces.remove(entities);
-        let mut query = cx.world.query::<&Gprim>();
-        let gprims = query.query(cx.world);
-        for gprim in entities.iter().filter_map(|&entity| gprims.get(entity).ok()) {
-            self.release(gprim.id);
+        let gprims = self.query.over(cx.world);
+        let id = |&entity| gprims.get(entity).ok()?.0.id;
+        let ids: Vec<ShapeId> = entities.iter().filter_map(id).collect();
+        for run in ids.chunk_by(PartialEq::eq) {
+            self.release(Some(run[0]), run.len() as u32);
         }
     }
 

@@ -3,11 +3,12 @@
 use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DMat4};
+use primrow_scene::DataSource;
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
 
 use crate::columns::Columns;
-use crate::query::KeptQuery;
-use crate::{Apply, DirtySet, Interest, Manager, Payload, Priority, Pull, Signature};
+use crate::inherit::pass_down;
+use crate::{Apply, Interest, Manager, Payload, Priority, Pull, Signature};
 
 /// Where a prim stands. Every prim has one.
 #[derive(Component, Clone, Debug, Default)]
@@ -15,6 +16,7 @@ pub struct Transform {
     world: DAffine3,
     local: DAffine3,
     resets: bool,
+    is_sampled: bool,
 }
 
 impl Transform {
@@ -42,30 +44,35 @@ pub(super) fn usable(matrix: DMat4) -> Option<DAffine3> {
     matrix.to_cols_array().iter().fold(true, fits).then(|| DAffine3::from_mat4(matrix))
 }
 
-/// The most rows that wait to be written, so that a load frees its payloads as it goes.
-const ROUND: usize = 1 << 16;
-
 pub(super) struct Row {
     /// Its world transform holds unless an ancestor moves in this batch too.
     transform: Transform,
     has_children: bool,
+    is_retyped: bool,
 }
 
-/// A leaf is placed as it is pulled. Only what lies beneath a prim that moved takes a walk.
+/// A prim is placed as it is pulled. Only what lies beneath a prim that moved takes a walk.
 #[derive(Default)]
 pub(super) struct Transforms {
-    pulled: Vec<Payload<Row>>,
-    /// The prims with children among those.
+    /// The prims of this batch whose children have to follow.
     tops: Vec<Entity>,
-    seen: DirtySet,
     columns: Columns<Transform>,
-    query: KeptQuery<&'static mut Transform>,
 }
 
 impl Transform {
     #[inline]
-    fn place_in(&mut self, parent: &DAffine3) {
-        self.world = if self.resets { self.local } else { *parent * self.local };
+    fn place_in(&mut self, parent: &Self) {
+        self.world = if self.resets { self.local } else { parent.world * self.local };
+    }
+
+    /// Whether nothing beneath can tell the two apart. Deformers read other times too, so samples
+    /// that agree now don't count.
+    fn is_same_as(&self, other: &Self) -> bool {
+        let bits = |it: &Self| [it.world, it.local].map(|it| it.to_cols_array().map(f64::to_bits));
+        !self.is_sampled
+            && !other.is_sampled
+            && self.resets == other.resets
+            && bits(self) == bits(other)
     }
 }
 
@@ -74,6 +81,7 @@ impl Manager for Transforms {
 
     fn interest(&self) -> Interest {
         Interest::new(Priority::TRANSFORMS, [XFORM.locator(), RESET_XFORM_STACK.locator()])
+            .without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Row>) {
@@ -82,76 +90,50 @@ impl Manager for Transforms {
         let sources = pull.gather(|prim| prim.data.source(XFORM));
         let matrices: Vec<_> = sources.iter().map(|&source| source?.get_at::<DMat4>(0.0)).collect();
 
-        let mut above = (None, DAffine3::IDENTITY);
-        for ((prim, parent), &matrix) in pull.prims().zip(parents).zip(&matrices) {
-            let local = matrix.map_or(Some(DAffine3::IDENTITY), usable);
+        let mut above = (None, Transform::default());
+        for (index, prim) in pull.prims().enumerate() {
+            let local = matrices[index].map_or(Some(DAffine3::IDENTITY), usable);
             if local.is_none() {
                 pull.warn(prim.path, "the transform is not finite, and is ignored");
             }
-            if parent != above.0 {
-                let known = parent.and_then(|parent| pull.world.get(pull.tree.entity(parent)?));
-                above = (parent, known.map_or(DAffine3::IDENTITY, |known: &Transform| known.world));
+            if parents[index] != above.0 {
+                above = (parents[index], pull.component(parents[index]));
             }
 
-            let resets = prim.data.get(RESET_XFORM_STACK) == Some(true);
             let local = local.unwrap_or_default();
-            let mut transform = Transform { world: local, local, resets };
+            let resets = prim.data.get(RESET_XFORM_STACK) == Some(true);
+            let is_sampled = matches!(sources[index], Some(DataSource::Sampled(_)));
+            let mut transform = Transform { world: local, local, resets, is_sampled };
             transform.place_in(&above.1);
-            let has_children = pull.tree.children(prim.path).next().is_some();
-            payload.push(prim.entity, Row { transform, has_children });
+            let has_children = pull.tree.has_children(prim.path);
+            payload.push(prim.entity, Row { transform, has_children, is_retyped: prim.is_retyped });
         }
     }
 
     fn apply(&mut self, payload: Payload<Row>, cx: &mut Apply<'_>) {
-        self.pulled.push(payload);
-        if self.waiting() >= ROUND {
-            self.write(cx);
-        }
+        self.apply_all(vec![payload], cx);
+    }
+
+    fn apply_all(&mut self, payloads: Vec<Payload<Row>>, cx: &mut Apply<'_>) {
+        // Children are placed in their parent as it stood, be they old or pulled along with it.
+        let write = |entity, row: Row, own: &mut Transform, tops: &mut Vec<Entity>| {
+            if row.has_children && (row.is_retyped || !own.is_same_as(&row.transform)) {
+                tops.push(entity);
+            }
+            *own = row.transform;
+            true
+        };
+        let bits = Signature::LOCAL_TRANSFORM | Signature::TRANSFORM;
+        let tops =
+            cx.report_beside(payloads, bits, |world, rows| self.columns.write(world, rows, write));
+        self.tops.extend(tops.into_iter().flatten());
     }
 
     fn settle(&mut self, cx: &mut Apply<'_>) {
-        if !self.pulled.is_empty() {
-            self.write(cx);
-        }
-        if !self.tops.is_empty() {
-            self.walk(cx);
-        }
-    }
-}
-
-impl Transforms {
-    fn waiting(&self) -> usize {
-        self.pulled.iter().map(Payload::len).sum()
-    }
-
-    fn write(&mut self, cx: &mut Apply<'_>) {
-        let mut entities = Vec::with_capacity(self.waiting());
-        self.pulled.iter().for_each(|payload| entities.extend(payload.entities()));
-
-        let bits = Signature::LOCAL_TRANSFORM | Signature::TRANSFORM;
-        self.tops.extend(cx.report_beside(entities, bits, |world| {
-            self.columns.write(world, &self.pulled, |row, transform| {
-                transform.clone_from(&row.transform);
-                row.has_children
-            })
-        }));
-        self.pulled.clear();
-    }
-
-    fn walk(&mut self, cx: &mut Apply<'_>) {
-        let tops = cx.prims.paths_of(self.tops.drain(..));
-        let (mut transforms, mut moved) = (self.query.over(cx.world), Vec::new());
-        let mut above = (None, DAffine3::IDENTITY);
-        cx.prims.top_down(tops, &mut self.seen, |entity, parent| {
-            if parent != above.0 {
-                let transform = parent.and_then(|parent| transforms.get(parent).ok());
-                above = (parent, transform.map_or(DAffine3::IDENTITY, |parent| parent.world));
-            }
-            if let Ok(mut own) = transforms.get_mut(entity) {
-                own.place_in(&above.1);
-                moved.push(entity);
-            }
+        let tops = std::mem::take(&mut self.tops);
+        pass_down(&mut self.columns, tops, Signature::TRANSFORM, cx, |own, parent| {
+            own.place_in(parent);
+            true
         });
-        cx.report(&moved, Signature::TRANSFORM);
     }
 }

@@ -1,11 +1,15 @@
 //! Visibility and purpose, which prims inherit.
 
 use bevy_ecs::component::Component;
+use bevy_ecs::entity::Entity;
 use primrow_scene::Token;
 use primrow_scene::schema::{instancer, prim, types};
 
+use crate::columns::Columns;
+use crate::inherit::pass_down;
 use crate::query::KeptQuery;
-use crate::{Apply, DirtySet, Interest, Manager, Payload, Priority, Pull, Signature};
+use crate::tasks::{TASK, share_out};
+use crate::{Apply, Interest, Manager, Payload, Priority, Pull, Signature};
 
 /// What a prim is there for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -97,33 +101,84 @@ impl Visibility {
         self.drawn
     }
 
-    fn beneath(self, parent: Self, purposes: Purposes) -> Self {
-        let own = self.own;
-        let hidden = own.hidden || parent.hidden;
-        let purpose = own.purpose.unwrap_or(parent.purpose);
-        let in_prototype = own.is_prototype || parent.in_prototype || parent.own.is_point_instancer;
+    /// All that children go by: whether they are hidden, their purpose, and whether they are in a
+    /// prototype.
+    fn inherited(self) -> (bool, Purpose, bool) {
+        (self.hidden, self.purpose, self.in_prototype || self.own.is_point_instancer)
+    }
+
+    fn beneath(own: Authored, parent: Self, purposes: Purposes) -> Self {
+        let (hidden, purpose, in_prototype) = parent.inherited();
+        let hidden = own.hidden || hidden;
+        let purpose = own.purpose.unwrap_or(purpose);
+        let in_prototype = own.is_prototype || in_prototype;
         let drawn = !hidden && !in_prototype && purposes.contains(purpose);
         Self { own, hidden, purpose, in_prototype, drawn }
     }
 }
 
+pub(crate) struct Row {
+    /// What it inherits holds unless an ancestor changes in this batch too.
+    visibility: Visibility,
+    has_children: bool,
+    is_retyped: bool,
+}
+
+/// A prim inherits as it is pulled. Only what lies beneath a prim that changed takes a walk.
 #[derive(Default)]
 pub(crate) struct Visibilities {
-    pub(crate) purposes: Purposes,
-    seen: DirtySet,
-    query: KeptQuery<&'static mut Visibility>,
+    purposes: Purposes,
+    /// Whether the purposes changed, which may show or hide any prim.
+    has_new_purposes: bool,
+    /// The prims of this batch whose children have to follow.
+    tops: Vec<Entity>,
+    columns: Columns<Visibility>,
+    query: KeptQuery<&'static Visibility>,
+}
+
+impl Visibilities {
+    /// Have the root pulled next.
+    pub(crate) fn set_purposes(&mut self, purposes: Purposes) {
+        self.has_new_purposes |= purposes != self.purposes;
+        self.purposes = purposes;
+    }
+
+    /// Gives or takes [`Signature::DRAWN`]. It waits for the walk, which may undo a prim's change.
+    fn report_drawn(&mut self, cx: &mut Apply<'_>) {
+        if cx.changes.reports(Signature::VISIBILITY).next().is_none() {
+            return;
+        }
+        let all = self.query.over(cx.world);
+        let lists = cx.changes.reports(Signature::VISIBILITY);
+        let tasks: Vec<_> = lists.flat_map(|list| list.chunks(TASK)).collect();
+        let rows = tasks.iter().map(|task| task.len()).sum();
+        let groups = &*cx.groups;
+
+        let flipped = share_out(tasks, rows, |entities| {
+            let mut by_drawn = [Vec::new(), Vec::new()];
+            for &entity in entities {
+                let is_drawn = all.get(entity).is_ok_and(|visibility| visibility.drawn);
+                if is_drawn != groups.signature(entity).contains(Signature::DRAWN) {
+                    by_drawn[usize::from(is_drawn)].push(entity);
+                }
+            }
+            by_drawn
+        });
+        cx.record_split(flipped, Signature::DRAWN);
+    }
 }
 
 impl Manager for Visibilities {
-    type Row = Authored;
+    type Row = Row;
 
     fn interest(&self) -> Interest {
         let locators =
             [prim::VISIBILITY.locator(), prim::PURPOSE.into(), instancer::PROTOTYPE.into()];
-        Interest::new(Priority::VISIBILITY, locators)
+        Interest::new(Priority::VISIBILITY, locators).without_world()
     }
 
-    fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Authored>) {
+    fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Row>) {
+        let mut above = (None, Visibility::default());
         for prim in pull.prims() {
             let name = prim.data.get(prim::PURPOSE);
             let purpose = name.and_then(Purpose::named);
@@ -139,48 +194,45 @@ impl Manager for Visibilities {
                 is_prototype: prim.data.get(instancer::PROTOTYPE) == Some(true),
                 is_point_instancer: prim.kind == types::POINT_INSTANCER,
             };
-            payload.push(prim.entity, authored);
+            let parent = prim.path.parent();
+            if parent != above.0 {
+                above = (parent, pull.component(parent));
+            }
+            let row = Row {
+                visibility: Visibility::beneath(authored, above.1, self.purposes),
+                has_children: pull.tree.has_children(prim.path),
+                is_retyped: prim.is_retyped,
+            };
+            payload.push(prim.entity, row);
         }
     }
 
-    fn apply(&mut self, payload: Payload<Authored>, cx: &mut Apply<'_>) {
-        let mut all = self.query.over(cx.world);
-        for (&entity, &own) in payload.entities().iter().zip(payload.rows()) {
-            if let Ok(mut visibility) = all.get_mut(entity) {
-                visibility.own = own;
+    fn apply(&mut self, payload: Payload<Row>, cx: &mut Apply<'_>) {
+        self.apply_all(vec![payload], cx);
+    }
+
+    fn apply_all(&mut self, payloads: Vec<Payload<Row>>, cx: &mut Apply<'_>) {
+        let write = |entity, row: Row, own: &mut Visibility, tops: &mut Vec<Entity>| {
+            let differs = own.inherited() != row.visibility.inherited();
+            if row.has_children && (differs || row.is_retyped || self.has_new_purposes) {
+                tops.push(entity);
             }
-        }
-        cx.report(payload.entities(), Signature::VISIBILITY);
+            *own = row.visibility;
+            true
+        };
+        let bits = Signature::VISIBILITY;
+        let tops =
+            cx.report_beside(payloads, bits, |world, rows| self.columns.write(world, rows, write));
+        self.tops.extend(tops.into_iter().flatten());
     }
 
     fn settle(&mut self, cx: &mut Apply<'_>) {
-        let tops = cx.prims.paths_of(cx.changed(Signature::VISIBILITY));
-        if tops.is_empty() {
-            return;
-        }
-        let mut all = self.query.over(cx.world);
-
-        let (mut changed, mut shown, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
-        let mut above = (None, Visibility::default());
-        cx.prims.top_down(tops, &mut self.seen, |entity, parent| {
-            if parent != above.0 {
-                let visibility = parent.and_then(|parent| all.get(parent).ok());
-                above = (parent, visibility.copied().unwrap_or_default());
-            }
-            let Ok(mut visibility) = all.get_mut(entity) else { return };
-            let (old, new) = (*visibility, visibility.beneath(above.1, self.purposes));
-            if old != new {
-                *visibility = new;
-                match (old.drawn, new.drawn) {
-                    (false, true) => shown.push(entity),
-                    (true, false) => hidden.push(entity),
-                    _ => changed.push(entity),
-                }
-            }
+        let tops = std::mem::take(&mut self.tops);
+        let walks_all = !tops.is_empty() && std::mem::take(&mut self.has_new_purposes);
+        pass_down(&mut self.columns, tops, Signature::VISIBILITY, cx, |own, parent| {
+            let new = Visibility::beneath(own.own, *parent, self.purposes);
+            std::mem::replace(own, new) != new || walks_all
         });
-        cx.report(&shown, Signature::VISIBILITY | Signature::DRAWN);
-        cx.report(&changed, Signature::VISIBILITY);
-        cx.report(&hidden, Signature::VISIBILITY);
-        cx.report_removed(&hidden, Signature::DRAWN);
+        self.report_drawn(cx);
     }
 }

@@ -49,20 +49,3 @@ fn each_fault_gives_one_warning_that_goes_when_it_is_mended() {
         assert_eq!(rig.warnings(), [""; 0], "{cause}");
     }
 }
-
-#[test]
-fn instancers_that_expand_past_the_limit_are_refused() {
-    let device = TestDevice::new();
-    let mut rig = Rig::new(&device);
-    rig.edit(|edit| {
-        let mut path = primrow_scene::Path::new("/Crowd");
-        for _ in 0..8 {
-            edit.add(path, scatter(&[path.child("Inner")], 1000));
-            path = path.child("Inner");
-        }
-        edit.add(path, cube(0.0));
-        edit.add("/Good", cube(0.0));
-    });
-    assert_eq!(rig.paths(), ["/Good"]);
-    assert!(rig.warnings().iter().any(|line| line.starts_with("/Crowd")), "{:?}", rig.warnings());
-}

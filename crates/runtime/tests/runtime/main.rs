@@ -5,6 +5,8 @@ mod budget;
 mod counts;
 mod deformers;
 mod hosts;
+mod large;
+mod limits;
 mod moving;
 mod outputs;
 mod prims;

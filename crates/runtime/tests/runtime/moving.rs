@@ -1,7 +1,7 @@
 //! A change of points alone pays for the points alone, and gives what a fresh load gives.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use glam::Vec3;
 use primrow_bridge::Gprim;
@@ -157,5 +157,42 @@ fn points_that_do_not_fit_and_older_warnings_are_reported_as_on_a_load() {
         play(&mut rig, points);
         assert_eq!(rig.warnings().len(), warnings, "{:?}", rig.warnings());
         rig.assert_equals_a_fresh_load("unfit");
+    }
+}
+
+/// A cache that reads each sample when it is asked for, and keeps none.
+#[derive(Default)]
+struct Cache(Mutex<Vec<(f64, Weak<[Vec3]>)>>);
+
+impl Sampled for Cache {
+    fn value(&self, offset: f64) -> Option<Value> {
+        let mut reads = self.0.lock().unwrap();
+        let points = strip_points(QUADS, reads.len() as f32 / 100.0);
+        reads.push((offset, Arc::downgrade(&points)));
+        Some(points.into())
+    }
+
+    fn sample_offsets(&self, _: RangeInclusive<f64>) -> Vec<f64> {
+        vec![0.0, 1.0]
+    }
+}
+
+#[test]
+fn a_cache_is_read_once_a_frame_and_no_earlier_frame_is_kept() {
+    let device = TestDevice::new();
+    let mut rig = Rig::new(&device);
+    let cache = Arc::new(Cache::default());
+    rig.edit(|edit| {
+        edit.add("/Prim", strip(QUADS, 0.0));
+        edit.set_source("/Prim", primvars::POINTS, DataSource::Sampled(cache.clone())).unwrap();
+    });
+    let heap_bytes = rig.runtime.gpu().usage().bytes;
+
+    for frame in 1..8 {
+        rig.edit(|edit| edit.dirty(["/Prim".into()].into(), [primvars::POINTS].into()));
+        let reads = cache.0.lock().unwrap();
+        assert_eq!(Vec::from_iter(reads.iter().map(|read| read.0)), vec![0.0; frame + 1]);
+        assert!(reads[..frame].iter().all(|read| read.1.strong_count() == 0));
+        assert_eq!(rig.runtime.gpu().usage().bytes, heap_bytes);
     }
 }

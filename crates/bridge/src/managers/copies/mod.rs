@@ -1,6 +1,7 @@
 //! Instancers, expanded into rows.
 
 mod instancer;
+mod limit;
 mod prototype;
 mod table;
 
@@ -14,6 +15,7 @@ use primrow_scene::schema::{instancer as fields, primvars};
 use rayon::prelude::*;
 
 use self::instancer::Instancer;
+use self::limit::Limit;
 use self::prototype::{Cache, Offset, Placed, Walker};
 use self::table::{Table, span};
 use crate::{
@@ -21,8 +23,8 @@ use crate::{
     Signature, Tint, Transform, Visibility,
 };
 
-/// The most rows that a scene's instancers may expand to: 4 GB of them. An instancer that would
-/// pass this is left out, with a warning.
+/// The most rows that a scene's instancers may expand to: 4 GB of them. They are counted before any
+/// is made, and instancers that would pass this are left out, with a warning.
 pub const MAX_COPIES: u64 = 50_000_000;
 
 /// Instances in one parallel task: some tenths of a millisecond.
@@ -34,7 +36,7 @@ const TASK: usize = 4096;
 #[derive(Default)]
 pub struct Copies {
     instancers: HashMap<Entity, Instancer>,
-    /// The outermost instancers that have rows.
+    /// The outermost instancers that show, whether or not the limit leaves room for their rows.
     placed: HashMap<Entity, Placed>,
     users: Links,
     cache: Cache,
@@ -42,8 +44,7 @@ pub struct Copies {
     purposes: Purposes,
     /// Instancers to expand again, whatever else happens.
     stale: Vec<Entity>,
-    /// Instancers left out for want of room, which try again when there is more.
-    refused: HashSet<Entity>,
+    limit: Limit,
 }
 
 impl Copies {
@@ -63,7 +64,7 @@ impl Copies {
     /// the prototype's.
     pub fn paths(&self) -> Vec<Path> {
         let mut paths = vec![Path::ROOT; self.rows().len()];
-        for &owner in self.placed.keys() {
+        for &owner in self.placed.keys().filter(|&&owner| !self.table.run(owner).is_empty()) {
             paths[span(&self.table.run(owner))].copy_from_slice(&self.paths_of(owner));
         }
         paths
@@ -86,6 +87,11 @@ impl Copies {
         self.stale.extend(self.instancers.keys());
     }
 
+    pub(crate) fn set_limit(&mut self, rows: u64) {
+        self.limit = Limit::new(rows);
+        self.stale.extend(self.instancers.keys());
+    }
+
     fn paths_of(&self, owner: Entity) -> Vec<Path> {
         let mut paths = Vec::new();
         self.placed.get(&owner).inspect(|placed| placed.name_rows(&mut paths));
@@ -95,7 +101,7 @@ impl Copies {
     fn forget(&mut self, entity: Entity) {
         self.instancers.remove(&entity);
         self.placed.remove(&entity);
-        self.refused.remove(&entity);
+        self.limit.ask(entity, 0);
         self.users.set(entity, &[]);
         self.table.resize(entity, 0);
     }
@@ -123,9 +129,8 @@ impl Copies {
         }
     }
 
-    /// Looks up the prototypes of these instancers, and sizes their runs.
-    fn place(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
-        let mut problems = Vec::new();
+    /// Looks up the prototypes of these instancers, and counts their rows.
+    fn place(&mut self, entities: &[Entity], cx: &Apply<'_>) {
         let (instancers, purposes, cache) = (&self.instancers, self.purposes, &mut self.cache);
         let mut walker = Walker { cx, instancers, purposes, cache, open: Vec::new() };
 
@@ -141,35 +146,38 @@ impl Copies {
                     walker.place(path, &instancers[&entity], offset, visibility.purpose())
                 });
 
-            let mut problem = placed.as_ref().and_then(Placed::problem);
-            let mut rows =
-                placed.as_ref().map_or(0, |placed| placed.rows(0..placed.instancer.len()));
-            let others = self.table.used() - self.table.run(entity).len();
-            if rows.saturating_add(others as u64) > MAX_COPIES {
-                problem = Some(format!(
-                    "its {rows} instances would take the scene past the limit of {MAX_COPIES}, and are left out"
-                ));
-                rows = 0;
-                self.refused.insert(entity);
-            }
-
-            self.table.resize(entity, rows as u32);
-            match placed.filter(|_| rows > 0) {
+            let rows = placed.as_ref().map_or(0, |placed| placed.rows(0..placed.instancer.len()));
+            self.limit.ask(entity, rows);
+            match placed {
                 Some(placed) => self.placed.insert(entity, placed),
                 None => self.placed.remove(&entity),
             };
-            if problem.is_some() || cx.warnings.has(path) {
-                problems.push((path, problem));
-            }
-        }
-        for (path, problem) in problems {
-            cx.warnings.set(path, TOPIC, problem);
         }
     }
 
+    /// Gives these instancers runs for the rows that the limit allows, and their warnings.
+    fn size(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
+        let mut growing = Vec::new();
+        for &entity in entities {
+            let (rows, problem) = match self.limit.granted(entity) {
+                Ok(rows) => (rows, self.placed.get(&entity).and_then(Placed::problem)),
+                Err(refusal) => (0, Some(refusal.to_string())),
+            };
+            match rows as usize > self.table.run(entity).len() {
+                true => growing.push((entity, rows)),
+                false => self.table.resize(entity, rows),
+            }
+            cx.prims.path(entity).inspect(|&path| cx.warnings.set(path, TOPIC, problem));
+        }
+        // Last, so that the rows in use never pass the limit on the way.
+        growing.into_iter().for_each(|(entity, rows)| self.table.resize(entity, rows));
+    }
+
     fn expand(&mut self, entities: &[Entity]) {
-        let with_run =
-            |entity| Some((self.table.run(entity).start as usize, self.placed.get(&entity)?));
+        let with_run = |entity| {
+            let run = Some(self.table.run(entity)).filter(|run| !run.is_empty())?;
+            Some((run.start as usize, self.placed.get(&entity)?))
+        };
         let mut runs: Vec<(usize, &Placed)> =
             entities.iter().copied().filter_map(with_run).collect();
         runs.sort_unstable_by_key(|run| run.0);
@@ -208,7 +216,7 @@ impl Manager for Copies {
             primvars::DISPLAY_COLOR.locator(),
             primvars::DISPLAY_OPACITY.locator(),
         ];
-        Interest::new(Priority::INSTANCERS, locators)
+        Interest::new(Priority::INSTANCERS, locators).without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {
@@ -259,13 +267,20 @@ impl Manager for Copies {
             cx.changed(Signature::INSTANCER | Signature::TRANSFORM | Signature::VISIBILITY),
         );
         stale.retain(|&entity| cx.signature(entity).contains(Signature::INSTANCER));
-        stale.extend(self.refused.drain());
-        stale.sort_unstable_by_key(|entity| entity.index_u32());
-        stale.dedup();
         stale.retain(|entity| self.instancers.contains_key(entity));
-
+        sort(&mut stale);
         self.place(&stale, cx);
+
+        stale.extend(self.limit.decide());
+        sort(&mut stale);
+        self.size(&stale, cx);
         self.table.close_gaps();
         self.expand(&stale);
     }
+}
+
+/// Leaves each once, in an order that is the same in every run.
+fn sort(entities: &mut Vec<Entity>) {
+    entities.sort_unstable_by_key(|entity| entity.index_u32());
+    entities.dedup();
 }

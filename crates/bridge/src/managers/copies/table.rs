@@ -14,15 +14,11 @@ pub(super) struct Table {
     pub(super) rows: Vec<InstanceRow>,
     pub(super) dirty: DirtySet,
     runs: HashMap<Entity, Range<u32>>,
+    /// The number of rows that belong to someone.
     used: usize,
 }
 
 impl Table {
-    /// The number of rows that belong to someone.
-    pub(super) fn used(&self) -> usize {
-        self.used
-    }
-
     pub(super) fn run(&self, owner: Entity) -> Range<u32> {
         self.runs.get(&owner).cloned().unwrap_or_default()
     }
