@@ -94,7 +94,7 @@ impl Stage for Deform {
     fn resolve(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
         let chains = &mut *self.chains.write();
         if std::mem::take(&mut self.was_reset) {
-            chains.build(chains.all(), cx.scene, cx.bridge.warnings_mut());
+            chains.build_anew(cx.scene, cx.bridge.warnings_mut());
         }
         let is_edited = std::mem::take(&mut chains.is_edited);
         let must_sample = is_edited || self.samples.len() != self.shutter.len();

@@ -53,7 +53,9 @@ impl<Row: Pod> Jobs<Row> {
     ) -> Result<()> {
         let Some(&(_, count)) = self.jobs.first() else { return Ok(()) };
         let stride = HEADER_WORDS + size_of::<Row>().div_ceil(16) * 4;
-        let (mut table, mut ends, mut groups) = (vec![0; self.jobs.len() * stride], Vec::new(), 0);
+        let mut table = vec![0; self.jobs.len() * stride];
+        let mut ends = Vec::with_capacity(self.jobs.len());
+        let mut groups = 0;
         for ((row, threads), words) in self.jobs.iter().zip(table.chunks_mut(stride)) {
             let end = threads.div_ceil(Self::GROUP).saturating_add(groups);
             words[..3].copy_from_slice(&[groups, *threads, end]);
@@ -75,8 +77,13 @@ impl<Row: Pod> Jobs<Row> {
 fn directory(ends: &[u32]) -> (Vec<u32>, u32) {
     let [_, .., groups] = *ends else { return (Vec::new(), 0) };
     let shift = (groups / ENTRIES_PER_JOB / ends.len() as u32).max(1).ilog2();
-    let job_of = |group: u32| ends.partition_point(|&end| end <= group.min(groups - 1)) as u32;
-    ((0..=groups.div_ceil(1 << shift)).map(|entry| job_of(entry << shift)).collect(), shift)
+    let mut job = 0;
+    let job_of = |entry: u32| {
+        let group = (entry << shift).min(groups - 1);
+        job += ends[job..].iter().take_while(|&&end| end <= group).count();
+        job as u32
+    };
+    ((0..=groups.div_ceil(1 << shift)).map(job_of).collect(), shift)
 }
 
 #[cfg(test)]

@@ -6,37 +6,63 @@ use primrow_scene::{Path, SceneView};
 use rayon::prelude::*;
 
 use super::kind::AnyLink;
-use super::{Chains, Slot};
-use crate::link::Outcome;
+use super::{Chains, Slot, sort};
+use crate::link::{Outcome, Watched};
 use crate::{Build, Upstream};
 
 const TOPIC: &str = "deform";
 
+/// The fewest links that one thread builds again. Each compares a few pointers, or poses a skeleton
+/// in some microseconds, so that these take about as long as waking the thread.
+const REBUILD_TASK: usize = 16;
+
+/// What building one link gave.
+struct Built {
+    link: Option<AnyLink>,
+    is_unchanged: bool,
+    /// None if it repeats the last.
+    outcome: Option<Box<Outcome>>,
+}
+
 impl Chains {
-    /// Builds the chains at `paths` and all that read them, and returns their paths.
+    /// Builds the chains at `paths` and all that read them. Returns the paths of those that may
+    /// now draw something else.
     pub(crate) fn build(
         &mut self,
         mut paths: Vec<Path>,
         scene: &dyn SceneView,
         warnings: &mut Warnings,
-    ) -> HashSet<Path> {
-        let mut all = HashSet::default();
-        while let Some(path) = paths.pop() {
-            if all.insert(path) {
-                paths.extend(self.dependents(&self.readers, path));
-            }
-        }
-        all.retain(|path| self.by_path.contains_key(path));
+    ) -> Vec<Path> {
+        self.add_readers(&mut paths);
+        paths.retain(|path| self.by_path.contains_key(path));
+        sort(&mut paths);
 
-        for run in self.schedule(all.iter().flat_map(|&path| self.links_of(path))) {
+        for run in self.schedule(paths.iter().flat_map(|&path| self.links_of(path))) {
             self.build_run(&run, scene);
         }
-        for &path in &all {
-            self.publish(path, warnings);
+        self.built.extend(&paths);
+        self.is_edited |= !paths.is_empty();
+        paths.retain(|&path| self.publish(path, warnings));
+        paths
+    }
+
+    /// Builds all chains outside a batch. The next batch that builds one tells the bridge of it.
+    pub(crate) fn build_anew(&mut self, scene: &dyn SceneView, warnings: &mut Warnings) {
+        for path in self.build(self.all(), scene, warnings) {
+            self.chain(path).is_published = false;
         }
-        self.built.extend(&all);
-        self.is_edited |= !all.is_empty();
-        all
+    }
+
+    fn add_readers(&self, paths: &mut Vec<Path>) {
+        if self.readers.is_empty() {
+            return;
+        }
+        let mut known: HashSet<Path> = paths.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&path) = paths.get(next) {
+            paths.extend(self.dependents(&self.readers, path).filter(|&it| known.insert(it)));
+            next += 1;
+        }
     }
 
     /// Drops every link and all that they keep on the device. Build all chains next.
@@ -55,14 +81,21 @@ impl Chains {
         let take = |&(path, index): &(Path, usize)| self.chain(path).slots[index].link.take();
         let previous: Vec<_> = run.iter().map(take).collect();
 
-        // Most links that were built before only compare a few pointers.
-        let at_least = if previous.iter().any(Option::is_none) { 1 } else { 256 };
+        let at_least = if previous.iter().any(Option::is_none) { 1 } else { REBUILD_TASK };
         let work = run.par_iter().zip(previous).with_min_len(at_least);
-        let built: Vec<_> = work.map(|(&link, old)| self.build_link(link, old, scene)).collect();
+        let build = |(&(path, index), old): (&(Path, usize), _)| {
+            let (link, outcome) = self.build_link((path, index), old, scene);
+            let slot = &self.by_path[&path].slots[index];
+            let repeats = link.is_some() == slot.is_built && outcome.repeats(&slot.outcome);
+            let is_unchanged = outcome.is_unchanged;
+            Built { link, is_unchanged, outcome: (!repeats).then(|| Box::new(outcome)) }
+        };
+        let built: Vec<_> = work.map(build).collect();
 
-        for (&(path, index), (link, outcome)) in run.iter().zip(built) {
+        for (&(path, index), built) in run.iter().zip(built) {
             let chain = self.chain(path);
-            if chain.slots[index].accept(link, outcome) {
+            chain.is_published &= built.outcome.is_none();
+            if chain.slots[index].accept(built) {
                 chain.rewire();
             }
         }
@@ -100,11 +133,14 @@ impl Chains {
         }
     }
 
-    /// Records what a chain's links watch, and what they warn of.
-    fn publish(&mut self, path: Path, warnings: &mut Warnings) {
-        let Some(chain) = self.by_path.get_mut(&path) else { return };
+    /// Records what a chain's links watch, and what they warn of. Says whether there was news.
+    fn publish(&mut self, path: Path, warnings: &mut Warnings) -> bool {
+        let Some(chain) = self.by_path.get_mut(&path).filter(|chain| !chain.is_published) else {
+            return false;
+        };
+        chain.is_published = true;
         let outcomes = || chain.slots.iter().map(|slot| &slot.outcome);
-        let watched = |list: fn(&Outcome) -> &Vec<Path>| -> Vec<Path> {
+        let watched = |list: fn(&Outcome) -> &Watched| -> Watched {
             outcomes().flat_map(list).copied().collect()
         };
         self.data_watchers.set(chain.entity, &watched(|outcome| &outcome.watched_data));
@@ -116,21 +152,25 @@ impl Chains {
             warnings.set(path, TOPIC, message.clone());
             chain.warnings = message;
         }
+        true
     }
 }
 
 impl Slot {
     /// Takes a build's results, and says whether they change how points flow through the chain.
-    fn accept(&mut self, link: Option<AnyLink>, outcome: Outcome) -> bool {
+    fn accept(&mut self, Built { link, is_unchanged, outcome }: Built) -> bool {
+        self.is_changed |= link.is_some() && !is_unchanged;
+        self.link = link;
+        let Some(outcome) = outcome else { return false };
+
         let flow = |slot: &Self| {
             let Outcome { shape, space, keeps_points, grows_bounds, .. } = &slot.outcome;
             let count = shape.as_ref().map(|shape| shape.point_count());
             (slot.is_built, count, *space, *keeps_points, *grows_bounds)
         };
         let before = flow(self);
-        self.is_built = link.is_some();
-        self.is_changed |= self.is_built && !outcome.is_unchanged;
-        (self.link, self.outcome) = (link, outcome);
+        self.is_built = self.link.is_some();
+        self.outcome = *outcome;
         if !self.is_built {
             self.written = Default::default();
         }

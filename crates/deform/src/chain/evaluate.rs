@@ -10,7 +10,7 @@ use primrow_scene::schema::primvars;
 use primrow_scene::{DataSource, Path};
 
 use super::kind::AnyLink;
-use super::{Chains, Scratch};
+use super::{Chains, Scratch, sort};
 use crate::link::Channels;
 use crate::{Job, Points, Run, Tap};
 
@@ -35,7 +35,8 @@ impl Written {
 impl Run<'_> {
     /// Runs what has changed since the last frame, and says whether anything had.
     pub(crate) fn evaluate_changes(&mut self, world: &World) -> Result<bool> {
-        let built = std::mem::take(&mut self.chains.built);
+        let mut built = std::mem::take(&mut self.chains.built);
+        sort(&mut built);
         for &path in &built {
             let chain = self.chains.chain(path);
             chain.id = world.get::<Gprim>(chain.entity).and_then(Gprim::shape_id);
@@ -95,8 +96,13 @@ impl Run<'_> {
         let mut links = run.iter().map(take).collect::<Option<Vec<_>>>().ok_or_else(|| {
             Error::Misuse("a link can sample only the points that lead to it".into())
         })?;
-        let jobs = run.iter().zip(&mut links).map(|(&place, link)| self.job(place, link));
-        let (jobs, outputs): (Vec<_>, Vec<_>) = jobs.collect::<Result<_>>()?;
+        let mut jobs = Vec::with_capacity(run.len());
+        let mut outputs = Vec::with_capacity(run.len());
+        for (&place, link) in run.iter().zip(&mut links) {
+            let (job, output) = self.job(place, link)?;
+            jobs.push(job);
+            outputs.push(output);
+        }
         let (future, channels) = kind.run(jobs, self)?;
 
         let written = outputs.into_iter().zip(channels);

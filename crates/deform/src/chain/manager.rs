@@ -25,7 +25,7 @@ pub(crate) struct ChainManager {
 pub(crate) struct Pulled {
     path: Path,
     kind: Token,
-    data: Container,
+    data: Option<Container>,
     /// In order, each with its kind.
     requests: Vec<(usize, Request)>,
 }
@@ -51,7 +51,7 @@ impl Manager for ChainManager {
             Locator::from_names(&globals::TIME.locator().names()[..1]),
         ]);
         self.chains.read().kinds.iter().for_each(|kind| locators.extend(kind.locators().iter()));
-        Interest::new(Priority::DEFORMERS, locators)
+        Interest::new(Priority::DEFORMERS, locators).without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Pulled>) {
@@ -59,8 +59,11 @@ impl Manager for ChainManager {
         for prim in pull.prims() {
             let requests = chains.find(&prim);
             if !requests.is_empty() || chains.concerns(&prim) {
-                let (path, kind, data) = (prim.path, prim.kind, prim.data.clone());
-                payload.push(prim.entity, Pulled { path, kind, data, requests });
+                // A prim that is only watched, as a skeleton is, has no chain to take its data.
+                let has_chain = !requests.is_empty() || chains.by_path.contains_key(&prim.path);
+                let data = has_chain.then(|| prim.data.clone());
+                payload
+                    .push(prim.entity, Pulled { path: prim.path, kind: prim.kind, data, requests });
             }
         }
     }
@@ -124,8 +127,8 @@ impl Chains {
             self.add_inputs(cx);
             dirty.extend(self.order());
         }
-        let built = self.build(dirty, cx.scene, cx.warnings);
-        marked.extend(built.iter().map(|path| self.by_path[path].entity));
+        let altered = self.build(dirty, cx.scene, cx.warnings);
+        marked.extend(altered.iter().map(|path| self.by_path[path].entity));
         self.mark(&marked, cx);
         if is_rewired {
             self.drop_unused();
@@ -139,6 +142,7 @@ impl Chains {
         if is_new && requests.is_empty() && self.readers.dependents(path).next().is_none() {
             return false;
         }
+        let data = data.unwrap_or_else(|| cx.scene.prim(path).unwrap_or_default().data.clone());
         let chain = self.by_path.entry(path).or_insert_with(|| Chain::new(path, entity, kind));
         chain.refresh(data, cx.world.get::<Gprim>(entity).and_then(Gprim::shape));
         if !chain.request(requests) {
@@ -182,9 +186,12 @@ impl Chains {
         let missing: Vec<_> = inputs.filter(|path| !self.by_path.contains_key(path)).collect();
         for path in missing {
             if let Some((entity, prim)) = cx.prims.entity(path).zip(cx.scene.prim(path)) {
-                let (kind, data) = (prim.kind, prim.data.clone());
-                self.update(entity, Pulled { path, kind, data, requests: Vec::new() }, cx);
-                self.built.insert(path);
+                self.update(
+                    entity,
+                    Pulled { path, kind: prim.kind, data: None, requests: Vec::new() },
+                    cx,
+                );
+                self.built.push(path);
             }
         }
     }

@@ -61,6 +61,9 @@ impl Memory {
     }
 
     pub fn table(&mut self, gpu: &Gpu, words: &[u32]) -> Result<Address> {
+        if words.is_empty() {
+            return Ok(0);
+        }
         if let Some((block, used)) = self.tables.get_mut(words) {
             *used = self.frame;
             return Ok(block.address());

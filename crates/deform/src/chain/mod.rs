@@ -10,7 +10,7 @@ mod order;
 use std::sync::Arc;
 
 use bevy_ecs::entity::Entity;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use primrow_bridge::geometry::{ContentId, Shape};
 use primrow_bridge::{Deformed, Links, ShapeId};
 use primrow_gpu::{Block, GpuFuture};
@@ -37,8 +37,8 @@ pub(crate) struct Chains {
     readers: Links,
     data_watchers: Links,
     transform_watchers: Links,
-    /// The chains that were built since the last frame, and so may have to run.
-    built: HashSet<Path>,
+    /// The chains that were built since the last frame, and so may have to run. Some may repeat.
+    built: Vec<Path>,
     /// Whether a chain was built, came or went since the last frame.
     pub is_edited: bool,
     pub memory: Memory,
@@ -60,6 +60,9 @@ pub(crate) struct Chain {
     is_stale: bool,
     /// Whether the flow changed, so that what links had the runtime draw has to go.
     is_rewired: bool,
+    /// Whether the bridge knows what the links watch, warn of and draw. An animated chain is built
+    /// in every frame, and mostly says all that again.
+    is_published: bool,
     /// The authored points, where another shape is drawn and so the runtime doesn't have them.
     authored: Option<(ContentId, Block)>,
     warnings: Option<String>,
@@ -125,6 +128,12 @@ impl Chains {
     }
 }
 
+/// Leaves each path once. Paths mostly come in this order, in which their chains lie in memory too.
+fn sort(paths: &mut Vec<Path>) {
+    paths.sort_by_key(|path| path.index());
+    paths.dedup();
+}
+
 impl Chain {
     fn new(path: Path, entity: Entity, kind: Token) -> Self {
         Self {
@@ -137,6 +146,7 @@ impl Chain {
             slots: Vec::new(),
             is_stale: true,
             is_rewired: false,
+            is_published: false,
             authored: None,
             warnings: None,
             future: None,
@@ -169,7 +179,9 @@ impl Chain {
     fn refresh(&mut self, data: Container, shape: Option<&Arc<Shape>>) {
         let points = |shape: Option<&Arc<Shape>>| Some(shape?.points()?.id());
         self.is_stale |= points(self.shape.as_ref()) != points(shape);
-        (self.data, self.shape) = (data, shape.cloned());
+        self.is_published = false;
+        self.data = data;
+        self.shape = shape.cloned();
     }
 
     /// Takes over the links that the prim asks for, and says whether they are others than before.
@@ -189,7 +201,9 @@ impl Chain {
     }
 
     fn rewire(&mut self) {
-        (self.is_stale, self.is_rewired) = (true, true);
+        self.is_stale = true;
+        self.is_rewired = true;
+        self.is_published = false;
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use glam::DMat4;
 use primrow_bridge::geometry::Shape;
 use primrow_scene::{Container, Path, Prim, SceneView, Token};
+use smallvec::SmallVec;
 
 use crate::Request;
 use crate::chain::{Chain, Chains, Slot};
@@ -67,9 +68,30 @@ pub(crate) struct Outcome {
     pub grows_bounds: bool,
     pub is_unchanged: bool,
     pub warnings: Vec<String>,
-    pub watched_data: Vec<Path>,
-    pub watched_transforms: Vec<Path>,
+    pub watched_data: Watched,
+    pub watched_transforms: Watched,
 }
+
+impl Outcome {
+    /// Whether both say the same, but for whether the link is unchanged.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let flow = |it: &Self| {
+            (it.shape.as_ref().map(Arc::as_ptr), it.space, it.keeps_points, it.grows_bounds)
+        };
+        let is_same_data = match (&self.data, &other.data) {
+            (Some(own), Some(other)) => own.is(other),
+            (own, other) => own.is_none() && other.is_none(),
+        };
+        flow(self) == flow(other)
+            && is_same_data
+            && self.warnings == other.warnings
+            && self.watched_data == other.watched_data
+            && self.watched_transforms == other.watched_transforms
+    }
+}
+
+/// The prims that a link reads. An animated link lists them in every frame, and most have few.
+pub(crate) type Watched = SmallVec<[Path; 4]>;
 
 /// A link's means to read the scene and to say what it does. Say it again in every build.
 pub struct Build<'a> {

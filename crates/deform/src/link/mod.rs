@@ -9,8 +9,8 @@ use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Result};
 use primrow_scene::{LocatorSet, Path, Token};
 
-pub(crate) use build::Outcome;
 pub use build::{Build, Upstream};
+pub(crate) use build::{Outcome, Watched};
 pub(crate) use run::Channels;
 pub use run::{Job, Points, Run, Tap};
 

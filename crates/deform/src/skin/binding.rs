@@ -1,11 +1,17 @@
 //! What ties a prim's points to joints and blend shapes, checked and laid out by point.
 
+use std::sync::{Arc, Weak};
+
 use bytemuck::{Pod, Zeroable};
+use foldhash::HashMap;
 use glam::Vec3;
+use parking_lot::Mutex;
+use primrow_bridge::geometry::{Content, ContentId};
 use primrow_scene::schema::skel;
 use primrow_scene::{Array, Container, DataSource};
 
 use crate::compare::{same, same_array};
+use crate::inputs::Upload;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -34,15 +40,15 @@ pub(super) struct Channel {
 pub(super) struct Binding {
     source: Source,
     pub point_count: u32,
-    pub influences: Vec<Influence>,
+    pub influences: Upload<Influence>,
     /// The influences of each point, and from one point's to the next's: 0 if they are shared.
     pub influence_count: u32,
     pub influence_stride: u32,
     /// The joints that the skeleton must have.
     pub joint_count: usize,
     /// For each point, where its offsets start, and then where the last ends. Empty with no shapes.
-    pub offset_starts: Vec<u32>,
-    pub offsets: Vec<Offset>,
+    pub offset_starts: Upload<u32>,
+    pub offsets: Upload<Offset>,
     pub channels: Vec<Channel>,
     pub shape_count: usize,
 }
@@ -82,15 +88,56 @@ impl Source {
     }
 }
 
+/// Whether `data` may give another binding at another time.
+pub(super) fn is_sampled(data: &Container) -> bool {
+    [skel::JOINT_INDICES.locator(), skel::JOINT_WEIGHTS.locator(), skel::INFLUENCES.locator()]
+        .into_iter()
+        .any(|field| matches!(data.source(field), Some(DataSource::Sampled(_))))
+}
+
+/// The bindings in use, by their joints and weights. The characters of a crowd have a few between
+/// them, and each is checked and uploaded once.
+#[derive(Default)]
+pub(super) struct Bindings(Mutex<HashMap<[ContentId; 2], Weak<Binding>>>);
+
+impl Bindings {
+    pub fn share(&self, data: &Container, point_count: u32) -> Result<Arc<Binding>, String> {
+        let Source { indices, weights, .. } = Source::read(data);
+        let key = [Content::new(indices).id(), Content::new(weights).id()];
+        // Links are built in parallel, so none holds the lock while it compares or reads.
+        let known = self.0.lock().get(&key).and_then(Weak::upgrade);
+        if let Some(known) = known.filter(|known| known.holds(data, point_count)) {
+            return Ok(known);
+        }
+
+        let binding = Arc::new(Binding::read(data, point_count)?);
+        let mut all = self.0.lock();
+        if all.len() == all.capacity() {
+            all.retain(|_, binding| binding.strong_count() > 0);
+        }
+        let rival = all.get(&key).and_then(Weak::upgrade);
+        if let Some(rival) = rival.filter(|rival| rival.holds(data, point_count)) {
+            return Ok(rival);
+        }
+        all.insert(key, Arc::downgrade(&binding));
+        Ok(binding)
+    }
+
+    /// Forgets all, along with their arrays on the device.
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
 impl Binding {
-    pub fn read(data: &Container, point_count: u32) -> Result<Self, String> {
+    fn read(data: &Container, point_count: u32) -> Result<Self, String> {
         let source = Source::read(data);
         let (influence_count, influence_stride) = source.layout(point_count)?;
         let influence = |(&joint, &weight): (&i32, &f32)| Influence {
             joint: u32::try_from(joint).map_or(0, |joint| joint + 1),
             weight,
         };
-        let influences: Vec<_> =
+        let influences: Array<_> =
             source.indices.iter().zip(&*source.weights).map(influence).collect();
 
         let mut shapes = Shapes { point_count, offsets: Vec::new(), count: 0 };
@@ -106,11 +153,11 @@ impl Binding {
             source,
             point_count,
             joint_count: influences.iter().map(|each| each.joint).max().unwrap_or(0) as usize,
-            influences,
+            influences: Upload::new(influences),
             influence_count,
             influence_stride,
-            offset_starts,
-            offsets,
+            offset_starts: Upload::new(offset_starts),
+            offsets: Upload::new(offsets),
             channels,
             shape_count,
         })

@@ -1,19 +1,22 @@
 //! UsdSkel: blend shapes, then linear skinning.
 
 mod binding;
+mod joint_table;
 mod pose;
 
 use std::sync::Arc;
 
-use glam::{DMat4, Vec3};
+use glam::{DMat4, Vec3, Vec4};
 use primrow_bridge::PulledPrim;
-use primrow_gpu::{Block, GpuFuture, Kernel, Result};
+use primrow_gpu::{Address, GpuFuture, Kernel, Result};
 use primrow_scene::schema::skel;
 use primrow_scene::{Array, Container, LocatorSet, Path};
+use rayon::prelude::*;
 
 use crate::compare::same_container;
 use crate::{Build, Deformer, Job, Order, Request, Run, hair, spaces};
-use binding::Binding;
+use binding::{Binding, Bindings};
+use joint_table::JointTable;
 use pose::Pose;
 
 /// The deformer of prims that are bound to a UsdSkel skeleton.
@@ -21,11 +24,12 @@ use pose::Pose;
 /// Skinned points are brought back into the prim's own space, where later links expect them.
 pub(crate) struct Skinning {
     kernel: Kernel,
+    bindings: Bindings,
 }
 
 impl Default for Skinning {
     fn default() -> Self {
-        Self { kernel: Kernel::new(&primrow_shaders::deform::SKIN) }
+        Self { kernel: Kernel::new(&primrow_shaders::deform::SKIN), bindings: Bindings::default() }
     }
 }
 
@@ -38,8 +42,6 @@ pub(crate) struct SkinLink {
     /// The prim in whose space the output lies.
     space: Path,
     pose: Pose,
-    /// The influences, where each point's offsets start, and the offsets.
-    resident: Option<[Block; 3]>,
 }
 
 primrow_shaders::record!(struct SkinJob, "deform/skin.wgsl");
@@ -63,75 +65,98 @@ impl Deformer for Skinning {
         previous: Option<SkinLink>,
         cx: &mut Build<'_>,
     ) -> std::result::Result<SkinLink, String> {
-        build(previous, cx).map_err(|cause| format!("{cause}, so the prim is not skinned"))
+        self.link(previous, cx).map_err(|cause| format!("{cause}, so the prim is not skinned"))
     }
 
     fn run(&self, jobs: &mut [Job<'_, SkinLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        let work = jobs.iter_mut().map(|job| Ok((row(job, cx)?, job.count)));
-        let work: Vec<_> = work.collect::<Result<_>>()?;
-        cx.dispatch(&self.kernel, &work)?;
+        let offset = cx.offset();
+        let sample = |job: &Job<'_, SkinLink>| {
+            let SkinLink { binding, skeleton, sources, space, .. } = &*job.link;
+            let to_space = spaces::between(cx.scene, *skeleton, *space, offset);
+            Pose::read(binding, sources, to_space, offset).ok()
+        };
+        let sampled: Vec<_> =
+            if offset == 0.0 { Vec::new() } else { jobs.par_iter().map(sample).collect() };
+        // The current pose stands in for one that is faulty at the sample's time.
+        let mut poses: Vec<&Pose> = jobs.iter().map(|job| &job.link.pose).collect();
+        for (pose, sampled) in poses.iter_mut().zip(&sampled) {
+            *pose = sampled.as_ref().unwrap_or(pose);
+        }
+        let table = JointTable::of(&poses);
+        let block = cx.gpu.allocate_for::<[Vec4; 3]>(table.len)?;
+        table.upload_beside(block.address(), cx.gpu, || {
+            let mut work = Vec::with_capacity(jobs.len());
+            for ((job, pose), start) in jobs.iter().zip(&poses).zip(&table.starts) {
+                work.push((row(job, pose, block.address() + start, cx)?, job.count));
+            }
+            cx.dispatch(&self.kernel, &work)
+        })?;
         Ok(cx.gpu.future())
     }
+
+    fn reset(&self) {
+        self.bindings.clear();
+    }
 }
 
-fn build(previous: Option<SkinLink>, cx: &mut Build<'_>) -> std::result::Result<SkinLink, String> {
-    let (path, data) = (cx.prim.path, cx.prim.data);
-    let skeleton = data.get(skel::SKELETON).ok_or("skel:skeleton names no prim")?;
-    let prim =
-        cx.watch(skeleton).ok_or_else(|| format!("the skeleton {skeleton} does not exist"))?;
-    let sources = [prim.data.clone(), data.clone()];
+impl Skinning {
+    fn link(
+        &self,
+        previous: Option<SkinLink>,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<SkinLink, String> {
+        let path = cx.prim.path;
+        let data = cx.prim.data;
+        let skeleton = data.get(skel::SKELETON).ok_or("skel:skeleton names no prim")?;
+        let prim =
+            cx.watch(skeleton).ok_or_else(|| format!("the skeleton {skeleton} does not exist"))?;
 
-    let count = cx.prim.shape.point_count();
-    let (binding, old_pose, resident) = match previous.filter(|old| old.binding.holds(data, count))
-    {
-        Some(old) => (old.binding, Some(old.pose), old.resident),
-        None => (Arc::new(Binding::read(data, count)?), None, None),
-    };
+        // A shared binding may have come from other arrays, which are compared once, not each frame.
+        let count = cx.prim.shape.point_count();
+        let holds = |old: &SkinLink| match old.sources[1].is(data) && !binding::is_sampled(data) {
+            true => old.binding.point_count == count,
+            false => old.binding.holds(data, count),
+        };
+        let (binding, old_pose, old_sources) = match previous.filter(holds) {
+            Some(old) => (old.binding, Some(old.pose), Some(old.sources)),
+            None => (self.bindings.share(data, count)?, None, None),
+        };
+        // Counting a reference takes its cache line from the thread that runs the links.
+        let sources = old_sources.filter(|old| old[0].is(&prim.data) && old[1].is(data));
+        let sources = sources.unwrap_or_else(|| [prim.data.clone(), data.clone()]);
 
-    // Where the prim's space is flat, or a mirror of the skeleton's, the points stay in the latter.
-    let (mut space, mut to_space) = (path, DMat4::IDENTITY);
-    if binding.has_joints() {
-        let to_own = cx.transform(skeleton, path, 0.0);
-        if spaces::fits_single_precision(&to_own) && to_own.determinant() > 0.0 {
-            to_space = to_own;
-        } else {
-            space = skeleton;
-            cx.set_space(space);
+        // Where the prim's space is flat, or a mirror of the skeleton's, points stay in the latter.
+        let mut space = path;
+        let mut to_space = DMat4::IDENTITY;
+        if binding.has_joints() {
+            let to_own = cx.transform(skeleton, path, 0.0);
+            if spaces::fits_single_precision(&to_own) && to_own.determinant() > 0.0 {
+                to_space = to_own;
+            } else {
+                space = skeleton;
+                cx.set_space(space);
+            }
         }
+        let pose = Pose::read(&binding, &sources, to_space, 0.0)?;
+        if old_pose.as_ref() == Some(&pose) {
+            cx.unchanged();
+        }
+        Ok(SkinLink { binding, skeleton, sources, space, pose })
     }
-    let pose = Pose::read(&binding, &sources, to_space, 0.0)?;
-    if old_pose.as_ref() == Some(&pose) {
-        cx.unchanged();
-    }
-    Ok(SkinLink { binding, skeleton, sources, space, pose, resident })
 }
 
-fn row(job: &mut Job<'_, SkinLink>, cx: &mut Run<'_>) -> Result<SkinJob> {
-    let SkinLink { binding, skeleton, sources, space, pose, resident } = &mut *job.link;
-    let [influences, offset_starts, offsets] = match resident {
-        Some(blocks) => blocks,
-        none => none.insert([
-            cx.gpu.upload(&binding.influences)?,
-            cx.gpu.upload(&binding.offset_starts)?,
-            cx.gpu.upload(&binding.offsets)?,
-        ]),
-    };
-
-    let offset = cx.offset();
-    let sample = || Pose::read(binding, sources, cx.transform(*skeleton, *space, offset), offset);
-    let sampled = (offset != 0.0).then(sample).and_then(std::result::Result::ok);
-    let pose = sampled.as_ref().unwrap_or(pose);
-    let joints: Vec<_> = pose.joints.iter().map(|&joint| spaces::rows(joint)).collect();
+fn row(job: &Job<'_, SkinLink>, pose: &Pose, joints: Address, cx: &mut Run<'_>) -> Result<SkinJob> {
+    let binding = &job.link.binding;
     Ok(SkinJob {
         input: job.input.address,
         output: job.output,
-        offset_starts: offset_starts.address(),
-        offsets: offsets.address(),
+        offset_starts: binding.offset_starts.address(cx.gpu)?,
+        offsets: binding.offsets.address(cx.gpu)?,
         shape_weights: cx.table(&pose.shape_weights)?,
-        influences: influences.address(),
+        influences: binding.influences.address(cx.gpu)?,
         influence_count: binding.influence_count,
         influence_stride: binding.influence_stride,
-        joints: cx.table(&joints)?,
+        joints,
         shift: pose.shift.as_vec3(),
     })
 }

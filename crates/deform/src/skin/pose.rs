@@ -1,17 +1,18 @@
 //! A skeleton at one time, as one prim sees it.
 
-use glam::{DMat4, DVec3, DVec4, Vec3};
+use glam::{DMat4, DVec3, DVec4, Vec3, Vec4};
+use primrow_bridge::geometry::Content;
 use primrow_scene::schema::skel;
 use primrow_scene::{Array, Container};
 
 use super::binding::{Binding, Channel};
-use crate::spaces::fits_single_precision;
+use crate::spaces::{fits_single_precision, rows};
 
 #[derive(PartialEq)]
 pub(super) struct Pose {
     pub shape_weights: Vec<f32>,
-    /// From the prim's points to the output, short of `shift`.
-    pub joints: Vec<DMat4>,
+    /// From the prim's points to the output, short of `shift`, as the [`rows`] of each.
+    pub joints: Content<[Vec4; 3]>,
     /// It is added once, whatever a point's weights add up to.
     pub shift: DVec3,
 }
@@ -34,7 +35,7 @@ impl Pose {
             return Err("a blend shape's weight is not finite".into());
         }
         if !binding.has_joints() {
-            return Ok(Self { shape_weights, joints: Vec::new(), shift: DVec3::ZERO });
+            return Ok(Self { shape_weights, joints: Content::new([]), shift: DVec3::ZERO });
         }
 
         let all = skeleton.get_at(skel::SKINNING_TRANSFORMS, offset).unwrap_or_default();
@@ -43,13 +44,17 @@ impl Pose {
             format!("jointIndices holds {joint}, but the skeleton has {count} joints")
         })?;
         let bind = prim.get_at(skel::GEOM_BIND_TRANSFORM, offset).unwrap_or_default();
-        let turn = DMat4 { w_axis: DVec4::W, ..to_space };
-        let joints = [DMat4::IDENTITY].iter().chain(used).map(|&joint| turn * joint * bind);
-        let joints: Vec<_> = joints.collect();
-        if !joints.iter().chain([&to_space]).all(fits_single_precision) {
+        let axes = DMat4 { w_axis: DVec4::W, ..to_space };
+        // Most characters are bound where they stand, which spares two products for each joint.
+        let is_in_place = axes == DMat4::IDENTITY && bind == DMat4::IDENTITY;
+        let place = |&joint: &DMat4| rows(if is_in_place { joint } else { axes * joint * bind });
+        let joints: Array<_> = [DMat4::IDENTITY].iter().chain(used).map(place).collect();
+        // Zero times anything that isn't finite is NaN, which no sum loses.
+        let poison: Vec4 = joints.as_flattened().iter().map(|&row| row * 0.0).sum();
+        if !poison.is_finite() || !fits_single_precision(&to_space) {
             return Err("a joint's transform is not finite".into());
         }
-        Ok(Self { shape_weights, joints, shift: to_space.w_axis.truncate() })
+        Ok(Self { shape_weights, joints: Content::new(joints), shift: to_space.w_axis.truncate() })
     }
 
     /// What `deform/skin.wgsl` does, in double precision.
@@ -70,7 +75,8 @@ impl Pose {
             let influences = binding.influences[first..][..binding.influence_count as usize].iter();
             let moved = influences.map(|each| {
                 let joint = self.joints[each.joint as usize];
-                (joint * point.extend(1.0)).truncate() * f64::from(each.weight)
+                let moved = joint.map(|row| row.as_dvec4().dot(point.extend(1.0)));
+                DVec3::from_array(moved) * f64::from(each.weight)
             });
             (moved.sum::<DVec3>() + self.shift).as_vec3()
         };

@@ -89,6 +89,61 @@ fn moving_a_whole_character_dispatches_nothing() {
     assert_eq!(session.frame().dispatches, 0);
 }
 
+/// Adds characters like the first, with arrays of their own. Each is a time code further on.
+fn add_crowd(session: &Session, count: u32) {
+    let skin = Prim { kind: types::MESH, data: session.data("/Root/Skin") };
+    let bones = Prim { kind: types::SKELETON, data: session.data("/Root/Bones") };
+    for index in 0..count {
+        let skeleton = format!("/Crowd/Bones{index}");
+        let padded =
+            move |time| [joints(time + f64::from(index)), vec![DMat4::IDENTITY; 58]].concat();
+        let pose = session.clock.animate(padded);
+        session.add(&skeleton, with(bones.clone(), skel::SKINNING_TRANSFORMS, pose));
+        let weights = skin.data.get(skel::JOINT_WEIGHTS).unwrap().to_vec();
+        let skin = skin.clone().with(skel::SKELETON, &*skeleton).with(skel::JOINT_WEIGHTS, weights);
+        session.add(&format!("/Crowd/Skin{index}"), skin);
+    }
+}
+
+#[test]
+fn each_character_of_a_crowd_has_its_own_pose_and_bounds() {
+    let mut session = character();
+    add_crowd(&session, 200);
+    // With this many joints in use, several threads copy them.
+    let mut indices = session.data("/Root/Skin").get(skel::JOINT_INDICES).unwrap().to_vec();
+    indices.iter_mut().filter(|joint| **joint == -1).for_each(|joint| *joint = 59);
+    for index in 0..200 {
+        session.set(&format!("/Crowd/Skin{index}"), skel::JOINT_INDICES, indices.clone());
+    }
+    for time in [0.0, 7.0, 2.0] {
+        session.set_time(time);
+        let draws = session.draws();
+        assert_eq!(draws.len(), 201);
+        for draw in draws {
+            let lead = draw.path.name().as_str()["Skin".len()..].parse().unwrap_or(0.0);
+            let points = Vec::from_iter(draw.world_points());
+            assert_close(&points, &twin_skin(&session, time + lead), TOLERANCE);
+            assert_eq!(Some(draw.shape.bounds), Bounds::of(&draw.shape.points));
+        }
+    }
+}
+
+#[test]
+fn a_crowd_shares_its_influences_until_one_character_is_given_others() {
+    let mut session = character();
+    session.frame();
+    let influence_bytes = 3 * 8 * tube_points(0.0).len() as u64;
+    add_crowd(&session, 50);
+    let bytes = session.frame().upload_bytes;
+    assert!(bytes < 50 * influence_bytes / 2, "{bytes} bytes, and {influence_bytes} in a binding");
+
+    let weights = vec![0.0_f32; 3 * tube_points(0.0).len()];
+    session.set("/Crowd/Skin1", skel::JOINT_WEIGHTS, weights);
+    let collapsed = session.draw("/Crowd/Skin1").shape.bounds;
+    assert_eq!(collapsed.min, collapsed.max);
+    assert_close(&session.points("/Crowd/Skin2"), &twin_skin(&session, 2.0), TOLERANCE);
+}
+
 #[test]
 fn one_points_worth_of_joints_binds_a_prim_rigidly() {
     let mut session = character();

@@ -5,15 +5,13 @@ use primrow_bridge::ShapeId;
 use primrow_bridge::geometry::Bounds;
 use primrow_gpu::{Address, Block, Gpu, Kernel};
 
+use super::boxes::{self, Boxes, DeviceBox};
 use super::normals::{NormalPass, Shading};
 use super::{Geometry, Resident, ShapeRow};
 use crate::{Jobs, Result};
 
 const POINTS_PER_THREAD: u32 =
     primrow_shaders::constant!(POINTS_PER_THREAD, "runtime/measure.wgsl");
-
-/// A box that any point grows, as `runtime/bounds.wgsl` stores one.
-const EMPTY_BOUNDS: [u32; 8] = [u32::MAX, u32::MAX, u32::MAX, 0, 0, 0, 0, 0];
 
 /// Where a deformer writes in this frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +28,7 @@ pub(super) struct Output {
     points: Block,
     /// The other points, where the previous frame's are kept.
     spare: Block,
-    bounds: Block,
+    bounds: DeviceBox,
     shading: Option<Shading>,
     /// Set from a redirect to the end of that resolve: whether the deformer grows the bounds.
     pending: Option<bool>,
@@ -39,7 +37,7 @@ pub(super) struct Output {
 impl Output {
     pub fn show_in(&self, row: &mut ShapeRow) {
         row.points = self.points.address();
-        row.deformed_bounds = self.bounds.address();
+        row.deformed_bounds = self.bounds.address;
         if let Some(shading) = &self.shading {
             row.normals = shading.normals.address();
         }
@@ -76,7 +74,7 @@ impl Geometry {
             none => none.insert(Box::new(Output {
                 points: allocate()?,
                 spare: Block::default(),
-                bounds: self.gpu.allocate(EMPTY_BOUNDS.len() as u32)?,
+                bounds: self.finishing.boxes.allocate(&self.gpu)?,
                 shading: self.finishing.normals.prepare(&self.gpu, &resident.shape)?,
                 pending: None,
             })),
@@ -88,12 +86,11 @@ impl Geometry {
             std::mem::swap(&mut output.points, &mut output.spare);
         }
         if output.pending.replace(grows_bounds).is_none() {
-            self.gpu.write(output.bounds.address(), &EMPTY_BOUNDS)?;
+            self.finishing.to_empty.push(output.bounds.address);
             self.finishing.redirected.push(id);
         }
 
-        let redirect =
-            Redirect { points: output.points.address(), bounds: output.bounds.address() };
+        let redirect = Redirect { points: output.points.address(), bounds: output.bounds.address };
         if resident.row() != before {
             self.dirty_rows.insert(id.index());
         }
@@ -116,14 +113,22 @@ primrow_shaders::record!(struct Measure, "runtime/measure.wgsl");
 /// The two dispatches that all deformed shapes share.
 pub(super) struct Finishing {
     redirected: Vec<ShapeId>,
+    /// Their boxes.
+    to_empty: Vec<Address>,
+    boxes: Boxes,
     pub normals: NormalPass,
     measure: Kernel,
 }
 
 impl Finishing {
     pub fn new() -> Self {
-        let measure = Kernel::new(&primrow_shaders::runtime::MEASURE);
-        Self { redirected: Vec::new(), normals: NormalPass::new(), measure }
+        Self {
+            redirected: Vec::new(),
+            to_empty: Vec::new(),
+            boxes: Boxes::default(),
+            normals: NormalPass::new(),
+            measure: Kernel::new(&primrow_shaders::runtime::MEASURE),
+        }
     }
 
     /// Queues the normals and bounds of what was redirected, and says whether anything was.
@@ -131,7 +136,9 @@ impl Finishing {
         if self.redirected.is_empty() {
             return Ok(false);
         }
-        let (mut normals, mut boxes) = (Jobs::default(), Jobs::default());
+        boxes::empty(gpu, &std::mem::take(&mut self.to_empty))?;
+        let mut normals = Jobs::default();
+        let mut boxes = Jobs::default();
         for id in self.redirected.drain(..) {
             let Some(Resident { authored, output: Some(output), .. }) =
                 &mut residents[id.index() as usize]
@@ -143,7 +150,7 @@ impl Finishing {
                 shading.add_job(&mut normals, authored, points);
             }
             if output.pending.take() == Some(false) {
-                let job = Measure { points, count, bounds: output.bounds.address() };
+                let job = Measure { points, count, bounds: output.bounds.address };
                 boxes.push(job, count.div_ceil(POINTS_PER_THREAD));
             }
         }

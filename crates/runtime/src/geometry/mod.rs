@@ -1,5 +1,6 @@
 //! The scene's shapes and instances, resident in the heap.
 
+mod boxes;
 mod deformed;
 mod instances;
 mod normals;

@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use parking_lot::Mutex;
-use primrow_bridge::geometry::Bounds;
+use parking_lot::{Mutex, MutexGuard};
+use primrow_bridge::geometry::{Bounds, ContentId};
 use primrow_gpu::{Address, Block, Kernel, Result};
 use primrow_scene::schema::{mesh, primvars};
 use primrow_scene::{DataSource, Path};
@@ -42,6 +42,8 @@ pub(super) struct Field {
     samples: Vec<Place>,
     /// Whether the mesh keeps its shape, however it moves.
     is_rigid: bool,
+    /// Whether other meshes with the same points may use it, so that it can follow no edit.
+    is_shared: bool,
     device: Mutex<Resident>,
 }
 
@@ -53,9 +55,17 @@ struct Resident {
     time: Option<f64>,
 }
 
-/// The fields in use, by mesh, and the kernels that build them.
+/// What finds a field.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Mesh(Path),
+    /// The points of a rigid mesh. A field lies in its mesh's space, so a herd shares one.
+    Points(ContentId),
+}
+
+/// The fields in use, and the kernels that build them.
 pub(super) struct Fields {
-    known: Mutex<HashMap<Path, Weak<Field>>>,
+    known: Mutex<HashMap<Key, Weak<Field>>>,
     measure: Kernel,
     clear: Kernel,
     splat: Kernel,
@@ -80,25 +90,31 @@ impl Fields {
             let is_same = |i: usize| same(field.sources[i].as_ref(), sources[i].as_ref());
             (field.point_count, field.is_rigid) == (point_count, is_rigid)
                 && is_same(0)
-                && (is_live || is_same(1))
+                && ((is_live && !field.is_shared) || is_same(1))
         };
-        let find = || self.known.lock().get(&mesh.path).and_then(Weak::upgrade).filter(holds);
-        if let Some(field) = find() {
-            return field;
-        }
+        let points = mesh.authored.points().filter(|_| is_rigid && !is_live);
+        let keys = [Some(Key::Mesh(mesh.path)), points.map(|points| Key::Points(points.id()))];
+        let find = |known: &HashMap<_, Weak<_>>| {
+            keys.iter().flatten().find_map(|key| known.get(key)?.upgrade().filter(holds))
+        };
 
-        // Sampling may run other builds on this thread, so the lock is not held meanwhile.
-        let samples = sample(mesh, cx);
         let mut known = self.known.lock();
-        known.get(&mesh.path).and_then(Weak::upgrade).filter(holds).unwrap_or_else(|| {
-            let (sources, device) = (sources.clone(), Mutex::default());
-            let field = Arc::new(Field { sources, point_count, samples, is_rigid, device });
-            if known.len() == known.capacity() {
+        let field = find(&known).unwrap_or_else(|| {
+            // Sampling may run other builds on this thread, so the lock is not held meanwhile.
+            let samples = MutexGuard::unlocked(&mut known, || sample(mesh, cx));
+            let sources = sources.clone();
+            let is_shared = points.is_some();
+            let device = Mutex::default();
+            let field = Field { sources, point_count, samples, is_rigid, is_shared, device };
+            find(&known).unwrap_or_else(|| Arc::new(field))
+        });
+        for key in [keys[0], keys[1].filter(|_| field.is_shared)].into_iter().flatten() {
+            if known.len() == known.capacity() && !known.contains_key(&key) {
                 known.retain(|_, field| field.strong_count() > 0);
             }
-            known.insert(mesh.path, Arc::downgrade(&field));
-            field
-        })
+            known.insert(key, Arc::downgrade(&field));
+        }
+        field
     }
 
     /// Brings each field to `time`, given its mesh's points at that time.

@@ -81,6 +81,28 @@ fn hair_drapes_over_a_sphere_a_capsule_and_a_mesh_alike() {
 }
 
 #[test]
+fn equal_rigid_meshes_share_a_field_until_one_is_edited() {
+    let rock = |x: f64| {
+        let place = DMat4::from_translation(DVec3::new(x, -0.15, 0.0));
+        ball(0.05).with(prim::XFORM, place)
+    };
+    let mut session = limp(Vec3::X * 0.3, 24);
+    session.add("/Rock", rock(-0.03));
+    session.collide_with(&["/Rock"]);
+    let alone = session.hair_at(0.0);
+    let bytes = session.runtime.gpu().usage().bytes;
+
+    session.add("/Far", rock(5.0));
+    session.collide_with(&["/Far", "/Rock"]);
+    assert!(farthest(&session.hair_at(0.0), &alone) < 1e-6);
+    let grown = session.runtime.gpu().usage().bytes.saturating_sub(bytes);
+    assert!(grown < 1 << 19, "{grown} bytes, where a field has a million");
+
+    session.set("/Far", primvars::POINTS, ball(0.01).data.get(primvars::POINTS).unwrap());
+    assert!(farthest(&session.hair_at(0.0), &alone) < 1e-6);
+}
+
+#[test]
 fn the_back_of_a_thin_ear_does_not_disturb_hair_in_front_of_it() {
     // The ear is thinner than a cell of its grid, which is 3 mm.
     let askew = |x: f32, y: f32, z: f32| vec3(x, y, z).rotate_y(0.3);
