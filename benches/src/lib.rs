@@ -7,6 +7,7 @@ pub mod blend;
 mod cubes;
 mod deforming;
 pub mod draw;
+mod floor;
 pub mod frame;
 pub mod hair;
 pub mod head;

@@ -1,12 +1,9 @@
 //! `bench load`: a file to its first frame, or a retained scene to the device.
 
-use std::hint::black_box;
 use std::path::Path as FilePath;
 use std::time::{Duration, Instant};
 
-use foldhash::{HashMap, HashMapExt};
 use primrow::bevy_ecs::world::World;
-use primrow::bridge::{Gprim, PrimInfo, Transform, Visibility};
 use primrow::glam::{DMat4, DVec3};
 use primrow::gpu::{Device, Submitter};
 use primrow::render::{Camera, Renderer, Settings, View};
@@ -15,6 +12,7 @@ use primrow::scene::{Edit, Path, Prim, RetainedScene, SceneIndex};
 use primrow::{OpenOptions, SceneFile, Setup};
 use serde::Serialize;
 
+use crate::floor::floor;
 use crate::phases::Timed;
 use crate::{Cubes, Machine, PhaseTimes, Result, median_ms, peak_rss_mb};
 
@@ -77,8 +75,8 @@ pub struct CubesReport {
     pub prims: u32,
     /// From the first notice of the filled scene.
     pub bridge_ms: f64,
-    /// One hash insert for each path, `spawn_batch` of the same components, and one `memcpy` of
-    /// the same bytes.
+    /// Reading each input once, and writing each component and each byte for the device once, on
+    /// as many threads.
     pub floor_ms: f64,
     /// The same load with one prim in each batch, run once.
     pub per_prim_ms: f64,
@@ -110,7 +108,7 @@ pub fn cubes(device: &Device, setup: &Setup, cubes: Cubes) -> Result<CubesReport
         scene.edit(add_all);
         load.frame(None, runtime, submitter)?;
         peak = peak.or_else(peak_rss_mb);
-        floors.push(floor(runtime.world_mut(), load.upload_bytes() as usize));
+        floors.push(floor(&prims, cubes.distinct, load.upload_bytes() as usize));
 
         scene.edit(add_all);
         reload.frame(None, runtime, submitter)?;
@@ -133,26 +131,6 @@ pub fn cubes(device: &Device, setup: &Setup, cubes: Cubes) -> Result<CubesReport
         peak_rss_mb: peak,
         phases: load.phases(),
     })
-}
-
-/// The least that any bridge to this ECS would do for the gprims of `loaded`.
-fn floor(loaded: &mut World, bytes: usize) -> Duration {
-    let infos: Vec<PrimInfo> =
-        loaded.query::<(&PrimInfo, &Gprim)>().iter(loaded).map(|e| *e.0).collect();
-    let (mut world, rows) = (World::new(), vec![1_u8; bytes]);
-
-    let start = Instant::now();
-    let bundle = |&info| (info, Transform::default(), Visibility::default(), Gprim::default());
-    let mut entities = HashMap::with_capacity(infos.len());
-    entities.extend(
-        world
-            .spawn_batch(infos.iter().map(bundle))
-            .zip(&infos)
-            .map(|(entity, info)| (info.path, entity)),
-    );
-    let copy = rows.clone();
-    black_box((&entities, &world, &copy));
-    start.elapsed()
 }
 
 /// Produces and applies a batch for each prim, and uploads at the end. Edits are not timed.
