@@ -10,6 +10,7 @@ use primrow_groom::{Anchor, Surface};
 use primrow_scene::Path;
 use primrow_scene::schema::types;
 use primrow_subdiv::Refinement;
+use smallvec::SmallVec;
 
 use super::frames::Frames;
 use super::rest::Rest;
@@ -45,14 +46,23 @@ impl Scalps {
         let faces = &faces.ok_or_else(|| format!("is a {}, not a Mesh", mesh.kind))?.faces;
         let count = mesh.authored.point_count() as usize;
 
-        let mut all = self.0.lock();
-        let mut known = all.get(&mesh.path).into_iter().flatten().filter_map(Weak::upgrade);
-        if let Some(scalp) = known.find(|scalp| scalp.is(faces, count, &rest, refinement)) {
+        let known = |all: &HashMap<Path, Vec<Weak<Scalp>>>| -> SmallVec<[_; 2]> {
+            all.get(&mesh.path).into_iter().flatten().filter_map(Weak::upgrade).collect()
+        };
+        // Every groom of a herd comes here in every frame, so it compares outside the lock.
+        let candidates = known(&self.0.lock());
+        let is_wanted = |scalp: &Arc<Scalp>| scalp.is(faces, count, &rest, refinement);
+        if let Some(scalp) = candidates.into_iter().find(is_wanted) {
             // Equal arrays are compared in full once, and by address from then on.
             *scalp.rest.lock() = rest;
             return Ok(scalp);
         }
 
+        // It is built under the lock, so that the grooms of one large scalp build it once.
+        let mut all = self.0.lock();
+        if let Some(scalp) = known(&all).into_iter().find(is_wanted) {
+            return Ok(scalp);
+        }
         let scalp = Arc::new(Scalp::new(mesh, faces, rest, refinement, start_offset)?);
         if all.len() == all.capacity() {
             all.retain(|_, scalps| scalps.iter().any(|scalp| scalp.strong_count() > 0));

@@ -92,6 +92,11 @@ impl Fields {
                 && is_same(0)
                 && ((is_live && !field.is_shared) || is_same(1))
         };
+        let own = self.known.lock().get(&Key::Mesh(mesh.path)).and_then(Weak::upgrade);
+        if let Some(field) = own.filter(holds) {
+            return field;
+        }
+
         let points = mesh.authored.points().filter(|_| is_rigid && !is_live);
         let keys = [Some(Key::Mesh(mesh.path)), points.map(|points| Key::Points(points.id()))];
         let find = |known: &HashMap<_, Weak<_>>| {
