@@ -10,7 +10,7 @@ use primrow_scene::Path;
 #[non_exhaustive]
 pub enum Error {
     /// A file is missing or unreadable.
-    #[error("cannot read {file}: {cause}; check the path and its permissions")]
+    #[error("cannot read {file}: {cause}; {}", advice(cause))]
     #[non_exhaustive]
     Read {
         /// The file.
@@ -65,6 +65,22 @@ pub enum Error {
         /// The prim's sets and their choices.
         available: String,
     },
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    match cause.to_string() == crate::blob::CHANGED {
+        true => "reload the scene",
+        false => "check the path and its permissions",
+    }
+}
+
+impl Error {
+    pub(crate) fn unreadable(file: String, cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::InvalidData => Self::Corrupt { file, reason: cause.to_string() },
+            _ => Self::Read { file, cause: cause.into() },
+        }
+    }
 }
 
 /// A file's text, made fit for a one-line message.

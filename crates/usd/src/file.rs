@@ -1,16 +1,18 @@
 //! Files on disk and inside packages, and how asset paths lead to them.
 
 use std::fs;
-use std::hash::BuildHasher;
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
+use foldhash::HashMap;
+use parking_lot::Mutex;
 use primrow_scene::Asset;
-use zip::ZipArchive;
+use zip::{CompressionMethod, ZipArchive};
 
+use crate::blob::{Blob, Stamp};
 use crate::error::printable;
+use crate::hash::fingerprint;
 use crate::limits;
 
 /// A file on disk, or an entry of a `.usdz` package, which may itself be an entry of one.
@@ -18,13 +20,6 @@ use crate::limits;
 pub struct Location {
     pub disk: PathBuf,
     entries: Vec<String>,
-}
-
-/// What tells, without reading it, that a file has changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp {
-    pub modified: SystemTime,
-    size: u64,
 }
 
 impl Location {
@@ -80,18 +75,8 @@ impl Location {
         found
     }
 
-    pub fn stamp(&self) -> Option<Stamp> {
-        let metadata = fs::metadata(&self.disk).ok()?;
-        Some(Stamp { modified: metadata.modified().ok()?, size: metadata.len() })
-    }
-
-    pub fn exists(&self) -> bool {
-        match self.entries.split_last() {
-            None => self.disk.is_file(),
-            Some((entry, packages)) => {
-                self.package(packages).is_ok_and(|package| package.index_for_name(entry).is_some())
-            }
-        }
+    pub fn stamp(&self) -> io::Result<Stamp> {
+        Stamp::of(&fs::metadata(&self.disk)?)
     }
 
     /// Whether it stands for numbered files, by a `#` in its own name.
@@ -109,75 +94,94 @@ impl Location {
         sibling
     }
 
-    pub fn read(&self) -> io::Result<Vec<u8>> {
-        match self.entries.split_last() {
-            None => self.regular_file().and_then(fs::read),
-            Some((entry, packages)) => extract(&mut self.package(packages)?, entry),
+    fn is_package(&self) -> bool {
+        let name = self.entries.last().map_or(self.disk.as_path(), Path::new);
+        name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("usdz"))
+    }
+
+    /// The package that holds it, and its name there.
+    fn split(&self) -> Option<(Self, &str)> {
+        let (entry, outer) = self.entries.split_last()?;
+        Some((Self { disk: self.disk.clone(), entries: outer.into() }, entry))
+    }
+}
+
+/// A package's directory, and its bytes.
+type Package = Arc<(Mutex<ZipArchive<BufReader<Blob>>>, Blob)>;
+
+/// Opens files, and reads each package's directory once. Every file on disk must have the stamp
+/// that is given with it.
+#[derive(Default)]
+pub struct Opener(Mutex<HashMap<(Location, Stamp), Package>>);
+
+impl Opener {
+    pub fn exists(&self, location: &Location, stamp: Stamp) -> bool {
+        location.split().is_none_or(|(package, entry)| {
+            self.package(package, stamp).is_ok_and(|it| it.0.lock().index_for_name(entry).is_some())
+        })
+    }
+
+    pub fn open(&self, location: &Location, stamp: Stamp) -> io::Result<Blob> {
+        let Some((package, name)) = location.split() else {
+            return Blob::open(&location.disk, stamp);
+        };
+        let (directory, blob) = &*self.package(package, stamp)?;
+        let mut directory = directory.lock();
+        let entry = directory.by_name(name).map_err(damaged)?;
+        let size = entry.size();
+        if let (CompressionMethod::Stored, Some(start)) = (entry.compression(), entry.data_start())
+        {
+            return blob.part(start, size).map_err(damaged);
         }
+        if size > limits::expansion(entry.compressed_size() as usize) as u64 {
+            return Err(damaged("an entry expands far beyond its size"));
+        }
+        // One byte more reaches the end, where the checksum is tested.
+        let mut bytes = Vec::new();
+        entry.take(size.saturating_add(1)).read_to_end(&mut bytes).map_err(damaged)?;
+        Ok(Blob::in_memory(bytes))
     }
 
     /// This file, or if it is a package, the layer that stands for it: its first entry.
-    pub fn root_layer(mut self) -> io::Result<Self> {
-        while self.is_package() {
-            let package = self.package(&self.entries)?;
+    pub fn root_layer(&self, mut location: Location, stamp: Stamp) -> io::Result<Location> {
+        while location.is_package() {
+            let package = self.package(location.clone(), stamp)?;
+            let directory = package.0.lock();
             let is_layer = |name: &&str| {
                 !name.starts_with("__MACOSX/")
                     && [".usd", ".usda", ".usdc", ".usdz"]
                         .iter()
                         .any(|end| name.to_lowercase().ends_with(end))
             };
+            let mut names = (0..directory.len()).filter_map(|at| directory.name_for_index(at));
             let first =
-                (0..package.len()).filter_map(|index| package.name_for_index(index)).find(is_layer);
-            self.entries.push(first.ok_or_else(|| damaged("the package holds no layer"))?.into());
+                names.find(is_layer).ok_or_else(|| damaged("the package holds no layer"))?;
+            location.entries.push(first.into());
         }
-        Ok(self)
+        Ok(location)
     }
 
-    fn is_package(&self) -> bool {
-        let name = self.entries.last().map_or(self.disk.as_path(), Path::new);
-        name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("usdz"))
+    /// Lets go of the packages' handles.
+    pub fn close(&self) {
+        self.0.lock().clear();
     }
 
-    /// Reading a pipe or a device might never end.
-    fn regular_file(&self) -> io::Result<&Path> {
-        if fs::metadata(&self.disk)?.is_file() {
-            Ok(&self.disk)
-        } else {
-            Err(io::Error::other("it is not a file"))
-        }
-    }
-
-    fn package(&self, inner: &[String]) -> io::Result<Package> {
-        if inner.len() > limits::NESTING {
+    fn package(&self, location: Location, stamp: Stamp) -> io::Result<Package> {
+        if location.entries.len() > limits::NESTING {
             return Err(damaged("packages are nested too deep"));
         }
-        let open = |source: Box<dyn Source>| Package::new(source).map_err(damaged);
-        let outermost = open(Box::new(BufReader::new(fs::File::open(self.regular_file()?)?)))?;
-        inner.iter().try_fold(outermost, |mut package, entry| {
-            open(Box::new(Cursor::new(extract(&mut package, entry)?)))
-        })
+        let key = (location, stamp);
+        if let Some(known) = self.0.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let blob = self.open(&key.0, stamp)?;
+        let directory = ZipArchive::new(BufReader::new(blob.clone())).map_err(damaged)?;
+        Ok(self.0.lock().entry(key).or_insert(Arc::new((directory.into(), blob))).clone())
     }
 }
-
-trait Source: Read + Seek {}
-impl<T: Read + Seek> Source for T {}
-
-type Package = ZipArchive<Box<dyn Source>>;
 
 fn damaged(cause: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, printable(&cause.to_string()))
-}
-
-fn extract(package: &mut Package, name: &str) -> io::Result<Vec<u8>> {
-    let entry = package.by_name(name).map_err(damaged)?;
-    let size = entry.size();
-    if size > limits::expansion(entry.compressed_size() as usize) as u64 {
-        return Err(damaged("an entry expands far beyond its size"));
-    }
-    // One byte more reaches the end, where the checksum is tested.
-    let mut bytes = Vec::new();
-    entry.take(size.saturating_add(1)).read_to_end(&mut bytes).map_err(damaged)?;
-    Ok(bytes)
 }
 
 fn tidy_entry(entry: &str) -> String {
@@ -201,8 +205,7 @@ pub struct FileAsset {
 
 impl FileAsset {
     pub fn new(location: Location) -> Self {
-        let version = foldhash::quality::FixedState::default().hash_one(location.stamp());
-        Self { name: location.name(), location, version }
+        Self { name: location.name(), version: fingerprint(location.stamp().ok()), location }
     }
 }
 
@@ -216,11 +219,12 @@ impl Asset for FileAsset {
     }
 
     fn read(&self) -> io::Result<Vec<u8>> {
-        self.location.read()
+        Opener::default().open(&self.location, self.location.stamp()?)?.to_vec()
     }
 
     fn sibling(&self, file_name: &str) -> Option<Arc<dyn Asset>> {
         let location = self.location.sibling(file_name);
-        location.exists().then(|| Arc::new(Self::new(location)) as _)
+        let exists = Opener::default().exists(&location, location.stamp().ok()?);
+        exists.then(|| Arc::new(Self::new(location)) as _)
     }
 }

@@ -24,19 +24,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod blob;
+mod cache;
 mod compose;
 mod describe;
 mod error;
 mod file;
-mod gaps;
+mod hash;
 mod layer;
 mod library;
 mod limits;
 mod names;
 mod options;
-mod reading;
+mod playback;
+mod prims;
 mod scene;
 mod sequence;
+mod stage;
+mod threads;
 mod time;
 pub mod write;
 

@@ -1,148 +1,197 @@
-//! The files that one reading of a scene uses, each read once.
+//! The files that a scene uses, each read once, and how they have changed since.
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, OnceLock, Weak};
 
-use foldhash::HashMap;
-use parking_lot::Mutex;
+use foldhash::{HashMap, HashSet};
+use parking_lot::{Mutex, RwLock};
 use primrow_scene::Asset;
-use xxhash_rust::xxh3::xxh3_64;
+use rayon::prelude::*;
 
-use crate::error::printable;
-use crate::file::{FileAsset, Location, Stamp};
-use crate::layer::Layer;
+use crate::blob::Stamp;
+use crate::cache::Cache;
+use crate::file::{FileAsset, Location, Opener};
+use crate::hash::fingerprint;
+use crate::layer::{Input, Layer};
 use crate::{Error, sequence};
 
-/// The coarsest clock of any file system. A file younger than this can change and keep its stamp.
-const STAMP_RESOLUTION: Duration = Duration::from_secs(2);
+/// Stands for a location.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(u64);
 
 /// A layer, and where it came from.
 #[derive(Debug)]
 pub struct LayerFile {
+    pub id: FileId,
+    /// Where its asset paths start. For a package, that is its first entry.
     pub location: Location,
-    pub layer: Arc<Layer>,
-    /// Present if the file can't change without its stamp changing.
-    stamp: Option<Stamp>,
-    checksum: u64,
+    pub layer: Layer,
+    pub checksum: u64,
 }
 
-impl LayerFile {
-    /// A layer that is in no file, and whose asset paths would start at `location`.
-    pub fn in_memory(layer: Layer, location: Location) -> Self {
-        Self { location, layer: Arc::new(layer), stamp: None, checksum: 0 }
+/// One version of what lies at a location, which may be nothing.
+pub struct File {
+    pub id: FileId,
+    pub location: Location,
+    stamp: Result<Stamp, Arc<io::Error>>,
+    /// Whether it can't have changed without its stamp changing.
+    is_settled: bool,
+    /// Whether an earlier version was a layer that could be read.
+    was_readable: bool,
+    layer: OnceLock<Result<Arc<LayerFile>, Error>>,
+    asset: OnceLock<Arc<dyn Asset>>,
+}
+
+impl File {
+    fn look(location: Location, opener: &Opener) -> Self {
+        let stamp = location.stamp().and_then(|stamp| match opener.exists(&location, stamp) {
+            true => Ok(stamp),
+            false => Err(io::ErrorKind::NotFound.into()),
+        });
+        Self {
+            id: FileId(fingerprint(&location)),
+            location,
+            is_settled: stamp.as_ref().is_ok_and(Stamp::is_settled) || stamp.is_err(),
+            stamp: stamp.map_err(Arc::new),
+            was_readable: false,
+            layer: OnceLock::new(),
+            asset: OnceLock::new(),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.stamp.is_ok()
+    }
+
+    pub fn version(&self) -> u64 {
+        fingerprint((self.id, self.stamp.as_ref().ok()))
+    }
+
+    /// The layer, if it was read and kept.
+    pub fn known_layer(&self) -> Option<&Arc<LayerFile>> {
+        self.layer.get()?.as_ref().ok()
+    }
+
+    /// For the scene to hand on unread.
+    pub fn asset(&self) -> Arc<dyn Asset> {
+        self.asset.get_or_init(|| Arc::new(FileAsset::new(self.location.clone()))).clone()
+    }
+
+    /// Reads this version as a layer. Also gives about the memory that it takes.
+    pub fn read(&self, opener: &Opener, cache: &Weak<Cache>) -> Result<(LayerFile, usize), Error> {
+        let name = || self.location.name();
+        let stamp = self.stamp.clone().map_err(|cause| Error::Read { file: name(), cause })?;
+        let unreadable = |cause| Error::unreadable(name(), cause);
+        let location = opener.root_layer(self.location.clone(), stamp).map_err(unreadable)?;
+        let blob = opener.open(&location, stamp).map_err(unreadable)?;
+        let size = blob.len() as usize;
+        let input =
+            Input { blob, name: location.name(), version: self.version(), cache: cache.clone() };
+        let (layer, checksum) = Layer::read(&input)?;
+        // A layer that streams holds little, but it holds a handle.
+        let size = if checksum == input.version { size.min(1 << 20) } else { size };
+        Ok((LayerFile { id: self.id, location, layer, checksum }, size))
     }
 }
 
-/// Layers from an earlier reading.
-pub type Layers = HashMap<Location, Arc<LayerFile>>;
+/// A file's version before a reload, and its version now.
+pub type Change = [Arc<File>; 2];
 
-/// Whether a reading looks for changes in layers that an earlier one read.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Freshness {
-    Recheck,
-    Reuse,
-}
-
-type Slot = Arc<OnceLock<Result<Arc<LayerFile>, Error>>>;
-
+#[derive(Default)]
 pub struct Library {
-    earlier: Layers,
-    freshness: Freshness,
-    layers: Mutex<HashMap<Location, Slot>>,
-    /// Every place that was looked at, and the file there if there is one.
-    looked_at: Mutex<HashMap<Location, Option<Arc<dyn Asset>>>>,
+    pub cache: Weak<Cache>,
+    pub opener: Opener,
+    files: RwLock<HashMap<FileId, Arc<File>>>,
+    /// The fault of a layer that is in use, and was readable before the reload under way.
+    newly_broken: Mutex<Option<Error>>,
 }
 
 impl Library {
-    pub fn new(earlier: Layers, freshness: Freshness) -> Self {
-        Self { earlier, freshness, layers: Mutex::default(), looked_at: Mutex::default() }
+    pub fn new(cache: Weak<Cache>) -> Self {
+        Self { cache, ..Self::default() }
     }
 
-    /// The file that an asset path in the layer at `anchor` leads to.
-    pub fn find(&self, anchor: &Location, asset: &str) -> Option<(Location, Arc<dyn Asset>)> {
-        let mut looked_at = self.looked_at.lock();
-        anchor.candidates(asset).into_iter().find_map(|location| {
-            let look = || {
-                (location.exists() || location.is_sequence())
-                    .then(|| Arc::new(FileAsset::new(location.clone())) as Arc<dyn Asset>)
-            };
-            let found = looked_at.entry(location.clone()).or_insert_with(look).clone()?;
-            Some((location, found))
+    pub fn file(&self, location: Location) -> Arc<File> {
+        if let Some(known) = self.files.read().get(&FileId(fingerprint(&location))) {
+            return known.clone();
+        }
+        let file = File::look(location, &self.opener);
+        self.files.write().entry(file.id).or_insert(Arc::new(file)).clone()
+    }
+
+    /// The file that an asset path in the layer at `anchor` leads to. Adds to `tried` each place
+    /// that was looked at.
+    pub fn find(
+        &self,
+        anchor: &Location,
+        asset: &str,
+        tried: &mut Vec<FileId>,
+    ) -> Option<Arc<File>> {
+        let mut files = anchor.candidates(asset).into_iter().map(|location| self.file(location));
+        files.find(|file| {
+            tried.push(file.id);
+            file.exists() || file.was_readable || file.location.is_sequence()
         })
     }
 
-    /// The layer that an asset path leads to, or what to tell the user.
-    pub fn find_layer(&self, anchor: &Location, asset: &str) -> Result<Arc<LayerFile>, String> {
-        match self.find(anchor, asset) {
-            Some((location, _)) => self.layer(&location).map_err(|error| error.to_string()),
-            None => Err(format!(
-                "there is no file {} from {}; check the path",
-                printable(asset),
-                anchor.name()
-            )),
-        }
-    }
-
-    pub fn layer(&self, location: &Location) -> Result<Arc<LayerFile>, Error> {
-        let slot = self.layers.lock().entry(location.clone()).or_default().clone();
-        slot.get_or_init(|| self.read(location)).clone()
-    }
-
-    fn read(&self, location: &Location) -> Result<Arc<LayerFile>, Error> {
-        let stamp = location.stamp();
-        let earlier = self.earlier.get(location);
-        if let Some(earlier) = earlier
-            && (self.freshness == Freshness::Reuse || (stamp.is_some() && earlier.stamp == stamp))
-        {
-            return Ok(earlier.clone());
-        }
-
-        let unreadable = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::InvalidData => {
-                Error::Corrupt { file: location.name(), reason: cause.to_string() }
+    pub fn layer(&self, file: &File) -> Result<Arc<LayerFile>, Error> {
+        let read = || file.read(&self.opener, &self.cache).map(|(layer, _)| Arc::new(layer));
+        let layer = file.layer.get_or_init(read).clone();
+        layer.inspect_err(|error| {
+            if file.was_readable {
+                self.newly_broken.lock().get_or_insert_with(|| error.clone());
             }
-            _ => Error::Read { file: location.name(), cause: cause.into() },
-        };
-        let is_settled = |stamp: &Stamp| {
-            SystemTime::now().duration_since(stamp.modified).is_ok_and(|age| age > STAMP_RESOLUTION)
-        };
-        let stamp = stamp.filter(is_settled);
-        let location = location.clone().root_layer().map_err(unreadable)?;
-        let bytes = location.read().map_err(unreadable)?;
-
-        let checksum = xxh3_64(&bytes);
-        let layer = match earlier.filter(|earlier| earlier.checksum == checksum) {
-            Some(earlier) => earlier.layer.clone(),
-            None => Arc::new(Layer::parse(bytes, &location.name())?),
-        };
-        Ok(Arc::new(LayerFile { location, layer, stamp, checksum }))
+        })
     }
 
-    /// The layers that were read.
-    pub fn layers(&self) -> Layers {
-        let layers = self.layers.lock();
-        layers
-            .iter()
-            .filter_map(|(location, slot)| Some((location.clone(), slot.get()?.clone().ok()?)))
-            .collect()
+    pub fn take_newly_broken(&self) -> Option<Error> {
+        self.newly_broken.lock().take()
     }
 
-    /// The fault of a layer that the earlier reading could read and this one can't.
-    pub fn newly_broken(&self) -> Option<Error> {
-        let layers = self.layers.lock();
-        self.earlier.keys().find_map(|location| layers.get(location)?.get()?.clone().err())
+    /// Moves on to the files' present versions, and gives those that differ.
+    pub fn refresh(&self) -> Vec<Change> {
+        let files: Vec<Arc<File>> = self.files.read().values().cloned().collect();
+        let versions = files.into_par_iter().with_min_len(64).filter_map(|old| {
+            let is_same = old.location.stamp().ok() == old.stamp.as_ref().ok().copied();
+            if is_same && (old.is_settled || old.layer.get().is_none()) {
+                return None;
+            }
+            let mut new = File::look(old.location.clone(), &self.opener);
+            let mut differs = new.version() != old.version() || old.layer.get().is_some();
+            if let Some(before) = old.known_layer() {
+                let now = self.layer(&new);
+                differs = !now.is_ok_and(|now| now.checksum == before.checksum);
+                new.was_readable = differs;
+                if !differs {
+                    new.layer = old.layer.clone();
+                }
+            }
+            Some(([old, Arc::new(new)], differs))
+        });
+        let mut versions: Vec<(Change, bool)> = versions.collect();
+        self.files.write().extend(versions.iter().map(|([_, new], _)| (new.id, new.clone())));
+        versions.retain(|(_, differs)| *differs);
+        versions.into_iter().map(|(change, _)| change).collect()
     }
 
-    /// The files whose change, creation or removal would change the reading.
-    pub fn files(&self) -> Vec<PathBuf> {
-        let (layers, looked_at) = (self.layers.lock(), self.looked_at.lock());
-        let mut files: Vec<PathBuf> =
-            layers.keys().chain(looked_at.keys()).map(|location| location.disk.clone()).collect();
-        files.extend(sequence::members(&files));
-        files.sort();
-        files.dedup();
-        files
+    /// Goes back to the versions before a reload that failed.
+    pub fn revert(&self, changes: &[Change]) {
+        self.files.write().extend(changes.iter().map(|[old, _]| (old.id, old.clone())));
+    }
+
+    /// Forgets all other files, and frees their layers.
+    pub fn retain(&self, used: &HashSet<FileId>) {
+        self.files.write().retain(|id, _| used.contains(id));
+    }
+
+    /// The files whose change, creation or removal would change the scene.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let disk = |file: &Arc<File>| file.location.disk.clone();
+        let mut paths: Vec<PathBuf> = self.files.read().values().map(disk).collect();
+        paths.extend(sequence::members(&paths));
+        paths.sort();
+        paths.dedup();
+        paths
     }
 }

@@ -8,10 +8,21 @@ pub const TOO_DEEP: &str = "prims are nested more than 4096 deep";
 pub const PRIMS: usize = 20_000_000;
 pub const TOO_MANY_PRIMS: &str = "it has more than 20000000 prims";
 
-/// Specs with arcs that composing one prim passes, each as often as it is passed.
-pub const ARC_STEPS: usize = 2000;
+/// Arcs that composing one prim follows, each as often as it is followed.
+pub const ARCS: usize = 20_000;
 
-/// Properties of one prim in one layer.
+/// The arcs of one prim, and the prims one above another, that may go round a cycle which USD
+/// misses. In random scenes, USD's rounds seldom end once they have passed either.
+pub const CIRCLING_ARCS: usize = 1000;
+pub const ROUNDS: u32 = 6;
+
+/// Arcs to prims that are not root prims, each found by following the one before.
+pub const ARC_DEPTH: usize = 1000;
+
+/// Layers in one stack, each as often as it is a sublayer.
+pub const SUBLAYERS: usize = 200_000;
+
+/// Properties of one prim in one layer, beside those of collections and their bindings.
 pub const PROPERTIES: usize = 10_000;
 pub const TOO_MANY_PROPERTIES: &str = "a prim has more than 10000 properties";
 
@@ -21,8 +32,8 @@ pub const FIELDS: usize = 1000;
 /// Clips that one template names.
 pub const CLIPS: usize = 100_000;
 
-/// Samples that one set of clips comes to, over all its attributes.
-pub const CLIP_SAMPLES: usize = 20_000_000;
+/// Knots of one spline, with those that its inner loops make.
+pub const KNOTS: usize = 1_000_000;
 
 /// Collections that one binding reaches.
 pub const COLLECTIONS: usize = 1000;

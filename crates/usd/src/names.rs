@@ -18,6 +18,8 @@ macro_rules! names {
 
 names! {
     blend_shape = "BlendShape",
+    apply_draw_mode = "model:applyDrawMode",
+    draw_mode = "model:drawMode",
     dome_light_1 = "DomeLight_1",
     geom_subset = "GeomSubset",
     invisible = "invisible",

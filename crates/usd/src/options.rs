@@ -2,14 +2,16 @@
 
 use primrow_scene::{Path, Token};
 
+use crate::compose::Choices;
+
 /// How a scene is [opened](crate::UsdScene::open_with).
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
     pub(crate) time: Option<f64>,
-    pub(crate) variants: Vec<(Path, Token, Token)>,
-    pub(crate) unloads_payloads: bool,
-    pub(crate) composes_every_prim: bool,
+    pub(crate) choices: Choices,
+    pub(crate) mask: Vec<Path>,
+    pub(crate) cache_budget: Option<usize>,
 }
 
 impl Options {
@@ -20,20 +22,41 @@ impl Options {
 
     /// Selects a variant, whatever the files say.
     pub fn variant(mut self, prim: impl Into<Path>, set: &str, choice: &str) -> Self {
-        self.variants.push((prim.into(), set.into(), choice.into()));
+        self.choices.variants.insert((prim.into(), set.into()), choice.into());
         self
     }
 
-    /// Leaves every payload unloaded until it is [asked for](crate::UsdScene::set_loaded).
-    pub fn without_payloads(self) -> Self {
-        Self { unloads_payloads: true, ..self }
+    /// Selects a variant in every set of this name that offers it, where nothing else selects one.
+    /// Of several for one set, the first is preferred.
+    pub fn variant_fallback(mut self, set: &str, choice: &str) -> Self {
+        self.choices.fallbacks.push((set.into(), choice.into()));
+        self
     }
 
-    /// Composes even the prims that have nothing to compose. The scene is the same and takes many
-    /// times as long to open: this is the reference for tests and benchmarks.
+    /// Reads only this prim, those above and beneath it, and the other prims named in this way.
+    pub fn mask(mut self, prim: impl Into<Path>) -> Self {
+        self.mask.push(prim.into());
+        self
+    }
+
+    /// Keeps at most so many bytes of the time samples and clips that were read, beside those of
+    /// the current time. It is 256 MiB by default.
+    pub fn cache_budget(self, bytes: usize) -> Self {
+        Self { cache_budget: Some(bytes), ..self }
+    }
+
+    /// Leaves every payload unloaded until it is [asked for](crate::UsdScene::set_loaded).
+    pub fn without_payloads(mut self) -> Self {
+        self.choices.loaded.set(Path::ROOT, false);
+        self
+    }
+
+    /// Composes even the prims that have nothing to compose. The scene is the same and takes
+    /// longer to open: this is the reference for tests and benchmarks.
     #[doc(hidden)]
-    pub fn composing_every_prim(self) -> Self {
-        Self { composes_every_prim: true, ..self }
+    pub fn composing_every_prim(mut self) -> Self {
+        self.choices.skips_nothing = true;
+        self
     }
 }
 

@@ -5,45 +5,43 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use openusd::pcp::LoadRules;
-use openusd::sdf;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use primrow_scene::schema::globals;
-use primrow_scene::{
-    Container, DataSource, Field, Locator, Notice, Observers, Path, PathMap, PathTree, Prim,
-    SceneIndex, SceneView,
-};
+use primrow_scene::{DataSource, Field, Locator, Observers, Path, Prim, SceneIndex, SceneView};
 
-use crate::compose::Choices;
-use crate::describe::Description;
+use crate::cache::Cache;
+use crate::compose::{Changes, Choices, Composed, Composition};
+use crate::describe::Patch;
 use crate::file::Location;
-use crate::library::{Freshness, Layers};
-use crate::reading::{Request, check_variant, differences};
-use crate::time::Clock;
+use crate::library::Library;
+use crate::prims::Prims;
+use crate::stage::{Sources, Stage, check_variant};
+use crate::threads::Pool;
 use crate::{Error, Options, VariantSet};
+
+/// Some seconds of a heavy cache, and little beside what a scene that has one takes anyway.
+const CACHE_BUDGET: usize = 256 << 20;
 
 /// A composed USD stage at one time, which any thread can read and change.
 ///
 /// Every change sends notices for just what differs, and one that fails changes nothing. A thread
 /// that holds a [view](SceneIndex::view) must not make one, and nor must an observer.
 pub struct UsdScene {
-    root: Location,
-    clock: Arc<Clock>,
-    current: RwLock<Description>,
-    files: RwLock<Vec<PathBuf>>,
+    sources: Sources,
+    cache: Arc<Cache>,
+    current: RwLock<Current>,
     /// Held from a change until its notices are out, so that they arrive in the changes' order.
-    inputs: Mutex<Inputs>,
+    stage: Mutex<Stage>,
     observers: Observers,
 }
 
-/// What the scene is made from.
-struct Inputs {
-    layers: Layers,
+/// What can be asked of the scene while a change is under way.
+struct Current {
+    prims: Prims,
+    composition: Arc<Composition>,
     choices: Choices,
-    /// In the order in which they were set.
-    overrides: Vec<(Path, Locator, DataSource)>,
-    /// The data that overridden prims have in the files.
-    authored: PathMap<Container>,
+    /// How many of the cache's faults the root tells of.
+    faults: usize,
 }
 
 impl UsdScene {
@@ -55,88 +53,119 @@ impl UsdScene {
         Self::open_with(file, Options::default())
     }
 
-    /// As [`open`](Self::open), with a time, variants or payloads of your choice.
+    /// As [`open`](Self::open), with a time, variants, payloads or a mask of your choice.
     pub fn open_with(
         file: impl AsRef<std::path::Path>,
         options: Options,
     ) -> Result<Arc<Self>, Error> {
-        let (root, clock) = (Location::on_disk(file.as_ref()), Arc::default());
-        let payloads = if options.unloads_payloads { LoadRules::none() } else { LoadRules::all() };
-        let mut choices =
-            Choices { payloads, skip_nothing: options.composes_every_prim, ..Choices::default() };
-        options.variants.into_iter().for_each(|variant| choices.select(variant));
+        let Options { time, mut choices, mut mask, cache_budget } = options;
+        // A later rule replaces those beneath it, so the outer ones come last.
+        mask.sort_unstable_by_key(|prim| std::cmp::Reverse(prim.depth()));
+        mask.first().inspect(|_| choices.mask.set(Path::ROOT, false));
+        mask.iter().for_each(|&prim| choices.mask.set(prim, true));
+        let cache = Cache::new(cache_budget.unwrap_or(CACHE_BUDGET), !mask.is_empty());
+        let sources = Sources {
+            root: Location::on_disk(file.as_ref()),
+            library: Library::new(Arc::downgrade(&cache)),
+            stacks: Default::default(),
+            clock: Arc::default(),
+        };
 
-        let (earlier, freshness) = (&Layers::default(), Freshness::Recheck);
-        let reading = Request {
-            root: &root,
-            clock: &clock,
-            choices: &choices,
-            needed: &[],
-            earlier,
-            freshness,
+        let composition = Arc::new(sources.compose(&choices, &Changes::default(), None)?);
+        for (&(prim, set), &choice) in &choices.variants {
+            check_variant(&composition, prim, set, choice)?;
         }
-        .read();
-        let (description, layers) = reading.result?;
-        choices.variants.iter().try_for_each(|&variant| check_variant(&description, variant))?;
+        mask.into_iter()
+            .try_for_each(|prim| composition.find(prim).map(drop).ok_or(Error::NoPrim(prim)))?;
+        let stage = Mutex::new(Stage::new(composition.clone()));
+        let current =
+            Current { prims: Prims::new(), composition: composition.clone(), choices, faults: 0 };
+        let scene = Self {
+            sources,
+            cache,
+            current: current.into(),
+            stage,
+            observers: Observers::default(),
+        };
 
-        let inputs = Mutex::new(Inputs {
-            layers,
-            choices,
-            overrides: Vec::new(),
-            authored: PathMap::default(),
-        });
-        let (current, files) = (RwLock::new(description), RwLock::new(reading.files));
-        let scene = Self { root, clock, current, files, inputs, observers: Observers::default() };
-        let time = options.time.filter(|time| time.is_finite());
-        scene.clock.set(time.unwrap_or(*scene.time_range().start()));
+        let mut stage = scene.stage.lock();
+        scene.update(&mut stage, composition, &Changes::default(), None)?;
+        let time = time.filter(|time| time.is_finite()).unwrap_or(*scene.time_range().start());
+        scene.sources.clock.set(time);
+        stage.playback().preload(&scene.cache, None, time);
+        scene.tell_of_faults(&stage);
+        drop(stage);
         Ok(Arc::new(scene))
     }
 
     /// The current time code.
     pub fn time(&self) -> f64 {
-        self.clock.now()
+        self.sources.clock.now()
     }
 
     /// The stage's first and last time codes. Both are 0 if it names none.
     pub fn time_range(&self) -> RangeInclusive<f64> {
         let current = self.current.read_recursive();
-        let get = |field| current.prims.get(Path::ROOT)?.data.get(field);
+        let get = |field| current.prims.tree.get(Path::ROOT)?.data.get(field);
         get(globals::START_TIME).unwrap_or(0.0)..=get(globals::END_TIME).unwrap_or(0.0)
     }
 
     /// Moves to a time code, and dirties what differs between the two times. A time that is not
     /// finite is ignored.
     pub fn set_time(&self, time: f64) {
-        let _turn = self.inputs.lock();
-        let before = self.clock.now();
+        let mut stage = self.stage.lock();
+        let before = self.time();
         if time == before || !time.is_finite() {
             return;
         }
+        stage.playback().preload(&self.cache, Some(before), time);
         let current = self.current.write();
-        self.clock.set(time);
-        let notices = current.schedule.notices(before, time);
+        self.sources.clock.set(time);
         drop(current);
-        self.observers.notify(&notices);
+        self.observers.notify(&stage.playback().schedule.notices(before, time));
+        self.tell_of_faults(&stage);
+
+        // A step of more than a second is a jump, and says nothing of the next.
+        let step = time - before;
+        if step.abs() <= self.sources.context(&stage.composition).time_codes_per_second() {
+            stage.playback().read_ahead(&self.cache, time, time + step);
+        }
     }
 
     /// The files to watch: those whose change, creation or removal would change the scene. Of an
-    /// image sequence or a set of UDIM tiles, they are all that existed when the scene was read.
+    /// image sequence or a set of UDIM tiles, they are all that exist now.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.files.read().clone()
+        self.sources.library.paths()
     }
 
     /// Reads again the layers that changed on disk, and says whether the scene did. If a layer that
     /// was readable no longer is, the scene stays as it was.
     pub fn reload(&self) -> Result<bool, Error> {
-        let mut inputs = self.inputs.lock();
-        let choices = inputs.choices.clone();
-        self.read_again(&mut inputs, choices, Freshness::Recheck, |_| Ok(()))
+        let mut stage = self.stage.lock();
+        let Sources { library, stacks, .. } = &self.sources;
+        let files = Pool::Scene.run(|| library.refresh());
+        library.opener.close();
+        if files.is_empty() {
+            return Ok(false);
+        }
+        let changes = Changes::of_files(&files, stacks);
+        let choices = self.current.read_recursive().choices.clone();
+        let composition = self.sources.compose(&choices, &changes, Some(&stage.composition));
+        let result = composition.and_then(|composition| {
+            self.cache.clear_faults();
+            self.update(&mut stage, Arc::new(composition), &changes, None)
+        });
+        result.inspect_err(|_| {
+            library.revert(&files);
+            stacks.forget(&files);
+        })
     }
 
     /// Every variant set, parents first. Those inside native instances, which can't be switched,
     /// are left out.
     pub fn variant_sets(&self) -> Vec<VariantSet> {
-        self.current.read_recursive().variant_sets.clone()
+        let current = self.current.read_recursive();
+        current.choosable().flat_map(|prim| prim.variant_sets()).collect()
     }
 
     /// Selects a variant, whatever the files say now or later.
@@ -146,36 +175,34 @@ impl UsdScene {
         set: &str,
         choice: &str,
     ) -> Result<(), Error> {
-        let (mut inputs, variant) = (self.inputs.lock(), (prim.into(), set.into(), choice.into()));
-        let mut choices = inputs.choices.clone();
-        choices.select(variant);
-        self.read_again(&mut inputs, choices, Freshness::Reuse, |found| {
-            check_variant(found, variant)
-        })
-        .map(drop)
+        let prim = prim.into();
+        let [set, choice] = [set, choice].map(primrow_scene::Token::new);
+        let mut stage = self.stage.lock();
+        let mut choices = self.current.read_recursive().choices.clone();
+        choices.variants.insert((prim, set), choice);
+        let changes = Changes::of_variant(prim, &stage.composition);
+        let composition = self.sources.compose(&choices, &changes, Some(&stage.composition))?;
+        check_variant(&composition, prim, set, choice)?;
+        self.update(&mut stage, Arc::new(composition), &changes, Some(choices)).map(drop)
     }
 
     /// The prims that have payloads, each with whether they are loaded.
     pub fn payloads(&self) -> Vec<(Path, bool)> {
-        let inputs = self.inputs.lock();
-        let is_loaded = |path: Path| inputs.choices.payloads.is_loaded(&stage_path(path));
-        self.current.read_recursive().payloads.iter().map(|&path| (path, is_loaded(path))).collect()
+        let current = self.current.read_recursive();
+        let prims = current.choosable().filter(|prim| prim.has_payload());
+        prims.map(|prim| (prim.path, current.choices.loaded.contains(prim.path))).collect()
     }
 
     /// Loads or unloads the payloads at and beneath a prim.
     pub fn set_loaded(&self, prim: impl Into<Path>, is_loaded: bool) -> Result<(), Error> {
-        let (mut inputs, prim) = (self.inputs.lock(), prim.into());
-        let mut choices = inputs.choices.clone();
-        match is_loaded {
-            true => choices.payloads.load_with_descendants(stage_path(prim)),
-            false => choices.payloads.unload(stage_path(prim)),
-        }
-        let was_there = self.current.read_recursive().prims.get(prim).is_some();
-        let check = |found: &Description| match was_there || found.prims.get(prim).is_some() {
-            true => Ok(()),
-            false => Err(Error::NoPrim(prim)),
-        };
-        self.read_again(&mut inputs, choices, Freshness::Reuse, check).map(drop)
+        let prim = prim.into();
+        let mut stage = self.stage.lock();
+        let mut choices = self.current.read_recursive().choices.clone();
+        choices.loaded.set(prim, is_loaded);
+        let changes = Changes::of_payloads(prim);
+        let composition = self.sources.compose(&choices, &changes, Some(&stage.composition))?;
+        stage.composition.find(prim).or(composition.find(prim)).ok_or(Error::NoPrim(prim))?;
+        self.update(&mut stage, Arc::new(composition), &changes, Some(choices)).map(drop)
     }
 
     /// Gives one field of a prim a value that no file can change, until it is
@@ -196,103 +223,73 @@ impl UsdScene {
         locator: impl Into<Locator>,
         source: impl Into<DataSource>,
     ) -> Result<(), Error> {
-        let (mut inputs, prim, locator) = (self.inputs.lock(), prim.into(), locator.into());
-        let covered = inputs.overrides.extract_if(.., |old| old.0 == prim && locator.covers(old.1));
-        let replaced: Vec<_> = covered.collect();
-        inputs.overrides.push((prim, locator, source.into()));
-        if self.refresh(&mut inputs, prim) {
-            return Ok(());
+        let prim = prim.into();
+        let mut stage = self.stage.lock();
+        if !stage.description.has(prim) {
+            let patch = stage
+                .reach(&self.sources, prim, || self.current.read_recursive().prims.overridden())?;
+            self.apply(patch, |_| {});
         }
-        let choices = inputs.choices.clone();
-        let check =
-            |found: &Description| found.prims.get(prim).map(drop).ok_or(Error::NoPrim(prim));
-        let result = self.read_again(&mut inputs, choices, Freshness::Reuse, check);
-        result.map(drop).inspect_err(|_| {
-            inputs.overrides.pop();
-            inputs.overrides.extend(replaced);
-        })
+        let notice =
+            self.current.write().prims.set_override(prim, locator.into(), Some(source.into()));
+        self.observers.notify(notice.as_slice());
+        Ok(())
     }
 
     /// Takes back the overrides at and inside `locator`; [`Locator::ALL`] takes back all of a prim's.
     pub fn clear_override(&self, prim: impl Into<Path>, locator: impl Into<Locator>) {
-        let (mut inputs, prim, locator) = (self.inputs.lock(), prim.into(), locator.into());
-        inputs.overrides.retain(|known| known.0 != prim || !locator.covers(known.1));
-        self.refresh(&mut inputs, prim);
+        let _turn = self.stage.lock();
+        let notice = self.current.write().prims.set_override(prim.into(), locator.into(), None);
+        self.observers.notify(notice.as_slice());
     }
 
-    /// Applies one prim's overrides anew. Returns whether there is such a prim.
-    fn refresh(&self, inputs: &mut Inputs, path: Path) -> bool {
-        let mut current = self.current.write();
-        let Some(prim) = current.prims.get_mut(path) else { return false };
-        let before = prim.data.clone();
-        prim.data = inputs.authored.remove(path).unwrap_or_else(|| before.clone());
-        let own = inputs.overrides.iter().filter(|known| known.0 == path);
-        apply(own, &mut current.prims, &mut inputs.authored);
-
-        let after = current.prims.get(path).map(|prim| before.differences(&prim.data));
-        drop(current);
-        if let Some(locators) = after.filter(|locators| !locators.is_empty()) {
-            self.observers.notify(&[Notice::Dirtied { paths: [path].into(), locators }]);
-        }
-        true
-    }
-
-    /// Replaces the scene, if `check` accepts the new one. Returns whether they differ.
-    fn read_again(
+    /// Moves on to a composition, made with `choices` if they are new. Returns whether it differs.
+    fn update(
         &self,
-        inputs: &mut Inputs,
-        choices: Choices,
-        freshness: Freshness,
-        check: impl FnOnce(&Description) -> Result<(), Error>,
+        stage: &mut Stage,
+        composition: Arc<Composition>,
+        changes: &Changes,
+        choices: Option<Choices>,
     ) -> Result<bool, Error> {
-        let needed: Vec<Path> = inputs.overrides.iter().map(|known| known.0).collect();
-        let (root, clock, earlier) = (&self.root, &self.clock, &inputs.layers);
-        let reading =
-            Request { root, clock, choices: &choices, needed: &needed, earlier, freshness }.read();
-        let (mut next, layers) =
-            match reading.result.and_then(|found| check(&found.0).map(|()| found)) {
-                Ok(found) => found,
-                Err(error) => {
-                    // Mending any of them may be what lets the next reading succeed.
-                    let mut files = self.files.write();
-                    files.extend(reading.files);
-                    files.sort();
-                    files.dedup();
-                    return Err(error);
-                }
-            };
-        (inputs.layers, inputs.choices, inputs.authored) = (layers, choices, PathMap::default());
-        *self.files.write() = reading.files;
+        let needed = self.current.read_recursive().prims.overridden();
+        let patch = stage.update(&self.sources, composition.clone(), changes, &needed)?;
+        Ok(self.apply(patch, |current| {
+            current.composition = composition;
+            choices.into_iter().for_each(|choices| current.choices = choices);
+        }))
+    }
 
-        apply(inputs.overrides.iter(), &mut next.prims, &mut inputs.authored);
-        let notices = differences(&self.current.read_recursive().prims, &mut next.prims);
-        let _replaced = std::mem::replace(&mut *self.current.write(), next);
+    /// Changes the prims, and with them what `also` does. Returns whether any differ.
+    fn apply(&self, patch: Patch, also: impl FnOnce(&mut Current)) -> bool {
+        let mut current = self.current.write();
+        also(&mut current);
+        current.faults = patch.faults;
+        let notices = current.prims.apply(patch);
+        drop(current);
         self.observers.notify(&notices);
-        Ok(!notices.is_empty())
+        !notices.is_empty()
     }
-}
 
-fn apply<'a>(
-    overrides: impl Iterator<Item = &'a (Path, Locator, DataSource)>,
-    prims: &mut PathTree<Prim>,
-    authored: &mut PathMap<Container>,
-) {
-    for (path, locator, source) in overrides {
-        let Some(prim) = prims.get_mut(*path) else { continue };
-        if authored.get(*path).is_none() {
-            authored.insert(*path, prim.data.clone());
+    /// Adds to the root's warnings the samples and clips that could not be read.
+    fn tell_of_faults(&self, stage: &Stage) {
+        if self.current.read_recursive().faults != self.cache.faults().len() {
+            let mut patch = Patch::default();
+            stage.description.add_root(&self.sources.context(&stage.composition), &mut patch);
+            self.apply(patch, |_| {});
         }
-        prim.data = prim.data.with_source(*locator, source.clone());
     }
 }
 
-fn stage_path(path: Path) -> sdf::Path {
-    path.to_string().as_str().into()
+impl Current {
+    /// The prims outside instances that may have variants or payloads, parents first.
+    fn choosable(&self) -> impl Iterator<Item = &Arc<Composed>> {
+        self.composition.root.with_arcs(|prim| self.prims.tree.get(prim.path).is_some())
+    }
 }
 
 impl std::fmt::Debug for UsdScene {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "UsdScene({} at {})", self.root.name(), self.time())
+        write!(f, "UsdScene({} at {})", self.sources.root.name(), self.time())
     }
 }
 
@@ -307,18 +304,18 @@ impl SceneIndex for UsdScene {
     }
 }
 
-struct View<'a>(RwLockReadGuard<'a, Description>);
+struct View<'a>(RwLockReadGuard<'a, Current>);
 
 impl SceneView for View<'_> {
     fn prim(&self, path: Path) -> Option<Cow<'_, Prim>> {
-        self.0.prims.get(path).map(Cow::Borrowed)
+        self.0.prims.tree.get(path).map(Cow::Borrowed)
     }
 
     fn children(&self, path: Path) -> Vec<Path> {
-        self.0.prims.children(path).collect()
+        self.0.prims.tree.children(path).collect()
     }
 
     fn subtree(&self, root: Path) -> Vec<Path> {
-        self.0.prims.subtree(root).collect()
+        self.0.prims.tree.subtree(root).collect()
     }
 }

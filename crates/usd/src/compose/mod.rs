@@ -1,150 +1,222 @@
 //! Which specs of which layers make up each prim.
 //!
-//! `openusd` composes every prim that has arcs. All other prims skip it, since there is nothing to
-//! compose: their opinions are the children of their parent's. Siblings that consist of the same
-//! arcs are composed once, and so is the prototype of native instances.
+//! Layers form [stacks](stack). A prim's [index] is the tree of places in stacks that its arcs lead
+//! to; the [indexer] makes it from its parent's. The [walk] does so for every prim, in parallel,
+//! and keeps from an earlier composition whatever no [change](changes) reaches.
 
+mod changes;
+mod choices;
 mod clips;
-mod composer;
+mod index;
+mod indexer;
+mod mapping;
 mod prim;
-mod problems;
-mod resolver;
-mod stage;
+mod prototypes;
+mod relocates;
+mod stack;
+mod strength;
+mod variables;
+mod walk;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use openusd::pcp::LoadRules;
+use foldhash::{HashMap, HashSet};
 use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
-pub use composer::compose;
+pub use changes::Changes;
+pub use choices::Choices;
 pub use prim::{Attribute, Origins, PrimView};
+pub use stack::Stacks;
+pub use variables::Variables;
+pub use walk::Composer;
 
-use crate::layer::{Layer, PrimSpec, SpecId};
-use crate::library::LayerFile;
+use self::mapping::Mapping;
+use crate::layer::{Layer, Metadata, PrimSpec, SpecId};
+use crate::library::{FileId, LayerFile};
 use crate::time::TimeMap;
-
-/// A prim, a set and a choice.
-pub type Variant = (Path, Token, Token);
-
-/// What is chosen on top of the files.
-#[derive(Clone, Default)]
-pub struct Choices {
-    pub variants: Vec<Variant>,
-    /// What undoes the selections that are written beneath instances. Later ones win.
-    pub corrected: Vec<Variant>,
-    pub payloads: LoadRules,
-    /// Has `openusd` compose every prim.
-    pub skip_nothing: bool,
-}
-
-impl Choices {
-    pub fn select(&mut self, variant: Variant) {
-        self.variants.retain(|known| (known.0, known.1) != (variant.0, variant.1));
-        self.variants.push(variant);
-    }
-}
 
 /// One layer as an arc brings it in.
 pub struct Site {
     pub file: Arc<LayerFile>,
     pub time: TimeMap,
-    /// Prefixes of the layer's paths and what each becomes, longest first.
-    paths: Vec<(Path, Option<Path>)>,
+    pub variables: Variables,
+    /// From the layer's paths to the stage's.
+    paths: Mapping,
     /// Value clips give values to prims, but make none.
     is_clips: bool,
 }
 
-impl Site {
-    /// Where a path in the layer lies on the stage, if anywhere.
-    fn stage_path(&self, path: Path) -> Option<Path> {
-        let &(from, to) = self.paths.iter().find(|(from, _)| path.starts_with(*from))?;
-        if Some(from) == to { Some(path) } else { path.rebased(from, to?) }
-    }
-}
-
 /// One spec's say in a prim.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 struct Opinion {
-    site: u32,
+    site: Arc<Site>,
     spec: SpecId,
 }
 
-/// Strongest first.
-type Opinions = SmallVec<[Opinion; 2]>;
+impl Opinion {
+    #[inline]
+    fn layer(&self) -> &Layer {
+        &self.site.file.layer
+    }
 
-/// Where a shared subtree was composed, and so where its relationships point.
-#[derive(Clone, Copy)]
-pub struct Origin {
-    pub path: Path,
-    /// The sites before this one are not part of what is shared.
-    first_site: u32,
-}
+    #[inline]
+    fn spec(&self) -> &PrimSpec {
+        self.layer().spec(self.spec)
+    }
 
-/// An active prim.
-#[derive(Clone)]
-pub struct Composed {
-    pub name: Token,
-    pub kind: Token,
-    /// Whether it is a `def`, and no `over` or `class`.
-    pub is_defined: bool,
-    opinions: Opinions,
-    /// Present if it is a copy of a sibling.
-    pub origin: Option<Origin>,
-    pub body: Option<Arc<Body>>,
-}
+    #[inline]
+    fn metadata(&self) -> &Metadata {
+        self.spec().fields.metadata()
+    }
 
-impl Composed {
-    pub fn children(&self) -> &[Composed] {
-        self.body.as_ref().map_or(&[], |body| &body.children)
+    fn has_children(&self) -> bool {
+        !self.layer().children(self.spec).is_empty()
     }
 }
 
-/// A prim's children. Any number of prims may share them.
-pub struct Body {
-    pub children: Vec<Composed>,
-    /// Present if the prims that have this body are native instances.
-    pub prototype: Option<Origin>,
-    /// The number of prims in it, without those in prototypes.
-    size: usize,
-    /// Whether it holds a camera or a light, which an instancer doesn't copy.
+impl PartialEq for Opinion {
+    fn eq(&self, other: &Self) -> bool {
+        let [a, b] = [&*self.site, &*other.site];
+        (self.spec, a.file.id, a.file.checksum) == (other.spec, b.file.id, b.file.checksum)
+            && (a.time, &a.paths, &a.variables) == (b.time, &b.paths, &b.variables)
+    }
+}
+
+/// Strongest first.
+type Opinions = SmallVec<[Opinion; 1]>;
+
+/// Something that a prim's arcs looked at: a root prim of the stack that starts with a file, or
+/// with no name, just the file.
+type Use = (FileId, Token);
+
+/// What following a prim's own arcs turned up.
+#[derive(Default)]
+struct Arcs {
+    uses: Vec<Use>,
+    problems: Vec<String>,
+    /// Present for a native instance, which has no children of its own.
+    prototype: Option<Path>,
+}
+
+/// What a prim and those beneath it hold, without looking into prototypes.
+#[derive(Clone, Copy, Default)]
+struct Contents {
+    prims: usize,
+    has_arcs: bool,
+    has_problems: bool,
+    /// A camera or a light, which an instancer doesn't copy.
+    has_rig: bool,
+}
+
+/// A prim. Compositions share those that are the same in both.
+#[derive(Default)]
+pub struct Composed {
+    /// In a prototype, that of the prim beneath the first instance.
+    pub path: Path,
+    pub kind: Token,
+    pub is_active: bool,
+    /// Whether it is a `def`, and no `over` or `class`.
+    pub is_defined: bool,
+    pub children: Box<[Arc<Composed>]>,
+    opinions: Opinions,
+    arcs: Option<Box<Arcs>>,
+    contents: Contents,
+    /// The [shape](index::Index::shape) of the index that its children's were made from.
+    shape: u64,
+    #[expect(clippy::box_collection, reason = "few of millions of prims have one")]
+    by_name: OnceLock<Box<HashMap<Token, usize>>>,
+}
+
+impl Composed {
+    pub fn child(&self, name: Token) -> Option<&Arc<Self>> {
+        let names = self.children.iter().map(|child| child.path.name());
+        let place = match self.children.len() {
+            ..=16 => names.into_iter().position(|known| known == name)?,
+            _ => *self.by_name.get_or_init(|| Box::new(names.zip(0..).collect())).get(&name)?,
+        };
+        Some(&self.children[place])
+    }
+
+    pub fn prototype(&self) -> Option<Path> {
+        self.arcs.as_ref()?.prototype
+    }
+
+    pub fn problems(&self) -> &[String] {
+        self.arcs.as_ref().map_or(&[], |arcs| &arcs.problems)
+    }
+
+    /// Whether it or any prim beneath it has problems.
+    pub fn has_problems(&self) -> bool {
+        self.contents.has_problems
+    }
+
+    pub fn has_same_opinions(&self, other: &Self) -> bool {
+        self.opinions == other.opinions
+    }
+
+    /// The prims with arcs at and beneath this one, parents first, as far as `enters` allows.
+    pub fn with_arcs<'a>(
+        self: &'a Arc<Self>,
+        enters: impl Fn(&Self) -> bool,
+    ) -> impl Iterator<Item = &'a Arc<Self>> {
+        let mut open = SmallVec::<[_; 8]>::from_elem(std::slice::from_ref(self).iter(), 1);
+        std::iter::from_fn(move || {
+            loop {
+                match open.last_mut()?.find(|prim| prim.contents.has_arcs && enters(prim)) {
+                    Some(prim) => {
+                        open.push(prim.children.iter());
+                        if prim.arcs.is_some() {
+                            return Some(prim);
+                        }
+                    }
+                    None => drop(open.pop()),
+                }
+            }
+        })
+    }
+}
+
+/// What equal native instances share.
+#[derive(Clone)]
+pub struct Prototype {
+    /// Its children are those of every instance.
+    pub root: Arc<Composed>,
+    /// Whether it holds a camera or a light, however deep in other prototypes.
     pub has_rig: bool,
+    /// The first instance, which it was composed from.
+    source: Arc<Composed>,
 }
 
 /// A composed stage.
 pub struct Composition {
-    pub root: Composed,
-    sites: Sites,
-    /// What went wrong, and at which prim.
-    pub problems: Vec<(Path, String)>,
+    pub root: Arc<Composed>,
+    pub prototypes: HashMap<Path, Prototype>,
+    pub root_layer: Arc<LayerFile>,
+    /// Every file that it looked at.
+    pub files: HashSet<FileId>,
+    cuts_every_cycle: bool,
 }
 
-#[derive(Default)]
-struct Sites(Vec<Site>);
-
-impl Sites {
-    fn add(&mut self, site: Site) -> u32 {
-        self.0.push(site);
-        self.0.len() as u32 - 1
+impl Composition {
+    /// The prim whose children `prim` has: its prototype's root, or itself.
+    pub fn body<'a>(&'a self, prim: &'a Arc<Composed>) -> &'a Arc<Composed> {
+        prim.prototype().map_or(prim, |prototype| &self.prototypes[&prototype].root)
     }
 
-    #[inline]
-    fn site(&self, opinion: Opinion) -> &Site {
-        &self.0[opinion.site as usize]
-    }
-
-    #[inline]
-    fn layer(&self, opinion: Opinion) -> &Layer {
-        &self.site(opinion).file.layer
-    }
-
-    #[inline]
-    fn spec(&self, opinion: Opinion) -> &PrimSpec {
-        self.layer(opinion).spec(opinion.spec)
-    }
-
-    /// Whether both are one spec, however it was reached.
-    fn is_same(&self, a: Opinion, b: Opinion) -> bool {
-        a.spec == b.spec && std::ptr::eq(self.layer(a), self.layer(b))
+    /// The active prim at `path`, also inside an instance, and the origins of its parent.
+    pub fn find(&self, path: Path) -> Option<(&Arc<Composed>, Origins)> {
+        let way: Vec<Path> = path.ancestors().collect();
+        way.windows(2).rev().try_fold(
+            (&self.root, Origins::default()),
+            |(parent, origins), step| {
+                let body = self.body(parent);
+                let origins = match parent.prototype() {
+                    Some(_) => origins.with(body.path, step[1]),
+                    None => origins,
+                };
+                Some((body.child(step[0].name()).filter(|child| child.is_active)?, origins))
+            },
+        )
     }
 }

@@ -1,29 +1,34 @@
 //! A composed prim's values: for each, the strongest opinion.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
-use super::{Composed, Composition, Opinion, Origin, Site, Sites};
-use crate::gaps::lists::edited;
-use crate::layer::{Datum, Metadata, Property, RareFields, Target, unread};
-use crate::time::Signal;
+use super::{Composed, Site};
+use crate::VariantSet;
+use crate::layer::{Datum, Form, ListEdit, Metadata, Property, RareFields, Target, variant};
+use crate::time::{Signal, grouped};
 
-/// The shared subtrees that a prim lies in, innermost first, and where each is placed.
-#[derive(Clone, Default)]
-pub struct Origins(Option<Arc<(Origin, Path, Origins)>>);
+/// So few properties are found faster by scanning than by hashing.
+const FEW: usize = 48;
+
+/// The prototypes that a prim lies in, innermost first: where each was composed, and is placed.
+#[derive(Clone, Default, PartialEq)]
+pub struct Origins(Option<Arc<(Path, Path, Origins)>>);
 
 impl Origins {
     #[must_use]
-    pub fn with(&self, origin: Origin, place: Path) -> Self {
-        Self(Some(Arc::new((origin, place, self.clone()))))
+    pub fn with(&self, source: Path, place: Path) -> Self {
+        Self(Some(Arc::new((source, place, self.clone()))))
     }
 
-    fn place(&self, site: u32, path: Path) -> Path {
-        let all = std::iter::successors(self.0.as_deref(), |(.., outer)| outer.0.as_deref());
-        let mut shared = all.filter(|(origin, ..)| site >= origin.first_site);
-        shared.find_map(|(origin, place, _)| path.rebased(origin.path, *place)).unwrap_or(path)
+    fn place(&self, path: Path) -> Path {
+        let mut all = std::iter::successors(self.0.as_deref(), |(.., outer)| outer.0.as_deref());
+        all.find_map(|&(source, place, _)| path.rebased(source, place)).unwrap_or(path)
     }
 }
 
@@ -33,28 +38,27 @@ pub struct Attribute<'a> {
     /// In the layer's time.
     value: &'a Signal,
     pub site: &'a Site,
+    pub is_asset: bool,
 }
 
 impl<'a> Attribute<'a> {
     /// The value in the stage's time.
     #[inline]
     pub fn signal(self) -> Signal {
-        match self.value {
-            Signal::Sampled(samples, time) => {
-                Signal::Sampled(samples.clone(), self.site.time.after(*time))
-            }
-            constant => constant.clone(),
-        }
+        self.value.retimed(self.site.time)
     }
 
     /// The value, or its first sample.
     #[inline]
-    pub fn first(self) -> &'a Datum {
-        &self.value.values()[0]
+    pub fn first(self) -> Cow<'a, Datum> {
+        match self.value {
+            Signal::Constant(datum) => Cow::Borrowed(datum),
+            samples => samples.held_at(f64::MIN),
+        }
     }
 
     #[inline]
-    pub fn constant(self) -> Option<&'a Datum> {
+    pub fn constant(self) -> Option<Cow<'a, Datum>> {
         (!self.value.varies()).then(|| self.first())
     }
 }
@@ -64,25 +68,65 @@ pub struct PrimView<'a> {
     pub prim: &'a Composed,
     pub path: Path,
     origins: &'a Origins,
-    sites: &'a Sites,
-    /// Those of all its specs, strongest first.
-    properties: SmallVec<[(Token, Opinion, &'a Property); 16]>,
+    /// Those of all its specs. Of those with one name, the strongest comes first.
+    properties: SmallVec<[(Token, &'a Site, &'a Property); 16]>,
+    /// Where each name's lie, if there are many.
+    ranges: Option<HashMap<Token, Range<usize>>>,
 }
 
-impl Composition {
+impl Composed {
     /// `origins` are those of the prim's parent.
-    pub fn view<'a>(
-        &'a self,
-        prim: &'a Composed,
-        path: Path,
-        origins: &'a Origins,
-    ) -> PrimView<'a> {
+    pub fn view<'a>(&'a self, path: Path, origins: &'a Origins) -> PrimView<'a> {
         let mut properties = SmallVec::new();
-        for &opinion in &prim.opinions {
-            let own = self.sites.layer(opinion).properties(opinion.spec);
-            properties.extend(own.map(|(name, property)| (name, opinion, property)));
+        for opinion in &self.opinions {
+            let own = opinion.layer().properties(opinion.spec);
+            properties.extend(own.map(|(name, property)| (name, &*opinion.site, property)));
         }
-        PrimView { prim, path, origins, sites: &self.sites, properties }
+        let ranges = (properties.len() > FEW).then(|| {
+            let groups = grouped(properties.drain(..).map(|entry: (Token, _, _)| (entry.0, entry)));
+            let place = |(name, entries): (Token, Vec<_>)| {
+                let start = properties.len();
+                properties.extend(entries);
+                (name, start..properties.len())
+            };
+            groups.into_iter().map(place).collect()
+        });
+        PrimView { prim: self, path, origins, properties, ranges }
+    }
+
+    /// The metadata of each spec that has any, strongest first.
+    #[inline]
+    pub fn metadata(&self) -> impl DoubleEndedIterator<Item = &Metadata> {
+        self.opinions.iter().filter_map(|opinion| opinion.spec().fields.metadata.as_deref())
+    }
+
+    pub fn has_payload(&self) -> bool {
+        self.metadata().any(|metadata| !metadata.payloads.is_empty())
+    }
+
+    /// Whether it has a payload or variants, in use or not.
+    pub(super) fn has_choices(&self) -> bool {
+        self.has_payload()
+            || self.opinions.iter().any(|it| !it.layer().variants(it.spec).is_empty())
+    }
+
+    pub fn variant_sets(&self) -> Vec<VariantSet> {
+        let offered = self.opinions.iter().flat_map(|opinion| {
+            let layer = opinion.layer();
+            layer.variants(opinion.spec).iter().filter_map(|&spec| variant(layer.spec(spec).name))
+        });
+        let set = |(name, mut choices): (&str, Vec<&str>)| {
+            choices.sort_unstable();
+            choices.dedup();
+            let mut used = self.opinions.iter().filter_map(|opinion| variant(opinion.spec().name));
+            VariantSet {
+                prim: self.path,
+                name: name.into(),
+                choices: choices.into_iter().map(Token::new).collect(),
+                selection: used.find(|used| used.0 == name).map(|used| used.1.into()),
+            }
+        };
+        grouped(offered).into_iter().map(set).collect()
     }
 }
 
@@ -90,16 +134,22 @@ impl<'a> PrimView<'a> {
     /// The names of the properties, each once.
     #[inline]
     pub fn names(&self) -> impl Iterator<Item = Token> {
-        let all = self.properties.iter().enumerate();
-        let first = all.filter(|&(place, &(name, opinion, _))| {
-            opinion == self.properties[0].1 || self.properties[..place].iter().all(|e| e.0 != name)
-        });
-        first.map(|(_, entry)| entry.0)
+        let is_first = |place: usize, name| match &self.ranges {
+            _ if self.prim.opinions.len() == 1 => true,
+            Some(ranges) => ranges[&name].start == place,
+            None => self.properties[..place].iter().all(|entry| entry.0 != name),
+        };
+        let names = self.properties.iter().map(|entry| entry.0).enumerate();
+        names.filter_map(move |(place, name)| is_first(place, name).then_some(name))
     }
 
     #[inline]
-    fn specs(&self, name: Token) -> impl DoubleEndedIterator<Item = (Opinion, &'a Property)> {
-        self.properties.iter().filter(move |entry| entry.0 == name).map(|entry| (entry.1, entry.2))
+    fn specs(&self, name: Token) -> impl DoubleEndedIterator<Item = (&'a Site, &'a Property)> {
+        let near = match &self.ranges {
+            Some(ranges) => &self.properties[ranges.get(&name).cloned().unwrap_or_default()],
+            None => &self.properties[..],
+        };
+        near.iter().filter(move |entry| entry.0 == name).map(|entry| (entry.1, entry.2))
     }
 
     fn rare(&self, name: Token) -> impl Iterator<Item = &'a RareFields> {
@@ -109,10 +159,10 @@ impl<'a> PrimView<'a> {
     /// An attribute that has a value and isn't blocked.
     #[inline]
     pub fn attribute(&self, name: Token) -> Option<Attribute<'a>> {
-        let mut specs = self.specs(name);
-        let (opinion, value) =
-            specs.find_map(|(opinion, spec)| Some((opinion, spec.value.as_ref()?)))?;
-        let attribute = Attribute { value, site: self.sites.site(opinion) };
+        let (site, property) =
+            self.specs(name).find(|(_, property)| property.form != Form::None)?;
+        let value = property.value()?;
+        let attribute = Attribute { value, site, is_asset: property.is_asset() };
         (!matches!(value, Signal::Constant(Datum::Block))).then_some(attribute)
     }
 
@@ -122,7 +172,7 @@ impl<'a> PrimView<'a> {
 
     /// The value of an attribute that is meant not to vary.
     pub fn uniform<T: primrow_scene::FromSource>(&self, name: impl Into<Token>) -> Option<T> {
-        let value = self.attribute(name.into())?.first().clone().into_value()?;
+        let value = self.attribute(name.into())?.first().into_owned().into_value()?;
         primrow_scene::DataSource::Value(value).get_at(0.0)
     }
 
@@ -134,8 +184,7 @@ impl<'a> PrimView<'a> {
     /// Other metadata of a property.
     #[inline]
     pub fn setting(&self, name: Token, key: &str) -> Option<&'a Datum> {
-        let mut entries = self.rare(name).flat_map(|rare| &rare.metadata);
-        entries.find(|entry| entry.0 == key).map(|entry| &entry.1)
+        self.rare(name).find_map(|rare| rare.settings.datum(key))
     }
 
     pub fn is_relationship(&self, name: Token) -> bool {
@@ -144,62 +193,34 @@ impl<'a> PrimView<'a> {
 
     /// Whether any spec says what a relationship's targets are, even if none.
     pub fn has_targets(&self, name: Token) -> bool {
-        self.rare(name).any(|rare| rare.targets.is_some())
+        self.rare(name).any(|rare| !rare.targets.is_empty())
     }
 
     /// The attributes whose strongest value is not read, each with what that value is.
-    pub fn unread(&self) -> impl Iterator<Item = (Token, Token)> {
-        self.properties.iter().enumerate().filter_map(|(place, &(name, _, property))| {
-            let (_, what) = property.rare()?.metadata.iter().find(|e| e.0 == unread::KEY)?;
-            let is_hidden = matches!(property.value, Some(Signal::Sampled(..)))
-                || self.properties[..place].iter().any(|e| e.0 == name && e.2.value.is_some());
-            Some((name, what.token().filter(|_| !is_hidden)?))
+    pub fn unread(&self) -> impl Iterator<Item = (Token, &'static str)> {
+        self.properties.iter().filter_map(|&(name, _, property)| {
+            let what = property.rare()?.unread.filter(|_| property.form != Form::Samples)?;
+            let mut stronger = self.specs(name).take_while(|spec| !std::ptr::eq(spec.1, property));
+            stronger.all(|spec| spec.1.form == Form::None).then_some((name, what))
         })
     }
 
     /// A relationship's targets, or an attribute's connections.
     pub fn targets(&self, name: Token) -> Vec<Target> {
         let mut targets = Vec::new();
-        for (opinion, property) in self.specs(name).rev() {
-            let Some(edit) = property.rare().and_then(|rare| rare.targets.clone()) else {
-                continue;
+        for (site, property) in self.specs(name).rev() {
+            let placed = |target: &Target| {
+                let prim =
+                    site.paths.apply(target.prim).filter(|_| *target != Target::default())?;
+                Some(Target { prim: self.origins.place(prim), ..*target })
             };
-            let placed =
-                |target: Target| Some(Target { prim: self.place(opinion, target.prim)?, ..target });
-            targets = edited(targets, &edit.filter_map(placed));
+            property.rare().inspect(|rare| rare.targets.apply_as(&mut targets, placed));
         }
         targets
     }
 
-    fn place(&self, opinion: Opinion, path: Path) -> Option<Path> {
-        let path = self.sites.site(opinion).stage_path(path)?;
-        let own = self.prim.origin.filter(|origin| opinion.site >= origin.first_site);
-        let own = own.and_then(|origin| path.rebased(origin.path, self.path));
-        Some(own.unwrap_or_else(|| self.origins.place(opinion.site, path)))
-    }
-
-    /// The metadata of each spec that has any, strongest first.
-    #[inline]
-    pub fn metadata(&self) -> impl DoubleEndedIterator<Item = &'a Metadata> {
-        self.prim.opinions.iter().filter_map(|&o| self.sites.spec(o).fields.metadata.as_deref())
-    }
-
     #[inline]
     pub fn api_schemas(&self) -> Vec<Token> {
-        let edits = self.metadata().rev().filter_map(|metadata| metadata.api_schemas.as_ref());
-        edits.fold(Vec::new(), edited)
-    }
-
-    /// Each variant that a spec offers, as a set, a choice and whether it is the one in use.
-    pub fn variants(&self) -> impl Iterator<Item = (&'static str, &'static str, bool)> {
-        self.prim.opinions.iter().flat_map(move |&opinion| {
-            let layer = self.sites.layer(opinion);
-            layer.variants(opinion.spec).iter().filter_map(move |&variant| {
-                let spec = layer.spec(variant);
-                let is_used =
-                    self.prim.opinions.iter().any(|&o| self.sites.spec(o).name == spec.name);
-                spec.variant().map(|(set, choice)| (set, choice, is_used))
-            })
-        })
+        ListEdit::compose(self.prim.metadata().rev().map(|metadata| &metadata.api_schemas))
     }
 }

@@ -1,35 +1,57 @@
 //! Which material a prim gets: USD's rules of inheritance, strength, purpose and collections.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use primrow_scene::{Path, Token};
+use smallvec::SmallVec;
 
 use super::Context;
-use crate::compose::{Composed, Origins, PrimView};
+use crate::compose::PrimView;
+use crate::hash::Spelled;
 use crate::layer::Target;
 use crate::limits;
 
 const PREFIX: &str = "material:binding";
 
 /// One binding relationship.
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 struct Rule {
-    /// The prim that has it.
-    owner: Path,
     material: Path,
     /// Bindings for previews beat all those for any purpose.
     is_preview: bool,
     is_stronger_than_descendants: bool,
-    /// Absent: it binds all beneath the owner.
-    collection: Option<Arc<Collection>>,
+    /// Absent: it binds all beneath the prim that has it.
+    collection: Option<Collection>,
 }
 
-/// The bindings of a prim and its ancestors: the nearest prim's first, its strongest first.
+/// One prim's bindings.
+#[derive(PartialEq)]
+struct Level {
+    owner: Path,
+    /// Strongest first, and so those with collections.
+    rules: Vec<Rule>,
+    /// For each path that a collection names, the places of the rules that do.
+    named: HashMap<Path, SmallVec<[usize; 2]>>,
+    outer: Bindings,
+}
+
+/// The bindings of a prim and its ancestors, from the nearest.
 #[derive(Clone, Default, PartialEq)]
-pub struct Bindings(Vec<Rule>);
+pub struct Bindings(Option<Arc<Level>>);
 
 impl Bindings {
+    fn new(owner: Path, rules: Vec<Rule>, outer: &Self) -> Option<Self> {
+        rules.first()?;
+        let mut named = HashMap::<_, SmallVec<_>>::default();
+        for (place, rule) in rules.iter().enumerate() {
+            let members = rule.collection.iter().flat_map(|collection| collection.members.keys());
+            members.for_each(|&member| named.entry(member).or_default().push(place));
+        }
+        Some(Self(Some(Arc::new(Level { owner, rules, named, outer: outer.clone() }))))
+    }
+
     /// These with a prim's own, if it has any.
     #[inline]
     pub fn with(&self, cx: &Context<'_>, view: &PrimView<'_>) -> Option<Self> {
@@ -37,10 +59,11 @@ impl Bindings {
         let mut own: Vec<(Token, Rule)> =
             names.filter_map(|name| Some((name, Rule::read(cx, view, name)?))).collect();
         own.sort_by_key(|(name, rule)| (rule.collection.is_none(), name.as_str()));
-        let is_any = !own.is_empty();
-        is_any.then(|| {
-            Self(own.into_iter().map(|(_, rule)| rule).chain(self.0.iter().cloned()).collect())
-        })
+        Self::new(view.path, own.into_iter().map(|(_, rule)| rule).collect(), self)
+    }
+
+    fn levels(&self) -> impl Iterator<Item = &Level> {
+        std::iter::successors(self.0.as_deref(), |level| level.outer.0.as_deref())
     }
 
     pub fn material(&self, path: Path) -> Option<Path> {
@@ -48,46 +71,56 @@ impl Bindings {
     }
 
     fn winner(&self, path: Path, is_preview: bool) -> Option<&Rule> {
-        let applies = |rule: &&Rule| {
-            rule.is_preview == is_preview
-                && rule.collection.as_ref().is_none_or(|c| c.contains(path))
-        };
-        let by_owner = self.0.chunk_by(|a, b| a.owner == b.owner);
-        let candidates = by_owner.filter_map(|rules| rules.iter().find(applies));
+        let candidates = self.levels().filter_map(|level| level.strongest(path, is_preview));
         candidates
             .reduce(|inner, outer| if outer.is_stronger_than_descendants { outer } else { inner })
     }
 
-    /// Just the winners at `path`, for all beneath it.
-    pub fn settled(&self, path: Path) -> Self {
+    /// Just the winners at `path`, for all beneath it, with their materials where `moved` says.
+    pub fn settled(&self, path: Path, moved: impl Fn(Path) -> Path) -> Self {
         let winners = [true, false].into_iter().filter_map(|purpose| self.winner(path, purpose));
-        Self(winners.map(|rule| Rule { owner: Path::ROOT, collection: None, ..*rule }).collect())
+        let rules =
+            winners.map(|rule| Rule { material: moved(rule.material), collection: None, ..*rule });
+        Self::new(Path::ROOT, rules.collect(), &Self::default()).unwrap_or_default()
     }
 
-    pub fn moved(&self, moved: impl Fn(Path) -> Path) -> Self {
-        Self(
-            self.0
-                .iter()
-                .map(|rule| Rule { material: moved(rule.material), ..rule.clone() })
-                .collect(),
-        )
+    /// The paths in the collections of the bindings that `owner` has, and the prims that hold them.
+    pub fn collected_by(&self, owner: Path) -> impl Iterator<Item = Path> {
+        let own = self.0.iter().filter(move |level| level.owner == owner);
+        let collections = own.flat_map(|level| &level.rules).flat_map(|rule| &rule.collection);
+        collections
+            .flat_map(|it| it.members.keys().copied().chain(it.parts.iter().map(|part| part.prim)))
     }
+}
 
-    pub fn materials(&self) -> impl Iterator<Item = Path> {
-        self.0.iter().map(|rule| rule.material)
+impl Hash for Bindings {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for rule in self.levels().flat_map(|level| &level.rules) {
+            (Spelled(rule.material), rule.is_preview, rule.is_stronger_than_descendants)
+                .hash(state);
+        }
     }
+}
 
-    /// The paths in the collections of the bindings that `owner` has.
-    pub fn newly_collected(&self, owner: Path) -> impl Iterator<Item = Path> {
-        let own = self.0.iter().take_while(move |rule| rule.owner == owner);
-        own.filter_map(|rule| rule.collection.as_ref()).flat_map(|c| c.members.keys().copied())
+impl Level {
+    /// Only a collection that names the prim or one above it can hold it.
+    fn strongest(&self, path: Path, is_preview: bool) -> Option<&Rule> {
+        let above = path.ancestors().take_while(|_| !self.named.is_empty());
+        let named = above.filter_map(|above| self.named.get(&above)).flatten().copied();
+        let direct =
+            (0..self.rules.len()).rev().take_while(|&place| self.rules[place].collection.is_none());
+        let applies = |&place: &usize| {
+            let rule = &self.rules[place];
+            rule.is_preview == is_preview
+                && rule.collection.as_ref().is_none_or(|it| it.contains(path))
+        };
+        named.chain(direct).filter(applies).min().map(|place| &self.rules[place])
     }
 }
 
 impl Rule {
     fn read(cx: &Context<'_>, view: &PrimView<'_>, name: Token) -> Option<Self> {
-        let parts: smallvec::SmallVec<[&str; 4]> =
-            name.as_str()[PREFIX.len()..].split(':').collect();
+        let parts: SmallVec<[&str; 4]> = name.as_str()[PREFIX.len()..].split(':').collect();
         let (is_preview, is_collection) = match parts[..] {
             [""] => (false, false),
             ["", "preview"] => (true, false),
@@ -100,24 +133,13 @@ impl Rule {
         let mut collection = None;
         if is_collection {
             let mut members = Collection::default();
-            members.add(
-                cx,
-                view,
-                *targets.iter().find(|target| target.property.is_some())?,
-                &mut Vec::new(),
-            );
-            collection = Some(Arc::new(members));
+            members.add(cx, view, *targets.iter().find(|target| target.property.is_some())?);
+            collection = Some(members);
         }
         let strength = view.setting(name, "bindMaterialAs").and_then(|strength| strength.token());
         let is_stronger_than_descendants =
             strength.is_some_and(|s| s.as_str() == "strongerThanDescendants");
-        Some(Self {
-            owner: view.path,
-            material,
-            is_preview,
-            is_stronger_than_descendants,
-            collection,
-        })
+        Some(Self { material, is_preview, is_stronger_than_descendants, collection })
     }
 }
 
@@ -131,6 +153,8 @@ enum Membership {
 #[derive(Default, PartialEq)]
 struct Collection {
     members: HashMap<Path, Membership>,
+    /// Itself, and the collections that it includes.
+    parts: Vec<Target>,
 }
 
 impl Collection {
@@ -143,32 +167,20 @@ impl Collection {
     }
 
     /// Adds the collection at `target`, which is usually one of the prim `near`.
-    fn add(
-        &mut self,
-        cx: &Context<'_>,
-        near: &PrimView<'_>,
-        target: Target,
-        seen: &mut Vec<Target>,
-    ) {
-        let Some(name) = target.property.filter(|_| !seen.contains(&target)) else { return };
-        if seen.len() > limits::COLLECTIONS {
+    fn add(&mut self, cx: &Context<'_>, near: &PrimView<'_>, target: Target) {
+        let Some(name) = target.property.filter(|_| !self.parts.contains(&target)) else { return };
+        if self.parts.len() > limits::COLLECTIONS {
             return;
         }
-        seen.push(target);
+        self.parts.push(target);
         if target.prim == near.path {
-            self.add_members(cx, near, name, seen);
-        } else if let Some((prim, origins)) = find(&cx.composition.root, target.prim) {
-            self.add_members(cx, &cx.composition.view(prim, target.prim, &origins), name, seen);
+            self.add_members(cx, near, name);
+        } else if let Some((prim, origins)) = cx.composition.find(target.prim) {
+            self.add_members(cx, &prim.view(target.prim, &origins), name);
         }
     }
 
-    fn add_members(
-        &mut self,
-        cx: &Context<'_>,
-        view: &PrimView<'_>,
-        name: Token,
-        seen: &mut Vec<Target>,
-    ) {
+    fn add_members(&mut self, cx: &Context<'_>, view: &PrimView<'_>, name: Token) {
         let property = |suffix| Token::new(&format!("{name}:{suffix}"));
         let rule: Option<Token> = view.uniform(property("expansionRule"));
         let is_explicit = rule.is_some_and(|rule| rule.as_str() == "explicitOnly");
@@ -178,7 +190,7 @@ impl Collection {
         }
         for included in view.targets(property("includes")) {
             match included.property {
-                Some(_) => self.add(cx, view, included, seen),
+                Some(_) => self.add(cx, view, included),
                 None => drop(self.members.insert(included.prim, membership)),
             }
         }
@@ -186,14 +198,4 @@ impl Collection {
             view.targets(property("excludes")).into_iter().filter(|t| t.property.is_none());
         self.members.extend(excluded.map(|target| (target.prim, Membership::Excluded)));
     }
-}
-
-/// A prim that may not be placed yet, and the origins of its parent.
-fn find(root: &Composed, path: Path) -> Option<(&Composed, Origins)> {
-    let way: Vec<Path> = path.ancestors().collect();
-    way.windows(2).rev().try_fold((root, Origins::default()), |(parent, origins), step| {
-        let shared = parent.origin.into_iter().chain(parent.body.as_ref()?.prototype);
-        let origins = shared.fold(origins, |origins, origin| origins.with(origin, step[1]));
-        Some((parent.children().iter().find(|child| child.name == step[0].name())?, origins))
-    })
 }

@@ -59,8 +59,9 @@ const MEASURES: [Locator; 6] = [
 ];
 
 impl<'a> Describer<'a> {
-    pub fn gprim(&mut self, placed: &Placed<'a>, view: &PrimView<'a>, entries: &mut Entries) {
+    pub fn gprim(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
         let own = placed.scope.bindings.with(self.cx, view);
+        self.findings.reads.extend(own.iter().flat_map(|own| own.collected_by(placed.path)));
         let bindings = own.as_ref().unwrap_or(&placed.scope.bindings);
         if let Some(material) = self.bound_material(bindings, placed.path) {
             entries.push((prim::MATERIAL_BINDING.name(), material.into()));
@@ -73,7 +74,7 @@ impl<'a> Describer<'a> {
         entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
 
         match view.prim.kind {
-            types::MESH => self.mesh(view, bindings, entries),
+            types::MESH => self.mesh(placed, view, bindings, entries),
             types::BASIS_CURVES => self.group(view, &CURVES, entries),
             nurbs::NURBS_CURVES | nurbs::NURBS_PATCH => self.group(view, &NURBS, entries),
             types::CUBE
@@ -88,14 +89,25 @@ impl<'a> Describer<'a> {
         }
     }
 
-    fn mesh(&mut self, view: &PrimView<'a>, bindings: &Bindings, entries: &mut Entries) {
+    fn mesh(
+        &mut self,
+        placed: &Placed,
+        view: &PrimView<'a>,
+        bindings: &Bindings,
+        entries: &mut Entries,
+    ) {
         let mut topology = Entries::new();
         TOPOLOGY.iter().for_each(|field| self.copy(view, field.names()[1], &mut topology));
 
-        let subsets =
-            view.prim.children().iter().filter(|c| c.kind == NAMES.geom_subset && c.is_defined);
+        let subsets = self
+            .cx
+            .composition
+            .body(&placed.prim)
+            .children
+            .iter()
+            .filter(|c| c.kind == NAMES.geom_subset && c.is_defined && c.is_active);
         let subsets: Vec<Container> = subsets
-            .filter_map(|subset| self.subset(view.path.child(subset.name), bindings))
+            .filter_map(|subset| self.subset(view.path.child(subset.path.name()), bindings))
             .collect();
         if !subsets.is_empty() {
             topology.push((mesh::SUBSETS.name(), subsets.into()));

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use openusd::sdf;
 use primrow_scene::schema::{instancer, primvars};
 use primrow_scene::{Container, Path, Value};
 
@@ -11,14 +10,13 @@ use super::prim::Describer;
 use super::primvars::is_tint;
 use super::sharing::Entries;
 use crate::compose::PrimView;
-use crate::gaps::lists::edited;
-use crate::layer::Datum;
+use crate::layer::{Datum, ListEdit};
 use crate::time::{Formula, InstanceArray, Motion, Signal};
 
 impl<'a> Describer<'a> {
     pub fn native_instance(
         &mut self,
-        placed: &Placed<'a>,
+        placed: &Placed,
         view: &PrimView<'a>,
         prototype: Path,
         entries: &mut Entries,
@@ -31,19 +29,15 @@ impl<'a> Describer<'a> {
         }
     }
 
-    pub fn point_instancer(
-        &mut self,
-        placed: &Placed<'a>,
-        view: &PrimView<'a>,
-        entries: &mut Entries,
-    ) {
+    pub fn point_instancer(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
         let mut arrays = Entries::new();
         let prototypes = self.prim_targets(view, instancer::PROTOTYPES.name());
         arrays.push((instancer::PROTOTYPES.name(), prototypes.into()));
         self.copy(view, instancer::PROTO_INDICES.name(), &mut arrays);
         self.instance_transforms(view, &mut arrays);
 
-        let (invisible, inactive) = (view.signal("invisibleIds"), inactive_ids(view));
+        let invisible = view.signal("invisibleIds");
+        let inactive = ListEdit::compose(view.prim.metadata().rev().map(|it| &it.inactive_ids));
         if invisible != Signal::ABSENT || !inactive.is_empty() {
             let signals =
                 [view.signal(instancer::PROTO_INDICES.name()), view.signal("ids"), invisible];
@@ -59,13 +53,13 @@ impl<'a> Describer<'a> {
 
     fn instance_transforms(&mut self, view: &PrimView<'a>, arrays: &mut Entries) {
         let singles = Some(view.signal("orientationsf")).filter(|signal| {
-            matches!(&signal.values()[0], Datum::Value(Value::Quats(first)) if !first.is_empty())
+            matches!(&*signal.held_at(f64::MIN), Datum::Value(Value::Quats(first)) if !first.is_empty())
         });
         let orientations = singles.unwrap_or_else(|| view.signal("orientations"));
         let [positions, scales, velocities, accelerations, spins] =
             ["positions", "scales", "velocities", "accelerations", "angularVelocities"]
                 .map(|name| view.signal(name));
-        let has_rates = [&velocities, &spins].iter().any(|rates| rates.times().next().is_some());
+        let has_rates = [&velocities, &spins].iter().any(|rates| rates.is_sampled());
         let signals = [positions, orientations, scales, velocities, accelerations, spins];
         let motion =
             Arc::new(Motion { signals, time_codes_per_second: self.cx.time_codes_per_second() });
@@ -76,19 +70,11 @@ impl<'a> Describer<'a> {
             (instancer::SCALES.name(), InstanceArray::Scales),
         ] {
             let signal = &motion.signals[array as usize];
-            let formula = match has_rates && signal.times().next().is_some() {
+            let formula = match has_rates && signal.is_sampled() {
                 true => Formula::Motion(motion.clone(), array),
                 false => Formula::Attribute(signal.clone()),
             };
             arrays.extend(self.computed(formula).map(|source| (name, source)));
         }
     }
-}
-
-fn inactive_ids(view: &PrimView<'_>) -> Vec<i64> {
-    let lists = view.metadata().rev().filter_map(|metadata| metadata.get("inactiveIds"));
-    lists.fold(Vec::new(), |weaker, list| match list {
-        sdf::Value::Int64ListOp(edit) => edited(weaker, edit),
-        _ => weaker,
-    })
 }

@@ -63,6 +63,11 @@ pub fn class(kind: Token) -> Class {
     }
 }
 
+/// Whether native instances of this type stay instances. Others need their children beside them.
+pub fn can_be_instance(kind: Token) -> bool {
+    [Token::EMPTY, types::XFORM, types::SCOPE, types::SKEL_ROOT].contains(&kind)
+}
+
 pub fn is_light(kind: Token) -> bool {
     class(kind) == Class::Light
 }

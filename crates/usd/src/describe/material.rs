@@ -167,7 +167,7 @@ impl<'a> Describer<'a> {
     fn primvar_reader(&mut self, shader: &PrimView<'a>) -> Option<DataSource> {
         let fallback = self.input(shader, "fallback");
         let Some(name) = self.token_input(shader, "varname") else { return fallback };
-        self.findings.read_primvars.insert(name);
+        self.findings.read_primvars.push(name);
         let reader = Container::default().with(fields::PRIMVAR, name);
         let fallback = fallback.and_then(|fallback| {
             let color = || Some(fallback.get_at::<Vec3>(0.0)?.extend(1.0));

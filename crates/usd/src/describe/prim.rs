@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use openusd::sdf::{self, expr};
 use primrow_scene::schema::{camera, instancer, light, prim, types};
 use primrow_scene::{Array, Container, DataSource, Locator, Path, Prim, Token, Value};
 
@@ -14,12 +13,12 @@ use super::primvars::PrimvarNames;
 use super::sharing::{Entries, Sharing};
 use super::transform::Orders;
 use super::{Context, Findings};
-use crate::VariantSet;
 use crate::compose::{Attribute, PrimView, Site};
 use crate::error::printable;
 use crate::layer::{Datum, Target};
 use crate::limits;
-use crate::time::{Changes, Formula, Leaf, Signal, grouped};
+use crate::names::NAMES;
+use crate::time::{Changes, Formula, Leaf, Signal};
 
 /// The namespaces whose properties pass through under their own names.
 const PASSED: [&str; 2] = ["hairProc:", "primrow:"];
@@ -37,20 +36,20 @@ const LENS: [Locator; 7] = [
 /// One thread's state. Each kind of prim adds its methods in a module of its own.
 pub struct Describer<'a> {
     pub cx: &'a Context<'a>,
-    placement: &'a Placement<'a>,
-    pub(super) findings: Findings,
+    placement: &'a Placement,
     pub sharing: Sharing,
     pub orders: Orders,
     pub primvar_names: PrimvarNames,
     /// Where each property that was seen lies in a prim, if it passes through.
     passed: HashMap<Token, Option<Locator>>,
     /// Of the prim at hand.
+    pub(super) findings: Findings,
     warnings: Vec<Arc<str>>,
     varies: bool,
 }
 
 impl<'a> Describer<'a> {
-    pub fn new(cx: &'a Context<'a>, placement: &'a Placement<'a>) -> Self {
+    pub fn new(cx: &'a Context<'a>, placement: &'a Placement) -> Self {
         let (findings, sharing, orders, primvar_names, passed, warnings) = Default::default();
         Self {
             cx,
@@ -65,16 +64,15 @@ impl<'a> Describer<'a> {
         }
     }
 
-    pub fn describe(&mut self, placed: &'a Placed<'a>) -> Prim {
-        if placed.role == Role::Prototype {
-            return Prim::default().with(instancer::PROTOTYPE, true);
-        }
+    pub fn describe(&mut self, placed: &'a Placed) -> (Prim, Option<Box<Findings>>) {
         let view = self.view(placed);
         let mut entries = Entries::new();
         self.varies = !placed.scope.primvars.is_empty();
+        self.placement.problems(placed).into_iter().for_each(|problem| self.warn(problem));
+        self.findings.reads.extend(placed.collected());
         self.common(&view, &mut entries);
         self.by_kind(placed, &view, &mut entries);
-        self.note_choices(&view);
+        self.check_draw_mode(placed, &view);
         if !self.warnings.is_empty() {
             let warnings: Array<_> = self.warnings.drain(..).collect();
             entries.push((prim::WARNINGS.name(), warnings.into()));
@@ -82,10 +80,19 @@ impl<'a> Describer<'a> {
 
         let data = self.pass_through(&view, entries.into_iter().collect());
         if self.varies {
-            let changes = Some(Changes::of_prim(&data)).filter(|changes| !changes.is_empty());
-            self.findings.varying.extend(changes.map(|changes| (placed.path, changes)));
+            self.findings.varying = Changes::of_prim(&data);
         }
-        Prim { kind: scene_kind(placed.prim.kind), data }
+        let findings = Some(std::mem::take(&mut self.findings)).filter(|found| !found.is_empty());
+        (Prim { kind: scene_kind(placed.prim.kind), data }, findings.map(Box::new))
+    }
+
+    /// Hydra draws a component, or a model that asks for it, in the mode that it has or inherits.
+    fn check_draw_mode(&mut self, placed: &Placed, view: &PrimView<'a>) {
+        let Some(mode) = placed.scope.draw_mode(view) else { return };
+        let kind = view.prim.metadata().find_map(|metadata| metadata.settings.token("kind"));
+        if view.uniform(NAMES.apply_draw_mode).unwrap_or(kind == Some("component".into())) {
+            self.warn(format_args!("its drawMode is {mode}, but the model is drawn in full"));
+        }
     }
 
     fn common(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
@@ -114,11 +121,13 @@ impl<'a> Describer<'a> {
         }
     }
 
-    fn by_kind(&mut self, placed: &Placed<'a>, view: &PrimView<'a>, entries: &mut Entries) {
+    fn by_kind(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
         match placed.role {
-            Role::Undefined => entries.push((instancer::PROTOTYPE.name(), true.into())),
+            Role::Undefined | Role::Prototype => {
+                entries.push((instancer::PROTOTYPE.name(), true.into()))
+            }
             Role::InstanceOf(prototype) => self.native_instance(placed, view, prototype, entries),
-            Role::Plain | Role::Prototype => {}
+            Role::Plain => {}
         }
         match (view.prim.kind, class(view.prim.kind)) {
             (_, Class::Gprim) => self.gprim(placed, view, entries),
@@ -168,31 +177,6 @@ impl<'a> Describer<'a> {
         )
     }
 
-    fn note_choices(&mut self, view: &PrimView<'a>) {
-        if view.metadata().any(|metadata| metadata.get("payload").is_some()) {
-            self.findings.payloads.push(view.path);
-        }
-        if view.variants().next().is_none() {
-            return;
-        }
-        for (set, variants) in
-            grouped(view.variants().map(|(set, choice, used)| (set, (choice, used))))
-        {
-            let selection =
-                variants.iter().find(|variant| variant.1).map(|variant| variant.0.into());
-            let mut choices: Vec<&str> = variants.into_iter().map(|variant| variant.0).collect();
-            choices.sort_unstable();
-            choices.dedup();
-            let choices = choices.into_iter().map(Token::new).collect();
-            self.findings.variant_sets.push(VariantSet {
-                prim: view.path,
-                name: set.into(),
-                choices,
-                selection,
-            });
-        }
-    }
-
     pub fn warn(&mut self, message: impl Display) {
         let message: Arc<str> = printable(&message.to_string()).into();
         if !self.warnings.contains(&message) {
@@ -200,15 +184,14 @@ impl<'a> Describer<'a> {
         }
     }
 
-    pub fn view(&self, placed: &'a Placed<'a>) -> PrimView<'a> {
-        self.cx.composition.view(placed.prim, placed.path, &placed.scope.origins)
+    pub fn view(&self, placed: &'a Placed) -> PrimView<'a> {
+        placed.prim.view(placed.path, &placed.scope.origins)
     }
 
     /// The prim at a path that the one at hand points at.
-    pub fn find(&mut self, path: Path) -> Option<&'a Placed<'a>> {
-        let found = self.placement.find(path);
-        self.findings.missing.extend(found.is_none().then_some(path));
-        found
+    pub fn find(&mut self, path: Path) -> Option<&'a Placed> {
+        self.findings.reads.push(path);
+        self.placement.find(path)
     }
 
     /// The prims that a relationship leads to, also through other relationships.
@@ -247,7 +230,7 @@ impl<'a> Describer<'a> {
     #[inline]
     pub fn source(&mut self, view: &PrimView<'a>, name: Token) -> Option<DataSource> {
         let attribute = view.attribute(name)?;
-        match attribute.constant() {
+        match attribute.constant().as_deref() {
             Some(Datum::Value(value)) => Some(DataSource::Value(value.clone())),
             _ => {
                 let signal = self.with_assets_found(attribute);
@@ -259,16 +242,17 @@ impl<'a> Describer<'a> {
     /// A leaf if the formula depends on time, and otherwise its value.
     pub fn computed(&mut self, formula: Formula) -> Option<DataSource> {
         self.varies |= formula.varies();
+        let streamed = formula.signals().filter(|signal| signal.is_streamed() && signal.varies());
+        self.findings.streamed.extend(streamed.cloned());
         Leaf::source(formula, self.cx.clock)
     }
 
     fn with_assets_found(&mut self, attribute: Attribute<'a>) -> Signal {
         let signal = attribute.signal();
-        if !signal.values().iter().any(|value| matches!(value, Datum::Asset(_) | Datum::Assets(_)))
-        {
+        if !attribute.is_asset {
             return signal;
         }
-        let mut find = |name: &str| self.asset(attribute.site, name);
+        let mut find = |name: &Arc<str>| self.asset(attribute.site, name);
         signal.map(|value| match value {
             Datum::Asset(name) => {
                 find(name).map_or(Datum::Block, |asset| Datum::Value(asset.into()))
@@ -280,35 +264,28 @@ impl<'a> Describer<'a> {
         })
     }
 
-    fn asset(&mut self, site: &Site, name: &str) -> Option<Arc<dyn primrow_scene::Asset>> {
-        let mut name = name.to_owned();
-        if expr::is_expression(&name) {
-            let mut variables = sdf::Dictionary::new();
-            for file in [&*site.file, self.cx.root] {
-                if let Some(sdf::Value::Dictionary(own)) =
-                    file.layer.metadata().get("expressionVariables")
-                {
-                    variables.extend(own.clone());
-                }
-            }
-            name = expr::evaluate_string(&name, &variables).value.unwrap_or(name);
-        }
+    fn asset(&mut self, site: &Site, name: &Arc<str>) -> Option<Arc<dyn primrow_scene::Asset>> {
+        let mut name =
+            site.variables.evaluate(name).map_err(|why| self.warn(why)).ok()?.to_string();
+        let library = self.cx.library;
+        let anchor = &site.file.location;
         if name.contains("<UDIM>") {
             self.warn(format_args!(
                 "only the first tile of {name} is used; bake the tiles into one image"
             ));
             // The other tiles are files of the scene too, which looking for them records.
-            self.cx.library.find(&site.file.location, &name.replace("<UDIM>", "####"));
+            library.find(anchor, &name.replace("<UDIM>", "####"), &mut self.findings.files);
             name = name.replace("<UDIM>", "1001");
         }
-        let found = (!name.is_empty()).then(|| self.cx.library.find(&site.file.location, &name))?;
+        let found =
+            (!name.is_empty()).then(|| library.find(anchor, &name, &mut self.findings.files))?;
         if found.is_none() {
             let layer = site.file.location.name();
             self.warn(format_args!(
                 "the file {name}, named in {layer}, is missing; check the path"
             ));
         }
-        found.map(|(_, asset)| asset)
+        found.map(|file| file.asset())
     }
 }
 

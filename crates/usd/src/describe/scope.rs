@@ -4,16 +4,18 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use primrow_scene::schema::{primvars, types};
-use primrow_scene::{Container, DataSource, Path, Token, Value};
+use primrow_scene::{Container, DataSource, Path, Token};
 
 use super::Context;
 use super::binding::Bindings;
 use super::place::{Placed, Role};
 use super::primvars::{inheritable, is_tint};
 use super::skel::SkelScope;
-use crate::compose::{Origin, Origins};
+use crate::compose::{Origins, PrimView};
+use crate::names::NAMES;
+use crate::time::Leaf;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Scope {
     pub origins: Origins,
     /// The constant primvars.
@@ -23,23 +25,22 @@ pub struct Scope {
     /// Beneath a point instancer or an undefined prim nothing is drawn in its own place, and an
     /// `over` is as good as a `def`.
     pub takes_undefined: bool,
+    draw_mode: Option<Token>,
 }
 
 impl Scope {
-    /// Adds to `collected` the paths that the prim's binding collections name.
-    pub fn below(cx: &Context<'_>, placed: &Placed<'_>, collected: &mut Vec<Path>) -> Arc<Self> {
-        let (outer, prim) = (&placed.scope, placed.prim);
-        let view = cx.composition.view(prim, placed.path, &outer.origins);
+    pub fn below(cx: &Context<'_>, placed: &Placed) -> Arc<Self> {
+        let Placed { prim, scope: outer, .. } = placed;
+        let view = prim.view(placed.path, &outer.origins);
         let mut scope = outer.clone();
 
-        if let Some(origin) = prim.origin {
-            Arc::make_mut(&mut scope).origins = outer.origins.with(origin, placed.path);
+        if outer.draw_mode(&view) != outer.draw_mode {
+            Arc::make_mut(&mut scope).draw_mode = outer.draw_mode(&view);
         }
         if let Some(primvars) = inheritable(cx, &view, &outer.primvars) {
             Arc::make_mut(&mut scope).primvars = primvars;
         }
         if let Some(bindings) = outer.bindings.with(cx, &view) {
-            collected.extend(bindings.newly_collected(placed.path));
             Arc::make_mut(&mut scope).bindings = bindings;
         }
         if let Some(skel) = outer.skel.with(&view) {
@@ -49,6 +50,14 @@ impl Scope {
             Arc::make_mut(&mut scope).takes_undefined = true;
         }
         scope
+    }
+
+    /// The stand-in that a prim asks for or inherits, such as `cards`.
+    #[inline]
+    pub fn draw_mode(&self, view: &PrimView<'_>) -> Option<Token> {
+        let own =
+            view.uniform::<Token>(NAMES.draw_mode).filter(|mode| mode.as_str() != "inherited");
+        own.or(self.draw_mode).filter(|mode| mode.as_str() != "default")
     }
 
     /// What an instance hands to its prototype, with paths inside the one moved into the other.
@@ -66,7 +75,7 @@ impl Scope {
         let moved = |path: Path| path.rebased(instance, prototype).unwrap_or(path);
         Handed {
             primvars,
-            bindings: self.bindings.settled(instance).moved(moved),
+            bindings: self.bindings.settled(instance, moved),
             skel: self.skel.moved(moved),
         }
     }
@@ -81,29 +90,40 @@ pub struct Handed {
 }
 
 impl Handed {
-    /// The scope of the copy of a prototype at `place`.
-    pub fn scope(&self, origin: Origin, place: Path) -> Scope {
-        let moved = |path: Path| path.rebased(origin.path, place).unwrap_or(path);
+    pub fn is_empty(&self) -> bool {
+        self.primvars.is_empty()
+            && self.bindings == Bindings::default()
+            && self.skel == SkelScope::default()
+    }
+
+    /// The scope of the copy at `place` of a prototype that was composed beneath `source`.
+    pub fn scope(&self, prototype: Path, source: Path, place: Path) -> Scope {
+        let moved = |path: Path| path.rebased(prototype, place).unwrap_or(path);
         Scope {
-            origins: Origins::default().with(origin, place),
+            origins: Origins::default().with(source, place),
             primvars: self.primvars.iter().cloned().collect(),
-            bindings: self.bindings.moved(moved),
+            bindings: self.bindings.settled(place, moved),
             skel: self.skel.moved(moved),
-            takes_undefined: false,
+            ..Scope::default()
         }
     }
 }
 
-/// A value that isn't equal to itself only costs a copy.
-impl Eq for Handed {}
-
+/// The same in every process and at every time, since a copy is named after it.
 impl Hash for Handed {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.bindings.materials().for_each(|material| material.hash(state));
-        self.skel.animation.hash(state);
-        for (_, primvar) in &self.primvars {
-            let value = primvar.as_container().and_then(|primvar| primvar.get(primvars::VALUE));
-            value.as_ref().map(|value: &Value| format!("{value:?}")).hash(state);
+        self.bindings.hash(state);
+        format!("{:?}", (self.skel != SkelScope::default()).then_some(&self.skel)).hash(state);
+        for (name, primvar) in &self.primvars {
+            let value =
+                match primvar.as_container().and_then(|primvar| primvar.source(primvars::VALUE)) {
+                    Some(DataSource::Value(value)) => Some(value.clone()),
+                    Some(DataSource::Sampled(leaf)) => {
+                        Leaf::of(&**leaf).and_then(|it| it.formula.value(0.0))
+                    }
+                    _ => None,
+                };
+            format!("{name} {value:?}").hash(state);
         }
     }
 }

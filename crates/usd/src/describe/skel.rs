@@ -13,7 +13,7 @@ use crate::names::NAMES;
 use crate::time::{Formula, Pose, Signal};
 
 /// The parts of `SkelBindingAPI` that are inherited and aren't primvars.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SkelScope {
     /// Nothing is skinned outside a `SkelRoot`.
     in_root: bool,
@@ -56,7 +56,7 @@ impl SkelScope {
 }
 
 impl<'a> Describer<'a> {
-    pub fn skeleton(&mut self, placed: &Placed<'a>, view: &PrimView<'a>, entries: &mut Entries) {
+    pub fn skeleton(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
         let animation = self.animation(placed, view);
         let mut pose = Entries::new();
         match pose_of(view, animation.as_ref()) {
@@ -72,7 +72,7 @@ impl<'a> Describer<'a> {
         entries.push((skel::POSE.name(), pose.into_iter().collect::<Container>().into()));
     }
 
-    fn animation(&mut self, skeleton: &Placed<'a>, view: &PrimView<'a>) -> Option<PrimView<'a>> {
+    fn animation(&mut self, skeleton: &Placed, view: &PrimView<'a>) -> Option<PrimView<'a>> {
         let scope = &skeleton.scope.skel;
         let path = scope.with(view).as_ref().unwrap_or(scope).animation?;
         let found = self.find(path).filter(|placed| placed.prim.kind == NAMES.skel_animation);
@@ -88,7 +88,7 @@ impl<'a> Describer<'a> {
     #[inline]
     pub fn skinning(
         &mut self,
-        placed: &Placed<'a>,
+        placed: &Placed,
         view: &PrimView<'a>,
         all: &mut Entries,
         entries: &mut Entries,

@@ -71,7 +71,8 @@ impl<'a> Describer<'a> {
     }
 
     fn order(&mut self, view: &PrimView<'a>) -> Rc<Order> {
-        let order = match view.attribute(NAMES.xform_op_order).map(|order| order.first()) {
+        let authored = view.attribute(NAMES.xform_op_order).map(|order| order.first());
+        let order = match authored.as_deref() {
             Some(Datum::Value(Value::Tokens(order))) => order,
             _ => &Array::default(),
         };
@@ -90,7 +91,8 @@ impl<'a> Describer<'a> {
             return None;
         }
         let own = view.uniform::<Token>("poleAxis").filter(|axis| axis.as_str() != "scene");
-        let axis = own.or_else(|| self.cx.root.layer.metadata().token("upAxis"))?;
+        let axis = own
+            .or_else(|| self.cx.composition.root_layer.layer.metadata().settings.token("upAxis"))?;
         let (op, _) = XformOp::parse("xformOp:rotateX").filter(|_| axis.as_str() == "Z")?;
         Some((op, Signal::Constant(Datum::Value(Value::Float(90.0)))))
     }

@@ -3,6 +3,7 @@
 use primrow_scene::Token;
 
 use super::{Layer, PrimFields, PrimSpec, Property, SpecId};
+use crate::limits;
 
 /// A spec whose content is still coming.
 struct Open {
@@ -10,6 +11,8 @@ struct Open {
     fields: PrimFields,
     first_child: usize,
     first_property: usize,
+    /// Its properties that count towards the limit.
+    counted: usize,
 }
 
 #[derive(Default)]
@@ -27,13 +30,14 @@ impl Builder {
 
     /// Starts the pseudo-root, or a prim or variant inside the open spec.
     pub fn open(&mut self, name: Token, fields: PrimFields) {
-        let (first_child, first_property) = (self.children.len(), self.properties.len());
-        self.open.push(Open { name, fields, first_child, first_property });
+        let first_child = self.children.len();
+        let first_property = self.properties.len();
+        self.open.push(Open { name, fields, first_child, first_property, counted: 0 });
     }
 
     /// Ends the open spec. Its siblings are put in the order of their ranks.
     pub fn close(&mut self, rank: u32) {
-        let Some(Open { name, fields, first_child, first_property }) = self.open.pop() else {
+        let Some(Open { name, fields, first_child, first_property, .. }) = self.open.pop() else {
             return;
         };
         let layer = &mut self.layer;
@@ -58,14 +62,22 @@ impl Builder {
         self.layer.properties.len() as u32 - 1
     }
 
-    /// Gives the open spec a stored property.
-    pub fn attach(&mut self, name: Token, property: u32) {
-        self.properties.push((name, property));
+    pub fn stored(&mut self, property: u32) -> &mut Property {
+        &mut self.layer.properties[property as usize]
     }
 
-    /// The number of properties that the open spec has so far.
-    pub fn property_count(&self) -> usize {
-        self.properties.len() - self.open.last().map_or(0, |open| open.first_property)
+    /// Gives the open spec a stored property. Returns whether it may have so many.
+    #[must_use]
+    pub fn attach(&mut self, name: Token, property: u32) -> bool {
+        let Some(open) = self.open.last_mut() else { return false };
+        self.properties.push((name, property));
+        open.counted += usize::from(!is_of_collection(name.as_str()));
+        open.counted <= limits::PROPERTIES
+    }
+
+    /// Those of the open spec.
+    pub fn fields(&mut self) -> Option<&mut PrimFields> {
+        self.open.last_mut().map(|open| &mut open.fields)
     }
 
     /// Closes whatever is open.
@@ -75,4 +87,8 @@ impl Builder {
         }
         self.layer
     }
+}
+
+fn is_of_collection(name: &str) -> bool {
+    name.starts_with("collection:") || name.starts_with("material:binding:collection:")
 }

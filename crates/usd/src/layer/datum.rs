@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
-use glam::{DMat4, DQuat, DVec2, DVec3, Vec2, Vec3, Vec4};
-use openusd::gf::f16;
-use openusd::sdf;
+use glam::{DMat4, DQuat, DVec2, DVec3, DVec4};
+use half::f16;
 use primrow_scene::{Array, Token, Value};
 
 /// An authored value: the scene's own where that loses nothing that the reader needs.
@@ -25,12 +23,6 @@ pub enum Datum {
 }
 
 impl Datum {
-    /// A value of a type that the scene lacks counts as a block.
-    pub fn new(value: &sdf::Value) -> Self {
-        let found = scalar(value).map(Self::Value).or_else(|| tuple(value));
-        found.or_else(|| array(value)).unwrap_or(Self::Block)
-    }
-
     pub fn into_value(self) -> Option<Value> {
         let narrow = |&long: &i64| long.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
         Some(match self {
@@ -62,103 +54,100 @@ impl Datum {
     }
 }
 
-fn scalar(value: &sdf::Value) -> Option<Value> {
-    use sdf::Value as V;
-    Some(match value {
-        &V::Bool(flag) => Value::Bool(flag),
-        &V::Uchar(int) => Value::Int(int.into()),
-        &V::Int(int) => Value::Int(int.into()),
-        &V::Uint(int) => Value::Int(int.into()),
-        &V::Int64(int) => Value::Int(int),
-        &V::Uint64(int) => Value::Int(int.cast_signed()),
-        &V::Half(real) => Value::Float(real.into()),
-        &V::Float(real) => Value::Float(real.into()),
-        &V::Double(real) | &V::TimeCode(sdf::TimeCode(real)) => Value::Float(real),
-        V::String(text) | V::PathExpression(text) => Value::String(text.as_str().into()),
-        V::Token(token) => Value::Token(Token::new(token)),
-        V::Matrix2d(matrix) => Value::Doubles(matrix.0.into()),
-        V::Matrix3d(matrix) => Value::Doubles(matrix.0.into()),
-        V::Matrix4d(matrix) => DMat4::from_cols_array(&matrix.0).into(),
-        _ => return None,
-    })
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Bool,
+    Byte,
+    Int,
+    Uint,
+    /// Signed or not.
+    Long,
+    Half,
+    Float,
+    Double,
 }
 
-fn tuple(value: &sdf::Value) -> Option<Datum> {
-    use sdf::Value as V;
-    let pair = |numbers| Datum::Value(DVec2::from_array(numbers).as_vec2().into());
-    let triple = |numbers| Datum::Vector(DVec3::from_array(numbers));
-    let four = |numbers: [f64; 4]| Datum::Value(Value::Vec4(numbers.map(|x| x as f32)));
-    let turn = |[w, x, y, z]: [f64; 4]| Datum::Rotation(DQuat::from_xyzw(x, y, z, w));
-    Some(match *value {
-        V::Vec2h(v) => pair(widened::<f16, _>(v)),
-        V::Vec2f(v) => pair(widened::<f32, _>(v)),
-        V::Vec2d(v) => pair(widened::<f64, _>(v)),
-        V::Vec2i(v) => pair(widened::<i32, _>(v)),
-        V::Vec3h(v) => triple(widened::<f16, _>(v)),
-        V::Vec3f(v) => triple(widened::<f32, _>(v)),
-        V::Vec3d(v) => triple(widened::<f64, _>(v)),
-        V::Vec3i(v) => triple(widened::<i32, _>(v)),
-        V::Vec4h(v) => four(widened::<f16, _>(v)),
-        V::Vec4f(v) => four(widened::<f32, _>(v)),
-        V::Vec4d(v) => four(widened::<f64, _>(v)),
-        V::Vec4i(v) => four(widened::<i32, _>(v)),
-        V::Quath(q) => turn(widened::<f16, _>(q)),
-        V::Quatf(q) => turn(widened::<f32, _>(q)),
-        V::Quatd(q) => turn(widened::<f64, _>(q)),
-        V::AssetPath(ref asset) => Datum::Asset(asset.as_str().into()),
-        _ => return None,
-    })
-}
-
-fn array(value: &sdf::Value) -> Option<Datum> {
-    use sdf::Value as V;
-    let turn = |[w, x, y, z]: [f32; 4]| glam::Quat::from_xyzw(x, y, z, w);
-    Some(Datum::Value(match value {
-        V::BoolVec(flags) => Value::Bools(flags[..].into()),
-        V::UcharVec(ints) => Value::Ints(ints.iter().copied().map(i32::from).collect()),
-        V::IntVec(ints) => Value::Ints(ints[..].into()),
-        V::UintVec(ints) => return Some(Datum::Longs(ints.iter().map(|&i| i.into()).collect())),
-        V::Int64Vec(ints) => return Some(Datum::Longs(ints[..].into())),
-        V::Uint64Vec(ints) => return Some(Datum::Longs(bytemuck::cast_slice(ints).into())),
-        V::HalfVec(reals) => Value::Floats(reals.iter().copied().map(f32::from).collect()),
-        V::FloatVec(reals) => Value::Floats(reals[..].into()),
-        V::DoubleVec(reals) => Value::Doubles(reals[..].into()),
-        V::TimeCodeVec(times) => Value::Doubles(times.iter().map(|time| time.0).collect()),
-        V::StringVec(texts) => Value::Strings(texts.iter().map(|t| t.as_str().into()).collect()),
-        V::TokenVec(tokens) => Value::Tokens(tokens.iter().map(|t| Token::new(t)).collect()),
-        V::AssetPathVec(assets) => {
-            return Some(Datum::Assets(assets.iter().map(|asset| asset.as_str().into()).collect()));
+impl Scalar {
+    /// `real` as this type holds it.
+    #[inline]
+    pub fn round(self, real: f64) -> f64 {
+        match self {
+            Self::Half => f16::from_f64(real).into(),
+            Self::Float => (real as f32).into(),
+            _ => real,
         }
-        V::Vec2fVec(v) => Value::Vec2s(bytemuck::cast_slice(v).into()),
-        V::Vec3fVec(v) => Value::Vec3s(bytemuck::cast_slice(v).into()),
-        V::Vec2hVec(v) => Value::Vec2s(singles::<f16, _, _>(v, Vec2::from_array)),
-        V::Vec2dVec(v) => Value::Vec2s(singles::<f64, _, _>(v, Vec2::from_array)),
-        V::Vec3hVec(v) => Value::Vec3s(singles::<f16, _, _>(v, Vec3::from_array)),
-        V::Vec3dVec(v) => Value::Vec3s(singles::<f64, _, _>(v, Vec3::from_array)),
-        V::Vec4hVec(v) => Value::Vec4s(singles::<f16, _, _>(v, Vec4::from_array)),
-        V::Vec4fVec(v) => Value::Vec4s(singles::<f32, _, _>(v, Vec4::from_array)),
-        V::Vec4dVec(v) => Value::Vec4s(singles::<f64, _, _>(v, Vec4::from_array)),
-        V::QuathVec(q) => Value::Quats(singles::<f16, _, _>(q, turn)),
-        V::QuatfVec(q) => Value::Quats(singles::<f32, _, _>(q, turn)),
-        V::QuatdVec(q) => Value::Quats(singles::<f64, _, _>(q, turn)),
-        V::Vec2iVec(v) => Value::Ints(bytemuck::cast_slice(v).into()),
-        V::Vec3iVec(v) => Value::Ints(bytemuck::cast_slice(v).into()),
-        V::Vec4iVec(v) => Value::Ints(bytemuck::cast_slice(v).into()),
-        V::Matrix4dVec(m) => {
-            Value::Matrices(m.iter().map(|m| DMat4::from_cols_array(&m.0)).collect())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    One,
+    Vector(usize),
+    /// With its real part first.
+    Quat,
+    Matrix(usize),
+}
+
+/// One of USD's types that are made of numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Numeric(pub Scalar, pub Shape);
+
+impl Numeric {
+    /// The numbers in one value.
+    pub fn width(self) -> usize {
+        match self.1 {
+            Shape::One => 1,
+            Shape::Vector(size) => size,
+            Shape::Quat => 4,
+            Shape::Matrix(size) => size * size,
         }
-        _ => return None,
-    }))
+    }
+
+    /// Takes [`width`](Self::width) numbers.
+    pub fn single(self, numbers: &[f64]) -> Datum {
+        Datum::Value(match self {
+            Self(Scalar::Bool, _) => Value::Bool(numbers[0] != 0.0),
+            Self(Scalar::Half | Scalar::Float | Scalar::Double, Shape::One) => numbers[0].into(),
+            Self(_, Shape::One) => Value::Int(numbers[0] as i64),
+            Self(_, Shape::Vector(2)) => DVec2::from_slice(numbers).as_vec2().into(),
+            Self(_, Shape::Vector(3)) => return Datum::Vector(DVec3::from_slice(numbers)),
+            Self(_, Shape::Vector(_)) => DVec4::from_slice(numbers).as_vec4().into(),
+            Self(_, Shape::Quat) => return Datum::Rotation(quaternion(numbers)),
+            Self(_, Shape::Matrix(4)) => DMat4::from_cols_slice(numbers).into(),
+            Self(_, Shape::Matrix(_)) => Value::Doubles(numbers.into()),
+        })
+    }
+
+    /// An array of a type that the scene lacks counts as a block.
+    pub fn array(self, numbers: &[f64]) -> Datum {
+        let items = numbers.chunks_exact(self.width());
+        let each = numbers.iter();
+        Datum::Value(match self {
+            Self(Scalar::Bool, _) => Value::Bools(each.map(|&flag| flag != 0.0).collect()),
+            Self(Scalar::Byte | Scalar::Int, _) => Value::Ints(each.map(|&n| n as i32).collect()),
+            Self(Scalar::Uint | Scalar::Long, _) => {
+                return Datum::Longs(each.map(|&n| n as i64).collect());
+            }
+            Self(Scalar::Double, Shape::One) => Value::Doubles(numbers.into()),
+            Self(_, Shape::One) => Value::Floats(each.map(|&n| n as f32).collect()),
+            Self(_, Shape::Vector(2)) => {
+                Value::Vec2s(items.map(|item| DVec2::from_slice(item).as_vec2()).collect())
+            }
+            Self(_, Shape::Vector(3)) => {
+                Value::Vec3s(items.map(|item| DVec3::from_slice(item).as_vec3()).collect())
+            }
+            Self(_, Shape::Vector(_)) => {
+                Value::Vec4s(items.map(|item| DVec4::from_slice(item).as_vec4()).collect())
+            }
+            Self(_, Shape::Quat) => Value::Quats(items.map(|q| quaternion(q).as_quat()).collect()),
+            Self(_, Shape::Matrix(4)) => {
+                Value::Matrices(items.map(DMat4::from_cols_slice).collect())
+            }
+            Self(_, Shape::Matrix(_)) => return Datum::Block,
+        })
+    }
 }
 
-fn widened<Number: Pod + Into<f64>, const N: usize>(tuple: impl Pod) -> [f64; N] {
-    let numbers: &[Number] = bytemuck::cast_slice(std::slice::from_ref(&tuple));
-    std::array::from_fn(|index| numbers[index].into())
-}
-
-fn singles<Number: Pod + Into<f64>, const N: usize, T>(
-    tuples: &[impl Pod],
-    make: impl Fn([f32; N]) -> T,
-) -> Array<T> {
-    tuples.iter().map(|&tuple| make(widened::<Number, N>(tuple).map(|x| x as f32))).collect()
+fn quaternion(numbers: &[f64]) -> DQuat {
+    DQuat::from_xyzw(numbers[1], numbers[2], numbers[3], numbers[0])
 }

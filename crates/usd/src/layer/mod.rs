@@ -1,27 +1,79 @@
-//! One file's opinions, as `openusd` reads them, kept as plain data that any thread can share.
+//! One file's opinions, as immutable tables that any thread can share.
 //!
 //! Only what can reach a picture is kept. Arrays are converted once, and the scene shares them.
 
 mod binary;
 mod builder;
 mod datum;
-mod fields;
+mod list;
+mod metadata;
+mod property;
 mod text;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 use foldhash::HashMap;
-use primrow_scene::Token;
+use primrow_scene::{Path, Token};
+use smallvec::SmallVec;
 
 pub use builder::Builder;
 pub use datum::Datum;
-pub use fields::{Metadata, PrimFields, Property, RareFields, Target, is_used, unread};
+pub use list::{ListEdit, reorder};
+pub use metadata::{Dictionary, Entry, Metadata, Reference};
+pub use property::{Form, Property, RareFields, Target};
 
 use crate::Error;
+use crate::blob::Blob;
+use crate::cache::Cache;
 
 /// A place in a layer's list of prim specs.
 pub type SpecId = u32;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Specifier {
+    Def,
+    #[default]
+    Over,
+    Class,
+}
+
+#[derive(Debug, Default)]
+pub struct PrimFields {
+    pub specifier: Specifier,
+    pub type_name: Token,
+    /// Specs of one layer with equal metadata share it.
+    pub metadata: Option<Arc<Metadata>>,
+}
+
+impl PrimFields {
+    #[inline]
+    pub fn metadata(&self) -> &Metadata {
+        static NONE: LazyLock<Metadata> = LazyLock::new(Metadata::default);
+        self.metadata.as_deref().unwrap_or_else(|| &NONE)
+    }
+}
+
+/// A file to read a layer from.
+#[derive(Clone)]
+pub struct Input {
+    pub blob: Blob,
+    pub name: String,
+    /// No other file has it, nor another version of this one.
+    pub version: u64,
+    pub cache: Weak<Cache>,
+}
+
+impl Input {
+    /// Whether the file is binary, and large enough to leave its time samples in. The thousands of
+    /// small files of a set are read in one call each, and closed.
+    pub fn is_streamed(&self) -> bool {
+        let mut magic = [0; 8];
+        self.blob.len() > 256 << 10 && self.blob.read_at(0, &mut magic).is_ok() && magic == *MAGIC
+    }
+}
+
+const MAGIC: &[u8; 8] = b"PXR-USDC";
 
 /// What one layer says about a prim, or says about it in one variant.
 #[derive(Debug)]
@@ -49,13 +101,20 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// Reads either format, whatever the file is called.
-    pub fn parse(bytes: Vec<u8>, file: &str) -> Result<Self, Error> {
-        if bytes.starts_with(openusd::usdc::MAGIC) {
-            binary::parse(bytes).map_err(|fault| fault.in_file(file))
-        } else {
-            text::parse(&bytes, file)
+    /// Reads either format, whatever the file is called. Also gives a checksum: of the bytes if
+    /// all were read, and else the file's version.
+    pub fn read(input: &Input) -> Result<(Self, u64), Error> {
+        let in_file = |fault: binary::Corrupt| fault.in_file(&input.name);
+        if input.is_streamed() {
+            return Ok((binary::stream(input).map_err(in_file)?, input.version));
         }
+        let bytes = input.blob.to_vec();
+        let bytes = bytes.map_err(|cause| Error::unreadable(input.name.clone(), cause))?;
+        let layer = match bytes.starts_with(MAGIC) {
+            true => binary::parse(&bytes).map_err(in_file)?,
+            false => text::parse(&bytes, &input.name)?,
+        };
+        Ok((layer, xxhash_rust::xxh3::xxh3_64(&bytes)))
     }
 
     pub fn root(&self) -> SpecId {
@@ -84,10 +143,6 @@ impl Layer {
         &self.links[spec.children.end as usize..][..spec.variant_count as usize]
     }
 
-    pub fn is_leaf(&self, spec: SpecId) -> bool {
-        self.children(spec).is_empty() && self.variants(spec).is_empty()
-    }
-
     /// The child or the variant called `name`.
     pub fn child(&self, parent: SpecId, name: Token) -> Option<SpecId> {
         let inner = |id| self.children(id).iter().chain(self.variants(id)).copied();
@@ -103,9 +158,10 @@ impl Layer {
         index.get(&(parent, name)).copied()
     }
 
-    /// The spec at a path such as `/Car{paint=red}Door`.
-    pub fn find(&self, path: &str) -> Option<SpecId> {
-        elements(path).try_fold(self.root(), |parent, name| self.child(parent, Token::new(name)))
+    /// The spec at a path, in which a variant is one more name: `/Car/{paint=red}/Door`.
+    pub fn find(&self, path: Path) -> Option<SpecId> {
+        let way: SmallVec<[Path; 8]> = path.ancestors().collect();
+        way.iter().rev().skip(1).try_fold(self.root(), |spec, step| self.child(spec, step.name()))
     }
 
     #[inline]
@@ -120,44 +176,22 @@ impl Layer {
     }
 }
 
-impl PrimSpec {
-    /// The set and the choice, if this is a variant.
-    pub fn variant(&self) -> Option<(&'static str, &'static str)> {
-        self.name.as_str().strip_prefix('{')?.strip_suffix('}')?.split_once('=')
-    }
+/// The set and the choice, if `name` is that of a variant.
+pub fn variant(name: Token) -> Option<(&'static str, &'static str)> {
+    name.as_str().strip_prefix('{')?.strip_suffix('}')?.split_once('=')
 }
 
-/// The names and variant selections in the path of a spec.
-pub fn elements(mut path: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        path = path.trim_start_matches('/');
-        let end = match path.starts_with('{') {
-            true => path.find('}').map(|close| close + 1),
-            false => path.find(['/', '{']),
-        };
-        let element;
-        (element, path) = path.split_at(end.unwrap_or(path.len()));
-        (!element.is_empty()).then_some(element)
-    })
-}
-
-/// Makes `path` that of a child or a variant, and returns its length before.
-pub fn push_element(path: &mut String, name: Token) -> usize {
-    let (length, name) = (path.len(), name.as_str());
-    if !name.starts_with('{') && !path.ends_with(['/', '}']) {
-        path.push('/');
-    }
-    path.push_str(name);
-    length
+pub fn variant_name(set: &str, choice: &str) -> Token {
+    Token::new(&format!("{{{set}={choice}}}"))
 }
 
 /// USD asks for an identifier. Exporters stray from that, so anything passes that can't be
 /// mistaken for a path's punctuation.
-pub fn is_name(name: &str) -> bool {
+fn is_name(name: &str) -> bool {
     !name.is_empty() && !name.contains(|c: char| c.is_control() || "/.{}[]<>\"\\".contains(c))
 }
 
 /// Whether `{set=choice}` can be taken apart again.
-pub fn is_variant(set: &str, choice: &str) -> bool {
+fn is_variant(set: &str, choice: &str) -> bool {
     is_name(set) && !set.contains('=') && is_name(choice.strip_prefix('.').unwrap_or(choice))
 }

@@ -62,7 +62,7 @@ impl Sampled for Leaf {
             return Vec::new();
         }
         let mut times: Vec<f64> =
-            self.formula.signals().flat_map(|signal| signal.times()).collect();
+            self.formula.signals().flat_map(|signal| signal.times_around(start, end)).collect();
         times.sort_by(f64::total_cmp);
         times.dedup();
 

@@ -5,13 +5,14 @@ mod interpolate;
 mod leaf;
 mod schedule;
 mod signal;
+pub mod spline;
 
 use std::hash::{Hash, Hasher};
 
 pub use formula::{Formula, InstanceArray, Motion, Pose, Transform, XformOp};
 pub use leaf::{Clock, Leaf};
 pub use schedule::{Changes, Schedule, grouped};
-pub use signal::{Samples, Signal};
+pub use signal::{Sample, Signal, Source, bracket, changes};
 
 /// A layer offset: from a layer's time to that of the layer that uses it.
 #[derive(Clone, Copy, Debug, PartialEq)]

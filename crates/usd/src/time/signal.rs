@@ -1,14 +1,103 @@
 //! One attribute's value at every time.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
 use glam::DMat4;
+use parking_lot::Mutex;
 use primrow_scene::{Array, DataSource, FromSource, Value};
 
 use super::TimeMap;
 use super::interpolate::{between, glides};
 use crate::layer::Datum;
+
+/// One sample of a signal.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    /// In the stage's time.
+    pub time: f64,
+    /// Its place in a list of samples or of clips.
+    pub index: usize,
+    /// Its time in its clip or its spline.
+    pub own_time: f64,
+}
+
+/// The sample that holds at `time`, and the next. Beyond either end, both are the one at that end.
+#[inline]
+pub fn bracket(times: &[f64], time: f64, map: TimeMap) -> [Sample; 2] {
+    let next = times.partition_point(|&sample| map.apply(sample) <= time);
+    [next.saturating_sub(1), next.min(times.len() - 1)].map(|index| Sample {
+        time: map.apply(times[index]),
+        index,
+        own_time: times[index],
+    })
+}
+
+/// The spans of time over which samples change. One that jumps has a span with no length.
+pub fn changes<T>(
+    times: &[f64],
+    values: &[T],
+    is_same: impl Fn(&T, &T) -> bool,
+    glides: impl Fn(&T) -> bool,
+) -> Vec<(f64, f64)> {
+    let pairs = times.array_windows().zip(values.array_windows());
+    let changing = pairs.filter(|(_, [from, to])| !is_same(from, to));
+    let span = |(&[start, end], pair): (&[f64; 2], &[T; 2])| match pair.iter().all(&glides) {
+        true => (start, end),
+        false => (end, end),
+    };
+    changing.map(span).collect()
+}
+
+/// Samples that are read or computed when they are needed.
+pub trait Source: Send + Sync {
+    /// As [`bracket`].
+    fn bracket(&self, time: f64, map: TimeMap) -> [Sample; 2];
+
+    /// None if its file can't be read.
+    fn read(&self, sample: Sample) -> Option<Datum>;
+
+    /// As [`changes`]. It may name more than changes.
+    fn changes(&self) -> Vec<(f64, f64)>;
+
+    fn varies(&self) -> bool {
+        true
+    }
+
+    /// Whether reading it ahead of time saves a wait.
+    fn is_in_files(&self) -> bool {
+        true
+    }
+}
+
+pub struct Sourced {
+    /// Equal for sources with the same values.
+    id: u64,
+    source: Box<dyn Source>,
+    /// What stands in for a sample that can't be read.
+    last_good: Mutex<Datum>,
+}
+
+impl Sourced {
+    fn read(&self, sample: Sample) -> Datum {
+        let datum = self.source.read(sample);
+        let mut last_good = self.last_good.lock();
+        datum.inspect(|datum| last_good.clone_from(datum)).unwrap_or_else(|| last_good.clone())
+    }
+}
+
+impl PartialEq for Sourced {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl fmt::Debug for Sourced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Sourced({:x})", self.id)
+    }
+}
 
 /// At least one sample, in order of time.
 #[derive(Debug)]
@@ -23,84 +112,133 @@ impl PartialEq for Samples {
     }
 }
 
-impl Samples {
-    /// Takes samples in any order. Of two at one time, the later in the list counts.
-    pub fn new(mut times: Array<f64>, mut values: Vec<Datum>) -> Option<Arc<Self>> {
-        if !times.is_sorted_by(|a, b| a < b) || !times.iter().all(|time| time.is_finite()) {
-            let mut pairs: Vec<(f64, Datum)> = times
-                .iter()
-                .copied()
-                .zip(values)
-                .rev()
-                .filter(|(time, _)| time.is_finite())
-                .collect();
-            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            pairs.dedup_by_key(|(time, _)| *time);
-            times = pairs.iter().map(|(time, _)| *time).collect();
-            values = pairs.into_iter().map(|(_, value)| value).collect();
-        }
-        (!times.is_empty()).then(|| Arc::new(Self { times, values }))
-    }
-}
-
 /// An attribute's resolved opinion, in the stage's time.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Signal {
     Constant(Datum),
     Sampled(Arc<Samples>, TimeMap),
+    Sourced(Arc<Sourced>, TimeMap),
 }
 
 impl Signal {
     /// What an attribute with no value gives.
     pub const ABSENT: Self = Self::Constant(Datum::Block);
 
-    pub fn varies(&self) -> bool {
-        matches!(self, Self::Sampled(samples, _) if samples.times.len() > 1)
+    /// Takes samples in any order. Of two at one time, the later in the list counts.
+    pub fn sampled(mut times: Array<f64>, mut values: Vec<Datum>) -> Option<Self> {
+        if !times.is_sorted_by(|a, b| a < b) || !times.iter().all(|time| time.is_finite()) {
+            let mut pairs: Vec<(f64, Datum)> = times.iter().copied().zip(values).rev().collect();
+            pairs.retain(|(time, _)| time.is_finite());
+            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+            pairs.dedup_by_key(|(time, _)| *time);
+            times = pairs.iter().map(|(time, _)| *time).collect();
+            values = pairs.into_iter().map(|(_, value)| value).collect();
+        }
+        let is_any = !times.is_empty();
+        is_any.then(|| Self::Sampled(Arc::new(Samples { times, values }), TimeMap::IDENTITY))
     }
 
-    pub fn times(&self) -> impl Iterator<Item = f64> {
-        let (times, map) = match self {
-            Self::Constant(_) => (&[][..], TimeMap::IDENTITY),
-            Self::Sampled(samples, map) => (&samples.times[..], *map),
-        };
-        times.iter().map(move |&time| map.apply(time))
+    pub fn sourced(id: u64, source: impl Source + 'static) -> Self {
+        let sourced = Sourced { id, source: Box::new(source), last_good: Datum::Block.into() };
+        Self::Sourced(Arc::new(sourced), TimeMap::IDENTITY)
+    }
+
+    /// The same, as seen from a layer that uses its own through `outer`.
+    #[inline]
+    pub fn retimed(&self, outer: TimeMap) -> Self {
+        let mut signal = self.clone();
+        if let Self::Sampled(_, map) | Self::Sourced(_, map) = &mut signal {
+            *map = outer.after(*map);
+        }
+        signal
+    }
+
+    pub fn varies(&self) -> bool {
+        match self {
+            Self::Constant(_) => false,
+            Self::Sampled(samples, _) => samples.times.len() > 1,
+            Self::Sourced(sourced, _) => sourced.source.varies(),
+        }
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        !matches!(self, Self::Constant(_))
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        matches!(self, Self::Sourced(sourced, _) if sourced.source.is_in_files())
+    }
+
+    #[inline]
+    fn bracket(&self, time: f64) -> Option<[Sample; 2]> {
+        match self {
+            Self::Constant(_) => None,
+            Self::Sampled(samples, map) => Some(bracket(&samples.times, time, *map)),
+            Self::Sourced(sourced, map) => Some(sourced.source.bracket(time, *map)),
+        }
     }
 
     /// The sample that holds at `time`, and the next one with its share if `time` is between two.
     #[inline]
-    fn bracket(&self, time: f64) -> (&Datum, Option<(&Datum, f64)>) {
-        let (samples, map) = match self {
-            Self::Constant(datum) => return (datum, None),
-            Self::Sampled(samples, map) => (samples, map),
-        };
-        let next = samples.times.partition_point(|&sample| map.apply(sample) <= time);
-        let Some(last) = next.checked_sub(1) else { return (&samples.values[0], None) };
-        let start = map.apply(samples.times[last]);
-        let toward = samples.times.get(next).filter(|_| time > start);
-        (
-            &samples.values[last],
-            toward.map(|&end| (&samples.values[next], (time - start) / (map.apply(end) - start))),
-        )
+    fn around(&self, time: f64) -> (Sample, Option<(Sample, f64)>) {
+        let any = Sample { time, index: 0, own_time: time };
+        let [held, next] = self.bracket(time).unwrap_or([any; 2]);
+        let is_between = held.time < time && time < next.time;
+        (held, is_between.then(|| (next, (time - held.time) / (next.time - held.time))))
+    }
+
+    #[inline]
+    fn read(&self, sample: Sample) -> Cow<'_, Datum> {
+        match self {
+            Self::Constant(datum) => Cow::Borrowed(datum),
+            Self::Sampled(samples, _) => Cow::Borrowed(&samples.values[sample.index]),
+            Self::Sourced(sourced, _) => Cow::Owned(sourced.read(sample)),
+        }
     }
 
     #[inline]
     pub fn at(&self, time: f64) -> Cow<'_, Datum> {
-        let (held, next) = self.bracket(time);
-        next.and_then(|(next, share)| between(held, next, share))
-            .map_or(Cow::Borrowed(held), Cow::Owned)
+        let (held, next) = self.around(time);
+        let held = self.read(held);
+        let next = next.filter(|_| glides(&held));
+        next.and_then(|(next, share)| between(&held, &self.read(next), share))
+            .map_or(held, Cow::Owned)
+    }
+
+    /// As [`Self::at`], but with nothing to stand in for what can't be read, and so holding nothing.
+    pub fn try_at(&self, time: f64) -> Option<Datum> {
+        let Self::Sourced(sourced, _) = self else { return Some(self.at(time).into_owned()) };
+        let (held, next) = self.around(time);
+        let held = sourced.source.read(held)?;
+        let Some((next, share)) = next else { return Some(held) };
+        between(&held, &sourced.source.read(next)?, share).or(Some(held))
+    }
+
+    /// Brings into the cache what a read at `time` needs.
+    pub fn preload(&self, time: f64) {
+        let Self::Sourced(sourced, _) = self else { return };
+        let (held, next) = self.around(time);
+        sourced.source.read(held);
+        next.map(|(next, _)| sourced.source.read(next));
     }
 
     /// The sample at or before `time`, or else the first.
-    pub fn held_at(&self, time: f64) -> &Datum {
-        self.bracket(time).0
+    pub fn held_at(&self, time: f64) -> Cow<'_, Datum> {
+        self.read(self.around(time).0)
     }
 
     /// The time of the sample that holds at `time`, and of the one after; `None` without samples.
     pub fn span_at(&self, time: f64) -> Option<(f64, f64)> {
-        let Self::Sampled(samples, map) = self else { return None };
-        let next = samples.times.partition_point(|&sample| map.apply(sample) <= time);
-        let time_of = |index: usize| map.apply(samples.times[index.min(samples.times.len() - 1)]);
-        Some((time_of(next.saturating_sub(1)), time_of(next)))
+        self.bracket(time).map(|[held, next]| (held.time, next.time))
+    }
+
+    /// The times of the samples between two times, and of the nearest beyond each.
+    pub fn times_around(&self, start: f64, end: f64) -> impl Iterator<Item = f64> {
+        let held = |time| self.span_at(time).map(|(held, _)| held);
+        let next = move |&time: &f64| {
+            self.span_at(time).map(|(_, next)| next).filter(|&next| time < end && time < next)
+        };
+        std::iter::successors(held(start), next).chain(held(end))
     }
 
     pub fn get<T: FromSource>(&self, time: f64) -> Option<T> {
@@ -109,41 +247,35 @@ impl Signal {
 
     /// As [`Self::get`], but without allocating.
     pub fn matrix(&self, time: f64) -> Option<DMat4> {
-        match self.bracket(time) {
-            (Datum::Value(Value::Matrix(a)), Some((Datum::Value(Value::Matrix(b)), share))) => {
-                Some(**a * (1.0 - share) + **b * share)
-            }
-            (Datum::Value(Value::Matrix(held)), _) => Some(**held),
+        let matrix = |sample| match &*self.read(sample) {
+            Datum::Value(Value::Matrix(matrix)) => Some(**matrix),
             _ => None,
-        }
+        };
+        let (held, next) = self.around(time);
+        let held = matrix(held)?;
+        let blend = |(next, share)| Some(held * (1.0 - share) + matrix(next)? * share);
+        next.and_then(blend).or(Some(held))
     }
 
-    /// The same signal with each value replaced.
+    /// The same signal, in memory, with each value replaced.
     pub fn map(&self, mut replace: impl FnMut(&Datum) -> Datum) -> Self {
-        match self {
-            Self::Constant(datum) => Self::Constant(replace(datum)),
-            Self::Sampled(samples, map) => {
-                let values = samples.values.iter().map(replace).collect();
-                Self::Sampled(Arc::new(Samples { times: samples.times.clone(), values }), *map)
-            }
-        }
-    }
-
-    pub fn values(&self) -> &[Datum] {
-        match self {
-            Self::Constant(datum) => std::slice::from_ref(datum),
-            Self::Sampled(samples, _) => &samples.values,
-        }
+        let times: Array<f64> = self.times_around(f64::MIN, f64::MAX).collect();
+        let values = times.iter().map(|&time| replace(&self.held_at(time))).collect();
+        Self::sampled(times, values).unwrap_or_else(|| Self::Constant(replace(&self.held_at(0.0))))
     }
 
     /// The spans of time over which the value changes. A jump is the last instant before a sample.
     pub fn changes(&self) -> impl Iterator<Item = (f64, f64)> {
-        let spans = self.times().zip(self.times().skip(1));
-        let changing = spans
-            .zip(self.values().windows(2))
-            .filter(|(_, pair)| !is_known_equal(&pair[0], &pair[1]));
-        changing.map(|((start, end), pair)| {
-            (if pair.iter().all(glides) { start } else { end.next_down() }, end)
+        let (spans, map) = match self {
+            Self::Constant(_) => (Vec::new(), TimeMap::IDENTITY),
+            Self::Sampled(samples, map) => {
+                (changes(&samples.times, &samples.values, is_known_equal, glides), *map)
+            }
+            Self::Sourced(sourced, map) => (sourced.source.changes(), *map),
+        };
+        spans.into_iter().map(move |(start, end)| {
+            let end = map.apply(end);
+            (map.apply(start).min(end.next_down()), end)
         })
     }
 }

@@ -68,7 +68,10 @@ fn a_missing_or_broken_part_is_a_warning() {
         ("def \"A\" (references = @bare.usda@</B>) {}", &["/A: ", "no prim /B"]),
         ("def DomeLight \"A\" {\nasset inputs:texture:file = @sky.png@\n}", &["/A: ", "sky.png"]),
         ("def Cube \"A\" {\nrel material:binding = </None>\n}", &["/A: ", "no material at /None"]),
-        ("def Cube \"A\" {\ndouble size.spline = {\n1: 2; post linear,\n}\n}", &["spline of size"]),
+        (
+            "def \"A\" (kind = \"component\") {\nuniform token model:drawMode = \"cards\"\n}",
+            &["/A: ", "cards", "drawn in full"],
+        ),
         (
             "def SkelRoot \"A\" {\ndef Skeleton \"S\" {}\n\
              def Mesh \"M\" (apiSchemas = [\"SkelBindingAPI\"]) {\nrel skel:skeleton = </A/S>\n\
@@ -160,7 +163,7 @@ fn arcs_that_fan_out_are_read_up_to_their_limit() {
         Folder::new().open(&(0..levels).map(level).chain([last]).collect::<String>())
     };
     assert_eq!(prims(&fan(9).unwrap())["/a0"].kind.as_str(), "Cube");
-    assert_says(fan(40).unwrap_err(), &["the arcs of /a0", "more than 2000"]);
+    assert_says(fan(40).unwrap_err(), &["the arcs of /a0", "more than 20000"]);
 }
 
 #[test]
@@ -169,12 +172,11 @@ fn a_value_that_is_not_read_is_named_unless_a_stronger_one_hides_it() {
         let scene = UsdScene::open(cases().join(file)).unwrap();
         assert_eq!(data(&scene, "/Ball").get(shape::RADIUS), Some(3.0));
         let warnings = warnings(&scene);
-        assert_eq!(warnings.len(), 5, "{warnings:?}");
+        assert_eq!(warnings.len(), 4, "{warnings:?}");
         let wanted = [
             "animation block of blocked",
             "array edit of edited",
             "array edit of sampled",
-            "spline of curve",
             "unknown type of strange",
         ];
         assert_says(warnings.concat(), &wanted);

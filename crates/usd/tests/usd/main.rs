@@ -1,11 +1,11 @@
 //! Tests of the USD reader and writer, through their public interface.
 
 mod faults;
-mod gaps;
 mod live;
 mod looks;
 mod mutations;
 mod shortcuts;
+mod text;
 mod write;
 
 use std::collections::BTreeMap;

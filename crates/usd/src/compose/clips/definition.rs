@@ -1,10 +1,8 @@
 //! What a prim's `clips` metadata says.
 
-use openusd::sdf;
-
-use crate::compose::{Opinion, Site, Sites};
-use crate::gaps::lists::edited;
-use crate::layer::Datum;
+use crate::compose::index::{Id, Index};
+use crate::compose::{Opinion, Site};
+use crate::layer::{Datum, Dictionary, Entry};
 use crate::limits;
 use crate::time::grouped;
 
@@ -26,89 +24,83 @@ pub struct Definition {
 }
 
 pub struct Set {
-    pub name: String,
-    /// The place among the prim's opinions of the one that names the files.
-    pub anchor: usize,
+    pub name: &'static str,
+    /// The node, and the place among its opinions, of the one that names the files.
+    pub anchor: (Id, usize),
     pub definition: Result<Definition, String>,
 }
 
+fn written(opinion: &Opinion) -> Option<&Dictionary> {
+    opinion.metadata().settings.dictionary("clips")
+}
+
 /// A prim's sets, strongest first.
-pub fn sets(sites: &Sites, opinions: &[Opinion]) -> Vec<Set> {
-    let metadata = |opinion: &Opinion| sites.spec(*opinion).fields.metadata();
-    if opinions.iter().all(|opinion| metadata(opinion).get("clips").is_none()) {
+pub fn sets(index: &Index) -> Vec<Set> {
+    if index.opinions().all(|opinion| written(opinion).is_none()) {
         return Vec::new();
     }
-    let all = |opinion| metadata(opinion).get("clips").and_then(dictionary);
-    // For each opinion, the sets that its arc has, in order.
-    let mut listed: Vec<Vec<String>> = Vec::new();
-    for stack in opinions.chunk_by(|&a, &b| sites.site(a).paths == sites.site(b).paths) {
-        let mut names: Vec<String> =
-            stack.iter().filter_map(all).flat_map(|sets| sets.keys().cloned()).collect();
-        names.sort();
+    // Each opinion of each set, with the set's rank at that node.
+    let mut all = Vec::new();
+    for (id, node) in index.nodes.iter().enumerate() {
+        let sets = node.opinions.iter().filter_map(written).flat_map(|sets| &sets.0);
+        let mut names: Vec<&str> = sets.map(|(name, _)| name.as_str()).collect();
+        names.sort_unstable();
         names.dedup();
-        for opinion in stack.iter().rev() {
-            if let Some(sdf::Value::StringListOp(order)) = metadata(opinion).get("clipSets") {
-                names = edited(names, order);
+        for opinion in node.opinions.iter().rev() {
+            opinion.metadata().clip_sets.apply_as(&mut names, |name| Some(name.as_str()));
+        }
+        for (rank, name) in names.into_iter().enumerate() {
+            for (place, opinion) in node.opinions.iter().enumerate() {
+                let keys = written(opinion).and_then(|sets| sets.dictionary(name));
+                all.extend(keys.map(|keys| (name, (((id, place), rank), (keys, &*opinion.site)))));
             }
         }
-        listed.extend(std::iter::repeat_n(names, stack.len()));
     }
 
     // Opinions fill in each other's keys, so that a shot can retime an asset's clips.
-    let set = |(name, _): (&String, _)| {
-        let own = |(opinion, names): (_, &Vec<String>)| {
-            let keys = all(opinion).filter(|_| names.contains(name));
-            (keys.and_then(|sets| dictionary(sets.get(name)?)), sites.site(*opinion))
-        };
-        let keys = Keys(opinions.iter().zip(&listed).map(own).collect());
+    let set = |(name, opinions): (_, Vec<(_, _)>)| {
+        let (places, keys): (Vec<((Id, usize), usize)>, _) = opinions.into_iter().unzip();
+        let keys = Keys(keys);
         let files = ["assetPaths", "templateAssetPath"].map(|key| keys.place(key));
-        let anchor = files.into_iter().flatten().min()?;
-        Some(Set { name: name.clone(), anchor, definition: keys.definition(anchor) })
+        let first = files.into_iter().flatten().min()?;
+        let (anchor, rank) = places[first];
+        Some((rank, Set { name, anchor, definition: keys.definition(first) }))
     };
-    let names = grouped(listed.iter().flatten().map(|name| (name, ())));
-    let mut found: Vec<Set> = names.into_iter().filter_map(set).collect();
-    found.sort_by_key(|set| (set.anchor, listed[set.anchor].iter().position(|n| *n == set.name)));
-    found
-}
-
-fn dictionary(value: &sdf::Value) -> Option<&sdf::Dictionary> {
-    match value {
-        sdf::Value::Dictionary(dictionary) => Some(dictionary),
-        _ => None,
-    }
+    let mut found: Vec<_> = grouped(all.into_iter()).into_iter().filter_map(set).collect();
+    found.sort_by_key(|(rank, set)| (set.anchor, *rank));
+    found.into_iter().map(|(_, set)| set).collect()
 }
 
 /// What each layer says about one set, strongest first.
-struct Keys<'a>(Vec<(Option<&'a sdf::Dictionary>, &'a Site)>);
+struct Keys<'a>(Vec<(&'a Dictionary, &'a Site)>);
 
 impl Keys<'_> {
     fn place(&self, key: &str) -> Option<usize> {
-        self.0.iter().position(|(keys, _)| keys.is_some_and(|keys| keys.contains_key(key)))
+        self.0.iter().position(|(keys, _)| keys.get(key).is_some())
     }
 
-    fn get(&self, key: &str) -> Option<&sdf::Value> {
-        self.0[self.place(key)?].0?.get(key)
+    fn get(&self, key: &str) -> Option<&Entry> {
+        self.0[self.place(key)?].0.get(key)
     }
 
     fn text(&self, key: &str) -> Option<String> {
-        let text = Datum::new(self.get(key)?).token()?.to_string();
+        let text = self.0[self.place(key)?].0.token(key)?.to_string();
         (!text.is_empty()).then_some(text)
     }
 
     fn number(&self, key: &str) -> Option<f64> {
-        Datum::new(self.get(key)?).number().filter(|number| number.is_finite())
+        self.0[self.place(key)?].0.number(key)
     }
 
     /// Pairs in order of their first number, a time, which becomes that of the layer at `anchor`.
     fn pairs(&self, key: &str, anchor: usize) -> Vec<(f64, f64)> {
-        let (Some(place), Some(sdf::Value::Vec2dVec(pairs))) = (self.place(key), self.get(key))
-        else {
+        let (Some(place), Some(Entry::Pairs(pairs))) = (self.place(key), self.get(key)) else {
             return Vec::new();
         };
         let (own, anchor) = (self.0[place].1.time, self.0[anchor].1.time);
         let convert =
             |time| if own == anchor { time } else { anchor.inverse().apply(own.apply(time)) };
-        let mut pairs: Vec<_> = pairs.iter().map(|pair| (convert(pair.x), pair.y)).collect();
+        let mut pairs: Vec<_> = pairs.iter().map(|&[time, other]| (convert(time), other)).collect();
         pairs.retain(|pair| pair.0.is_finite() && pair.1.is_finite());
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         pairs
@@ -124,8 +116,8 @@ impl Keys<'_> {
             manifest: self.text("manifestAssetPath"),
             bridges_gaps: self.number("interpolateMissingClipValues") == Some(1.0),
         };
-        match self.get("assetPaths").map(Datum::new) {
-            Some(Datum::Assets(assets)) => {
+        match self.get("assetPaths") {
+            Some(Entry::Datum(Datum::Assets(assets))) => {
                 definition.assets = assets.iter().map(ToString::to_string).collect();
                 definition.times = self.pairs("times", anchor);
                 for (time, clip) in self.pairs("active", anchor) {

@@ -88,7 +88,7 @@ impl Formula {
 }
 
 fn mask([indices, ids, invisible]: &[Signal; 3], inactive: &[i64], time: f64) -> Array<bool> {
-    let longs = |signal: &Signal| match signal.held_at(time) {
+    let longs = |signal: &Signal| match &*signal.held_at(time) {
         Datum::Longs(longs) => Some(longs.clone()),
         Datum::Value(Value::Ints(ints)) => Some(ints.iter().copied().map(i64::from).collect()),
         _ => None,

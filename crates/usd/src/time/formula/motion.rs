@@ -34,11 +34,11 @@ impl Motion {
         let elapsed = signal.span_at(time).map_or(0.0, |(start, _)| time - start);
         let seconds = (elapsed / self.time_codes_per_second) as f32;
 
-        match (array, signal.held_at(time), velocities, spins) {
+        match (array, &*signal.held_at(time), velocities, spins) {
             (InstanceArray::Positions, Datum::Value(Value::Vec3s(held)), Some(velocities), _) => {
                 let accelerations = rates(accelerations, positions, time);
                 let gain = |index: usize| {
-                    accelerations.map_or(Vec3::ZERO, |all| all[index] * (0.5 * seconds))
+                    accelerations.as_ref().map_or(Vec3::ZERO, |all| all[index] * (0.5 * seconds))
                 };
                 Some(Value::Vec3s(
                     (0..held.len())
@@ -58,17 +58,17 @@ impl Motion {
 }
 
 /// The rates of change of `values`, if they are sampled at the same times and are as many.
-fn rates<'a>(rates: &'a Signal, values: &Signal, time: f64) -> Option<&'a Array<Vec3>> {
-    let count = match values.held_at(time) {
+fn rates(rates: &Signal, values: &Signal, time: f64) -> Option<Array<Vec3>> {
+    let count = match &*values.held_at(time) {
         Datum::Value(Value::Vec3s(held)) => held.len(),
         Datum::Value(Value::Quats(held)) => held.len(),
         _ => return None,
     };
-    match rates.held_at(time) {
+    match &*rates.held_at(time) {
         Datum::Value(Value::Vec3s(held))
             if held.len() == count && rates.span_at(time)? == values.span_at(time)? =>
         {
-            Some(held)
+            Some(held.clone())
         }
         _ => None,
     }

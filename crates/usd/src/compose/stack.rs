@@ -1,0 +1,175 @@
+//! A layer and all its sublayers.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use parking_lot::RwLock;
+use primrow_scene::Path;
+use rayon::prelude::*;
+
+use super::Variables;
+use super::relocates::Relocates;
+use crate::hash::fingerprint;
+use crate::layer::{Reference, SpecId};
+use crate::library::{File, FileId, LayerFile, Library};
+use crate::time::TimeMap;
+use crate::{Error, limits};
+
+pub struct Stack {
+    /// Equal for all versions of one stack.
+    pub key: u64,
+    /// Equal for versions that differ only in their prims.
+    pub shape: u64,
+    /// Strongest first, each with the way from its time to the stack's.
+    pub layers: Vec<(Arc<LayerFile>, TimeMap)>,
+    pub variables: Variables,
+    pub relocates: Relocates,
+    /// Every file that was looked at.
+    pub files: Vec<FileId>,
+    pub problems: Vec<String>,
+}
+
+impl Stack {
+    pub fn root(&self) -> &Arc<LayerFile> {
+        &self.layers[0].0
+    }
+
+    /// The specs at a site, strongest first.
+    pub fn specs(
+        &self,
+        site: Path,
+    ) -> impl DoubleEndedIterator<Item = (&(Arc<LayerFile>, TimeMap), SpecId)> {
+        self.layers.iter().filter_map(move |member| Some((member, member.0.layer.find(site)?)))
+    }
+
+    /// Adds the last of `chain`, which is a sublayer of the one before, and then its own.
+    fn add(
+        &mut self,
+        library: &Library,
+        chain: &mut Vec<Arc<LayerFile>>,
+        time: TimeMap,
+    ) -> Option<()> {
+        let parent = chain.last()?.clone();
+        self.layers.push((parent.clone(), time));
+        (self.layers.len() <= limits::SUBLAYERS && chain.len() <= limits::DEPTH).then_some(())?;
+
+        let metadata = parent.layer.metadata();
+        let open = |sublayer| open_sublayer(library, &parent, &self.variables, sublayer);
+        let opened: Vec<_> = metadata.sublayers.par_iter().map(open).collect();
+        for (sublayer, (tried, layer)) in metadata.sublayers.iter().zip(opened) {
+            self.files.extend(tried);
+            match layer {
+                Ok(None) => {}
+                Ok(Some(layer)) if chain.iter().any(|outer| outer.id == layer.id) => {
+                    let [inner, outer] = [&layer, &parent].map(|file| file.location.name());
+                    self.problems.push(format!(
+                        "the sublayer {inner} of {outer} forms a cycle, which is cut; remove it"
+                    ));
+                }
+                Ok(Some(layer)) => {
+                    let time = time.after(sublayer.time).after(rate(&parent, &layer));
+                    chain.push(layer);
+                    self.add(library, chain, time)?;
+                    chain.pop();
+                }
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+        Some(())
+    }
+}
+
+/// From the time codes of `inner` to those of the layer that uses it.
+pub fn rate(outer: &LayerFile, inner: &LayerFile) -> TimeMap {
+    let [outer, inner] = [outer, inner].map(|file| file.layer.metadata().time_codes_per_second());
+    TimeMap::new(0.0, outer / inner)
+}
+
+/// Also gives the files that were looked at. An expression may choose no layer.
+fn open_sublayer(
+    library: &Library,
+    parent: &LayerFile,
+    variables: &Variables,
+    sublayer: &Reference,
+) -> (Vec<FileId>, Result<Option<Arc<LayerFile>>, String>) {
+    let mut tried = Vec::new();
+    let layer = variables.evaluate(&sublayer.asset).and_then(|asset| {
+        let outer = || parent.location.name();
+        let missing = || format!("the sublayer {asset} of {} is missing; check the path", outer());
+        let mut open = || {
+            let file = library.find(&parent.location, &asset, &mut tried).ok_or_else(missing)?;
+            library.layer(&file).map_err(|error| format!("a sublayer is left out: {error}"))
+        };
+        (!asset.is_empty()).then(&mut open).transpose()
+    });
+    (tried, layer)
+}
+
+/// The stacks that a scene uses, by their keys.
+#[derive(Default)]
+pub struct Stacks(RwLock<HashMap<u64, Arc<Stack>>>);
+
+impl Stacks {
+    /// The stack that starts with `file`. `outer` are the variables of the one that refers to it.
+    /// As in USD, the stage's own stack, which has none, differs from any that an arc opens.
+    pub(super) fn open(
+        &self,
+        library: &Library,
+        file: &File,
+        outer: Option<&Variables>,
+    ) -> Result<Arc<Stack>, Error> {
+        let root = library.layer(file)?;
+        let key = fingerprint((file.id, outer, outer.map(|outer| outer.source)));
+        if let Some(known) = self.0.read().get(&key) {
+            return Ok(known.clone());
+        }
+
+        let variables = match outer {
+            Some(outer) => outer.over(root.layer.metadata(), key),
+            None => Variables::default().over(root.layer.metadata(), 0),
+        };
+        let (layers, relocates, problems) = Default::default();
+        let files = vec![file.id];
+        let mut stack = Stack { key, shape: 0, layers, variables, relocates, files, problems };
+        stack.add(library, &mut vec![root], TimeMap::IDENTITY).ok_or_else(|| Error::Limit {
+            file: file.location.name(),
+            reason: format!(
+                "it has more than {} sublayers, or nests them too deep",
+                limits::SUBLAYERS
+            ),
+        })?;
+        let authored = stack.layers.iter().flat_map(|(file, _)| &file.layer.metadata().relocates);
+        stack.relocates = Relocates::new(authored.copied(), &mut stack.problems);
+        let members: Vec<_> = stack.layers.iter().map(|(file, time)| (file.id, time)).collect();
+        stack.shape = fingerprint((key, &stack.variables, members, &stack.relocates.pairs));
+        Ok(self.0.write().entry(key).or_insert(Arc::new(stack)).clone())
+    }
+
+    /// Forgets the stacks that looked at any of `files`, and gives them.
+    pub(super) fn take_using(&self, files: &HashSet<FileId>) -> Vec<Arc<Stack>> {
+        let mut stacks = self.0.write();
+        let uses =
+            |_: &u64, stack: &mut Arc<Stack>| stack.files.iter().any(|id| files.contains(id));
+        stacks.extract_if(uses).map(|(_, stack)| stack).collect()
+    }
+
+    /// Adds to `files` those of the stacks that start with them.
+    pub(super) fn add_sublayers(&self, files: &mut HashSet<FileId>) {
+        let stacks = self.0.read();
+        let used = stacks
+            .values()
+            .filter(|stack| stack.files.len() > 1 && files.contains(&stack.files[0]));
+        let sublayers: Vec<FileId> = used.flat_map(|stack| &stack.files).copied().collect();
+        files.extend(sublayers);
+    }
+
+    /// Forgets the stacks that start with any other file.
+    pub fn retain(&self, files: &HashSet<FileId>) {
+        self.0.write().retain(|_, stack| files.contains(&stack.files[0]));
+    }
+
+    /// Forgets every stack that holds one of these versions.
+    pub fn forget(&self, changes: &[crate::library::Change]) {
+        self.take_using(&changes.iter().map(|[old, _]| old.id).collect());
+    }
+}

@@ -1,0 +1,47 @@
+//! The root prim.
+
+use std::sync::Arc;
+
+use primrow_scene::schema::{globals, prim::WARNINGS};
+use primrow_scene::{Array, Container, Path, Prim, Token};
+
+use super::Context;
+use super::place::Placement;
+use crate::error::printable;
+use crate::time::{Formula, Leaf};
+
+pub fn describe(cx: &Context<'_>, placement: &Placement, faults: Vec<Arc<str>>) -> Prim {
+    let metadata = &cx.composition.root_layer.layer.metadata().settings;
+    let either = |key, old_key| metadata.number(key).or(metadata.number(old_key));
+    let positive = |key| metadata.number(key).filter(|&number| number > 0.0);
+    let numbers = [
+        (globals::START_TIME, either("startTimeCode", "startFrame")),
+        (globals::END_TIME, either("endTimeCode", "endFrame")),
+        (globals::TIME_CODES_PER_SECOND, Some(cx.time_codes_per_second())),
+        (globals::FRAMES_PER_SECOND, positive("framesPerSecond")),
+        (globals::METERS_PER_UNIT, positive("metersPerUnit")),
+    ];
+    let numbers = numbers.map(|(field, number)| (field.locator(), number.map(Into::into)));
+
+    let problems = placement.find(Path::ROOT).map(|root| placement.problems(root));
+    let problems = problems.into_iter().flatten().map(|problem| printable(&problem).into());
+    let warnings: Array<_> = problems.chain(faults).collect();
+    let default_prim =
+        metadata.token("defaultPrim").map(|name| name.as_str().trim_start_matches('/'));
+    let others = [
+        (globals::UP_AXIS.locator(), metadata.token("upAxis").map(Into::into)),
+        (globals::DEFAULT_PRIM.locator(), default_prim.map(|name| Token::new(name).into())),
+        (globals::TIME.locator(), Leaf::source(Formula::Time, cx.clock)),
+        (WARNINGS.locator(), (!warnings.is_empty()).then(|| warnings.into())),
+    ];
+    let present = numbers.into_iter().chain(others).filter_map(|(at, source)| Some((at, source?)));
+    let data =
+        present.fold(Container::default(), |data, (at, source)| data.with_source(at, source));
+    Prim { kind: Token::EMPTY, data }
+}
+
+impl Context<'_> {
+    pub fn time_codes_per_second(&self) -> f64 {
+        self.composition.root_layer.layer.metadata().time_codes_per_second()
+    }
+}

@@ -1,0 +1,173 @@
+//! The values of a binary layer's attributes.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use primrow_scene::{Array, Token, Value};
+
+use super::cursor::{Corrupt, Cursor, File, Result};
+use super::numbers::{Numbers, numeric};
+use super::tables::Tables;
+use crate::layer::Datum;
+use crate::layer::datum::Numeric;
+use crate::layer::property::unread;
+
+pub const DAMAGED: Corrupt = Corrupt("a value is damaged");
+
+/// The numbers of the format's types that are not [numeric].
+pub mod kind {
+    pub const STRING: u8 = 10;
+    pub const TOKEN: u8 = 11;
+    pub const ASSET: u8 = 12;
+    pub const DICTIONARY: u8 = 31;
+    pub const TOKEN_LIST_OP: u8 = 32;
+    pub const STRING_LIST_OP: u8 = 33;
+    pub const PATH_LIST_OP: u8 = 34;
+    pub const REFERENCE_LIST_OP: u8 = 35;
+    pub const INT64_LIST_OP: u8 = 37;
+    pub const TOKEN_VECTOR: u8 = 41;
+    pub const VARIANT_SELECTIONS: u8 = 45;
+    pub const TIME_SAMPLES: u8 = 46;
+    pub const PAYLOAD: u8 = 47;
+    pub const DOUBLE_VECTOR: u8 = 48;
+    pub const LAYER_OFFSETS: u8 = 49;
+    pub const STRING_VECTOR: u8 = 50;
+    pub const UNREGISTERED: u8 = 53;
+    pub const PAYLOAD_LIST_OP: u8 = 55;
+    pub const PATH_EXPRESSION: u8 = 57;
+    pub const RELOCATES: u8 = 58;
+    pub const SPLINE: u8 = 59;
+    pub const ANIMATION_BLOCK: u8 = 60;
+}
+
+/// A value's type and flags, with either the value itself or its offset in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Packed(pub u64);
+
+impl Packed {
+    pub fn kind(self) -> u8 {
+        (self.0 >> 48) as u8
+    }
+
+    pub fn payload(self) -> u64 {
+        self.0 & ((1 << 48) - 1)
+    }
+
+    pub fn is_array(self) -> bool {
+        self.0 >> 63 != 0
+    }
+
+    pub fn is_inline(self) -> bool {
+        self.0 >> 62 & 1 != 0
+    }
+
+    pub fn is_compressed(self) -> bool {
+        self.0 >> 61 & 1 != 0
+    }
+
+    /// The type of its items, if it is an array of numbers.
+    pub fn numeric_array(self) -> Option<Numeric> {
+        numeric(self.kind()).filter(|_| self.is_array())
+    }
+
+    /// What it is, if it is an attribute's value that can't be read.
+    pub fn unread(self) -> Option<&'static str> {
+        match self.kind() {
+            _ if self.0 >> 60 & 1 != 0 => Some(unread::ARRAY_EDIT),
+            kind::ANIMATION_BLOCK => Some(unread::ANIMATION_BLOCK),
+            kind::UNREGISTERED | kind::ANIMATION_BLOCK.. => Some(unread::UNKNOWN_TYPE),
+            _ => None,
+        }
+    }
+}
+
+pub struct Values<'a> {
+    pub tables: &'a Tables,
+    pub numbers: Numbers<'a>,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(file: File<'a>, tables: &'a Tables) -> Self {
+        Self { tables, numbers: Numbers::new(file, tables.version) }
+    }
+
+    pub fn cursor(&self, packed: Packed) -> Cursor<'a> {
+        self.numbers.file.at(packed.payload())
+    }
+
+    /// A value that is a count and as many items.
+    pub fn list<T: Pod>(&self, packed: Packed) -> Result<Array<T>> {
+        let items = self.cursor(packed).list()?;
+        self.numbers.spend(items.len(), 2 * size_of::<T>()).map(|()| items)
+    }
+
+    /// A token, without a copy of its text.
+    pub fn token(&self, packed: Packed) -> Result<Option<Token>> {
+        Ok(self.datum(packed)?.token())
+    }
+
+    /// A value of a type that the scene lacks counts as a block.
+    pub fn datum(&self, packed: Packed) -> Result<Datum> {
+        let words = &self.tables.words;
+        let small = packed.payload() as u32;
+        let at = &mut self.cursor(packed);
+        Ok(match (packed.kind(), packed.is_inline()) {
+            _ if packed.is_array() => self.array(packed)?,
+            (kind, _) if let Some(numeric) = numeric(kind) => {
+                self.numbers.single(packed, numeric)?
+            }
+            (kind::TOKEN, true) => Datum::Value(words.token(small)?.into()),
+            (kind::STRING, true) => {
+                Datum::Value(Value::String(self.copy(words.of_string(small)?)?))
+            }
+            (kind::ASSET, true) => Datum::Asset(self.copy(small)?),
+            (kind::ASSET, false) => Datum::Asset(self.string(at)?),
+            (kind::PATH_EXPRESSION, false) => Datum::Value(Value::String(self.string(at)?)),
+            (kind::DOUBLE_VECTOR, false) => Datum::Value(Value::Doubles(self.list(packed)?)),
+            _ => Datum::Block,
+        })
+    }
+
+    fn array(&self, packed: Packed) -> Result<Datum> {
+        if let Some(numeric) = packed.numeric_array() {
+            return Ok(self.numbers.array(packed, numeric)?.0);
+        }
+        let (count, mut at) = self.numbers.open_array(packed)?;
+        let mut strings = || self.items(&mut at, count, Self::string).map(Array::from);
+        Ok(match packed.kind() {
+            kind::STRING => Datum::Value(Value::Strings(strings()?)),
+            kind::ASSET => Datum::Assets(strings()?),
+            kind::TOKEN => Datum::Value(self.items(&mut at, count, Self::word)?.into()),
+            _ => Datum::Block,
+        })
+    }
+
+    pub fn items<T>(
+        &self,
+        at: &mut Cursor<'a>,
+        count: usize,
+        item: impl Fn(&Self, &mut Cursor<'a>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.numbers.spend(count, size_of::<T>())?;
+        (0..count).map(|_| item(self, at)).collect()
+    }
+
+    fn copy(&self, word: u32) -> Result<Arc<str>> {
+        let text = self.tables.words.text(word)?;
+        self.numbers.spend(1, text.len()).map(|()| text.into())
+    }
+
+    pub fn word(&self, at: &mut Cursor<'a>) -> Result<Token> {
+        self.tables.words.token(at.read()?)
+    }
+
+    /// A string that is a name.
+    pub fn name(&self, at: &mut Cursor<'a>) -> Result<Token> {
+        self.tables.words.token(self.tables.words.of_string(at.read()?)?)
+    }
+
+    pub fn string(&self, at: &mut Cursor<'a>) -> Result<Arc<str>> {
+        self.copy(self.tables.words.of_string(at.read()?)?)
+    }
+}
