@@ -80,7 +80,8 @@ def lines(file: Path) -> Iterator[str]:
 
 def write_binaries() -> None:
     (HERE / "binary").mkdir(exist_ok=True)
-    for name in ("bindings", "gprims", "instancers", "odd_arcs", "skinning", "transform_ops"):
+    names = ["bindings", "gprims", "instancers", "odd_arcs", "skinning", "splines", "transform_ops"]
+    for name in names:
         layer = Sdf.Layer.FindOrOpen(str(HERE / f"{name}.usda"))
         layer.Export(str(copy := HERE / "binary" / f"{name}.usdc"))
         binary = Sdf.Layer.FindOrOpen(str(copy))
@@ -94,8 +95,19 @@ def write_binaries() -> None:
             package.AddFile(str(HERE / entry), entry)
 
 
+def write_cache() -> None:
+    """A hundred points whose x is the time."""
+    stage = Usd.Stage.CreateInMemory()
+    cloud = UsdGeom.Points.Define(stage, "/Cache")
+    cloud.CreateWidthsAttr([1 + n / 7 for n in range(100)])
+    for frame in range(10):
+        cloud.CreatePointsAttr().Set([(frame, n, 0) for n in range(100)], frame)
+    stage.GetRootLayer().Export(str(HERE / "parts/cache.usdc"))
+
+
 if __name__ == "__main__":
     cases = sorted(file for file in HERE.glob("*.usda") if not file.name.startswith("hair_"))
     text = "".join(f"{line}\n" for file in cases for line in lines(file))
     (HERE / "expected.txt").write_text(text, encoding="utf-8")
     write_binaries()
+    write_cache()

@@ -9,7 +9,7 @@ use crate::{pixar, python, system};
 /// Other people's scenes and a checker, which are kept beside the repository and not in it.
 const SHARED: &str = "../shared";
 
-pub fn geometry() -> io::Result<()> {
+pub fn check() -> io::Result<()> {
     let entries = fs::read_to_string(format!("{SHARED}/data/entries.txt"))
         .map_err(|cause| io::Error::other(format!("there are no scenes in {SHARED}: {cause}")))?;
     let mut files: Vec<_> = entries.lines().map(|name| format!("{SHARED}/data/{name}")).collect();
@@ -23,11 +23,21 @@ pub fn geometry() -> io::Result<()> {
     system::provide(system::FOR_RENDERING)?;
     let python = python::provide("target/pixar", &["usd-core", "numpy", "scipy"])?;
     // Naming a test gives the features of `cargo xtask test`, and so shares what that has built.
-    run("cargo", ["build", "--workspace", "--bins", "--test", "cli"])?;
+    run("cargo", ["build", "--workspace", "--bins", "--test", "cli", "--example", "list_prims"])?;
     let program = env::current_exe()?.with_file_name(format!("primrow{EXE_SUFFIX}"));
-    let checker = format!("{SHARED}/tools/compare_usd.py");
-    let command = [&*checker, "--primrow", &program.to_string_lossy()].map(String::from);
-    run(&python, command.iter().chain(&files).map(String::as_str))
+    let check = |checker, inputs: &[String]| {
+        let checker = format!("{SHARED}/tools/{checker}");
+        let command = [&*checker, "--primrow", &program.to_string_lossy()].map(String::from);
+        run(&python, command.iter().chain(inputs).map(String::as_str))
+    };
+    check("compare_usd.py", &files)?;
+
+    let folders = fs::read_dir(format!("{SHARED}/data/composition"))?;
+    let folders = folders.map(|entry| Ok(entry?.path().to_string_lossy().into_owned()));
+    check("compare_composition.py", &folders.collect::<io::Result<Vec<_>>>()?)?;
+
+    let lister = program.with_file_name(format!("examples/list_prims{EXE_SUFFIX}"));
+    run(&python, ["tests/composition/random_scenes.py", &lister.to_string_lossy(), "1000"])
 }
 
 /// Whole frames of one head of hair: Storm's, and then primrow's.
@@ -52,5 +62,7 @@ pub fn speed() -> io::Result<()> {
     system::provide(system::FOR_EGL)?;
     let python = pixar::provide()?.join("bin/python");
     run("cargo", ["build", "--release", "--package", "primrow-cli"])?;
-    run(&python.to_string_lossy(), ["benches/compare.py"])
+    let python = python.to_string_lossy();
+    run(&python, ["benches/compare.py"])?;
+    run(&python, ["benches/opening.py", &format!("{SHARED}/tools/make_scenes.py")])
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod compat;
+mod fuzz;
 mod hydra;
 mod pixar;
 mod python;
@@ -20,7 +21,9 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   compat   Checks that programs written against the release keep working.
            One step alone: declarations, semver [PACKAGE...], c or rust
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
-  compare  Checks geometry against Pixar's USD, on the scenes in ../shared
+  compare  Checks geometry and composition against Pixar's USD, on the scenes
+           in ../shared and on random ones
+  fuzz     Fuzzes a parser, given usda, usdc, usdz or formats, and SECONDS
   storm    Measures primrow beside Pixar's Storm
   frames   Measures whole frames of hair beside Storm's, given STRANDS and WxH
   demo     Renders the demo into out/demo
@@ -35,7 +38,8 @@ fn main() -> ExitCode {
         ["test"] => &test,
         ["compat", ..] => &|| compat::check(&arguments[1..]),
         ["hydra"] => &hydra::check,
-        ["compare"] => &compare::geometry,
+        ["compare"] => &compare::check,
+        ["fuzz", target, seconds] => &move || fuzz::fuzz(target, seconds),
         ["storm"] => &compare::speed,
         ["frames", strands, size] => &move || compare::frames(strands, size),
         ["demo"] => &demo,

@@ -7,6 +7,7 @@ mod devices;
 mod groom;
 mod inspect;
 mod layer;
+mod memory;
 mod output;
 mod render;
 mod session;
@@ -19,9 +20,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// A load makes millions of small allocations on several threads, and gains from huge pages.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 /// Keeps a USD scene resident on a Vulkan GPU, with its hair deformed there.
 #[derive(Parser)]

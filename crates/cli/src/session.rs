@@ -34,6 +34,15 @@ pub struct SceneFlags {
     /// Selects a variant; may be given several times
     #[arg(long, value_name = "/Prim:set=choice", value_parser = variant)]
     variant: Vec<(Path, String, String)>,
+    /// Selects a variant wherever nothing else selects one; the first that a set offers counts
+    #[arg(long, value_name = "set=choice", value_parser = selection)]
+    variant_fallback: Vec<(String, String)>,
+    /// Opens only these prims, with those above and beneath them
+    #[arg(long, value_name = "/Prim", value_delimiter = ',', value_parser = prim)]
+    mask: Vec<Path>,
+    /// The memory for time samples and clips that were read from their files [default: 256]
+    #[arg(long, value_name = "MB")]
+    cache_budget: Option<usize>,
     /// Subdivides Catmull-Clark, Loop and bilinear meshes this often; their hair follows
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=i64::from(Subdivision::MAX_LEVEL)))]
     refine: u32,
@@ -46,6 +55,10 @@ impl SceneFlags {
     pub fn open_options(&self, time: Option<f64>) -> OpenOptions {
         let mut options = OpenOptions::default();
         options.variants.clone_from(&self.variant);
+        options.variant_fallbacks.clone_from(&self.variant_fallback);
+        options.mask.clone_from(&self.mask);
+        options.cache_budget =
+            self.cache_budget.map(|megabytes| megabytes.saturating_mul(1_000_000));
         options.time = time;
         options
     }
@@ -105,11 +118,21 @@ fn purpose(text: &str) -> Result<Purpose, String> {
         .ok_or_else(|| "it is not default, render, proxy or guide".into())
 }
 
+fn prim(text: &str) -> Result<Path, String> {
+    let path = Some(text.trim()).filter(|text| text.starts_with('/'));
+    path.map(Path::new).ok_or_else(|| "write it as /Prim/Child".into())
+}
+
+fn selection(text: &str) -> Result<(String, String), String> {
+    let parts = text.split_once('=').filter(|(set, _)| !set.is_empty());
+    parts.map(|(set, choice)| (set.into(), choice.into())).ok_or("write it as set=choice".into())
+}
+
 fn variant(text: &str) -> Result<(Path, String, String), String> {
     let parts = || {
-        let (path, selection) = text.split_once(':')?;
-        let (set, choice) = selection.split_once('=')?;
-        (path.starts_with('/') && !set.is_empty()).then(|| (path.into(), set.into(), choice.into()))
+        let (path, rest) = text.split_once(':')?;
+        let (set, choice) = selection(rest).ok()?;
+        Some((prim(path).ok()?, set, choice))
     };
     parts().ok_or_else(|| "write it as /Prim:set=choice".into())
 }

@@ -15,6 +15,12 @@ use primrow_usd::UsdScene;
 pub struct OpenOptions {
     /// Selections that win over the file's own: a prim, one of its variant sets, and the choice.
     pub variants: Vec<(Path, String, String)>,
+    /// Sets and choices, preferred first, for the variant sets in which nothing selects one.
+    pub variant_fallbacks: Vec<(String, String)>,
+    /// If there are any, only these prims of a USD file are read, with those above and beneath.
+    pub mask: Vec<Path>,
+    /// The bytes for time samples and clips that were read from their files, if not 256 MB.
+    pub cache_budget: Option<usize>,
     /// The time to open at, if not the scene's start.
     pub time: Option<f64>,
 }
@@ -36,6 +42,9 @@ pub enum OpenError {
     /// The file would be read as USD, which this build can't.
     #[error("cannot open {}: build primrow with its `usd` feature", .0.display())]
     NoUsd(PathBuf),
+    /// A mask was given for a format that is read whole.
+    #[error("cannot open a part of {}: only USD files take a mask", .0.display())]
+    NoMask(PathBuf),
 }
 
 /// A USD, `.hair`, `.tfx` or OBJ file, as a scene.
@@ -55,6 +64,7 @@ impl SceneFile {
         let file = file.as_ref();
         match Format::of(file) {
             Some(_) if !options.variants.is_empty() => Err(OpenError::NoVariants(file.into())),
+            Some(_) if !options.mask.is_empty() => Err(OpenError::NoMask(file.into())),
             Some(format) => Ok(Self(Source::Still(format.open(file)?, file.into()))),
             None => Self::open_usd(file, options),
         }
@@ -69,6 +79,13 @@ impl SceneFile {
         for (prim, set, choice) in &options.variants {
             chosen = chosen.variant(*prim, set, choice);
         }
+        for (set, choice) in &options.variant_fallbacks {
+            chosen = chosen.variant_fallback(set, choice);
+        }
+        if let Some(bytes) = options.cache_budget {
+            chosen = chosen.cache_budget(bytes);
+        }
+        chosen = options.mask.iter().fold(chosen, |chosen, &prim| chosen.mask(prim));
         Ok(Self(Source::Usd(UsdScene::open_with(file, chosen)?)))
     }
 

@@ -40,7 +40,7 @@ impl Options {
     }
 
     /// Keeps at most so many bytes of the time samples and clips that were read, beside those of
-    /// the current time. It is 256 MiB by default.
+    /// the current time. It is 256 MB by default.
     pub fn cache_budget(self, bytes: usize) -> Self {
         Self { cache_budget: Some(bytes), ..self }
     }

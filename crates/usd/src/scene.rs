@@ -20,7 +20,7 @@ use crate::threads::Pool;
 use crate::{Error, Options, VariantSet};
 
 /// Some seconds of a heavy cache, and little beside what a scene that has one takes anyway.
-const CACHE_BUDGET: usize = 256 << 20;
+const CACHE_BUDGET: usize = 256_000_000;
 
 /// A composed USD stage at one time, which any thread can read and change.
 ///
@@ -148,17 +148,14 @@ impl UsdScene {
         if files.is_empty() {
             return Ok(false);
         }
-        let changes = Changes::of_files(&files, stacks);
         let choices = self.current.read_recursive().choices.clone();
-        let composition = self.sources.compose(&choices, &changes, Some(&stage.composition));
-        let result = composition.and_then(|composition| {
+        let result = stacks.attempt(|| {
+            let changes = Changes::of_files(&files, stacks);
+            let composition = self.sources.compose(&choices, &changes, Some(&stage.composition))?;
             self.cache.clear_faults();
             self.update(&mut stage, Arc::new(composition), &changes, None)
         });
-        result.inspect_err(|_| {
-            library.revert(&files);
-            stacks.forget(&files);
-        })
+        result.inspect_err(|_| library.revert(&files))
     }
 
     /// Every variant set, parents first. Those inside native instances, which can't be switched,

@@ -22,7 +22,7 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// Also makes `stacks` forget those that hold the old versions.
+    /// Also makes `stacks` let go of the old versions.
     pub fn of_files(changes: &[Change], stacks: &Stacks) -> Self {
         let mut found = Self::default();
         let mut roots = foldhash::HashMap::default();
@@ -38,9 +38,9 @@ impl Changes {
                 _ => drop(found.whole.insert(old.id)),
             }
         }
-        for stack in stacks.take_using(&found.files) {
-            let first = stack.files[0];
-            for file in stack.files.iter().filter(|file| found.files.contains(file)) {
+        for files in stacks.outdate(&found.files, &found.whole) {
+            let first = files[0];
+            for file in files.iter().filter(|file| found.files.contains(file)) {
                 match roots.get(file) {
                     Some(names) => found.roots.extend(names.iter().map(|&name| (first, name))),
                     None => drop(found.whole.insert(first)),

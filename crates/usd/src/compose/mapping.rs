@@ -3,49 +3,56 @@
 use primrow_scene::Path;
 use smallvec::{SmallVec, smallvec};
 
-type Pairs = SmallVec<[(Path, Path); 2]>;
+/// A prefix and what it becomes. One that lacks its other half keeps shorter ones from applying.
+type Pair = [Option<Path>; 2];
 
-/// Prefixes and what each becomes. It is one to one: a path has an image only if it is the path
-/// that the image leads back to.
+/// It is one to one: a path has an image only if it is the path that the image leads back to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Mapping(Pairs);
+pub struct Mapping(SmallVec<[Pair; 2]>);
 
 impl Mapping {
     pub fn identity() -> Self {
-        Self(smallvec![(Path::ROOT, Path::ROOT)])
+        Self(smallvec![[Some(Path::ROOT); 2]])
     }
 
-    /// Pairs that follow from others are dropped, so that equal mappings compare equal.
     pub fn new(pairs: impl IntoIterator<Item = (Path, Path)>) -> Self {
-        let key = |&(from, to): &(Path, Path)| (from.index(), to.index());
-        let mut all: Pairs = pairs.into_iter().collect();
-        all.sort_unstable_by_key(key);
-        all.dedup();
-        let step_up = |&(from, to): &(Path, Path)| {
-            Some((from.parent()?, to.parent()?)).filter(|_| from.name() == to.name())
-        };
-        let is_needed = |pair: &(Path, Path)| {
-            let mut above = std::iter::successors(step_up(pair), step_up);
-            above.all(|outer| all.binary_search_by_key(&key(&outer), key).is_err())
-        };
-        Self(all.iter().copied().filter(is_needed).collect())
+        Self::tidy(pairs.into_iter().map(|(from, to)| [Some(from), Some(to)]))
+    }
+
+    /// Drops the pairs that follow from others, so that equal mappings compare equal. Of two for
+    /// one prefix, the first counts.
+    fn tidy(pairs: impl Iterator<Item = Pair>) -> Self {
+        let mut all: SmallVec<[Pair; 2]> = pairs.filter(|pair| *pair != [None; 2]).collect();
+        let key = |pair: &mut Pair| pair[0].map(Path::index).ok_or(pair[1].map(Path::index));
+        all.sort_by_key(|pair| key(&mut { *pair }));
+        all.dedup_by_key(key);
+        let mut place = 0;
+        while let Some(&[from, to]) = all.get(place) {
+            let others = all[..place].iter().chain(&all[place + 1..]).copied();
+            let may_follow = |from: &Path| to.is_none_or(|to| to.name() == from.name());
+            match from.filter(may_follow).is_some_and(|from| rename(others, from) == to) {
+                true => _ = all.remove(place),
+                false => place += 1,
+            }
+        }
+        Self(all)
     }
 
     /// This, with every other path left as it is.
     pub fn or_identity(&self) -> Self {
-        let own = self.0.iter().copied().filter(|pair| pair.0 != Path::ROOT);
-        Self::new(own.chain(Self::identity().0))
+        Self::tidy(Self::identity().0.into_iter().chain(self.0.iter().copied()))
     }
 
     pub fn inverse(&self) -> Self {
-        Self::new(self.0.iter().map(|&(from, to)| (to, from)))
+        Self(self.0.iter().map(|&[from, to]| [to, from]).collect())
     }
 
     /// The mapping that applies `inner` first.
     pub fn after(&self, inner: &Self) -> Self {
-        let forward = inner.0.iter().filter_map(|&(from, to)| Some((from, self.apply(to)?)));
-        let backward = self.0.iter().filter_map(|&(from, to)| Some((inner.unapply(from)?, to)));
-        Self::new(forward.chain(backward))
+        let forward = inner.0.iter().map(|&[from, to]| [from, to.and_then(|to| self.apply(to))]);
+        let backward =
+            self.0.iter().filter_map(|&[from, to]| Some([Some(inner.unapply(from?)?), to]));
+        Self::tidy(forward.chain(backward))
     }
 
     pub fn apply(&self, path: Path) -> Option<Path> {
@@ -53,15 +60,16 @@ impl Mapping {
     }
 
     pub fn unapply(&self, path: Path) -> Option<Path> {
-        rename(self.0.iter().map(|&(from, to)| (to, from)), path)
+        rename(self.0.iter().map(|&[from, to]| [to, from]), path)
     }
 }
 
-fn rename(mut pairs: impl Iterator<Item = (Path, Path)> + Clone, path: Path) -> Option<Path> {
+fn rename(pairs: impl Iterator<Item = Pair> + Clone, path: Path) -> Option<Path> {
     // Of two prefixes of one path, the longer has the greater index.
-    let fitting = pairs.clone().filter(|pair| path.starts_with(pair.0));
-    let (from, to) = fitting.max_by_key(|pair| pair.0.index())?;
-    let image = if from == to { path } else { path.rebased(from, to)? };
-    let is_taken = pairs.any(|other| other.1.index() > to.index() && image.starts_with(other.1));
-    (!is_taken).then_some(image)
+    let fitting = pairs.clone().filter(|pair| pair[0].is_some_and(|from| path.starts_with(from)));
+    let [from, to] = fitting.max_by_key(|pair| pair[0].map(Path::index))?;
+    let to = to?;
+    let image = if from == Some(to) { path } else { path.rebased(from?, to)? };
+    let mut targets = pairs.filter_map(|pair| pair[1]);
+    (!targets.any(|other| other.index() > to.index() && image.starts_with(other))).then_some(image)
 }

@@ -107,7 +107,10 @@ fn open_sublayer(
 
 /// The stacks that a scene uses, by their keys.
 #[derive(Default)]
-pub struct Stacks(RwLock<HashMap<u64, Arc<Stack>>>);
+pub struct Stacks(RwLock<Known>);
+
+/// Each stack's files, and the stack unless one of them has changed.
+type Known = HashMap<u64, (Arc<[FileId]>, Option<Arc<Stack>>)>;
 
 impl Stacks {
     /// The stack that starts with `file`. `outer` are the variables of the one that refers to it.
@@ -120,7 +123,7 @@ impl Stacks {
     ) -> Result<Arc<Stack>, Error> {
         let root = library.layer(file)?;
         let key = fingerprint((file.id, outer, outer.map(|outer| outer.source)));
-        if let Some(known) = self.0.read().get(&key) {
+        if let Some((_, Some(known))) = self.0.read().get(&key) {
             return Ok(known.clone());
         }
 
@@ -142,34 +145,46 @@ impl Stacks {
         stack.relocates = Relocates::new(authored.copied(), &mut stack.problems);
         let members: Vec<_> = stack.layers.iter().map(|(file, time)| (file.id, time)).collect();
         stack.shape = fingerprint((key, &stack.variables, members, &stack.relocates.pairs));
-        Ok(self.0.write().entry(key).or_insert(Arc::new(stack)).clone())
+        let stack = Arc::new(stack);
+        self.0.write().insert(key, (stack.files[..].into(), Some(stack.clone())));
+        Ok(stack)
     }
 
-    /// Forgets the stacks that looked at any of `files`, and gives them.
-    pub(super) fn take_using(&self, files: &HashSet<FileId>) -> Vec<Arc<Stack>> {
-        let mut stacks = self.0.write();
-        let uses =
-            |_: &u64, stack: &mut Arc<Stack>| stack.files.iter().any(|id| files.contains(id));
-        stacks.extract_if(uses).map(|(_, stack)| stack).collect()
+    /// Lets go of the stacks that looked at any `changed` file, and gives their files. Unless one
+    /// is `reshaped`, those stay known, since prims that the change doesn't reach still use them.
+    pub(super) fn outdate(
+        &self,
+        changed: &HashSet<FileId>,
+        reshaped: &HashSet<FileId>,
+    ) -> Vec<Arc<[FileId]>> {
+        let mut outdated = Vec::new();
+        self.0.write().retain(|_, (files, stack)| {
+            if files.iter().any(|file| changed.contains(file)) {
+                outdated.push(files.clone());
+                *stack = None;
+            }
+            stack.is_some() || !files.iter().any(|file| reshaped.contains(file))
+        });
+        outdated
     }
 
-    /// Adds to `files` those of the stacks that start with them.
-    pub(super) fn add_sublayers(&self, files: &mut HashSet<FileId>) {
+    /// Adds to `used` the files of the stacks that start with them.
+    pub(super) fn add_sublayers(&self, used: &mut HashSet<FileId>) {
         let stacks = self.0.read();
-        let used = stacks
-            .values()
-            .filter(|stack| stack.files.len() > 1 && files.contains(&stack.files[0]));
-        let sublayers: Vec<FileId> = used.flat_map(|stack| &stack.files).copied().collect();
-        files.extend(sublayers);
+        let all = stacks.values().map(|(files, _)| files);
+        let nested = all.filter(|files| files.len() > 1 && used.contains(&files[0]));
+        let sublayers: Vec<FileId> = nested.flat_map(|files| files.iter().copied()).collect();
+        used.extend(sublayers);
     }
 
     /// Forgets the stacks that start with any other file.
-    pub fn retain(&self, files: &HashSet<FileId>) {
-        self.0.write().retain(|_, stack| files.contains(&stack.files[0]));
+    pub fn retain(&self, used: &HashSet<FileId>) {
+        self.0.write().retain(|_, (files, _)| used.contains(&files[0]));
     }
 
-    /// Forgets every stack that holds one of these versions.
-    pub fn forget(&self, changes: &[crate::library::Change]) {
-        self.take_using(&changes.iter().map(|[old, _]| old.id).collect());
+    /// Takes back all that `change` does to the stacks, if it fails.
+    pub fn attempt<T>(&self, change: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let before = self.0.read().clone();
+        change().inspect_err(|_| *self.0.write() = before)
     }
 }

@@ -143,6 +143,30 @@ fn a_prim_that_holds_itself_by_way_of_a_class_is_cut() {
 }
 
 #[test]
+fn a_warning_names_the_prims_of_a_cycle() {
+    for file in ["hang_three_arcs.usda", "slow_two_arcs.usda"] {
+        let scene = UsdScene::open(cases().join("faults").join(file)).unwrap();
+        assert_says(warnings(&scene).concat(), &["cycle", "</Set/Table", file]);
+        assert!(prims(&scene).values().any(|prim| prim.kind.as_str() == "Cube"), "{file}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_references_is_no_cycle() {
+    let link = |n| format!("def \"a{n}\" (references = </a{}>) {{}}\n", n + 1);
+    let chain: String = (0..150).map(link).collect();
+    let scene = Folder::new().open(&(chain + "def Cube \"a150\" {}")).unwrap();
+    assert_eq!((prims(&scene)["/a0"].kind.as_str(), warnings(&scene)), ("Cube", vec![]));
+}
+
+#[test]
+fn a_string_of_a_binary_layer_may_be_latin_1() {
+    let scene = UsdScene::open(cases().join("faults/latin1.usdc")).unwrap();
+    assert_eq!(warnings(&scene), [""; 0]);
+    assert!(prims(&scene).len() > 1);
+}
+
+#[test]
 fn an_asset_may_be_nested_in_itself() {
     let folder = Folder::new();
     folder.layer("link.usda", "def \"Link\" {\ndef Cube \"End\" (inherits = </_End>) {}\n}");
@@ -220,4 +244,9 @@ fn references_that_multiply_are_refused() {
         writeln!(body, "def \"L{level}\" {{\n{}}}", String::from_iter((0..10).map(child))).unwrap();
     }
     assert_says(Folder::new().open(&body).unwrap_err(), &["more than 20000000 prims"]);
+
+    // Instances that hold a light are expanded.
+    let lit =
+        body.replace("Cube \"", "SphereLight \"").replace("(ref", "(instanceable = true\nref");
+    assert_says(Folder::new().open(&lit).unwrap_err(), &["more than 20000000 prims"]);
 }

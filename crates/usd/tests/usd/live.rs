@@ -1,120 +1,10 @@
 //! Changes of time, reloads, variants, payloads and overrides.
 
-use std::collections::HashMap;
-use std::fmt::Write;
-
-use fastrand::Rng;
 use primrow_scene::schema::{globals, prim, shape};
-use primrow_scene::{
-    Container, DataSource, Locator, Notice, Path, Prim, RecordingObserver, SceneIndex, traverse,
-};
+use primrow_scene::{Locator, Notice, Path, RecordingObserver};
 use primrow_usd::{Options, UsdScene};
 
 use crate::{Folder, assert_says, cases, data, prims, warnings};
-
-/// The root, its sublayer, and one that both may refer to.
-pub const LAYERS: [&str; 3] = ["root.usda", "sub.usda", "asset.usda"];
-
-pub fn any_layer(rng: &mut Rng, layer: usize) -> String {
-    let mut text = String::new();
-    if layer == 0 && rng.bool() {
-        writeln!(text, "(subLayers = [@sub.usda@ (offset = {})])", rng.u8(..3)).unwrap();
-    }
-    any_children(rng, &mut text, 0, layer < 2);
-    text
-}
-
-fn any_children(rng: &mut Rng, text: &mut String, depth: u8, has_arcs: bool) {
-    for name in ["a", "b", "c"] {
-        if depth == 3 || rng.u8(..4) <= depth {
-            continue;
-        }
-        let head = ["def Xform", "def Cube", "def Sphere", "def", "over"][rng.usize(..5)];
-        let target = format!("@asset.usda@</{}>", ["a", "b"][rng.usize(..2)]);
-        let metadata = match rng.u8(..12) {
-            0 => "active = false".into(),
-            1 | 2 if has_arcs => format!("references = {target} (scale = {})", rng.u8(1..3)),
-            3 if has_arcs => format!("payload = {target}"),
-            4 | 5 if has_arcs => format!("instanceable = true\nreferences = {target}"),
-            _ => String::new(),
-        };
-        writeln!(text, "{head} \"{name}\" ({metadata}) {{").unwrap();
-
-        let [x, y] = [rng.u8(..3), rng.u8(..3)];
-        let line = match rng.u8(..6) {
-            0 => format!("double size = {x}"),
-            1 => format!("double radius.timeSamples = {{2: {x}, 5: {y}, 7: {x}}}"),
-            2 => format!("token visibility.timeSamples = {{0: \"invisible\", {y}: \"inherited\"}}"),
-            3 => format!("color3f[] primvars:displayColor = [({x}, {y}, 0)]"),
-            4 => format!(
-                "double xformOp:rotateX.timeSamples = {{0: {x}, 9: {y}}}\n\
-                 uniform token[] xformOpOrder = [\"xformOp:rotateX\"]"
-            ),
-            _ => String::new(),
-        };
-        writeln!(text, "{line}").unwrap();
-        any_children(rng, text, depth + 1, has_arcs);
-        text.push_str("}\n");
-    }
-}
-
-/// `data` with the current values in place of its time-varying leaves.
-fn frozen(data: &Container) -> Container {
-    let freeze = |source: &DataSource| match source {
-        DataSource::Container(inner) => Some(frozen(inner).into()),
-        DataSource::Sampled(leaf) => leaf.value(0.0).map(DataSource::Value),
-        other => Some(other.clone()),
-    };
-    data.iter().filter_map(|(name, source)| Some((name, freeze(source)?))).collect()
-}
-
-fn snapshot(scene: &UsdScene) -> HashMap<Path, Prim> {
-    let view = scene.view();
-    let freeze = |prim: &Prim| Prim { kind: prim.kind, data: frozen(&prim.data) };
-    traverse(&*view, Path::ROOT).map(|(path, prim)| (path, freeze(&prim))).collect()
-}
-
-/// Pulls into `replica` only what `notice` names.
-fn replay(replica: &mut HashMap<Path, Prim>, notice: &Notice, now: &HashMap<Path, Prim>) {
-    match notice {
-        Notice::Added(added) => replica.extend(added.iter().map(|e| (e.0, now[&e.0].clone()))),
-        Notice::Removed(roots) => replica.retain(|p, _| !roots.iter().any(|&r| p.starts_with(r))),
-        Notice::Dirtied { paths, locators } => {
-            for (path, at) in paths.iter().flat_map(|p| locators.iter().map(move |at| (p, at))) {
-                let own = &mut replica.get_mut(path).unwrap().data;
-                *own = match now[path].data.source(at) {
-                    Some(source) => own.with_source(at, source.clone()),
-                    None => own.without(at),
-                };
-            }
-        }
-        Notice::Renamed(_) => panic!("files rename nothing"),
-    }
-}
-
-#[test]
-fn any_sequence_of_changes_ends_equal_to_a_fresh_load() {
-    for seed in 0..20 {
-        let (rng, folder) = (&mut Rng::with_seed(seed), Folder::new());
-        let files = [0, 1, 2].map(|layer| folder.layer(LAYERS[layer], &any_layer(rng, layer)));
-        let scene = UsdScene::open(&files[0]).unwrap();
-        let (observer, mut replica) = (RecordingObserver::new(&*scene), snapshot(&scene));
-
-        for step in 0..12 {
-            match rng.usize(..5) {
-                layer @ 0..3 => {
-                    folder.layer(LAYERS[layer], &any_layer(rng, layer));
-                    scene.reload().unwrap();
-                }
-                _ => scene.set_time(f64::from(rng.u8(..20)) / 2.0),
-            }
-            let now = snapshot(&scene);
-            observer.take().iter().for_each(|notice| replay(&mut replica, notice, &now));
-            let fresh = UsdScene::open_with(&files[0], Options::default().time(scene.time()));
-            assert_eq!(replica, snapshot(&fresh.unwrap()), "seed {seed}, step {step}");
-        }
-    }
-}
 
 fn dirtied(path: &str, locator: impl Into<Locator>) -> Notice {
     Notice::Dirtied { paths: [path.into()].into(), locators: [locator.into()].into() }
@@ -163,6 +53,53 @@ fn a_reload_tells_of_just_what_differs_and_a_failed_one_changes_nothing() {
     folder.layer("pair.usda", PAIR);
     assert!(scene.reload().unwrap());
     assert_eq!(data(&scene, "/Still").get(shape::RADIUS), Some(1.0));
+}
+
+#[test]
+fn a_layer_that_is_deleted_stays_in_the_scene_until_nothing_uses_it() {
+    let folder = Folder::new();
+    let pair = folder.layer("pair.usda", PAIR);
+    let scene = folder.open("def \"A\" (references = @pair.usda@</Still>) {}").unwrap();
+    let good = prims(&scene);
+    std::fs::remove_file(&pair).unwrap();
+    assert_says(scene.reload().unwrap_err(), &["pair.usda"]);
+    assert_eq!(prims(&scene), good);
+
+    folder.layer("scene.usda", "def \"A\" {}");
+    assert!(scene.reload().unwrap());
+    assert!(!scene.files().contains(&pair));
+}
+
+#[test]
+fn a_mask_opens_only_the_files_that_it_needs() {
+    let folder = Folder::new();
+    let [used, unused] = ["used.usda", "unused.usda"].map(|name| folder.layer(name, PAIR));
+    let body = "def \"Set\" {
+        def \"A\" (references = @used.usda@</Still>) { def \"Inner\" {} }
+        def \"B\" (references = @unused.usda@</Still>) {}
+    }";
+    let open =
+        |prim| UsdScene::open_with(folder.layer("set.usda", body), Options::default().mask(prim));
+    let scene = open("/Set/A").unwrap();
+    assert_eq!(Vec::from_iter(prims(&scene).into_keys()), ["/", "/Set", "/Set/A", "/Set/A/Inner"]);
+    assert!(scene.files().contains(&used) && !scene.files().contains(&unused));
+    assert_says(open("/Set/C").unwrap_err(), &["no prim at /Set/C"]);
+}
+
+#[test]
+fn a_fallback_selects_a_variant_only_where_nothing_else_does() {
+    let set = "variantSet \"lod\" = { \"low\" { double size = 1 } \"high\" { double size = 2 } }";
+    let file = Folder::new();
+    let body = format!(
+        "def Cube \"Open\" (variantSets = \"lod\") {{ {set} }}
+         def Cube \"Fixed\" (variantSets = \"lod\"; variants = {{ string lod = \"high\" }}) {{ {set} }}"
+    );
+    let options = Options::default().variant_fallback("lod", "none").variant_fallback("lod", "low");
+    let scene = UsdScene::open_with(file.layer("scene.usda", &body), options).unwrap();
+    assert_eq!(
+        ["/Open", "/Fixed"].map(|it| data(&scene, it).get(shape::SIZE)),
+        [Some(1.0), Some(2.0)]
+    );
 }
 
 #[test]

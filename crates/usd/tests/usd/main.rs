@@ -1,10 +1,12 @@
 //! Tests of the USD reader and writer, through their public interface.
 
 mod faults;
+mod incremental;
 mod live;
 mod looks;
 mod mutations;
 mod shortcuts;
+mod streaming;
 mod text;
 mod write;
 

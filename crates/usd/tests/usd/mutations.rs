@@ -3,9 +3,9 @@
 use std::fs;
 
 use fastrand::Rng;
-use primrow_usd::UsdScene;
+use primrow_usd::{Options, UsdScene};
 
-use crate::{Folder, assert_says, cases, prims, scenes_in};
+use crate::{Folder, assert_says, cases, prims, scenes_in, warnings};
 
 fn mutate(rng: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
     for _ in 0..rng.u8(1..4) {
@@ -35,17 +35,19 @@ fn try_mutations(scenes: &std::path::Path, prefix: &str, rounds: u64) -> (u32, u
         let (name, bytes) = (file.file_name().unwrap().display(), fs::read(&file).unwrap());
         for seed in 0..rounds {
             let damaged = mutate(&mut Rng::with_seed(seed), bytes.clone());
-            match UsdScene::open(folder.write(&format!("{prefix}{name}"), damaged)) {
+            let file = folder.write(&format!("{prefix}{name}"), damaged);
+            match UsdScene::open(&file) {
                 Ok(scene) => {
                     scene.set_time(4.5);
-                    // Printing evaluates every leaf.
-                    assert!(!format!("{:?}", prims(&scene)).is_empty());
+                    // Printing evaluates every leaf. No damage makes a reading depend on chance.
+                    let again = UsdScene::open_with(&file, Options::default().time(4.5)).unwrap();
+                    let [first, second] = [&scene, &again].map(|it| format!("{:?}", prims(it)));
+                    assert!(first == second, "{name}, seed {seed}");
+                    warnings(&scene).iter().for_each(|warning| assert_says(warning, &[]));
                     read += 1;
                 }
                 Err(error) => {
                     assert_says(&error, &[&name.to_string()]);
-                    let was_a_panic = error.to_string().contains("made the reader fail");
-                    assert!(!was_a_panic, "{name}, seed {seed}");
                     refused += 1;
                 }
             }

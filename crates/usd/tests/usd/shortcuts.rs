@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use fastrand::Rng;
 use primrow_usd::{Options, UsdScene};
 
-use crate::live::{LAYERS, any_layer};
 use crate::{Folder, cases, prims, scenes_in};
 
 #[track_caller]
@@ -42,14 +40,5 @@ fn where_an_arc_leads_to_a_sibling_that_is_a_copy() {
             assert_eq!(prims(&UsdScene::open(&file).unwrap())["/X"].kind.as_str(), kind, "{body}");
             assert_same_as_composed(&file, &body);
         }
-    }
-}
-
-#[test]
-fn in_random_scenes() {
-    for seed in 0..60 {
-        let (rng, folder) = (&mut Rng::with_seed(seed), Folder::new());
-        let files = [0, 1, 2].map(|layer| folder.layer(LAYERS[layer], &any_layer(rng, layer)));
-        assert_same_as_composed(&files[0], &format!("seed {seed}"));
     }
 }
