@@ -72,6 +72,7 @@ impl UsdScene {
         };
 
         let composition = Arc::new(sources.compose(&choices, &Changes::default(), None)?);
+        Pool::Layer.retire();
         for (&(prim, set), &choice) in &choices.variants {
             check_variant(&composition, prim, set, choice)?;
         }
@@ -95,6 +96,7 @@ impl UsdScene {
         stage.playback().preload(&scene.cache, None, time);
         scene.tell_of_faults(&stage);
         drop(stage);
+        Pool::Scene.retire();
         Ok(Arc::new(scene))
     }
 

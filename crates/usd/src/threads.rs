@@ -12,6 +12,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// [`limits::DEPTH`](crate::limits::DEPTH) levels must fit. Only what is used becomes memory.
 const STACK_BYTES: usize = 64 << 20;
 
+/// Each with its number of threads.
+static POOLS: Mutex<Vec<(Pool, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pool {
     /// Composes and describes, under a scene's lock.
@@ -32,8 +35,13 @@ impl Pool {
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
+    /// Lets the threads end once they are idle. An allocator keeps what was freed for the thread
+    /// that took it, and after a large piece of work that is a fifth of the program's memory.
+    pub fn retire(self) {
+        POOLS.lock().retain(|pool| pool.0 != self);
+    }
+
     fn threads(self, count: usize) -> Option<Arc<ThreadPool>> {
-        static POOLS: Mutex<Vec<(Pool, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
         let mut pools = POOLS.lock();
         if let Some((.., known)) = pools.iter().find(|pool| (pool.0, pool.1) == (self, count)) {
             return Some(known.clone());

@@ -23,13 +23,16 @@ impl Mapping {
     /// one prefix, the first counts.
     fn tidy(pairs: impl Iterator<Item = Pair>) -> Self {
         let mut all: SmallVec<[Pair; 2]> = pairs.filter(|pair| *pair != [None; 2]).collect();
-        let key = |pair: &mut Pair| pair[0].map(Path::index).ok_or(pair[1].map(Path::index));
-        all.sort_by_key(|pair| key(&mut { *pair }));
-        all.dedup_by_key(key);
+        let key = |pair: &Pair| pair[0].map(Path::index).ok_or(pair[1].map(Path::index));
+        all.sort_by_key(key);
+        all.dedup_by_key(|pair| key(pair));
         let mut place = 0;
         while let Some(&[from, to]) = all.get(place) {
+            // A rig may have thousands of relocates, so the whole list is tried only where needed.
+            let pair_of = |above: Path| Some(all[all.binary_search_by_key(&Ok(above.index()), key).ok()?]);
+            let outer = |from: Path| from.ancestors().skip(1).find_map(pair_of);
+            let may_follow = |&from: &Path| to.is_none_or(|to| to.name() == from.name() && rename(outer(from).into_iter(), from) == Some(to));
             let others = all[..place].iter().chain(&all[place + 1..]).copied();
-            let may_follow = |from: &Path| to.is_none_or(|to| to.name() == from.name());
             match from.filter(may_follow).is_some_and(|from| rename(others, from) == to) {
                 true => _ = all.remove(place),
                 false => place += 1,

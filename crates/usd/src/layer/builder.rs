@@ -71,7 +71,8 @@ impl Builder {
     pub fn attach(&mut self, name: Token, property: u32) -> bool {
         let Some(open) = self.open.last_mut() else { return false };
         self.properties.push((name, property));
-        open.counted += usize::from(!is_of_collection(name.as_str()));
+        // Most prims have so few that their names need no look.
+        open.counted += usize::from(open.counted < 64 || !is_of_collection(name.as_str()));
         open.counted <= limits::PROPERTIES
     }
 

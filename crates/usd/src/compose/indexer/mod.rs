@@ -364,17 +364,17 @@ impl<'a> Indexer<'a> {
     }
 
     fn describe_cycle(&self, link: &Link) -> String {
-        let name = |stack: &Stack, path| format!("{}<{path}>", stack.root().location.name());
         let way = self.way_up(link.parent).filter(|node| node.edge.kind != Kind::Variant);
-        let mut names: Vec<String> =
-            way.take(8).map(|node| name(&node.edge.stack, node.path)).collect();
-        names.reverse();
-        names.push(name(&link.stack, link.site));
-        let way = names.join(" to ");
-        format!(
-            "the arcs from {way} form a cycle, so the last {} is cut; remove one",
-            link.kind.name()
-        )
+        let mut sites = vec![(&link.stack, link.site)];
+        sites.extend(way.take(8).map(|node| (&node.edge.stack, node.path)));
+        let mut last = None;
+        let name = |(stack, path): (&Arc<Stack>, Path)| match last.replace(stack.files[0]) {
+            Some(file) if file == stack.files[0] => format!("<{path}>"),
+            _ => format!("{}<{path}>", stack.root().location.name()),
+        };
+        let way = Vec::from_iter(sites.into_iter().rev().map(name)).join(" to ");
+        let kind = link.kind.name();
+        format!("the arcs from {way} form a cycle, so the last {kind} is cut; remove one")
     }
 
     fn is_duplicate(&self, link: &Link) -> bool {

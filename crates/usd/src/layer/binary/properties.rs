@@ -77,8 +77,8 @@ impl<'a> PropertyReader<'a> {
             match key {
                 "custom" | "variability" => {}
                 "typeName" => {
-                    let name = self.values.token(packed)?;
-                    if name.is_some_and(|name| name.as_str().starts_with("asset")) {
+                    let name = self.values.tables.words.text(packed.payload() as u32);
+                    if name.is_ok_and(|name| name.starts_with("asset")) {
                         property.rare_mut().is_asset = true;
                     }
                 }

@@ -104,7 +104,10 @@ impl<'a> Values<'a> {
 
     /// A token, without a copy of its text.
     pub fn token(&self, packed: Packed) -> Result<Option<Token>> {
-        Ok(self.datum(packed)?.token())
+        match packed.kind() == kind::TOKEN && packed.is_inline() {
+            true => self.tables.words.token(packed.payload() as u32).map(Some),
+            false => Ok(self.datum(packed)?.token()),
+        }
     }
 
     /// A value of a type that the scene lacks counts as a block.
