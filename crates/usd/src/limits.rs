@@ -16,6 +16,9 @@ pub const ARCS: usize = 20_000;
 pub const CIRCLING_ARCS: usize = 1000;
 pub const ROUNDS: u32 = 6;
 
+/// The arcs that such a prim keeps, where the rounds don't end.
+pub const KNOTTED_ARCS: usize = 100;
+
 /// Arcs to prims that are not root prims, each found by following the one before.
 pub const ARC_DEPTH: usize = 1000;
 

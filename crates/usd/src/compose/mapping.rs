@@ -15,8 +15,11 @@ impl Mapping {
         Self(smallvec![[Some(Path::ROOT); 2]])
     }
 
+    /// A prefix that becomes the root has no image.
     pub fn new(pairs: impl IntoIterator<Item = (Path, Path)>) -> Self {
-        Self::tidy(pairs.into_iter().map(|(from, to)| [Some(from), Some(to)]))
+        Self::tidy(
+            pairs.into_iter().map(|(from, to)| [Some(from), (to != Path::ROOT).then_some(to)]),
+        )
     }
 
     /// Drops the pairs that follow from others, so that equal mappings compare equal. Of two for
@@ -29,9 +32,14 @@ impl Mapping {
         let mut place = 0;
         while let Some(&[from, to]) = all.get(place) {
             // A rig may have thousands of relocates, so the whole list is tried only where needed.
-            let pair_of = |above: Path| Some(all[all.binary_search_by_key(&Ok(above.index()), key).ok()?]);
+            let pair_of =
+                |above: Path| Some(all[all.binary_search_by_key(&Ok(above.index()), key).ok()?]);
             let outer = |from: Path| from.ancestors().skip(1).find_map(pair_of);
-            let may_follow = |&from: &Path| to.is_none_or(|to| to.name() == from.name() && rename(outer(from).into_iter(), from) == Some(to));
+            let may_follow = |&from: &Path| {
+                to.is_none_or(|to| {
+                    to.name() == from.name() && rename(outer(from).into_iter(), from) == Some(to)
+                })
+            };
             let others = all[..place].iter().chain(&all[place + 1..]).copied();
             match from.filter(may_follow).is_some_and(|from| rename(others, from) == to) {
                 true => _ = all.remove(place),

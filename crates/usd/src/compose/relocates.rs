@@ -54,7 +54,7 @@ impl Relocates {
                 found.near.extend(parent.ancestors().take(2));
             }
         }
-        for (source, target) in pairs.into_iter().filter(|pair| pair.1 != Path::ROOT) {
+        for (source, target) in pairs {
             let first = found.first_name(source);
             let later = source.ancestors().filter(|&above| !first.starts_with(above));
             let named = first.ancestors().map(|above| (above, first));

@@ -12,11 +12,12 @@ impl Index {
         let parent = self[id].parent;
         let siblings = &self[parent].children;
         let is_weaker = |&sibling: &Id| self.compare_siblings(id, sibling).is_lt();
-        let place = match siblings.first().is_some_and(is_weaker)
-            || siblings.last().is_some_and(is_weaker)
-        {
-            true => siblings.iter().position(is_weaker).unwrap_or(0),
-            false => siblings.len(),
+        // Specializes are in no strict order among themselves, so a few are searched as USD does.
+        let place = match siblings[..] {
+            _ if siblings.len() > 64 => siblings.partition_point(|sibling| !is_weaker(sibling)),
+            [first, ..] if is_weaker(&first) => 0,
+            [.., last] if is_weaker(&last) => siblings.iter().position(is_weaker).unwrap_or(0),
+            _ => siblings.len(),
         };
         self.nodes[parent].children.insert(place, id);
     }

@@ -188,7 +188,8 @@ pub fn variant_name(set: &str, choice: &str) -> Token {
 /// USD asks for an identifier. Exporters stray from that, so anything passes that can't be
 /// mistaken for a path's punctuation.
 fn is_name(name: &str) -> bool {
-    let is_punctuation = |c| matches!(c, '/' | '.' | '{' | '}' | '[' | ']' | '<' | '>' | '"' | '\\');
+    let is_punctuation =
+        |c| matches!(c, '/' | '.' | '{' | '}' | '[' | ']' | '<' | '>' | '"' | '\\');
     !name.is_empty() && !name.contains(|c: char| c.is_control() || is_punctuation(c))
 }
 

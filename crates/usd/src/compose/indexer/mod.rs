@@ -4,6 +4,7 @@
 //! that are there, and any opinion may select a variant.
 
 mod classes;
+mod cycles;
 mod references;
 mod relocations;
 mod variants;
@@ -27,6 +28,7 @@ use crate::time::TimeMap;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
     Relocation,
+    ImpliedRelocation,
     References,
     Payloads,
     Inherits,
@@ -125,6 +127,7 @@ impl<'a> Indexer<'a> {
         while !self.is_stopped() {
             match self.steps.pop_first() {
                 Some((Step::CopySpecializes, id)) => self.copy_specializes_beneath(id),
+                Some((Step::ImpliedRelocation, id)) => self.imply_relocation(id),
                 Some((_, id)) if !self.index[id].is_live() => {}
                 Some((Step::Relocation, id)) => self.relocate(id),
                 Some((Step::References, id)) => self.references(id, Kind::Reference),
@@ -186,6 +189,9 @@ impl<'a> Indexer<'a> {
     fn follow(&mut self, link: Link) -> Option<Id> {
         let id = self.add(&link)?;
         self.schedule_implied(id);
+        let moved =
+            (id..self.index.nodes.len()).filter(|&id| self.index.kind(id) == Kind::Relocate);
+        self.steps.extend(moved.map(|id| (Step::ImpliedRelocation, id)));
         if !link.has_ancestors {
             self.schedule(id);
             self.add_variant_sets(id, link.site);
@@ -292,94 +298,5 @@ impl<'a> Indexer<'a> {
             }
         }
         inner.index
-    }
-
-    /// This index and those that wait for it, each with the node at hand in it, and with what
-    /// `site` will be once the indices inside have reached their targets.
-    fn indices(&self, id: Id, site: Path) -> impl Iterator<Item = (&Index, Id, Path)> {
-        let first = (&self.index, id, site, self.outer);
-        let all = std::iter::successors(Some(first), |&(index, _, site, outer)| {
-            let Outer { index: waiting, link, outer, .. } = *outer?;
-            let reached = link.site.rebased(index[ROOT].site, site).unwrap_or(link.site);
-            Some((waiting, link.parent, reached, outer))
-        });
-        all.map(|(index, id, site, _)| (index, id, site))
-    }
-
-    /// The nodes from `id` up to the prim on the stage.
-    fn way_up(&self, id: Id) -> impl Iterator<Item = &Node> {
-        self.indices(id, Path::ROOT).flat_map(|(index, id, _)| index.chain(id).map(|id| &index[id]))
-    }
-
-    /// Whether the arc leads to a site that is on its own way, or lies above or beneath one.
-    fn closes_cycle(&self, link: &Link) -> bool {
-        // A class that is implied at a relocation's source only passes through it.
-        let above_classes =
-            || self.way_up(link.parent).map(|node| node.edge.kind).find(|kind| !kind.is_class());
-        let is_implied = link.kind.is_class() && link.origin != link.parent;
-        if link.kind == Kind::Variant || (is_implied && above_classes() == Some(Kind::Relocate)) {
-            return false;
-        }
-        self.indices(link.parent, link.site).any(|(index, id, site)| {
-            let mut own = index.chain(id).map(|id| &index[id]);
-            own.any(|node| {
-                node.edge.stack.key == link.stack.key
-                    && (node.site.starts_with(site) || site.starts_with(node.site))
-            })
-        })
-    }
-
-    /// A class that is implied or copied forgets the way that it came, so USD misses some cycles.
-    /// It goes round them until an arc happens to repeat a site, or for ever. This follows it for
-    /// as long as it may end; if it doesn't, the stage is composed with every such cycle cut.
-    fn cuts_missed_cycle(&mut self, link: &Link) -> bool {
-        let is_own_cause = link.origin == link.parent && self.is_own_cause(link);
-        if self.composer.cuts_every_cycle {
-            return is_own_cause;
-        }
-        self.notes.has_circled |= is_own_cause;
-        let is_long =
-            self.notes.count > limits::CIRCLING_ARCS || self.notes.rounds > limits::ROUNDS;
-        if is_long && (self.notes.has_circled || self.notes.rounds > 0) {
-            self.composer.is_endless.store(true, Ordering::Relaxed);
-        }
-        false
-    }
-
-    /// Whether an arc is among the arcs that led to it.
-    fn is_own_cause(&self, link: &Link) -> bool {
-        let outers = std::iter::successors(self.outer, |outer| outer.outer);
-        let starts = [(&self.index, link)].into_iter().chain(outers.map(|it| (it.index, it.link)));
-        let causes = starts.flat_map(|(index, link)| {
-            let ids = std::iter::successors(Some(link.origin), |&id| {
-                (id != ROOT).then(|| index[id].origin)
-            });
-            ids.map(|id| &index[id])
-                .filter(|node| node.origin == node.parent)
-                .map(|node| &node.edge)
-        });
-        let key = (link.kind, link.site, link.stack.key);
-        let mut same = causes.filter(|edge| (edge.kind, edge.target, edge.stack.key) == key);
-        link.kind != Kind::Variant && same.next().is_some()
-    }
-
-    fn describe_cycle(&self, link: &Link) -> String {
-        let way = self.way_up(link.parent).filter(|node| node.edge.kind != Kind::Variant);
-        let mut sites = vec![(&link.stack, link.site)];
-        sites.extend(way.take(8).map(|node| (&node.edge.stack, node.path)));
-        let mut last = None;
-        let name = |(stack, path): (&Arc<Stack>, Path)| match last.replace(stack.files[0]) {
-            Some(file) if file == stack.files[0] => format!("<{path}>"),
-            _ => format!("{}<{path}>", stack.root().location.name()),
-        };
-        let way = Vec::from_iter(sites.into_iter().rev().map(name)).join(" to ");
-        let kind = link.kind.name();
-        format!("the arcs from {way} form a cycle, so the last {kind} is cut; remove one")
-    }
-
-    fn is_duplicate(&self, link: &Link) -> bool {
-        self.indices(link.parent, link.site).any(|(index, _, site)| {
-            index.nodes.iter().any(|node| node.is_live() && node.is_at(&link.stack, site))
-        })
     }
 }

@@ -37,6 +37,23 @@ impl Indexer<'_> {
         }
     }
 
+    /// Marks a relocation's source in the next stack up too, where no class may then lead to it.
+    pub(super) fn imply_relocation(&mut self, id: Id) {
+        let index = &self.index;
+        let target = &index[index[id].parent];
+        let source = target.edge.to_parent.apply(index[id].path);
+        let Some(source) =
+            source.filter(|_| index[id].parent != ROOT && index.levels_below(id) == 0)
+        else {
+            return;
+        };
+        let is_marked = |&id: &Id| index.kind(id) == Kind::Relocate && index[id].site == source;
+        if !index[target.parent].children.iter().any(is_marked) {
+            let link = self.link(Kind::Relocate, target.parent, source);
+            self.follow(Link { origin: id, is_live: false, has_ancestors: false, ..link });
+        }
+    }
+
     /// Whether the prim at hand, on the way to an arc's target, is relocated. It then has no say.
     pub(super) fn is_moved_away(&mut self, link: &Link) -> bool {
         let Some(source) = self.index.nodes.iter().find(|node| is_source(node)) else {
