@@ -102,7 +102,9 @@ fn declare_layouts(source: &Source) -> String {
     let mut code = String::new();
     for record in source.records.iter().filter(|record| record.file == source.name()) {
         let fields: Vec<_> = record.fields().map(|(name, word)| (name, word * 4)).collect();
-        let (file, name, size) = (&record.file, &record.name, record.words() * 4);
+        let file = &record.file;
+        let name = &record.name;
+        let size = record.words() * 4;
         code += &format!(
             "Layout {{ file: {file:?}, name: {name:?}, size: {size}, fields: &{fields:?} }},\n"
         );

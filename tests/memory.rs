@@ -38,14 +38,16 @@ fn frame(runtime: &mut Runtime, submitter: &mut Submitter) {
 
 #[test]
 fn a_steady_frame_allocates_nothing_for_each_prim() {
-    let (_turn, device) = (take_turn(), TestDevice::new());
+    let _turn = take_turn();
+    let device = TestDevice::new();
     let (scene, mut stirrer) = Cubes { count: 20_000, distinct: false }.animated();
     let runtime = &mut Setup::default().runtime(scene, &device).unwrap();
     let submitter = &mut Submitter::new(&device).unwrap();
 
     let mut least_for = |moving: u32| {
         let count = |_| {
-            let (chosen, before) = (stirrer.choose(moving), allocations());
+            let chosen = stirrer.choose(moving);
+            let before = allocations();
             stirrer.stir(chosen);
             frame(runtime, submitter);
             allocations() - before
@@ -59,11 +61,14 @@ fn a_steady_frame_allocates_nothing_for_each_prim() {
 
 #[test]
 fn the_bridge_holds_at_most_400_bytes_a_prim() {
-    let (_turn, count) = (take_turn(), 125_000);
+    let _turn = take_turn();
+    let count = 125_000;
     let (scene, _stirrer) = Cubes { count, distinct: false }.animated();
 
     let before = live_bytes();
-    let (mut bridge, mut world, view) = (Bridge::new(scene.clone()), World::new(), scene.view());
+    let mut bridge = Bridge::new(scene.clone());
+    let mut world = World::new();
+    let view = scene.view();
     let batch = bridge.produce(&mut world, &*view).unwrap();
     bridge.apply(batch, &mut world, &*view);
     bridge.clear_dirty();
@@ -75,7 +80,9 @@ fn the_bridge_holds_at_most_400_bytes_a_prim() {
 
 #[test]
 fn a_thousand_reloads_leave_host_and_device_memory_flat() {
-    let (_turn, device, folder) = (take_turn(), TestDevice::new(), tempfile::tempdir().unwrap());
+    let _turn = take_turn();
+    let device = TestDevice::new();
+    let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("scene.usda");
     let save = |round: usize| {
         let points = "(0, 1, 2), ".repeat(100 + round % 7 * 300);
@@ -103,7 +110,8 @@ fn a_thousand_reloads_leave_host_and_device_memory_flat() {
         (live_bytes(), runtime.gpu().usage().bytes, device.live())
     };
     // Both end on a multiple of 35, where the file is the same but for its numbers.
-    let (early, late) = (after(1..=105), after(106..=1120));
+    let early = after(1..=105);
+    let late = after(106..=1120);
     assert!(late.0 - early.0 < 16_000, "the host grew by {} bytes", late.0 - early.0);
     assert_eq!((late.1, late.2), (early.1, early.2));
 }

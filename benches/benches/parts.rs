@@ -30,7 +30,8 @@ fn run_batch(bridge: &mut Bridge, world: &mut World) {
 }
 
 fn loaded(scene: std::sync::Arc<RetainedScene>) -> (Bridge, World) {
-    let (mut bridge, mut world) = (Bridge::new(scene), World::new());
+    let mut bridge = Bridge::new(scene);
+    let mut world = World::new();
     run_batch(&mut bridge, &mut world);
     (bridge, world)
 }
@@ -45,7 +46,8 @@ fn find_a_known_path(bencher: Bencher<'_, '_>) {
 
 #[divan::bench(args = [10_000, 1_000_000, 100_000_000])]
 fn mark_read_and_clear_1000_slots_among(bencher: Bencher<'_, '_>, len: u32) {
-    let (mut set, mut rng) = (DirtySet::default(), fastrand::Rng::with_seed(0));
+    let mut set = DirtySet::default();
+    let mut rng = fastrand::Rng::with_seed(0);
     bencher.counter(ItemsCount::new(1000_u32)).bench_local(|| {
         (0..1000).for_each(|_| set.insert(rng.u32(..len)));
         let ranges = set.ranges(len);
@@ -77,8 +79,8 @@ fn move_scattered_cubes(bencher: Bencher<'_, '_>, moving: u32) {
 #[divan::bench]
 fn make_instance_rows(bencher: Bencher<'_, '_>) {
     let (bridge, mut world) = loaded(CUBES.animated().0);
-    let (reader, entities) =
-        (RowReader::new(&mut world, bridge.prims()), bridge.instances().entities());
+    let reader = RowReader::new(&mut world, bridge.prims());
+    let entities = bridge.instances().entities();
     let mut rows = vec![Default::default(); entities.len()];
     bencher.counter(ItemsCount::new(entities.len())).bench_local(|| {
         for (entities, rows) in entities.chunks(2048).zip(rows.chunks_mut(2048)) {
@@ -109,7 +111,8 @@ fn triangulate_and_smooth_faces_of(bencher: Bencher<'_, '_>, corners: i32) {
 
 #[divan::bench(args = [false, true], sample_count = 5)]
 fn open_a_text_layer_composing_every_prim(bencher: Bencher<'_, '_>, composes: bool) {
-    let (count, mut text) = (10_000_u32, "#usda 1.0\n".to_owned());
+    let count = 10_000_u32;
+    let mut text = "#usda 1.0\n".to_owned();
     for number in 0..count {
         writeln!(text, "def Cube \"c{number}\" {{\ndouble size = {number}\n}}").unwrap();
     }

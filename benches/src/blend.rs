@@ -45,7 +45,9 @@ pub fn measure(device: &Device, points: u32) -> Result<Report> {
         Prim::new(types::POINTS).with(primvars::POINTS, all)
     };
 
-    let (scene, path, goal) = (RetainedScene::new(), Path::new("/Cloud"), Path::new("/Goal"));
+    let scene = RetainedScene::new();
+    let path = Path::new("/Cloud");
+    let goal = Path::new("/Goal");
     let data = cloud(0.0)
         .data
         .with(rig::DEFORMERS, [Token::new("blend:rise")])

@@ -39,7 +39,8 @@ impl Cubes {
 
     /// A scene of the cubes, with their transforms as functions of time, and the means to move them.
     pub fn animated(self) -> (Arc<RetainedScene>, Stirrer) {
-        let (scene, clock) = (RetainedScene::new(), Arc::new(AtomicU32::new(0)));
+        let scene = RetainedScene::new();
+        let clock = Arc::new(AtomicU32::new(0));
         let sway = |place| DataSource::Sampled(Arc::new(Sway { place, clock: clock.clone() }));
         let prims = self.prims_with(sway);
         let paths = prims.iter().map(|entry| entry.0).collect();
@@ -56,7 +57,8 @@ impl Cubes {
             .with(mesh::SUBDIVISION_SCHEME, mesh::NONE)
             .with(primvars::POINTS, (0..8).map(corner).collect::<Array<Vec3>>());
 
-        let (root, side) = (Path::new(Self::ROOT), self.side());
+        let root = Path::new(Self::ROOT);
+        let side = self.side();
         let cube = |index: u32| {
             let path =
                 root.child(&*format!("g{}", index / GROUP)).child(&*format!("c{}", index % GROUP));

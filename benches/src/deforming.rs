@@ -82,10 +82,12 @@ impl Played {
 
 /// The device's time for a kernel that reads this many bytes and writes them, 16 to a thread.
 pub(crate) fn copy_ms(device: &Device, bytes: u64) -> Result<f64> {
-    let (gpu, mut submitter) = (Gpu::new(device, GpuOptions::default())?, Submitter::new(device)?);
+    let gpu = Gpu::new(device, GpuOptions::default())?;
+    let mut submitter = Submitter::new(device)?;
     let threads = bytes.div_ceil(16) as usize;
     let allocate = || gpu.allocate_for::<[u32; 4]>(threads);
-    let (source, output) = (allocate()?, allocate()?);
+    let source = allocate()?;
+    let output = allocate()?;
     gpu.fill(source.address(), source.words(), 1)?;
 
     let kernel = Kernel::new(&primrow::shaders::bench::COPY);

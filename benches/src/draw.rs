@@ -77,7 +77,8 @@ pub fn cubes(device: &Device, count: u32, moving: u32, size: [u32; 2]) -> Result
     let back =
         Camera::look_at(opposite, extent.center(), DVec3::Y, 2.0 * (front.window.y / 2.0).atan());
 
-    let ((scene, mut stirrer), submitter) = (cubes.animated(), &mut Submitter::new(device)?);
+    let (scene, mut stirrer) = cubes.animated();
+    let submitter = &mut Submitter::new(device)?;
     let runtime = &mut Setup::default().runtime(scene, device)?;
     runtime.add_stage(Renderer::new(settings))?;
     Timed::default().frame(None, runtime, submitter)?;
@@ -123,7 +124,8 @@ fn draw_side(
     (settings.view, settings.paused) = (View::Free(camera), false);
 
     // Taking turns makes each frame differ from the last, so that it is drawn.
-    let (mut plain, mut shadowed) = (Vec::new(), Vec::new());
+    let mut plain = Vec::new();
+    let mut shadowed = Vec::new();
     for _ in 0..PICTURES {
         for (has_shadows, frames) in [(true, &mut shadowed), (false, &mut plain)] {
             runtime.render_settings()?.shadows = has_shadows;
@@ -178,10 +180,12 @@ fn draw_bare(
     raster.depth_test = vk::CompareOp::GREATER_OR_EQUAL;
     let pipeline = Pipeline::new(&shader.expect("it is valid"), "place", Some("shade"), raster);
 
-    let (geometry, gpu) = (runtime.geometry(), runtime.gpu().clone());
-    let (shape, rows) = (ShapeId::new(1).expect("it is not 0"), geometry.tables().instances);
-    let (indices, count) =
-        (geometry.triangles(shape)[0].indices, geometry.triangles(shape)[0].count);
+    let geometry = runtime.geometry();
+    let gpu = runtime.gpu().clone();
+    let shape = ShapeId::new(1).expect("it is not 0");
+    let rows = geometry.tables().instances;
+    let indices = geometry.triangles(shape)[0].indices;
+    let count = geometry.triangles(shape)[0].count;
     let constants = Constants {
         clip: camera.clip(size).as_mat4().to_cols_array(),
         eye: camera.transform.translation.as_vec3(),
@@ -190,8 +194,8 @@ fn draw_bare(
     };
 
     let image = |format, samples| gpu.create_image(ImageDesc::target(size, format, samples));
-    let (samples, color) =
-        (image(vk::Format::R8G8B8A8_SRGB, 4)?, image(vk::Format::R8G8B8A8_SRGB, 1)?);
+    let samples = image(vk::Format::R8G8B8A8_SRGB, 4)?;
+    let color = image(vk::Format::R8G8B8A8_SRGB, 1)?;
     let depth = image(vk::Format::D32_SFLOAT, 4)?;
     let pass = Pass {
         name: "bare",

@@ -58,8 +58,10 @@ pub struct Report {
 
 /// Bends the scalp further in each frame, with smooth frames.
 pub fn measure(device: &Device, fur: &Fur) -> Result<Report> {
-    let (scene, scalp) = (RetainedScene::new(), Path::new("/Scalp"));
-    let (mut random, mut points) = (Rng::with_seed(1), 0);
+    let scene = RetainedScene::new();
+    let scalp = Path::new("/Scalp");
+    let mut random = Rng::with_seed(1);
+    let mut points = 0;
     scene.edit(|edit| {
         for index in 0..fur.grooms {
             let strands = fur.strands / fur.grooms + u32::from(index < fur.strands % fur.grooms);
@@ -116,9 +118,13 @@ fn sheet() -> Prim {
 }
 
 fn groom(scalp: Path, strands: u32, lengths: &RangeInclusive<u32>, random: &mut Rng) -> Prim {
-    let (mut faces, mut uvs, mut counts, mut points) = (vec![], vec![], vec![], vec![]);
+    let mut faces = vec![];
+    let mut uvs = vec![];
+    let mut counts = vec![];
+    let mut points = vec![];
     for _ in 0..strands {
-        let (face, uv) = (random.i32(0..GRID.0 * GRID.1), vec2(random.f32(), random.f32()));
+        let face = random.i32(0..GRID.0 * GRID.1);
+        let uv = vec2(random.f32(), random.f32());
         let root = flat(vec2((face % GRID.0) as f32, (face / GRID.0) as f32) + uv);
         let count = random.u32(lengths.clone());
         points.extend((0..count).map(|index| root + Vec3::Y * 0.002 * index as f32));

@@ -42,7 +42,8 @@ pub fn file(
     file: &FilePath,
     options: &OpenOptions,
 ) -> Result<FileReport> {
-    let (start, mut timed) = (Instant::now(), Timed::default());
+    let start = Instant::now();
+    let mut timed = Timed::default();
     let file = SceneFile::open(file, options)?;
     let mut runtime = setup.runtime(file.index(), device)?;
     runtime.add_stage(Renderer::new(facing_away()))?;
@@ -94,11 +95,13 @@ pub struct CubesReport {
 
 /// Loads, reloads, moves and removes generated cubes, each time in a new runtime.
 pub fn cubes(device: &Device, setup: &Setup, cubes: Cubes) -> Result<CubesReport> {
-    let (prims, submitter) = (cubes.prims(), &mut Submitter::new(device)?);
+    let prims = cubes.prims();
+    let submitter = &mut Submitter::new(device)?;
     let add_all =
         |edit: &mut Edit<'_>| prims.iter().for_each(|(path, prim)| edit.add(*path, prim.clone()));
     let [mut load, mut reload, mut move_root, mut remove] = <[Timed; 4]>::default();
-    let (mut floors, mut peak) = (Vec::new(), None);
+    let mut floors = Vec::new();
+    let mut peak = None;
 
     for _ in 0..RUNS {
         let scene = RetainedScene::new();
@@ -140,12 +143,14 @@ fn one_by_one(
     prims: &[(Path, Prim)],
     submitter: &mut Submitter,
 ) -> Result<Duration> {
-    let (scene, world) = (RetainedScene::new(), &mut World::new());
+    let scene = RetainedScene::new();
+    let world = &mut World::new();
     let mut runtime = setup.runtime(scene.clone(), device)?;
     let mut total = Duration::ZERO;
     for (path, prim) in prims {
         scene.edit(|edit| edit.add(*path, prim.clone()));
-        let (start, view) = (Instant::now(), scene.view());
+        let start = Instant::now();
+        let view = scene.view();
         if let Some(batch) = runtime.bridge_mut().produce(world, &*view) {
             runtime.bridge_mut().apply(batch, world, &*view);
         }

@@ -46,7 +46,8 @@ impl Timed {
         let begun = Instant::now();
         runtime.run(submitter)?;
         submitter.finish()?;
-        let (running, stats) = (begun.elapsed(), runtime.stats());
+        let running = begun.elapsed();
+        let stats = runtime.stats();
 
         let before = before.map(|(name, start)| (name, begun - start));
         let device = ("device", running.saturating_sub(stats.phases.total()));

@@ -60,7 +60,8 @@ pub struct Report {
 /// Plays hair of 20 cm in a gusty wind. It collides with the scalp, which deforms in every frame,
 /// and with a capsule for the shoulders.
 pub fn measure(device: &Device, groom: &Groom) -> Result<Report> {
-    let (scene, grid) = (RetainedScene::new(), Grid::new(groom.guides));
+    let scene = RetainedScene::new();
+    let grid = Grid::new(groom.guides);
     let [head, shoulders] = ["/Head", "/Shoulders"].map(Path::new);
     let hair = grid.hair(groom).map_err(|cause| Error::Unsound(cause.to_string()))?;
     let hair = hair.with(hair::TARGET, [head]).with(sim::COLLIDERS, [shoulders]);
@@ -147,8 +148,8 @@ impl Grid {
     }
 
     fn hair(&self, groom: &Groom) -> Result<Prim, primrow::groom::Error> {
-        let (surface, mut prim) =
-            (Surface::read(&self.scalp().data, 0.0)?, Prim::new(types::BASIS_CURVES));
+        let surface = Surface::read(&self.scalp().data, 0.0)?;
+        let mut prim = Prim::new(types::BASIS_CURVES);
         let anchors = if groom.is_dense {
             prim = prim.with(sim::GUIDE_COUNT, self.len());
             let mut anchors = scatter(&surface, groom.strands as usize, 0, |_| 1.0)?;

@@ -53,7 +53,8 @@ pub fn file(device: &Device, setup: &Setup, file: &Path, options: &OpenOptions) 
 pub fn cubes(device: &Device, setup: &Setup, cubes: Cubes, moving: u32) -> Result<Report> {
     let (scene, mut stirrer) = cubes.animated();
     let report = measure(device, setup.runtime(scene, device)?, |_| {
-        let (chosen, start) = (stirrer.choose(moving), Instant::now());
+        let chosen = stirrer.choose(moving);
+        let start = Instant::now();
         stirrer.stir(chosen);
         start
     })?;
@@ -66,10 +67,12 @@ fn measure(
     mut runtime: Runtime,
     mut change: impl FnMut(u32) -> Instant,
 ) -> Result<Report> {
-    let (runtime, submitter) = (&mut runtime, &mut Submitter::new(device)?);
+    let runtime = &mut runtime;
+    let submitter = &mut Submitter::new(device)?;
     Timed::default().frame(None, runtime, submitter)?;
 
-    let (mut moving, mut idle) = (Timed::default(), Timed::default());
+    let mut moving = Timed::default();
+    let mut idle = Timed::default();
     for frame in 1..=FRAMES {
         moving.frame(Some(("notify", change(frame))), runtime, submitter)?;
     }

@@ -27,7 +27,8 @@ pub fn compare(
     expected: &RgbaImage,
     tolerance: Tolerance,
 ) -> Result<(), String> {
-    let (size, expected_size) = (actual.dimensions(), expected.dimensions());
+    let size = actual.dimensions();
+    let expected_size = expected.dimensions();
     if size != expected_size {
         return Err(format!("the size is {size:?}, not {expected_size:?}"));
     }

@@ -135,8 +135,10 @@ impl Skin {
     fn points(self, motion: f32) -> Vec<Vec3> {
         let (columns, rows) = self.size();
         let point = |index: i32| {
-            let (column, row) = ((index % columns) as f32, (index / columns) as f32);
-            let (u, v) = (column / 8.0, row / (rows - 1) as f32);
+            let column = (index % columns) as f32;
+            let row = (index / columns) as f32;
+            let u = column / 8.0;
+            let v = row / (rows - 1) as f32;
             if self.is_tube() {
                 vec3(0.45, 3.0 * v, 0.0).rotate_y(TAU * (u + motion * v / 3.0))
             } else {

@@ -20,7 +20,8 @@ fn case(name: &str) -> PathBuf {
 }
 
 fn expected() -> BTreeMap<&'static str, Vec<(f64, Summary)>> {
-    let (mut files, mut file) = (BTreeMap::<_, Vec<(f64, Summary)>>::new(), "");
+    let mut files = BTreeMap::<_, Vec<(f64, Summary)>>::new();
+    let mut file = "";
     for line in EXPECTED.lines() {
         match Vec::from_iter(line.split_whitespace())[..] {
             [name, time] => {
@@ -78,7 +79,8 @@ fn play(device: &TestDevice, name: &str, frames: &[(f64, Summary)]) -> Vec<Strin
 
 #[test]
 fn text_layers_show_what_usd_shows() {
-    let (device, expected) = (TestDevice::new(), expected());
+    let device = TestDevice::new();
+    let expected = expected();
     assert!(expected.len() > 10);
     let mismatches: Vec<_> =
         expected.iter().flat_map(|(name, frames)| play(&device, name, frames)).collect();
@@ -87,7 +89,8 @@ fn text_layers_show_what_usd_shows() {
 
 #[test]
 fn binary_layers_and_packages_show_the_same() {
-    let (device, expected) = (TestDevice::new(), expected());
+    let device = TestDevice::new();
+    let expected = expected();
     let mut mismatches = Vec::new();
     for entry in case("binary").read_dir().unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();

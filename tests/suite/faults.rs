@@ -69,7 +69,8 @@ fn each_allocation_of_a_load_can_fail_and_the_next_frame_is_right() {
 
 #[test]
 fn a_device_lost_in_mid_frame_is_replaced_and_the_picture_is_right() {
-    let (lost, new) = (TestDevice::new(), TestDevice::new());
+    let lost = TestDevice::new();
+    let new = TestDevice::new();
     let mut viewer = Viewer::new(&lost);
     let expected = viewer.draw(6.0).unwrap();
     assert_ne!(viewer.draw(0.0).unwrap(), expected);

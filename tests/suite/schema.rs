@@ -36,7 +36,8 @@ fn rust_property(line: &str) -> Option<Property> {
 /// Reads `uniform type a:b ...`.
 fn usd_property(line: &str) -> Option<Property> {
     let mut words = line.split_whitespace().skip_while(|&word| word == "uniform");
-    let (kind, name) = (words.next()?, words.next().filter(|name| name.contains(':'))?);
+    let kind = words.next()?;
+    let name = words.next().filter(|name| name.contains(':'))?;
     let element = match kind.trim_end_matches("[]") {
         "rel" => "Array<Path>",
         "asset" => "Arc<dyn Asset>",
@@ -57,8 +58,8 @@ fn usd_property(line: &str) -> Option<Property> {
 #[track_caller]
 fn assert_same<T: Ord + std::fmt::Debug>(rust: BTreeSet<T>, usd: BTreeSet<T>) {
     assert!(!rust.is_empty());
-    let (undeclared, unread) =
-        (Vec::from_iter(rust.difference(&usd)), Vec::from_iter(usd.difference(&rust)));
+    let undeclared = Vec::from_iter(rust.difference(&usd));
+    let unread = Vec::from_iter(usd.difference(&rust));
     assert!(rust == usd, "the plugin lacks {undeclared:?}, and has {unread:?} too many");
 }
 

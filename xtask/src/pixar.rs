@@ -23,7 +23,8 @@ pub fn provide() -> io::Result<PathBuf> {
 }
 
 fn install() -> io::Result<PathBuf> {
-    let (prefix, packages) = (path::absolute(PREFIX)?, PACKAGES.join(", "));
+    let prefix = path::absolute(PREFIX)?;
+    let packages = PACKAGES.join(", ");
     let receipt = Path::new(PREFIX).join("installed");
     if fs::read_to_string(&receipt).is_ok_and(|installed| installed == packages) {
         return Ok(prefix);

@@ -29,7 +29,8 @@ pub fn check() -> io::Result<()> {
 pub fn provide(environment: &str, packages: &[&str]) -> io::Result<String> {
     let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
     let python = format!("{environment}/{scripts}/python");
-    let (receipt, list) = (Path::new(environment).join("installed"), packages.join(", "));
+    let receipt = Path::new(environment).join("installed");
+    let list = packages.join(", ");
 
     if fs::read_to_string(&receipt).ok().as_ref() != Some(&list) {
         system::provide(system::FOR_PYTHON)?;

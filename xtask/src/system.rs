@@ -108,8 +108,8 @@ fn apt<'a>(arguments: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
 
 /// Whether a program is on the path.
 pub fn has_program(name: &str) -> bool {
-    let (path, file) =
-        (env::var_os("PATH").unwrap_or_default(), [name, env::consts::EXE_SUFFIX].concat());
+    let path = env::var_os("PATH").unwrap_or_default();
+    let file = [name, env::consts::EXE_SUFFIX].concat();
     env::split_paths(&path).any(|folder| folder.join(&file).is_file())
 }
 

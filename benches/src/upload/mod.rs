@@ -98,7 +98,8 @@ pub fn measure(device: &Device, rows: u32) -> Result<Report> {
     }
     drop(tables);
 
-    let (machine, small) = (Machine::new(device), small::measure(device, rows)?);
+    let machine = Machine::new(device);
+    let small = small::measure(device, rows)?;
     Ok(Report { machine, rows, row_bytes: size_of::<Row>(), cases, small })
 }
 
@@ -165,7 +166,8 @@ impl<'a> Table<'a> {
         let mut options = GpuOptions::default();
         options.upload_method = upload_method;
         let gpu = Gpu::new(device, options)?;
-        let (block, mut submitter) = (gpu.upload(source)?, Submitter::new(device)?);
+        let block = gpu.upload(source)?;
+        let mut submitter = Submitter::new(device)?;
         submitter.run(&gpu)?;
         Ok(Self { gpu, submitter, block, source })
     }

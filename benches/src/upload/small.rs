@@ -67,7 +67,8 @@ fn time(
     runs: usize,
     mut frame: impl FnMut() -> Result<(Instant, u64)>,
 ) -> Result<Small> {
-    let (mut times, mut regions) = (Vec::new(), 0);
+    let mut times = Vec::new();
+    let mut regions = 0;
     for _ in 0..runs {
         let started;
         (started, regions) = frame()?;

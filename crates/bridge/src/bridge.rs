@@ -186,7 +186,9 @@ impl Bridge {
     pub fn apply(&mut self, batch: Batch, world: &mut World, scene: &dyn SceneView) {
         let mut changes = Changes::default();
         changes.vacated = batch.vacated;
-        let (prims, warnings, groups) = (&self.prims, &mut self.warnings, &mut self.groups);
+        let prims = &self.prims;
+        let warnings = &mut self.warnings;
+        let groups = &mut self.groups;
         let cx = &mut Apply { world, scene, prims, warnings, groups, changes };
 
         if !batch.removed.is_empty() {

@@ -50,7 +50,8 @@ impl<C: Component<Mutability = Mutable>> Columns<C> {
                 let table = entities.get_spawned(*members.first()?).ok()?.table_id;
                 Some((table.as_usize(), ContiguousMut::bypass_change_detection_split(column)))
             };
-            let (mut columns, mut blocks) = (Vec::from_iter(tables.filter_map(lend)), Vec::new());
+            let mut columns = Vec::from_iter(tables.filter_map(lend));
+            let mut blocks = Vec::new();
             for (table, (values, ticks)) in &mut columns {
                 blocks.resize_with(blocks.len().max(*table + 1), Vec::new);
                 let pairs = values.chunks_mut(BLOCK).zip(ticks.changed_mut().chunks_mut(BLOCK));
@@ -131,7 +132,8 @@ mod tests {
     fn just_the_given_entities_change_however_they_are_written() {
         let many = PARALLEL_FROM + 500;
         for (count, is_filtered) in [(40, false), (many, false), (many, true)] {
-            let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(1));
+            let mut world = World::new();
+            let mut rng = fastrand::Rng::with_seed(1);
             if is_filtered {
                 world.register_disabling_component::<Asleep>();
             }

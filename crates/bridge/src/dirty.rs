@@ -62,7 +62,8 @@ impl DirtySet {
             return ranges;
         }
         for index in self.marked_words() {
-            let (base, mut word) = (index as u32 * 64, self.levels[0][index]);
+            let base = index as u32 * 64;
+            let mut word = self.levels[0][index];
             while word != 0 {
                 let start = word.trailing_zeros();
                 let end = start + (word >> start).trailing_ones();
@@ -129,7 +130,8 @@ mod tests {
             let span = [70, 5_000, 600_000][round % 3];
             let mut model = BTreeSet::new();
             for _ in 0..rng.u32(0..40) {
-                let (slot, start) = (rng.u32(0..span), rng.u32(0..span));
+                let slot = rng.u32(0..span);
+                let start = rng.u32(0..span);
                 let run = start..start + rng.u32(0..200);
                 set.insert(slot);
                 set.insert_range(run.clone());

@@ -78,7 +78,8 @@ pub unsafe extern "C" fn primrow_runtime_outputs(
     lend(out, count, || {
         let this = given(runtime, "runtime")?;
         // SAFETY: the caller's promise.
-        let (outputs, path) = (this.outputs()?, || unsafe { prim_path(path) });
+        let outputs = this.outputs()?;
+        let path = || unsafe { prim_path(path) };
         let found = match array {
             PRIMROW_ARRAY_SHAPES => vec![outputs.shapes()],
             PRIMROW_ARRAY_INSTANCES => vec![outputs.instances()],
@@ -104,8 +105,8 @@ pub extern "C" fn primrow_runtime_heap(
 ) -> PrimrowStatus {
     guard(|| {
         let outputs = given(runtime, "runtime")?.outputs()?;
-        let (set, layout) =
-            (outputs.heap().descriptor_set(), outputs.heap().descriptor_set_layout());
+        let set = outputs.heap().descriptor_set();
+        let layout = outputs.heap().descriptor_set_layout();
         given(out, "out")?.write(PrimrowHeap { set: set.as_raw(), layout: layout.as_raw() });
         Ok(())
     })

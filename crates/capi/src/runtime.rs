@@ -53,7 +53,8 @@ pub extern "C" fn primrow_runtime_new(
     out: Option<&mut MaybeUninit<Option<Box<PrimrowRuntime>>>>,
 ) -> PrimrowStatus {
     create(out, || {
-        let (options, mut setup) = (options.copied().unwrap_or_default(), Setup::default());
+        let options = options.copied().unwrap_or_default();
+        let mut setup = Setup::default();
         setup.options.upload_budget = Some(options.upload_budget).filter(|&bytes| bytes > 0);
         setup.options.previous_points = options.previous_points;
 

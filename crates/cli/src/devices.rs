@@ -29,8 +29,11 @@ pub fn run() -> Result<()> {
             [] => "usable".into(),
             lacks => format!("not usable: it lacks {}", lacks.join(", ")),
         };
-        let (index, name, version) = (adapter.index, plain(&adapter.name), adapter.api_version);
-        let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
+        let index = adapter.index;
+        let name = plain(&adapter.name);
+        let version = adapter.api_version;
+        let major = vk::api_version_major(version);
+        let minor = vk::api_version_minor(version);
         writeln!(io::stdout(), "{index}  {name}  ({kind}, Vulkan {major}.{minor})  {verdict}")?;
     }
     Ok(())

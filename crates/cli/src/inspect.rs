@@ -112,7 +112,8 @@ struct Entry<'a>(&'a Draw, bool);
 
 impl Serialize for Entry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (Self(draw, geometry), mut map) = (self, serializer.serialize_map(None)?);
+        let Self(draw, geometry) = self;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("path", &format_args!("{}", draw.path))?;
         map.serialize_entry("kind", kind_name(draw.shape.kind))?;
         if *geometry {
@@ -131,7 +132,8 @@ impl Serialize for Entry<'_> {
 }
 
 fn summarise(out: &mut impl Write, session: &Session, time: f64, draws: &[Draw]) -> io::Result<()> {
-    let (runtime, timeline) = (&session.runtime, session.file.timeline());
+    let runtime = &session.runtime;
+    let timeline = session.file.timeline();
     let total = |count: fn(&Draw) -> usize| draws.iter().map(count).sum::<usize>();
     writeln!(out, "device     {}", plain(runtime.gpu().device().name()))?;
     writeln!(out, "time       {time} of {} to {}", timeline.start, timeline.end)?;
@@ -148,7 +150,8 @@ fn summarise(out: &mut impl Write, session: &Session, time: f64, draws: &[Draw])
     writeln!(out, "warnings   {}\n", runtime.bridge().warnings().list().len())?;
 
     for draw in draws.iter().take(MAX_LISTED) {
-        let (kind, points) = (kind_name(draw.shape.kind), draw.shape.points.len());
+        let kind = kind_name(draw.shape.kind);
+        let points = draw.shape.points.len();
         writeln!(out, "{kind:6} {points:9} points  {}", plain(draw.path))?;
     }
     match draws.len().saturating_sub(MAX_LISTED) {

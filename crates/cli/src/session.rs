@@ -87,8 +87,8 @@ impl Session {
             let device = threads.spawn(|| flags.device.open());
             (SceneFile::open(file, &flags.open_options(time)), device.join())
         });
-        let (file, device) =
-            (file?, device.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        let file = file?;
+        let device = device.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         Ok(Self {
             runtime: flags.setup().runtime(file.index(), &device)?,
             submitter: Submitter::new(&device)?,

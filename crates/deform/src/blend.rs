@@ -50,7 +50,8 @@ impl Deformer for Blend {
             // A target that is drawn refined is blended toward by its cage.
             let target = &job.inputs[0];
             let goal = if target.count == job.count { target.address } else { target.cage };
-            let (input, &Job { output, bounds, count, .. }) = (job.input.address, job);
+            let input = job.input.address;
+            let &Job { output, bounds, count, .. } = job;
             let row = BlendRow { input, goal, weights, output, bounds, count, envelope, unused: 0 };
             (row, count.div_ceil(POINTS_PER_THREAD))
         };
@@ -65,9 +66,11 @@ fn read(cx: &Build<'_>) -> Result<Strength, String> {
     let blend = stated::properties(cx.prim.data, rig::BLEND.name(), cx.request.name);
     let blend = blend.filter(|_| !cx.request.inputs.is_empty()).ok_or("it has no target")?;
     let target = cx.input(0).map_err(|cause| format!("its target {cause}"))?;
-    let (own, found) = (cx.prim.shape.point_count(), target.authored.point_count());
+    let own = cx.prim.shape.point_count();
+    let found = target.authored.point_count();
     if own != found && own != target.shape.point_count() {
-        let (target, prim) = (target.path, cx.prim.path);
+        let target = target.path;
+        let prim = cx.prim.path;
         return Err(format!(
             "its target {target} has {found} points, but {prim} has {own}; give both the same points"
         ));

@@ -69,7 +69,8 @@ impl Deformer for Displace {
         for job in jobs {
             let (amount, weights) =
                 job.link.strength.at(cx.offset(), &job.input, job.count).unwrap_or_default();
-            let (input, output) = (job.input.address, job.output);
+            let input = job.input.address;
+            let output = job.output;
             let row = DisplaceRow { input, fans: 0, vectors: 0, weights, output, amount };
             let row = match &mut job.link.direction {
                 Direction::Surface(fans) => {

@@ -67,7 +67,8 @@ pub(crate) fn spread(
     count: usize,
     seed: u64,
 ) -> Vec<Place> {
-    let (total, mut so_far) = (shares.iter().sum::<f64>(), 0.0);
+    let total = shares.iter().sum::<f64>();
+    let mut so_far = 0.0;
     let mut state = [0, 1].map(|axis| seed.wrapping_mul(STEPS[axis].reverse_bits() | 1));
     let mut places = Vec::with_capacity(count);
     for (&corners, share) in triangles.iter().zip(shares) {

@@ -102,7 +102,9 @@ impl Stage for Deform {
             return Ok(());
         }
 
-        let (gpu, scene, geometry) = (cx.gpu, cx.scene, &mut *cx.geometry);
+        let gpu = cx.gpu;
+        let scene = cx.scene;
+        let geometry = &mut *cx.geometry;
         let mut run = Run { gpu, scene, geometry, chains, offset: 0.0, sample: None };
         let scope = gpu.scope("deform")?;
         let has_run = run.evaluate_changes(cx.world)?;

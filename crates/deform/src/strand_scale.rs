@@ -128,15 +128,16 @@ impl Deformer for StrandScale {
 
     fn build(&self, previous: Option<ScaleLink>, cx: &mut Build<'_>) -> Result<ScaleLink, String> {
         let is_width = cx.request.name == rig::HAIR_WIDTH_SCALE.name();
-        let ((scale, map, _), data) = (SCALES[usize::from(is_width)], cx.prim.data);
+        let (scale, map, _) = SCALES[usize::from(is_width)];
+        let data = cx.prim.data;
         let strength =
             Strength::read(data, scale, stated::name(data, map).map(|_| map.name())).ok();
         let strength = strength.filter(|strength| (0.0..=MAX_SCALE).contains(&strength.now));
         let strength = strength.ok_or_else(|| {
             format!("hairProc:{} is ignored: it must be from 0 to {MAX_SCALE}", scale.name())
         })?;
-        let (curves, widths) =
-            (cx.prim.shape.curves().ok_or("it is not curves")?, cx.prim.shape.widths());
+        let curves = cx.prim.shape.curves().ok_or("it is not curves")?;
+        let widths = cx.prim.shape.widths();
         if is_width {
             cx.keep_points();
         }
@@ -158,14 +159,17 @@ impl Deformer for StrandScale {
     }
 
     fn run(&self, jobs: &mut [Job<'_, ScaleLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        let (mut lengths, mut widths) = (Vec::new(), Vec::new());
+        let mut lengths = Vec::new();
+        let mut widths = Vec::new();
         for job in jobs {
             let strands = job.link.curves.ranges().len() as u32;
             let (scale, weights) =
                 job.link.strength.at(cx.offset(), &job.input, strands).unwrap_or((1.0, 0));
-            let (owners, count) = (job.link.owners.address(cx.gpu)?, job.link.owners.len() as u32);
-            let (input, output, scale) =
-                (job.input.address, job.output, scale.clamp(0.0, MAX_SCALE));
+            let owners = job.link.owners.address(cx.gpu)?;
+            let count = job.link.owners.len() as u32;
+            let input = job.input.address;
+            let output = job.output;
+            let scale = scale.clamp(0.0, MAX_SCALE);
             let row = StrandRow { input, output, owners, starts: 0, weights, scale };
             match &job.link.scaled {
                 Scaled::Points { starts } => {

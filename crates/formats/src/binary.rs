@@ -22,7 +22,8 @@ impl<'a> Reader<'a> {
         count: u64,
         field: &'static str,
     ) -> Result<&'a [[u8; SIZE]], ParseError> {
-        let (start, size) = (self.position, self.file.len());
+        let start = self.position;
+        let size = self.file.len();
         let needed = start as u128 + u128::from(count) * SIZE as u128;
         if needed > size as u128 {
             return Err(ParseError::TooShort { field, needed, size });

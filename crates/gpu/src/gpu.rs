@@ -157,7 +157,8 @@ impl Gpu {
         let Shader { name, bindings, .. } = kernel.shader();
         ensure!(bindings.is_empty(), "{name}: a kernel can't use textures unless a frame runs it");
         if threads > 0 {
-            let (kernel, constants) = (kernel.clone(), PushConstants::new(constants));
+            let kernel = kernel.clone();
+            let constants = PushConstants::new(constants);
             self.state().queue.ops.push(Op::Dispatch(Dispatch { kernel, constants, threads }));
         }
         Ok(())
@@ -248,7 +249,8 @@ impl State {
 
     /// Grows the pages to hold every block, ahead of all queued work.
     fn cover_extent(&mut self) -> Result<HeapView> {
-        let (old, extent) = (self.pages.as_ref(), self.heap.extent());
+        let old = self.pages.as_ref();
+        let extent = self.heap.extent();
         if let Some(pages) = old.filter(|pages| pages.words() >= extent) {
             return Ok(pages.clone());
         }

@@ -246,7 +246,8 @@ impl Gpu {
         image.require(Usage::TRANSFER_SRC)?;
         ensure!(image.desc().samples == 1, "resolve a multisampled image before reading it");
         let bytes = image.desc().bytes(0)?;
-        let (image, promise) = (image.clone(), Promise::new(self.device()));
+        let image = image.clone();
+        let promise = Promise::new(self.device());
         let future = promise.future();
         self.state().read_back(bytes, future, |to| Op::ReadImage { image, to, promise })
     }

@@ -125,7 +125,8 @@ impl Submitter {
             return Err(Error::NotSubmitted);
         }
 
-        let (semaphores, values) = ([owner.semaphore], [value]);
+        let semaphores = [owner.semaphore];
+        let values = [value];
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device.
         let waited = unsafe { self.device.raw().wait_semaphores(&info, u64::MAX) };

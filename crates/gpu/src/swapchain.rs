@@ -44,7 +44,8 @@ impl Swapchain {
         options.extensions.push(swapchain::NAME);
         let device = surface.instance.open(&options)?;
 
-        let (adapter, family) = (device.raw_adapter(), device.queue_family());
+        let adapter = device.raw_adapter();
+        let family = device.queue_family();
         // SAFETY: the adapter and the surface belong to one instance.
         if !unsafe {
             surface.calls.get_physical_device_surface_support(adapter, family, surface.raw)
@@ -109,7 +110,9 @@ impl Swapchain {
             submitter.submit_with(frame, &waits, &signals)?;
         }
 
-        let (waits, chains, indices) = ([drawn.raw()], [self.raw], [index]);
+        let waits = [drawn.raw()];
+        let chains = [self.raw];
+        let indices = [index];
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&waits)
             .swapchains(&chains)
@@ -141,7 +144,8 @@ impl Swapchain {
     fn rebuild(&mut self, picture: &ImageDesc) -> Result<()> {
         self.release();
         let (format, limits) = self.surface.offer(self.device.raw_adapter(), picture.format)?;
-        let (least, most) = (limits.min_image_extent, limits.max_image_extent);
+        let least = limits.min_image_extent;
+        let most = limits.max_image_extent;
         let width = picture.size[0].max(least.width).min(most.width);
         let height = picture.size[1].max(least.height).min(most.height);
         if width == 0 || height == 0 {

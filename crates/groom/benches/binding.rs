@@ -13,7 +13,8 @@ fn furry_ring(faces: usize, strands: usize) -> (Surface, Strands) {
     let side = (faces as f32).sqrt().ceil() as i32;
     let cells = || (0..side).flat_map(|i| (0..side).map(move |j| (i, j)));
     let points = cells().map(|(i, j)| {
-        let (around, across) = (TAU * i as f32 / side as f32, TAU * j as f32 / side as f32);
+        let around = TAU * i as f32 / side as f32;
+        let across = TAU * j as f32 / side as f32;
         vec3(2.0 + across.cos(), across.sin(), 0.0).rotate_y(around)
     });
     let corners = cells().flat_map(|(i, j)| [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)]);

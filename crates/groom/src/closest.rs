@@ -8,7 +8,9 @@ const QUAD_STEPS: usize = 8;
 /// The weights of the second and third corners, and the squared distance.
 #[inline]
 pub fn on_triangle([a, b, c]: [Vec3; 3], point: Vec3) -> (Vec2, f32) {
-    let (ab, ac, offset) = (b - a, c - a, point - a);
+    let ab = b - a;
+    let ac = c - a;
+    let offset = point - a;
     let measured = |uv: Vec2| (uv, (ab * uv.x + ac * uv.y).distance_squared(offset));
 
     let uv = in_plane(ab, ac, offset);
@@ -25,7 +27,9 @@ pub fn on_triangle([a, b, c]: [Vec3; 3], point: Vec3) -> (Vec2, f32) {
 
 /// The coordinates on a bilinear quad, refined from `guess`.
 pub fn on_quad([a, b, c, d]: [Vec3; 4], point: Vec3, guess: Vec2) -> Vec2 {
-    let (along_u, along_v, twist) = (d - a, b - a, (a - b) + (c - d));
+    let along_u = d - a;
+    let along_v = b - a;
+    let twist = (a - b) + (c - d);
     let gap = |uv: Vec2| point - a - along_u * uv.x - along_v * uv.y - twist * (uv.x * uv.y);
     let measured = |uv: Vec2| (uv, gap(uv).length_squared());
 

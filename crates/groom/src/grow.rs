@@ -115,7 +115,8 @@ struct Root {
 fn clumps(roots: &[Root], hearts: usize) -> Vec<u32> {
     let hearts = Bvh::new((0..hearts).map(|heart| ([roots[heart].position], heart)).collect());
     let nearest = |(strand, root): (usize, &Root)| {
-        let (mut best, mut reach) = (strand, f32::INFINITY);
+        let mut best = strand;
+        let mut reach = f32::INFINITY;
         hearts.search(root.position, reach, |item| {
             let ([position], heart) = hearts.items()[item];
             let distance = position.distance_squared(root.position);

@@ -101,15 +101,16 @@ fn pick(group: &mut [Outline], guides: &mut [u32]) {
     let widest = variances.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, k)| k);
 
     // Cutting at the mean, not the median, tends to cut through the gap that a parting leaves.
-    let (size, count) = (group.len(), guides.len());
+    let size = group.len();
+    let count = guides.len();
     let below = group.iter().filter(|o| offset(o, widest) < 0.0).count();
     let below = if below == 0 || below == size { size / 2 } else { below };
     group.select_nth_unstable_by(below, |a, b| offset(a, widest).total_cmp(&offset(b, widest)));
 
     let fewest = count.saturating_sub(size - below).max(1);
     let share = ((count * below + size / 2) / size).clamp(fewest, below.min(count - 1));
-    let ((first, second), (first_guides, second_guides)) =
-        (group.split_at_mut(below), guides.split_at_mut(share));
+    let (first, second) = group.split_at_mut(below);
+    let (first_guides, second_guides) = guides.split_at_mut(share);
     rayon::join(|| pick(first, first_guides), || pick(second, second_guides));
 }
 

@@ -74,7 +74,8 @@ impl<'a> Areas<'a> {
         let place = self.running.partition_point(|entry| entry.0 <= area);
         let (_, triangle) = self.running[place.min(self.running.len() - 1)];
 
-        let (u, v) = (random.unit(), random.unit());
+        let u = random.unit();
+        let v = random.unit();
         let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
         let [a, b, c] = self.surface.triangle_points(triangle);
         self.surface.anchor_near(triangle, a + (b - a) * u + (c - a) * v)

@@ -45,7 +45,8 @@ impl Manager for Heaters {
     }
 
     fn apply(&mut self, payload: Payload<Self::Row>, cx: &mut Apply<'_>) {
-        let (mut present, mut gone) = (Vec::new(), Vec::new());
+        let mut present = Vec::new();
+        let mut gone = Vec::new();
         for (entity, heater) in payload {
             if let Some(heater) = heater {
                 cx.world.entity_mut(entity).insert(heater);
@@ -98,7 +99,8 @@ impl Stage for Warmth {
 
     fn resolve(&mut self, cx: &mut Resolve<'_>) -> runtime::Result<()> {
         let group = cx.bridge.group(self.group.expect("the stage is registered"));
-        let (entities, world) = (group.entities(), &*cx.world);
+        let entities = group.entities();
+        let world = &*cx.world;
         let row = |slot: u32| {
             let entity = world.entity(entities[slot as usize]);
             let (transform, heater) = entity.components::<(&Transform, &Heater)>();

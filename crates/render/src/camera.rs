@@ -54,7 +54,8 @@ impl Camera {
     pub fn fitted_to(mut self, extent: Extent, aspect: f64) -> Self {
         const MARGIN: f64 = 1.06;
 
-        let (axes, shape) = (self.axes(), DVec2::new(aspect, 1.0));
+        let axes = self.axes();
+        let shape = DVec2::new(aspect, 1.0);
         let window = shape * (self.window / shape).max_element();
         let corners = || extent.corners().map(|it| axes.transpose() * (it - extent.center()));
         let spread =
@@ -77,7 +78,8 @@ impl Camera {
     pub fn ray(&self, point: DVec2, size: [u32; 2]) -> (DVec3, DVec3) {
         let share = point / DVec2::from(size.map(f64::from)) - 0.5;
         let place = self.shift + self.fitted_window(size) * share * DVec2::new(1.0, -1.0);
-        let (eye, axes) = (self.transform.translation, self.axes());
+        let eye = self.transform.translation;
+        let axes = self.axes();
         match self.orthographic {
             true => (eye + axes * place.extend(0.0), -axes.z_axis),
             false => (eye, axes * place.extend(-1.0)),
@@ -96,7 +98,8 @@ impl Camera {
         let shift = DVec2::from(shift.map(|field| data.get(field).unwrap_or(0.0)));
         let range = data.get(fields::CLIPPING_RANGE).unwrap_or(Vec2::new(1.0, 1e6)).as_dvec2();
 
-        let (window, shift) = (window / lens, shift / lens);
+        let window = window / lens;
+        let shift = shift / lens;
         let camera = Self { transform, orthographic, window, shift, near: range.x, far: range.y };
         camera.check().map(|()| camera)
     }
@@ -129,7 +132,8 @@ impl Camera {
         // Keeps an orthographic range finite, until the device narrows it to what is visible.
         const FARTHEST: f64 = 1e18;
 
-        let (near, far) = (self.near.max(self.least_near()), self.far.min(FARTHEST));
+        let near = self.near.max(self.least_near());
+        let far = self.far.min(FARTHEST);
         let (depth, w) = match self.orthographic {
             true => (DVec4::new(0.0, 0.0, 1.0, far) / (far - near), DVec4::W),
             false => (DVec4::new(0.0, 0.0, 1.0, far) * near / (far - near), -DVec4::Z),

@@ -161,7 +161,8 @@ impl Rendering for Runtime {
         let run =
             |runtime: &mut Runtime| with_demand(runtime, Demand::Nothing, |it| it.run(submitter));
         with_settings(self, |it| it.paused = true, run)?;
-        let (bridge, geometry) = (self.bridge(), self.geometry());
+        let bridge = self.bridge();
+        let geometry = self.geometry();
 
         let mut boxes = Vec::new();
         for id in (1..geometry.tables().shapes.len).filter_map(ShapeId::new) {
@@ -250,7 +251,8 @@ fn frame_deformed_scene(runtime: &mut Runtime, submitter: &mut Submitter) -> Res
 
 /// The gprim of a row, and its instancer.
 fn source(runtime: &Runtime, row: usize) -> Option<(Path, Option<Path>)> {
-    let (bridge, prims) = (runtime.bridge(), runtime.bridge().prims());
+    let bridge = runtime.bridge();
+    let prims = runtime.bridge().prims();
     match row.checked_sub(runtime.geometry().tables().instances.len as usize) {
         None => Some((prims.path(bridge.instances().entities()[row])?, None)),
         Some(copy) => {

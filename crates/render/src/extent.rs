@@ -27,7 +27,8 @@ impl Extent {
 
     /// The box around a shape's points in its instance's place.
     pub fn placed(instance: &InstanceRow, bounds: Bounds) -> Self {
-        let (world, [min, max]) = (instance.transform(), [bounds.min, bounds.max].map(DVec3::from));
+        let world = instance.transform();
+        let [min, max] = [bounds.min, bounds.max].map(DVec3::from);
         let center = world.transform_point3(min.midpoint(max));
         let reach = world.matrix3.abs() * (max - min) / 2.0;
         Self { min: center - reach, max: center + reach }

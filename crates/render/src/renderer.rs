@@ -136,7 +136,8 @@ impl Renderer {
     }
 
     fn select(&mut self, cx: &Update<'_>) -> Result<()> {
-        let (wanted, tables) = (&self.settings.selection, cx.geometry.tables());
+        let wanted = &self.settings.selection;
+        let tables = cx.geometry.tables();
         self.selected.take_if(|(roots, known, _)| (&*roots, *known) != (wanted, tables));
         if self.selected.is_none() && !wanted.is_empty() {
             let bits = RowSet::beneath(wanted, cx.bridge, cx.geometry);

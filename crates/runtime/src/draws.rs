@@ -86,7 +86,8 @@ impl Runtime {
     pub fn read_draws(&self, submitter: &mut Submitter) -> Result<Vec<Draw>> {
         let words = self.gpu().read(0, self.gpu().usage().extent_bytes as usize / 4)?;
         submitter.run(self.gpu())?;
-        let (heap, tables) = (Heap(words.get()?), self.geometry().tables());
+        let heap = Heap(words.get()?);
+        let tables = self.geometry().tables();
 
         let read_shape = |(row, index): (&ShapeRow, u32)| {
             let id = ShapeId::new(index).filter(|_| row.points != 0)?;

@@ -66,7 +66,8 @@ impl<Row: Pod> Jobs<Row> {
         }
 
         let (directory, shift) = directory(&ends);
-        let (rows, directory) = (upload(&table)?, upload(&directory)?);
+        let rows = upload(&table)?;
+        let directory = upload(&directory)?;
         let constants =
             constants::Jobs { rows, stride: stride as u32, directory, shift, count, groups };
         gpu.dispatch(kernel, &constants, groups.saturating_mul(Self::GROUP))

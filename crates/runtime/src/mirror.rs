@@ -82,7 +82,8 @@ impl<Row: Pod + Send> Mirror<Row> {
 
     /// Grows by half at least, and shrinks only to a quarter, so that resizing stays linear.
     fn fit(&mut self, gpu: &Gpu, len: u32) -> Result<()> {
-        let (needed, held) = (u64::from(len) * Self::ROW_WORDS, u64::from(self.block.words()));
+        let needed = u64::from(len) * Self::ROW_WORDS;
+        let held = u64::from(self.block.words());
         if needed > held || needed < held / 4 {
             let words = if needed > held { needed.max(held + held / 2) } else { needed };
             gpu.resize(&mut self.block, words.try_into().unwrap_or(u32::MAX))?;

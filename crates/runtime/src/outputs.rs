@@ -134,14 +134,16 @@ impl Outputs<'_> {
 
     /// The point of each corner, for a mesh whose primvars make its indices count corners.
     pub fn corner_points(&self, path: Path) -> Option<Output> {
-        let (geometry, id) = (self.runtime.geometry(), self.shape(path)?);
+        let geometry = self.runtime.geometry();
+        let id = self.shape(path)?;
         let corners = geometry.shape(id)?.mesh()?.faces.corner_points().len();
         self.present(geometry.row(id).corner_points, corners as u32, &INDEX)
     }
 
     /// The first point of each curve, and then the number of points.
     pub fn curve_starts(&self, path: Path) -> Option<Output> {
-        let (geometry, id) = (self.runtime.geometry(), self.shape(path)?);
+        let geometry = self.runtime.geometry();
+        let id = self.shape(path)?;
         let starts = geometry.shape(id)?.curves()?.starts().len();
         self.present(geometry.row(id).curve_starts, starts as u32, &INDEX)
     }

@@ -84,11 +84,14 @@ impl Runtime {
     pub fn frame(&mut self, commands: CommandBuffer) -> Result<Frame> {
         self.begin()?;
         let scene = self.bridge.scene().clone();
-        let (scene, mut stats) = (scene.view(), Stats::default());
-        let (scene, time) = (&*scene, &mut stats.phases);
+        let scene = scene.view();
+        let mut stats = Stats::default();
+        let scene = &*scene;
+        let time = &mut stats.phases;
 
         for _ in 0..MAX_BATCHES {
-            let (bridge, world) = (&mut self.bridge, &mut self.world);
+            let bridge = &mut self.bridge;
+            let world = &mut self.world;
             // 1. Produce: notices become payloads.
             let batch = phase("produce", &mut time.produce, || bridge.produce(world, scene));
             let Some(batch) = batch else { break };

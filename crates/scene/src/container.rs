@@ -124,7 +124,8 @@ impl Container {
             (_, None) => Some(Self::default().replaced(rest, source).into()),
         };
         let place = self.0.iter().position(|entry| entry.0 == name).unwrap_or(self.0.len());
-        let (before, after) = (&self.0[..place], self.0.get(place + 1..).unwrap_or_default());
+        let before = &self.0[..place];
+        let after = self.0.get(place + 1..).unwrap_or_default();
         let entry = source.map(|source| (name, source));
         before.iter().cloned().chain(entry).chain(after.iter().cloned()).collect()
     }

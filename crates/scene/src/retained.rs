@@ -108,7 +108,8 @@ impl Edit<'_> {
 
     /// Adds a prim, or resyncs the one at `path`. Missing ancestors are added with no type.
     pub fn add(&mut self, path: impl Into<Path>, prim: Prim) {
-        let (path, kind) = (path.into(), prim.kind);
+        let path = path.into();
+        let kind = prim.kind;
         if !matches!(self.run, Run::Added(_)) {
             self.start_run(Run::Added(Vec::new()));
         }
@@ -190,7 +191,8 @@ impl Edit<'_> {
 
     /// Moves a prim and all beneath it. Paths held in data stay as they are.
     pub fn rename(&mut self, from: impl Into<Path>, to: impl Into<Path>) -> Result<(), EditError> {
-        let (from, to) = (from.into(), to.into());
+        let from = from.into();
+        let to = to.into();
         self.prims.get(from).ok_or(EditError::Missing(from))?;
         if self.prims.get(to).is_some() {
             return Err(EditError::Taken(to));

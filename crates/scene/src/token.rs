@@ -45,7 +45,8 @@ impl Token {
 
     /// The token for one of the schemas' names, found while compiling.
     pub(crate) const fn known(text: &str) -> Self {
-        let (mut list, mut id) = (0, 0);
+        let mut list = 0;
+        let mut id = 0;
         while list < NAMES.len() {
             let mut index = 0;
             while index < NAMES[list].len() {

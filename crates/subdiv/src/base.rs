@@ -72,7 +72,8 @@ impl Base {
 
     /// The level of a checked cage, with its tags.
     pub fn of(cage: &Cage<'_>) -> Self {
-        let (mut starts, mut corner_points) = (vec![0], Vec::with_capacity(cage.indices.len()));
+        let mut starts = vec![0];
+        let mut corner_points = Vec::with_capacity(cage.indices.len());
         for face in runs(cage.counts, cage.indices).filter(|face| face.len() >= 3) {
             corner_points.extend(face.iter().map(|&point| point as u32));
             starts.push(corner_points.len() as u32);

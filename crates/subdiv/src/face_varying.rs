@@ -77,7 +77,9 @@ impl Refinement {
         let faces =
             self.cage_starts.windows(2).map(|pair| &indices[pair[0] as usize..pair[1] as usize]);
         let kept = faces.filter(|face| face.len() >= 3).flatten();
-        let (mut ids, mut points, mut sources) = (HashMap::default(), Vec::new(), Vec::new());
+        let mut ids = HashMap::default();
+        let mut points = Vec::new();
+        let mut sources = Vec::new();
         let corners = kept.zip(&self.base.corner_points).map(|(&value, &point)| {
             *ids.entry((point, value)).or_insert_with(|| {
                 points.push(point);

@@ -121,8 +121,9 @@ impl Level {
         for (face, corners) in self.faces().enumerate() {
             let center = (self.point_count() + face) as u32;
             for (before, corner) in with_previous(corners.clone()) {
-                let (point, ahead, behind) =
-                    (self.corner_points[corner], on_edge(corner), on_edge(before));
+                let point = self.corner_points[corner];
+                let ahead = on_edge(corner);
+                let behind = on_edge(before);
                 match scheme {
                     Scheme::Loop => {
                         push_turned(&mut all, &[point, ahead, behind], corner, &corners)

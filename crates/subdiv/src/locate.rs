@@ -61,7 +61,8 @@ impl Refinement {
 }
 
 fn split_quad(at: Vec2) -> (u32, Vec2) {
-    let (right, top) = (at.x > 0.5, at.y > 0.5);
+    let right = at.x > 0.5;
+    let top = at.y > 0.5;
     let child = [[0, 1], [3, 2]][usize::from(top)][usize::from(right)];
     (child, 2.0 * at - Vec2::new(right.into(), top.into()))
 }

@@ -38,8 +38,8 @@ pub(crate) fn stencils(level: &Level, rules: Rules) -> Stencils {
     let face_points = level.face_points(rules.scheme);
     let mut masks = Masks { level, rules, stencils: Stencils::new(face_points.clone()) };
 
-    let (edges, faces) =
-        (level.edges_of_points(), level.faces_of(level.point_count(), &level.corner_points));
+    let edges = level.edges_of_points();
+    let faces = level.faces_of(level.point_count(), &level.corner_points);
     for point in 0..level.point_count() {
         masks.point(point as u32, &edges[point], &faces[point]);
         masks.stencils.end_point();
@@ -89,7 +89,8 @@ impl Masks<'_> {
     }
 
     fn point(&mut self, point: u32, edges: &[u32], faces: &[u32]) {
-        let (now, next) = (self.rule(point, edges, |s| s), self.rule(point, edges, worn));
+        let now = self.rule(point, edges, |s| s);
+        let next = self.rule(point, edges, worn);
         let share = if now == next { 1.0 } else { self.fading(point, edges) };
         self.add_rule(point, now, share, edges, faces);
         if share < 1.0 {

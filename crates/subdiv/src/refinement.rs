@@ -131,7 +131,8 @@ impl Refinement {
 
 /// The stencils of `count` levels, and the corners of the last.
 pub(crate) fn refine(base: &Level, rules: Rules, count: u32) -> (Vec<Stencils>, Vec<u32>) {
-    let (mut levels, mut latest) = (vec![masks::stencils(base, rules)], None);
+    let mut levels = vec![masks::stencils(base, rules)];
+    let mut latest = None;
     for _ in 1..count {
         let child = latest.as_ref().unwrap_or(base).child(rules.scheme);
         levels.push(masks::stencils(&child, rules));

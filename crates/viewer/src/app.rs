@@ -38,7 +38,8 @@ impl App {
 
     fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let Some((file, options)) = self.start.take() else { return Ok(()) };
-        let (screen, proxy) = (Screen::open(events, &options)?, self.proxy.clone());
+        let screen = Screen::open(events, &options)?;
+        let proxy = self.proxy.clone();
         screen.context().set_request_repaint_callback(move |request| {
             _ = Instant::now().checked_add(request.delay).map(|time| proxy.send_event(time));
         });

@@ -72,7 +72,8 @@ impl Document {
         device: &Device,
         report: &dyn Fn(Progress),
     ) -> Result<Self> {
-        let (file, restructured) = (SceneFile::open(&name, options)?, Arc::default());
+        let file = SceneFile::open(&name, options)?;
+        let restructured = Arc::default();
         file.index().observers().add(&restructured);
         let mut runtime = setup.runtime(file.index(), device)?;
         let mut settings = Settings::new([64, 64]);
@@ -205,8 +206,8 @@ impl Document {
 
     /// Fills the picture with the selection, or else with everything.
     pub fn frame_selection(&mut self) -> Result<()> {
-        let (extent, aspect) =
-            (self.extent(&Vec::from(self.selection()))?, self.settings().aspect());
+        let extent = self.extent(&Vec::from(self.selection()))?;
+        let aspect = self.settings().aspect();
         let current = self.renderer().camera().filter(|_| !self.wants_framing);
         let camera =
             current.unwrap_or_else(|| Camera::framing(extent, self.renderer().up(), aspect));
@@ -230,7 +231,8 @@ impl Document {
         at: impl Into<Locator>,
         value: impl Into<DataSource>,
     ) -> Result<()> {
-        let (at, value) = (at.into(), value.into());
+        let at = at.into();
+        let value = value.into();
         self.edits.insert((path, at));
         if let Some(scene) = self.file.retained() {
             _ = scene.edit(|edit| edit.set_source(path, at, value.clone()));

@@ -37,7 +37,8 @@ impl Orbit {
     }
 
     pub fn tumble(&mut self, drag: DVec2, up: DVec3) {
-        let (angles, axes) = (-drag * RADIANS_PER_POINT, self.camera.axes());
+        let angles = -drag * RADIANS_PER_POINT;
+        let axes = self.camera.axes();
         let pivot = self.pivot();
         let turn =
             DMat3::from_axis_angle(up, angles.x) * DMat3::from_axis_angle(axes.x_axis, angles.y);

@@ -100,7 +100,8 @@ mod tests {
         let scene = RetainedScene::new();
         let path = |index: usize| Path::new(&format!("/World/g{}/Leaf{index}", index / 100));
         scene.edit(|edit| (0..20_000).for_each(|index| edit.add(path(index), Prim::default())));
-        let (mut bridge, mut world) = (Bridge::new(scene.clone()), World::new());
+        let mut bridge = Bridge::new(scene.clone());
+        let mut world = World::new();
         let batch = bridge.produce(&mut world, &*scene.view()).unwrap();
         bridge.apply(batch, &mut world, &*scene.view());
 

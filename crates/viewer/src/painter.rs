@@ -40,7 +40,8 @@ pub struct Painter {
 impl Painter {
     pub fn new(device: &Device) -> Result<Self> {
         let shader = primrow::shaders::compile("painter.wgsl", include_str!("painter.wgsl"));
-        let (mut raster, mut sampler) = (Raster::default(), SamplerDesc::default());
+        let mut raster = Raster::default();
+        let mut sampler = SamplerDesc::default();
         raster.blend = Blend::Over;
         sampler.wrap = [vk::SamplerAddressMode::CLAMP_TO_EDGE; 2];
         Ok(Self {
@@ -87,8 +88,8 @@ impl Painter {
         let mut uploaded = Vec::new();
         for ClippedPrimitive { clip_rect, primitive } in meshes {
             let Primitive::Mesh(mesh) = primitive else { continue };
-            let (vertices, indices) =
-                (self.gpu.upload(&mesh.vertices)?, self.gpu.upload(&mesh.indices)?);
+            let vertices = self.gpu.upload(&mesh.vertices)?;
+            let indices = self.gpu.upload(&mesh.indices)?;
             uploaded.push((*clip_rect * scale, mesh.texture_id, vertices, indices));
         }
 

@@ -88,7 +88,8 @@ impl Playback {
     }
 
     fn move_by(&mut self, frames: f64) {
-        let (wanted, last) = (self.frame() + frames, self.last_frame());
+        let wanted = self.frame() + frames;
+        let last = self.last_frame();
         let frame =
             if self.loops { wanted.rem_euclid(last + 1.0) } else { wanted.clamp(0.0, last) };
         self.time = (self.start + frame * self.step).min(self.end);
@@ -120,7 +121,8 @@ mod tests {
             .with(globals::FRAMES_PER_SECOND, 10.0);
         let scene = RetainedScene::new();
         scene.edit(|edit| edit.update(Path::ROOT, root));
-        let (mut playback, start) = (Playback::new(&*scene), Instant::now());
+        let mut playback = Playback::new(&*scene);
+        let start = Instant::now();
         let at = |milliseconds| start + Duration::from_millis(milliseconds);
 
         playback.toggle(start);

@@ -32,7 +32,8 @@ impl Screen {
         let window = events.create_window(attributes);
         let window = Arc::new(window.map_err(|error| Error::NoWindow(error.to_string()))?);
 
-        let (mut instance, mut device) = (InstanceOptions::default(), DeviceOptions::default());
+        let mut instance = InstanceOptions::default();
+        let mut device = DeviceOptions::default();
         (instance.validation, device.adapter) = (options.validate, options.device.clone());
         let swapchain = Swapchain::open(window.clone(), instance, device)?;
         let device = swapchain.device();
@@ -80,7 +81,8 @@ impl Screen {
         }
 
         workspace.begin_frame()?;
-        let (context, input) = (self.context().clone(), self.input.take_egui_input(&self.window));
+        let context = self.context().clone();
+        let input = self.input.take_egui_input(&self.window);
         let mut output = context.run_ui(input, |ui| panels::show(ui, workspace));
         self.input.handle_platform_output(&self.window, output.platform_output);
         let picture = workspace.end_frame();
@@ -91,7 +93,8 @@ impl Screen {
             self.title = title;
         }
 
-        let (scale, textures) = (output.pixels_per_point, &mut output.textures_delta);
+        let scale = output.pixels_per_point;
+        let textures = &mut output.textures_delta;
         let meshes = context.tessellate(output.shapes, scale);
         let painted = self
             .painter

@@ -68,7 +68,8 @@ impl Task {
         first: &'static str,
         work: impl FnOnce(&dyn Fn(Progress)) -> Result<Option<Document>> + Send + 'static,
     ) -> Self {
-        let ((sender, reports), started) = (channel(), (Instant::now(), SystemTime::now()));
+        let (sender, reports) = channel();
+        let started = (Instant::now(), SystemTime::now());
         let thread = Some(thread::spawn(move || work(&|progress| _ = sender.send(progress))));
         Self { thread, reports, progress: (first, 0.1), started }
     }

@@ -30,7 +30,8 @@ impl Watcher {
         let folders: HashSet<PathBuf> =
             names.iter().flat_map(|it| it.parent()).map(Into::into).collect();
 
-        let (context, changes) = (self.context.clone(), self.changes.0.clone());
+        let context = self.context.clone();
+        let changes = self.changes.0.clone();
         let mut system = notify::recommended_watcher(move |event: notify::Result<Event>| {
             let is_change = |it: Event| {
                 !it.kind.is_access() && it.paths.iter().any(|path| names.contains(path))

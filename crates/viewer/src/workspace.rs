@@ -229,7 +229,8 @@ mod tests {
         input.dropped_files.push(Arc::new(Dropped(file)));
         loop {
             workspace.begin_frame().unwrap();
-            let (context, input) = (workspace.context.clone(), std::mem::take(&mut input));
+            let context = workspace.context.clone();
+            let input = std::mem::take(&mut input);
             context.run_ui(input, |ui| crate::panels::show(ui, workspace)).textures_delta.clear();
             if workspace.task.is_none() && workspace.requests.is_empty() {
                 return;
@@ -240,7 +241,8 @@ mod tests {
 
     #[test]
     fn a_dropped_file_replaces_the_scene_unless_it_is_broken() {
-        let (device, folder) = (TestDevice::new(), tempfile::tempdir().unwrap());
+        let device = TestDevice::new();
+        let folder = tempfile::tempdir().unwrap();
         let files = [("a.usda", "def \"A\" {}"), ("b.usda", "def \"B\" {}"), ("c.usda", "def def")];
         let [first, second, broken] = files.map(|(name, text)| {
             let file = folder.path().join(name);

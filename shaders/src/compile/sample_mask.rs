@@ -29,7 +29,8 @@ pub fn as_array(module: &[u32]) -> Option<Vec<u32>> {
         _ => None,
     })?;
 
-    let (mut mended, mut ids) = (module[..HEADER_WORDS].to_vec(), module[BOUND]..);
+    let mut mended = module[..HEADER_WORDS].to_vec();
+    let mut ids = module[BOUND]..;
     let mut emit = |code: u32, operands: &[u32]| {
         mended.push((operands.len() as u32 + 1) << 16 | code);
         mended.extend(operands);

@@ -60,7 +60,8 @@ impl Language {
             );
         }
 
-        let (variable, colon) = (self.pick("uint", "let"), self.pick(":", ""));
+        let variable = self.pick("uint", "let");
+        let colon = self.pick(":", "");
         let length = self.pick("uint(primrow_page_0.length())", "arrayLength(&primrow_page_0)");
         let cases: String = (1..PAGES)
             .map(|page| {
@@ -88,8 +89,8 @@ impl Language {
         for (vector, len) in [("vec2f", 2), ("vec3f", 3)] {
             let parts: Vec<_> =
                 (0..len).map(|n| format!("primrow_load_f32(address + {n}u)")).collect();
-            let (head, name) =
-                (self.head(&format!("load_{vector}"), "address", vector), self.type_name(vector));
+            let head = self.head(&format!("load_{vector}"), "address", vector);
+            let name = self.type_name(vector);
             text += &format!("{head} {{\n    return {name}({});\n}}\n", parts.join(", "));
         }
         text
@@ -100,7 +101,8 @@ impl Language {
         let name = format!("Primrow{}", layout.name);
         let body = wgsl.split_once(&format!("struct {} {{\n", layout.name)).unwrap().1;
         let mut offsets = layout.fields.iter();
-        let (mut fields, mut loads) = (String::new(), String::new());
+        let mut fields = String::new();
+        let mut loads = String::new();
 
         for line in body.lines().take_while(|&line| line != "}") {
             let Some((field, kind)) = line.trim().split_once(": ").filter(|_| !line.contains("//"))
@@ -108,7 +110,8 @@ impl Language {
                 fields += &format!("{line}\n");
                 continue;
             };
-            let (kind, &(expected, offset)) = (kind.trim_end_matches(','), offsets.next().unwrap());
+            let kind = kind.trim_end_matches(',');
+            let &(expected, offset) = offsets.next().unwrap();
             assert_eq!(field, expected);
             if field.contains("padding") {
                 continue;

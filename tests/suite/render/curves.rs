@@ -36,7 +36,8 @@ fn evaluate(basis: &str, wrap: &str, controls: &[DVec2]) -> Vec<DVec2> {
         "bezier" => (4, 3),
         _ => (4, 1),
     };
-    let (mut all, last) = (controls.to_vec(), controls.len() - 1);
+    let mut all = controls.to_vec();
+    let last = controls.len() - 1;
     if wrap == "periodic" {
         all.extend(&controls[..span - stride]);
     } else if wrap == "pinned" && span - stride == 3 {
@@ -45,7 +46,8 @@ fn evaluate(basis: &str, wrap: &str, controls: &[DVec2]) -> Vec<DVec2> {
     }
 
     let point = |p: &[DVec2], t: f64| {
-        let (s, [t2, t3]) = (1.0 - t, [t * t, t * t * t]);
+        let s = 1.0 - t;
+        let [t2, t3] = [t * t, t * t * t];
         let weights = match basis {
             "linear" => [s, t, 0.0, 0.0],
             "bezier" => [s * s * s, 3.0 * s * s * t, 3.0 * s * t2, t3],
@@ -225,10 +227,13 @@ fn hair_casts_the_key_lights_shadow_and_receives_it() {
 fn a_lock_of_hair_has_its_highlights() {
     // Devices place a mesh's samples differently, which shows along its edge and in its shadow.
     let tolerance = Tolerance { per_pixel: 8, share: 0.02, ceiling: 80, perceptual: Some(0.02) };
-    let (mut points, mut colors) = (Vec::new(), String::new());
+    let mut points = Vec::new();
+    let mut colors = String::new();
     for index in 0..1500 {
-        let (turn, share) = (f64::from(index) * 2.399_963, f64::from(index) / 1500.0);
-        let (outward, start) = (DVec3::new(turn.cos(), 0.0, turn.sin()), 0.6 * share);
+        let turn = f64::from(index) * 2.399_963;
+        let share = f64::from(index) / 1500.0;
+        let outward = DVec3::new(turn.cos(), 0.0, turn.sin());
+        let start = 0.6 * share;
         let radius = 1.12 - 0.1 * share;
         points.extend((0..6).map(|step| {
             let (across, up) = (start + 0.38 * f64::from(step)).sin_cos();

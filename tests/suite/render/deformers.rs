@@ -19,7 +19,8 @@ fn shoot(
     let file = format!("{}/../assets/{name}.usda", env!("CARGO_MANIFEST_DIR"));
     let file = SceneFile::open(file, &OpenOptions::default()).unwrap();
     file.set_time(time);
-    let (mut setup, mut settings) = (Setup::default(), Settings::new([240, 135]));
+    let mut setup = Setup::default();
+    let mut settings = Settings::new([240, 135]);
     (setup.allow_kernels, settings.show_weights) = (allow_kernels, show_weights);
     studio.capture(&mut studio.runtime(&setup, &file, settings))
 }
@@ -33,7 +34,8 @@ fn a_wipe_raises_the_skin_and_the_fur_rides_it() {
     assert_matches_baseline("wipe", &during.image(), &studio.device.name(), FUR);
 
     let weights = shoot(&mut studio, "wipe", 24.0, false, true);
-    let (middle, end) = (weights.light(133, 88), weights.light(47, 48));
+    let middle = weights.light(133, 88);
+    let end = weights.light(47, 48);
     assert!(middle.x > 2.0 * middle.z && end.z > 2.0 * end.x, "{middle} is red, and {end} blue");
 }
 

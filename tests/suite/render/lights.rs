@@ -60,7 +60,8 @@ fn a_domes_image_lights_what_faces_it() {
         &(light("DomeLight", "Sky", "asset inputs:texture:file = @sky.png@") + ball),
         flat(),
     );
-    let (top, bottom) = (shot.light(32, 52), shot.light(32, 11));
+    let top = shot.light(32, 52);
+    let bottom = shot.light(32, 11);
     assert!(top.z > 5.0 * top.x && bottom.x > 5.0 * bottom.z, "{top} above, {bottom} below");
     assert_eq!(shot.pixel(2, 2)[3], 0);
 

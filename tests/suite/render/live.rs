@@ -14,8 +14,8 @@ use super::{Studio, card, flat};
 
 fn change(edit: &mut Edit<'_>, rng: &mut Rng) {
     let slot = rng.u32(0..9);
-    let (path, look) =
-        (Path::new(&format!("/P{slot}")), Path::new(&format!("/M{}", rng.u32(0..3))));
+    let path = Path::new(&format!("/P{slot}"));
+    let look = Path::new(&format!("/M{}", rng.u32(0..3)));
     let color = Vec3::new(rng.f32(), rng.f32(), rng.f32());
     let opacity = if rng.u32(0..3) == 0 { 0.5 } else { 1.0 };
     match rng.u32(0..10) {
@@ -57,7 +57,9 @@ fn watching(studio: &Studio, scene: &Arc<RetainedScene>) -> Runtime {
 fn any_edits_end_in_the_picture_of_a_fresh_load() {
     // A blended picture passes through more half floats than one with nothing to blend.
     let tolerance = Tolerance { per_pixel: 2, share: 0.0, ceiling: 2, perceptual: None };
-    let (mut studio, scene, rng) = (Studio::new(), RetainedScene::new(), &mut Rng::with_seed(3));
+    let mut studio = Studio::new();
+    let scene = RetainedScene::new();
+    let rng = &mut Rng::with_seed(3);
     let mut live = watching(&studio, &scene);
     for round in 0..5 {
         for _ in 0..6 {
@@ -67,8 +69,8 @@ fn any_edits_end_in_the_picture_of_a_fresh_load() {
                 _ => drop(live.run(&mut studio.submitter).unwrap()),
             }
         }
-        let (found, fresh) =
-            (studio.capture(&mut live), studio.capture(&mut watching(&studio, &scene)));
+        let found = studio.capture(&mut live);
+        let fresh = studio.capture(&mut watching(&studio, &scene));
         assert!(fresh.coverage() > 0.0);
         assert_eq!(found.picture.ids, fresh.picture.ids);
         assert_alike(&format!("live_{round}"), &found.image(), &fresh.image(), tolerance);

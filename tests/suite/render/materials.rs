@@ -200,7 +200,8 @@ fn weights_show_from_blue_to_red_on_request() {
     let ramp = "float[] primrow:weights:fade:positions = [0, 1]\nfloat[] primrow:weights:fade:values = [0, 1]";
     let layer =
         card("Card", WHOLE, 0.0, ramp).replace("MaterialBindingAPI", "PrimrowWeightMapAPI:fade");
-    let (mut studio, mut settings) = (Studio::new(), flat());
+    let mut studio = Studio::new();
+    let mut settings = flat();
     let plain = studio.shoot(&layer, settings.clone());
     plain.assert_pixel([1, 32], plain.pixel(62, 32));
 

@@ -13,7 +13,8 @@ const SHAPES: &str = include_str!("../../scenes/shapes.usda");
 fn shapes_stand_lit_and_shadowed_on_a_floor_whatever_the_page_size() {
     // Devices place samples and round texture reads differently, which shows along edges.
     let tolerance = Tolerance { per_pixel: 6, share: 0.03, ceiling: 130, perceptual: Some(0.03) };
-    let (mut studio, settings) = (Studio::new(), Settings::new([240, 120]));
+    let mut studio = Studio::new();
+    let settings = Settings::new([240, 120]);
     let picture = studio.shoot(SHAPES, settings.clone()).image();
     assert_matches_baseline("shapes", &picture, &studio.device.name(), tolerance);
 

@@ -113,7 +113,8 @@ pub(super) fn starts(counts: &[i32], name: &str) -> Result<Content<u32>, String>
 impl Faces {
     pub(super) fn new(authored: Authored) -> Result<Self, String> {
         let starts = starts(&authored.counts, "faceVertexCounts")?;
-        let (corners, found) = (starts[starts.len() - 1] as usize, authored.indices.len());
+        let corners = starts[starts.len() - 1] as usize;
+        let found = authored.indices.len();
         if corners != found {
             return Err(format!(
                 "faceVertexCounts adds up to {corners}, but faceVertexIndices has {found}"
@@ -125,7 +126,8 @@ impl Faces {
         let corner_points: Array<u32> =
             authored.indices.iter().map(|&index| index as u32).collect();
 
-        let (mut submesh_of, mut has_strays) = (Vec::new(), false);
+        let mut submesh_of = Vec::new();
+        let mut has_strays = false;
         let subsets = authored.subsets.iter().map(|subset| &subset.1).zip(1..);
         for (faces, submesh) in subsets.chain([(&authored.holes, HOLE)]) {
             for &face in faces.iter() {
@@ -186,7 +188,8 @@ impl Faces {
 
     pub(super) fn layout(&self, points: usize) -> Layout {
         use Interpolation::{Constant, FaceVarying, Uniform, Vertex};
-        let (faces, corners) = (self.ranges().len(), self.corner_points.len());
+        let faces = self.ranges().len();
+        let corners = self.corner_points.len();
         [
             (Constant, 1),
             (Uniform, faces),
@@ -227,7 +230,8 @@ impl Faces {
             let submesh = self.submesh_of.get(index).copied().unwrap_or(0);
             let Some(list) = lists.get_mut(submesh as usize) else { continue };
 
-            let (first, face) = (corners.start as u32, &self.corner_points[corners]);
+            let first = corners.start as u32;
+            let face = &self.corner_points[corners];
             let vertex =
                 |corner: u32| if by_corner { first + corner } else { face[corner as usize] };
             let push = |[a, b, c]: [u32; 3]| {

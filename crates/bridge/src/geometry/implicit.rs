@@ -27,8 +27,8 @@ impl Tessellation {
     pub(super) fn new(kind: Token, data: &Container) -> Self {
         let measure = |field: Field<f64>, default| data.get(field).unwrap_or(default).abs() as f32;
         let scale = if kind == types::CAPSULE { 0.5 } else { 1.0 };
-        let (radius, top) =
-            (measure(shape::RADIUS, scale), measure(shape::HEIGHT, 2.0 * scale) / 2.0);
+        let radius = measure(shape::RADIUS, scale);
+        let top = measure(shape::HEIGHT, 2.0 * scale) / 2.0;
         let rim = |height: f32, normal| (Vec2::new(radius, height), normal);
         let centre = |height: f32, normal| (Vec2::new(0.0, height), normal);
 
@@ -36,7 +36,8 @@ impl Tessellation {
         match kind {
             types::CUBE => mesh.cube(measure(shape::SIZE, 2.0) / 2.0),
             types::PLANE => {
-                let (x, y) = (measure(shape::WIDTH, 2.0) / 2.0, measure(shape::LENGTH, 2.0) / 2.0);
+                let x = measure(shape::WIDTH, 2.0) / 2.0;
+                let y = measure(shape::LENGTH, 2.0) / 2.0;
                 // USD lays the width along Z for the axis X, and along X otherwise.
                 let (x, y) = if data.get(shape::AXIS).is_some_and(|a| a != shape::Z) {
                     (y, x)
@@ -94,7 +95,8 @@ impl Tessellation {
     fn revolve(&mut self, outline: impl IntoIterator<Item = Ring>) {
         let mut below: Option<(usize, bool)> = None;
         for (point, normal) in outline {
-            let (ring, is_tip) = (self.points.len(), point.x == 0.0);
+            let ring = self.points.len();
+            let is_tip = point.x == 0.0;
             for step in 0..AROUND {
                 let out = Vec2::from_angle(TAU * step as f32 / AROUND as f32);
                 self.points.push((out * point.x).extend(point.y));

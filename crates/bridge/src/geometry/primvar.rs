@@ -141,7 +141,8 @@ pub(super) fn read<T: Element>(
 ) -> Result<Option<Primvar<T>>, String> {
     let primvar = data.container(fields::PRIMVARS).and_then(|all| all.child(name)?.as_container());
     let Some(primvar) = primvar else { return Ok(None) };
-    let (authored, values) = (Interpolation::of(primvar)?, elements::<T>(primvar)?);
+    let authored = Interpolation::of(primvar)?;
+    let values = elements::<T>(primvar)?;
 
     let interpolation = match (values.len(), layout[authored as usize]) {
         (0, _) => return Ok(None),

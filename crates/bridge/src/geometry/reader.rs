@@ -224,7 +224,8 @@ impl<'a> ShapeReader<'a> {
         parts: &mut Parts,
     ) -> Result<MaterialReads, String> {
         let count = parts.point_count as usize;
-        let (one, each) = ((Interpolation::Constant, 1), (Interpolation::Vertex, count));
+        let one = (Interpolation::Constant, 1);
+        let each = (Interpolation::Vertex, count);
         let mut layout = [one, one, each, each, each];
         if kind == types::BASIS_CURVES {
             let curves = Curves::read(prim.data)?;
@@ -250,7 +251,8 @@ impl<'a> ShapeReader<'a> {
         implicit: Option<Tessellation>,
         parts: &mut Parts,
     ) -> Result<MaterialReads, String> {
-        let (data, count) = (prim.data, parts.point_count as usize);
+        let data = prim.data;
+        let count = parts.point_count as usize;
         let authored =
             implicit.as_ref().map_or_else(|| Authored::read(data), Tessellation::topology);
         let known = self.faces.take().filter(|faces| faces.authored == authored);

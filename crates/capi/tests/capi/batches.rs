@@ -29,7 +29,8 @@ fn prims_are_set_renamed_cleared_and_removed_and_survive_a_move() {
         c"xform",
         PrimrowValue { is_array: false, ..array(PRIMROW_TYPE_MATRIX, &moved) },
     ));
-    let (old, new) = (c"/Scalp".as_ptr(), c"/Head/Skin".as_ptr());
+    let old = c"/Scalp".as_ptr();
+    let new = c"/Head/Skin".as_ptr();
     ok(unsafe { primrow_batch_rename(Some(&mut pushed.batch), old, new) });
     assert!(!primrow_runtime_has_changes(Some(&runtime)));
     ok(pushed.apply());
@@ -48,7 +49,8 @@ fn prims_are_set_renamed_cleared_and_removed_and_survive_a_move() {
 
 #[test]
 fn a_wrong_value_is_refused_and_a_wrong_prim_is_a_warning() {
-    let (mut pushed, ints) = (Pushed::new(), array(PRIMROW_TYPE_INT, &[0, 1, 7]));
+    let mut pushed = Pushed::new();
+    let ints = array(PRIMROW_TYPE_INT, &[0, 1, 7]);
     for (value, cause) in [
         (PrimrowValue { element: 99, ..ints }, "99 is no PrimrowType"),
         (PrimrowValue { is_array: false, ..ints }, "3 elements is no array"),
@@ -82,9 +84,11 @@ unsafe extern "C" fn count_release(user: *mut c_void) {
 
 #[test]
 fn hair_rides_a_sampled_scalp_and_each_sampler_is_released_once() {
-    let (mut pushed, released) = (Pushed::new(), AtomicU32::new(0));
+    let mut pushed = Pushed::new();
+    let released = AtomicU32::new(0);
     pushed.add(c"/Hair", c"BasisCurves");
-    let (strand, targets) = ([[0.0_f32; 3], [0.0, 1.0, 0.0]], [c"/Scalp".as_ptr()]);
+    let strand = [[0.0_f32; 3], [0.0, 1.0, 0.0]];
+    let targets = [c"/Scalp".as_ptr()];
     ok(pushed.set(c"/Hair", c"primvars/points/value", array(PRIMROW_TYPE_VEC3, &strand)));
     ok(pushed.set(c"/Hair", c"basisCurves/curveVertexCounts", array(PRIMROW_TYPE_INT, &[2])));
     ok(pushed.set(c"/Hair", c"hairProc/target", array(PRIMROW_TYPE_PATH, &targets)));

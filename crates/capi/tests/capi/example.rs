@@ -27,7 +27,8 @@ fn check_example(link: &[&str]) {
     // Cargo leaves the libraries beside this test.
     let libraries = env::current_exe().unwrap().with_file_name("");
     let folder = tempfile::tempdir().unwrap();
-    let (program, scene) = (folder.path().join("readback"), folder.path().join("scene.usda"));
+    let program = folder.path().join("readback");
+    let scene = folder.path().join("scene.usda");
     std::fs::write(&scene, SCENE).unwrap();
 
     let mut cc = Command::new("cc");

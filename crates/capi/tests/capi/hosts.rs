@@ -34,7 +34,8 @@ fn describe(host: &TestDevice, entry: &ash::Entry, features: &mut Features) -> P
 
 #[test]
 fn a_host_records_a_frame_and_copies_the_points_out() {
-    let (host, entry) = (TestDevice::new(), unsafe { ash::Entry::load() }.unwrap());
+    let host = TestDevice::new();
+    let entry = unsafe { ash::Entry::load() }.unwrap();
     let mut features = Features::default();
     features.core.depth_clamp = vk::TRUE;
     let lent = describe(&host, &entry, &mut features);
@@ -50,7 +51,8 @@ fn a_host_records_a_frame_and_copies_the_points_out() {
 
     // A heap of its own stands in for the host's buffer, and that heap's frames for its loop.
     let own = Gpu::new(&host, GpuOptions::default()).unwrap();
-    let (block, mut submitter) = (own.allocate(9).unwrap(), Submitter::new(&host).unwrap());
+    let block = own.allocate(9).unwrap();
+    let mut submitter = Submitter::new(&host).unwrap();
     let frame = own.encode(submitter.begin().unwrap()).unwrap();
     ok(unsafe { primrow_runtime_record(Some(&mut runtime), pointer(frame.command_buffer())) });
     ok(primrow_runtime_cancel(Some(&mut runtime)));
@@ -103,7 +105,8 @@ fn a_host_records_a_frame_and_copies_the_points_out() {
 
 #[test]
 fn uploads_go_to_a_transfer_buffer_and_idle_buffers_come_back_null() {
-    let (host, entry) = (TestDevice::new(), unsafe { ash::Entry::load() }.unwrap());
+    let host = TestDevice::new();
+    let entry = unsafe { ash::Entry::load() }.unwrap();
     let mut features = Features::required();
     let lent = describe(&host, &entry, &mut features);
     let with =

@@ -36,8 +36,9 @@ impl Instances {
 
     /// The instances that hold any of `prims`, however deep, each with what it has to inherit.
     pub fn heirs(&self, prims: impl Iterator<Item = Path>) -> Vec<(Path, Path)> {
-        let (mut pending, mut seen, mut heirs) =
-            (Vec::from_iter(prims), HashSet::new(), Vec::new());
+        let mut pending = Vec::from_iter(prims);
+        let mut seen = HashSet::new();
+        let mut heirs = Vec::new();
         while let Some(path) = pending.pop() {
             if let Some(prototype) = self.prototype(path).filter(|&it| seen.insert(it)) {
                 let instances = &self.0[&prototype];

@@ -69,7 +69,9 @@ impl Bake {
         }
         self.write(&outputs, &*session.file.index().view(), &baked, &spool)?;
 
-        let (prims, frames, output) = (baked.len(), frames.count(), self.output.display());
+        let prims = baked.len();
+        let frames = frames.count();
+        let output = self.output.display();
         let summary = format!("wrote {output}: {prims} prims, {frames} frames");
         Ok(writeln!(io::stdout(), "{}", terminal::plain(summary))?)
     }
@@ -134,8 +136,8 @@ fn authored(scene: &dyn SceneView, path: Path) -> Container {
 }
 
 fn all_frames(session: &Session) -> Result<Frames> {
-    let (timeline, root) =
-        (session.file.timeline(), authored(&*session.file.index().view(), Path::ROOT));
+    let timeline = session.file.timeline();
+    let root = authored(&*session.file.index().view(), Path::ROOT);
     // Some exporters state their frame rate as the rate of time codes alone.
     let unstated = if (24.0..=120.0).contains(&timeline.rate) { timeline.rate } else { 24.0 };
     let step = timeline.rate / root.get(globals::FRAMES_PER_SECOND).unwrap_or(unstated);
@@ -149,7 +151,8 @@ fn record(
     frames: Frames,
     spool: &mut Spool,
 ) -> Result<HashMap<Path, Baked>> {
-    let (mut baked, progress) = (HashMap::<_, Baked>::new(), progress_bar(frames.count()));
+    let mut baked = HashMap::<_, Baked>::new();
+    let progress = progress_bar(frames.count());
     let scene = session.file.index();
     for (frame, time) in (0..).zip(frames.times()) {
         session.file.set_time(time);

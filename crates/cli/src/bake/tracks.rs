@@ -42,7 +42,8 @@ impl Spool {
     }
 
     fn push(&mut self, value: &impl Literal) -> io::Result<Range<u64>> {
-        let (mut text, start) = (String::new(), self.0.seek(SeekFrom::End(0))?);
+        let mut text = String::new();
+        let start = self.0.seek(SeekFrom::End(0))?;
         value.spell(&mut text);
         self.0.write_all(text.as_bytes())?;
         Ok(start..start + text.len() as u64)
@@ -61,7 +62,8 @@ impl Tracks {
         (frame, time): (u32, f64),
         spool: &mut Spool,
     ) -> Result<()> {
-        let (mut samples, mut text) = (BTreeMap::new(), None);
+        let mut samples = BTreeMap::new();
+        let mut text = None;
         if let Some(Track { latest, samples: earlier }) = self.0.remove(&new.name) {
             text = earlier.values().last().filter(|_| latest == new).map(|(_, text)| text.clone());
             samples = earlier;
@@ -101,7 +103,8 @@ impl Tracks {
                 continue;
             }
 
-            let (mut failure, Attribute { kind, name, .. }) = (Ok(()), latest);
+            let mut failure = Ok(());
+            let Attribute { kind, name, .. } = latest;
             let read = |(time, text): &(f64, _)| {
                 Some((*time, spool.read(text).map_err(|error| failure = Err(error)).ok()?))
             };

@@ -50,7 +50,8 @@ impl Hair {
         }
         let device = self.device.open()?;
         if let Some(guides) = self.guides {
-            let (points, is_dense) = (*self.points.end(), self.dense);
+            let points = *self.points.end();
+            let is_dense = self.dense;
             ensure!(points == *self.points.start(), "with --guides, give --points one number");
             let results = self.strands.iter().map(|&strands| {
                 simulation::measure(
@@ -61,7 +62,8 @@ impl Hair {
             return self.report.print(&results.collect::<Result<Vec<_>, _>>()?, "strands");
         }
         let results = self.strands.iter().map(|&strands| {
-            let (points, grooms) = (self.points.clone(), self.grooms.min(strands));
+            let points = self.points.clone();
+            let grooms = self.grooms.min(strands);
             hair::measure(&device, &hair::Fur { strands, points, grooms })
         });
         self.report.print(&results.collect::<Result<Vec<_>, _>>()?, "strands")

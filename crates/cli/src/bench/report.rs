@@ -40,7 +40,8 @@ impl ReportFlags {
 
 /// One column for each result, and then each list that they hold as a table of its own.
 fn write_table(out: &mut impl Write, results: &[Value]) -> io::Result<()> {
-    let (mut rows, mut lists) = (Vec::<Vec<String>>::new(), Vec::new());
+    let mut rows = Vec::<Vec<String>>::new();
+    let mut lists = Vec::new();
     for result in results.iter().filter_map(Value::as_object) {
         for (index, (name, value)) in scalars(result, "", &mut lists).into_iter().enumerate() {
             match rows.get_mut(index) {

@@ -45,7 +45,8 @@ pub struct Load {
 
 impl Load {
     pub fn run(self) -> Result<()> {
-        let (device, setup) = (self.scene.device.open()?, self.scene.setup());
+        let device = self.scene.device.open()?;
+        let setup = self.scene.setup();
         if let Some(file) = &self.subject.file {
             let result = load::file(&device, &setup, file, &self.scene.open_options(None))?;
             return self.report.print(&[result], "prims");
@@ -75,7 +76,8 @@ pub struct Update {
 
 impl Update {
     pub fn run(self) -> Result<()> {
-        let (device, setup) = (self.scene.device.open()?, self.scene.setup());
+        let device = self.scene.device.open()?;
+        let setup = self.scene.setup();
         if let Some(file) = &self.subject.file {
             let result = update::file(&device, &setup, file, &self.scene.open_options(None))?;
             return self.report.print(&[result], "prims");

@@ -71,13 +71,16 @@ fn in_cube(random: &mut Rng) -> Vec3 {
 /// A strand as the comb leaves it, from its root. `seed` gives it a lean and a wave.
 fn comb(way: Vec3, seed: u64) -> Strand {
     let random = &mut Rng::with_seed(seed);
-    let (lean, phase, size) = (in_cube(random), TAU * random.f32(), 0.8 + 0.4 * random.f32());
+    let lean = in_cube(random);
+    let phase = TAU * random.f32();
+    let size = 0.8 + 0.4 * random.f32();
     let from_face = (way - NOSE).reject_from(way).normalize_or(Vec3::Y);
     let to_ear_tip = (EAR * vec3(way.x.signum(), 1.0, 1.0) * 2.0 - way).normalize();
 
     let mut point = Vec3::ZERO;
     std::array::from_fn(|index| {
-        let (along, here) = (index as f32 / (POINTS - 1) as f32, point);
+        let along = index as f32 / (POINTS - 1) as f32;
+        let here = point;
         let sweep = from_face * (1.0 - 0.5 * mane(way)) + Vec3::NEG_Y * 0.9 * along * mane(way);
         let wave = way.any_orthonormal_vector().rotate_axis(way, phase + 5.0 * along);
         let heading = (way * (0.9 - 0.3 * along) + sweep).lerp(to_ear_tip * 1.8, ear(way));
@@ -90,9 +93,11 @@ fn comb(way: Vec3, seed: u64) -> Strand {
 /// A strand at `root`, which gathers toward the one at the `heart` of its lock, or strays.
 fn strand(root: Vec3, heart: Vec3, lock: u32, random: &mut Rng) -> Strand {
     let way = root.normalize();
-    let (own, shared) = (comb(way, random.u64(..)), comb(heart.normalize(), lock.into()));
+    let own = comb(way, random.u64(..));
+    let shared = comb(heart.normalize(), lock.into());
     let pull = if random.f32() < 0.18 { 0.3 } else { 0.62 + 0.33 * random.f32() };
-    let (pull, cut) = (pull * ease(-0.1, 0.4, mane(way)), 1.0 - 0.4 * random.f32().powi(2));
+    let pull = pull * ease(-0.1, 0.4, mane(way));
+    let cut = 1.0 - 0.4 * random.f32().powi(2);
     std::array::from_fn(|index| {
         let place = index as f32 * cut;
         let at = |it: &Strand| it[place as usize].lerp(it[place.ceil() as usize], place.fract());
@@ -114,7 +119,9 @@ pub fn write(layer: &mut LayerWriter, creature: &Creature, surface: &Surface) ->
 
     // Fewer strands are wider, so that the coat stays as thick.
     let width = 0.001 * (24_000.0 / anchors.len() as f32).powf(0.75);
-    let (mut points, mut widths, mut colors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut points = Vec::new();
+    let mut widths = Vec::new();
+    let mut colors = Vec::new();
     let random = &mut Rng::with_seed(creature.lead.into());
     for (index, &lock) in fur.clumps.iter().enumerate() {
         let [root, heart] = [index, lock as usize].map(|it| fur.strands.strand(it)[0]);

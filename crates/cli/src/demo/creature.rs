@@ -58,12 +58,14 @@ impl Creature {
     /// and back in the next.
     fn pose(&self, frame: u32) -> [Vec3; 3] {
         let hops = (frame + self.lead) as f32 / HOP_FRAMES;
-        let (in_air, on_ground) = (hops.fract() / FLIGHT, (hops.fract() - FLIGHT) / (1.0 - FLIGHT));
+        let in_air = hops.fract() / FLIGHT;
+        let on_ground = (hops.fract() - FLIGHT) / (1.0 - FLIGHT);
         let (height, stretch) = match in_air < 1.0 {
             true => (0.54 * in_air * (1.0 - in_air), 1.0 + 0.07 * (TAU * in_air).sin().max(0.0)),
             false => (0.0, 1.0 - 0.17 * (PI * on_ground).sin()),
         };
-        let (twist, girth) = ((PI * (hops - FLIGHT / 2.0)).sin(), stretch.sqrt().recip());
+        let twist = (PI * (hops - FLIGHT / 2.0)).sin();
+        let girth = stretch.sqrt().recip();
         [
             self.place + Vec3::Y * (STANDING * stretch.min(1.0) + height) * self.size,
             vec3(-40.0 * height, self.heading + 24.0 * twist, 70.0 * height * (PI * hops).sin()),
@@ -80,14 +82,16 @@ impl Creature {
     }
 
     fn write_skin(&self, layer: &mut LayerWriter) -> Result<Surface> {
-        let (around, rings) = (48, 32);
+        let around = 48;
+        let rings = 32;
         let way = |index: i32| {
-            let (up, on) = ((index / around) as f32 + 0.1, (index % around) as f32);
+            let up = (index / around) as f32 + 0.1;
+            let on = (index % around) as f32;
             Vec3::NEG_Y.rotate_z(PI * up / (rings as f32 - 0.8)).rotate_y(TAU * on / around as f32)
         };
         let ways = || (0..around * rings).map(way);
-        let (points, indices) =
-            (Vec::from_iter(ways().map(skin).map(tidy)), quads(around, rings, true));
+        let points = Vec::from_iter(ways().map(skin).map(tidy));
+        let indices = quads(around, rings, true);
         let colors = ways().map(|way| tidy(self.palette.at(way, 0.0)));
 
         layer.def("Mesh", "Skin", Metadata::NONE);
@@ -101,7 +105,8 @@ impl Creature {
 fn write_face(layer: &mut LayerWriter) {
     for (name, side) in [("Left", 1.0), ("Right", -1.0)] {
         let mirror = vec3(side, 1.0, 1.0);
-        let (eye, gaze) = (skin(EYE * mirror) * 0.925, vec3(0.1 * side, 0.04, 1.0).normalize());
+        let eye = skin(EYE * mirror) * 0.925;
+        let gaze = vec3(0.1 * side, 0.04, 1.0).normalize();
         let mut part = |part: &str, look, centre, radii| {
             ball(layer, &format!("{name}{part}"), look, centre, radii)
         };

@@ -47,10 +47,11 @@ fn light(layer: &mut LayerWriter, name: &str, [tilt, turn]: [f32; 2], color: Vec
 
 /// A floor that curves up into a wall, and is painted darker away from the middle.
 fn write_backdrop(layer: &mut LayerWriter) {
-    let (columns, rows) = (41, 61);
+    let columns = 41;
+    let rows = 61;
     let point = |index: i32| {
-        let (x, along) =
-            ((index % columns - 20) as f32 * 0.15, (index / columns) as f32 * 0.1 - 2.5);
+        let x = (index % columns - 20) as f32 * 0.15;
+        let along = (index / columns) as f32 * 0.1 - 2.5;
         let bend = along.clamp(0.0, FRAC_PI_2);
         let wall = (along - FRAC_PI_2).max(0.0);
         tidy(vec3(x, 1.0 - bend.cos() + wall, -0.4 - bend.sin() - along.min(0.0)))

@@ -48,7 +48,8 @@ pub struct Bind {
 
 impl Bind {
     pub fn run(self) -> Result<()> {
-        let (groom, surface) = (Input::open(&self.groom)?, Input::open(&self.target)?);
+        let groom = Input::open(&self.groom)?;
+        let surface = Input::open(&self.target)?;
         let outputs = Outputs::sparing([&groom.files[..], &surface.files].concat());
         outputs.check([self.shared.output.clone()])?;
         let is_in_place =
@@ -56,7 +57,8 @@ impl Bind {
         let all_curves = groom.find(types::BASIS_CURVES, &self.curves)?;
         let carriers = surface.carriers(&self.shared.mesh)?;
 
-        let (mut scene, mut report) = (Scene::new(&surface), String::new());
+        let mut scene = Scene::new(&surface);
+        let mut report = String::new();
         for curves in all_curves {
             let context = || format!("cannot bind {} of {}", curves.path, self.groom.display());
             let (mut hair, binding) = self.bind(&curves, &carriers).with_context(context)?;
@@ -98,9 +100,11 @@ impl Bind {
         let targets: Vec<_> = used.iter().map(|&target| &carriers[target as usize]).collect();
 
         let to_rest: Vec<_> = targets.iter().map(|it| it.prim.world.inverse() * world).collect();
-        let (mut points, mut mended) = (Vec::with_capacity(strands.points().len()), Vec::new());
+        let mut points = Vec::with_capacity(strands.points().len());
+        let mut mended = Vec::new();
         for (strand, &anchor) in anchors.iter().enumerate() {
-            let (own, target) = (strands.strand(strand), anchor.target as usize);
+            let own = strands.strand(strand);
+            let target = anchor.target as usize;
             let moved = |point: &Vec3| to_rest[target].transform_point3(point.as_dvec3()).as_vec3();
             if own.iter().all(|point| moved(point).is_finite()) {
                 points.extend(own.iter().map(moved));
@@ -128,15 +132,19 @@ impl Bind {
         }
 
         let data = carry_primvars(&curves.data, to_rest[0]).with(primvars::POINTS, points);
-        let (path, material, original) = (curves.path, None, None);
+        let path = curves.path;
+        let material = None;
+        let original = None;
         Ok((Hair { path, data, targets, anchors, material, original }, binding))
     }
 }
 
 /// Takes widths and normals into the space that `matrix` leads to, where that changes them.
 fn carry_primvars(data: &Container, matrix: DMat4) -> Container {
-    let (linear, mut data) = (DMat3::from_mat4(matrix), data.clone());
-    let (scale, turn) = (linear.determinant().abs().cbrt() as f32, linear.inverse().transpose());
+    let linear = DMat3::from_mat4(matrix);
+    let mut data = data.clone();
+    let scale = linear.determinant().abs().cbrt() as f32;
+    let turn = linear.inverse().transpose();
     for primvar in [primvars::WIDTHS, primvars::NORMALS] {
         let at = primvar.locator().child(primvars::VALUE.name());
         let values: Value = match data.source(at).and_then(|source| source.get_at(0.0)) {

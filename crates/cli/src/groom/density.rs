@@ -70,7 +70,8 @@ impl Density<'_> {
         let texel = |share: f32, size: u32| {
             ((share.rem_euclid(1.0) * size as f32) as u32).min(size.saturating_sub(1))
         };
-        let (x, y) = (texel(value.x, image.width()), texel(-value.y, image.height()));
+        let x = texel(value.x, image.width());
+        let y = texel(-value.y, image.height());
         image.get_pixel_checked(x, y).map_or(0.0, |pixel| f32::from(pixel[0]) / 255.0)
     }
 

@@ -91,7 +91,8 @@ impl Grow {
         let map = Map::open(self.look.density.as_deref())?;
 
         // The area that each mesh has in the world, and the part of it that the map covers.
-        let (mut area, mut covered) = (0.0, Vec::new());
+        let mut area = 0.0;
+        let mut covered = Vec::new();
         for carrier in &carriers {
             let own = carrier.surface.transformed(carrier.prim.world).area();
             area += own;
@@ -101,8 +102,10 @@ impl Grow {
         (total > 0.0).then_some(()).context(groom::Error::NoDensity)?;
         let style = self.style(&surface, area);
 
-        let (mut scene, mut report) = (Scene::new(&surface), String::new());
-        let (mut so_far, mut grown) = (0.0, 0);
+        let mut scene = Scene::new(&surface);
+        let mut report = String::new();
+        let mut so_far = 0.0;
+        let mut grown = 0;
         for (carrier, covered) in carriers.iter().zip(covered) {
             so_far += covered;
             let count = (so_far / total * f64::from(self.strands)).round() as usize - grown;
@@ -130,7 +133,8 @@ impl Grow {
 
     /// The style, in the world.
     fn style(&self, surface: &Input, area: f32) -> Style {
-        let (look, mut style) = (&self.look, Style::fur(area, self.strands as usize));
+        let look = &self.look;
+        let mut style = Style::fur(area, self.strands as usize);
         let up_axis = surface.prim(Path::ROOT).and_then(|root| root.data.get(globals::UP_AXIS));
         let up = if up_axis == Some(shape::Z) { Vec3::Z } else { Vec3::Y };
         style.length = look.length.map_or(style.length, |length| length as f32);
@@ -157,7 +161,8 @@ impl Look {
             of_face
                 .extend(faces.iter().map(|&face| (face as u32, subset.get(mesh::SUBSET_MATERIAL))));
         }
-        let (own, mut groups) = (mesh.get(prim::MATERIAL_BINDING), Vec::<(_, Vec<_>)>::new());
+        let own = mesh.get(prim::MATERIAL_BINDING);
+        let mut groups = Vec::<(_, Vec<_>)>::new();
         for anchor in anchors {
             let material = of_face.get(&anchor.face).copied().unwrap_or(own);
             match groups.iter_mut().find(|group| group.0 == material) {
@@ -176,7 +181,8 @@ impl Look {
         anchors: Vec<Anchor>,
         mut style: Style,
     ) -> Hair<'a> {
-        let (mesh, surface) = (&carrier.prim.data, &carrier.surface);
+        let mesh = &carrier.prim.data;
+        let surface = &carrier.surface;
         let to_own = carrier.prim.world.inverse();
         let scale = to_own.determinant().abs().cbrt() as f32;
         let down = to_own.transform_vector3(style.droop.as_dvec3()).normalize_or_zero().as_vec3();

@@ -59,7 +59,8 @@ impl Input {
 
     /// The prims of a type at or beneath `roots`. With no roots: all that are drawn, if any are.
     pub fn find(&self, kind: Token, roots: &[Path]) -> Result<Vec<Placed>> {
-        let (view, file) = (self.scene.view(), self.file.display());
+        let view = self.scene.view();
+        let file = self.file.display();
         let of_kind = traverse(&*view, Path::ROOT).filter(|(_, prim)| prim.kind == kind);
         let place = |(path, prim): (Path, std::borrow::Cow<'_, Prim>)| {
             let world = prim.data.get(prim::XFORM).unwrap_or_default();
@@ -104,7 +105,8 @@ impl Input {
     pub fn carriers(&self, roots: &[Path]) -> Result<Vec<Carrier>> {
         let meshes = self.find(types::MESH, roots)?;
         let is_alone = meshes.len() == 1;
-        let (mut carriers, mut faults) = (Vec::new(), Vec::new());
+        let mut carriers = Vec::new();
+        let mut faults = Vec::new();
         for mesh in meshes {
             let path = mesh.path;
             match Carrier::read(mesh, is_alone) {

@@ -114,7 +114,8 @@ impl<'a> Scene<'a> {
         schemas.extend(is_simulated.then_some("HairSimulationAPI"));
         schemas.extend(hair.material.map(|_| "MaterialBindingAPI"));
         let mut metadata = Metadata::new().prepend("apiSchemas", &schemas);
-        let (path, original) = (self.written(hair.path), hair.original.as_ref());
+        let path = self.written(hair.path);
+        let original = hair.original.as_ref();
         let referenced = original.and_then(|it| Some((it.file?, it.curves.path)));
         if let Some((file, curves)) = referenced {
             metadata = layer.referring(metadata, file, curves)?;

@@ -53,7 +53,8 @@ pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) ->
 
     let gone = old.iter().filter(|(name, _)| new.child(*name).is_none());
     for (name, _) in new.iter().chain(gone) {
-        let (new, old) = (own(&new, name), own(&old, name));
+        let new = own(&new, name);
+        let old = own(&old, name);
         if !new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old)) {
             changed.extend(new.iter().flat_map(|primvar| Attribute::primvar(name, primvar)));
             let hidden = old.iter().flat_map(|primvar| Attribute::primvar(name, primvar));

@@ -64,7 +64,8 @@ impl<'a> Layer<'a> {
 
     /// `metadata` with a reference to a prim of another `file`.
     pub fn referring(&self, metadata: Metadata, file: &FilePath, prim: Path) -> Result<Metadata> {
-        let (file, prim) = (asset_path(&self.folder, file)?, prim.to_string());
+        let file = asset_path(&self.folder, file)?;
+        let prim = prim.to_string();
         Ok(metadata.prepend("references", &[Reference { file: Some(&file), prim: Some(&prim) }]))
     }
 

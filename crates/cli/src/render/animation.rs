@@ -38,7 +38,8 @@ impl Plan {
         out: impl Write,
         pictures: impl IntoIterator<Item = Result<Picture>>,
     ) -> Result<()> {
-        let (width, height) = (self.size[0].try_into()?, self.size[1].try_into()?);
+        let width = self.size[0].try_into()?;
+        let height = self.size[1].try_into()?;
         let mut encoder = gif::Encoder::new(out, width, height, &[])?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
         for (index, picture) in (0..).zip(pictures) {

@@ -110,7 +110,8 @@ impl Pattern {
         let sign = if time < 0.0 && number != "0" { "-" } else { "" };
         let whole = number.find('.').unwrap_or(number.len()) + sign.len();
 
-        let (mut name, mut rest) = (self.prefix.clone(), self.text.as_str());
+        let mut name = self.prefix.clone();
+        let mut rest = self.text.as_str();
         while let Some((before, after)) = rest.split_once('#') {
             rest = after.trim_start_matches('#');
             let zeros = "0".repeat((1 + after.len() - rest.len()).saturating_sub(whole));

@@ -145,7 +145,8 @@ impl Render {
         });
 
         if frames.count() > 1 && !color.is_numbered() {
-            let (file, seconds) = (color.at(0.0), frames.step().abs() / timeline.rate);
+            let file = color.at(0.0);
+            let seconds = frames.step().abs() / timeline.rate;
             let plan = animation::Plan { size: self.picture.size, count: frames.count(), seconds };
             let pictures = pictures.map(|shot: Result<_>| Ok(shot?.1));
             outputs.write(&file, |out| match color.is("gif") {
@@ -211,7 +212,8 @@ fn choose_camera(session: &mut Session, frames: Frames) -> Result<()> {
     let Session { file, runtime, submitter, .. } = session;
     let mut extent = runtime.extent(submitter, &[Path::ROOT])?;
     let renderer = runtime.stage::<Renderer>().expect("it was added");
-    let (cameras, up) = (renderer.cameras(), renderer.up());
+    let cameras = renderer.cameras();
+    let up = renderer.up();
 
     match renderer.settings.view {
         View::Prim(path) if !cameras.contains(&path) => {

@@ -66,7 +66,8 @@ impl Palette {
         [width, height]: [u32; 2],
         paths: &[Option<Path>],
     ) -> Result<()> {
-        let (mut pixels, mut shown) = (Vec::new(), HashSet::new());
+        let mut pixels = Vec::new();
+        let mut shown = HashSet::new();
         for run in paths.chunk_by(PartialEq::eq) {
             let color = run[0].map_or(Self::BACKGROUND, |path| self.color(path));
             pixels.extend(std::iter::repeat_n(color, run.len()));

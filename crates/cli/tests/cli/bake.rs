@@ -94,7 +94,8 @@ fn drawn(folder: &Path, arguments: &str) -> (Vec<String>, Vec<f64>) {
 
 #[track_caller]
 fn assert_drawn_alike(folder: &Path, one: &str, other: &str) {
-    let (one, other) = (drawn(folder, one), drawn(folder, other));
+    let one = drawn(folder, one);
+    let other = drawn(folder, other);
     assert_eq!((one.0, one.1.len()), (other.0, other.1.len()));
     assert!(
         one.1.iter().zip(&other.1).all(|(a, b)| (a - b).abs() < 1e-5),

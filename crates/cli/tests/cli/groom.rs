@@ -162,7 +162,8 @@ fn fur_takes_the_material_of_the_subset_that_it_grows_on() {
 #[test]
 fn a_groom_in_other_units_is_pointed_out_with_the_flag_that_fits_it() {
     let strand = |index: i32| {
-        let (x, z) = (10 + index % 3 * 40, 10 + index / 3 * 40);
+        let x = 10 + index % 3 * 40;
+        let z = 10 + index / 3 * 40;
         format!("v {x} 0 {z}\nv {x} 30 {z}\nl -2 -1\n")
     };
     let hair: String = (0..9).map(strand).collect();

@@ -107,7 +107,8 @@ impl Chains {
         previous: Option<AnyLink>,
         scene: &dyn SceneView,
     ) -> (Option<AnyLink>, Outcome) {
-        let (chain, mut outcome) = (&self.by_path[&path], Outcome::default());
+        let chain = &self.by_path[&path];
+        let mut outcome = Outcome::default();
         let slot = &chain.slots[index];
         // A prim with no shape has a warning already, or is empty.
         let Some(prim) = Upstream::new(chain, index) else { return (None, outcome) };

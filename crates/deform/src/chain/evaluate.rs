@@ -107,7 +107,8 @@ impl Run<'_> {
 
         let written = outputs.into_iter().zip(channels);
         for ((&(path, index), link), (output, channels)) in run.iter().zip(links).zip(written) {
-            let (chain, written) = (self.chains.chain(path), Written { channels, ..output });
+            let chain = self.chains.chain(path);
+            let written = Written { channels, ..output };
             chain.slots[index].link = Some(link);
             match &mut self.sample {
                 Some(sample) => drop(sample.insert(Tap { path, links: index + 1 }, written)),
@@ -131,7 +132,8 @@ impl Run<'_> {
 
         let is_live = !self.is_sample();
         let chain = self.chains.chain(path);
-        let (data, shape) = (chain.data.clone(), chain.id.filter(|_| is_live));
+        let data = chain.data.clone();
+        let shape = chain.id.filter(|_| is_live);
         let drawn = shape.filter(|_| chain.last_writer() == Some(index));
         let slot = &mut chain.slots[index];
         let is_changed = !is_live || slot.is_changed || slot.written.channels.is_empty();
@@ -139,7 +141,8 @@ impl Run<'_> {
         let Written { memory, channels, .. } =
             if is_live { std::mem::take(&mut slot.written) } else { Written::default() };
 
-        let (mut output, mut bounds) = (Written::default(), 0);
+        let mut output = Written::default();
+        let mut bounds = 0;
         match (drawn, memory.filter(|memory| memory.words() == 3 * count)) {
             _ if !slot.writes() => {}
             (Some(id), _) if slot.outcome.grows_bounds => {
@@ -150,7 +153,8 @@ impl Run<'_> {
             (None, Some(memory)) => output = Written::in_scratch(memory),
             (None, None) => output = Written::in_scratch(Arc::new(self.scratch(3 * count)?)),
         }
-        let (written, output) = (output.clone(), output.address);
+        let written = output.clone();
+        let output = output.address;
         let job = Job {
             link,
             path,
@@ -175,7 +179,9 @@ impl Run<'_> {
         let Some(authored) = &chain.shape else { return Ok(points) };
 
         points.count = authored.point_count();
-        let (mut last, mut cage, mut is_cage) = (None, None, true);
+        let mut last = None;
+        let mut cage = None;
+        let mut is_cage = true;
         for (index, slot) in chain.slots[..tap.links].iter().enumerate().filter(|s| s.1.is_built) {
             let written = match &self.sample {
                 Some(sample) => &sample[&Tap { links: index + 1, ..tap }],
@@ -218,7 +224,8 @@ impl Run<'_> {
 
     /// Animated points at a sample's time. The current ones stand in for any that don't fit.
     fn sampled_points(&mut self, path: Path) -> Result<Option<Written>> {
-        let (chain, tap) = (&self.chains.by_path[&path], Tap { path, links: 0 });
+        let chain = &self.chains.by_path[&path];
+        let tap = Tap { path, links: 0 };
         let is_animated =
             matches!(chain.data.source(primvars::POINTS), Some(DataSource::Sampled(_)));
         let Some(sample) = self.sample.as_mut().filter(|_| is_animated && self.offset != 0.0)
@@ -248,7 +255,8 @@ impl Chains {
 
     /// The working links that `taps` depend on.
     fn leading_to(&self, taps: &[Tap]) -> HashSet<(Path, usize)> {
-        let (mut found, mut pending) = (HashSet::default(), taps.to_vec());
+        let mut found = HashSet::default();
+        let mut pending = taps.to_vec();
         while let Some(Tap { path, links }) = pending.pop() {
             let slots = self.get(path).map_or(&[][..], |chain| &chain.slots[..links]);
             for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.is_built) {

@@ -82,7 +82,8 @@ impl Manager for ChainManager {
 
 impl Chains {
     fn find(&self, prim: &PulledPrim<'_>) -> Vec<(usize, Request)> {
-        let (mut all, mut found) = (Vec::new(), Vec::new());
+        let mut all = Vec::new();
+        let mut found = Vec::new();
         if DEFORMABLE.contains(&prim.kind) {
             for (index, kind) in self.kinds.iter().enumerate() {
                 kind.find(prim, &mut found);
@@ -205,7 +206,8 @@ impl Chains {
 
     /// Brings the [`Deformed`] of these prims up to date.
     fn mark(&mut self, entities: &[Entity], cx: &mut Apply<'_>) {
-        let (mut changed, mut lost) = (Vec::new(), Vec::new());
+        let mut changed = Vec::new();
+        let mut lost = Vec::new();
         for &entity in entities {
             let Ok(mut prim) = cx.world.get_entity_mut(entity) else { continue };
             let mut chain = self.paths.get(&entity).and_then(|path| self.by_path.get_mut(path));

@@ -39,7 +39,8 @@ impl Chains {
 
     /// Visits chains after their inputs, and returns those that are on or behind a cycle.
     fn assign_depths(&mut self) -> Vec<Path> {
-        let (mut waiting, mut readers) = (HashMap::default(), HashMap::<_, Vec<_>>::default());
+        let mut waiting = HashMap::default();
+        let mut readers = HashMap::<_, Vec<_>>::default();
         for chain in self.by_path.values() {
             let inputs = chain.slots.iter().flat_map(|slot| slot.inputs());
             let inputs = inputs.filter(|input| self.by_path.contains_key(input));

@@ -108,7 +108,10 @@ impl Deformer for Fill {
     }
 
     fn run(&self, jobs: &mut [Job<'_, FillLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        let (mut resamples, mut blends, mut boxes, mut held) = (vec![], vec![], vec![], vec![]);
+        let mut resamples = vec![];
+        let mut blends = vec![];
+        let mut boxes = vec![];
+        let mut held = vec![];
         let mut maps = Vec::new();
         for job in jobs {
             let FillLink { guides, strands, points, resident, .. } = &mut *job.link;
@@ -117,7 +120,8 @@ impl Deformer for Fill {
                 none => none.insert([cx.gpu.upload(strands)?, cx.gpu.upload(guides.starts())?]),
             };
 
-            let (mut input, points) = (job.input.address, *points);
+            let mut input = job.input.address;
+            let points = *points;
             let count = guides.ranges().len() as u32 * points;
             if count != job.input.count {
                 let output = held.push_mut(cx.scratch(3 * count)?).address();
@@ -127,7 +131,9 @@ impl Deformer for Fill {
                 ));
                 input = output;
             }
-            let (table, output, count) = (strands.address(), job.output, job.count);
+            let table = strands.address();
+            let output = job.output;
+            let count = job.count;
             blends.push((FillJob { table, input, output, points, count }, count.div_ceil(4)));
 
             // A blend lies among its guides, so their box holds it.
@@ -135,7 +141,8 @@ impl Deformer for Fill {
                 boxes.push(measure(job.input.address, job.input.count, job.bounds));
             }
 
-            let (guides, count) = (guides.ranges().len() as u32, count / points);
+            let guides = guides.ranges().len() as u32;
+            let count = count / points;
             for name in weights::drawn_at_roots(&job.data) {
                 if let Some(input) = job.input.channel_of(name, guides) {
                     let output = job.channel(name, count, cx)?;
@@ -153,7 +160,8 @@ impl Deformer for Fill {
 }
 
 fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> std::result::Result<FillLink, String> {
-    let (data, guides) = (cx.prim.shape_data(), cx.prim.shape.curves().ok_or("it is not curves")?);
+    let data = cx.prim.shape_data();
+    let guides = cx.prim.shape.curves().ok_or("it is not curves")?;
     let amount = Amount::read(cx.prim.data).ok_or("hairProc:fill is negative")?;
     let targets = targets(guides, cx)?;
     let topologies = targets.iter().map(|target| target.data.source(mesh::MESH));
@@ -179,10 +187,12 @@ fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> std::result::Result<
             let counts = vec![points as i32; strands.len()];
             let made = look.blend(data, guides, &strands, points);
             let made = made.with(curves::CURVE_VERTEX_COUNTS, counts);
-            let (kind, count) = (types::BASIS_CURVES, strands.len() * points as usize);
+            let kind = types::BASIS_CURVES;
+            let count = strands.len() * points as usize;
             let read = ShapeReader::new(cx.scene).read_generated(kind, &over(&made, data), count);
             let shape = read.shape.ok_or_else(|| read.problems.join("; "))?;
-            let (guides, resident) = (guides.clone(), old.and_then(|old| old.resident));
+            let guides = guides.clone();
+            let resident = old.and_then(|old| old.resident);
             FillLink { guides, amount, sources, strands, points, look, made, shape, resident }
         }
     };
@@ -227,7 +237,8 @@ fn lay_out(
     if let Some(guide) = guides.ranges().position(|range| range.is_empty()) {
         return Err(format!("guide {guide} has no point; give it one"));
     }
-    let (mut triangles, mut first) = (Vec::new(), 0);
+    let mut triangles = Vec::new();
+    let mut first = 0;
     for target in targets {
         let own = places::triangles(target, &places::points_at_start(target, cx), cx);
         triangles.extend(own.into_iter().map(|triangle| triangle.map(|corner| first + corner)));

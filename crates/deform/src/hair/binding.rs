@@ -87,8 +87,8 @@ impl Source {
         let lead = |(&anchor, &start): (&Anchor, &u32)| {
             let scalp = self.scalps.get(anchor.target as usize)?;
             let root = to_rest.transform_point3(points.get(start as usize)?.as_dvec3());
-            let (coarse, fine) =
-                (scalp.cage.position(anchor)?, scalp.surface.position(scalp.on_surface(anchor)?)?);
+            let coarse = scalp.cage.position(anchor)?;
+            let fine = scalp.surface.position(scalp.on_surface(anchor)?)?;
             Some(root.distance(coarse.into()) - root.distance(fine.into()))
         };
         let sample = anchors.iter().zip(self.starts.iter()).step_by(anchors.len() / SAMPLE + 1);

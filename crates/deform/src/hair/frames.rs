@@ -68,7 +68,8 @@ impl Frames {
             gpu.allocate_for::<[f32; 4]>(surface.face_count())?,
             gpu.allocate_for::<[f32; 8]>(surface.points().len())?,
         ];
-        let (face_count, vertex_count) = (faces.len() as u32, vertices.len() as u32);
+        let face_count = faces.len() as u32;
+        let vertex_count = vertices.len() as u32;
         let [used_faces, used_vertices, around, faces, vertices] =
             blocks.each_ref().map(Block::address);
         let job =
@@ -78,7 +79,8 @@ impl Frames {
 
     /// The faces around the used vertices, and each vertex, face and area that weighs anything.
     fn used_faces(&self, surface: &Surface) -> (Vec<UsedFace>, Vec<(u32, u32, f64)>) {
-        let (mut faces, mut touches) = (Vec::new(), Vec::new());
+        let mut faces = Vec::new();
+        let mut touches = Vec::new();
         let is_used = |vertex: &&i32| self.is_used[**vertex as usize];
         for face in 0..surface.face_count() as u32 {
             let vertices = surface.face(face);
@@ -107,7 +109,8 @@ impl Frames {
         mut touches: Vec<(u32, u32, f64)>,
     ) -> (Vec<UsedVertex>, Vec<Neighbour>) {
         touches.sort_unstable_by_key(|&(vertex, face, _)| (vertex, face));
-        let (mut vertices, mut around) = (Vec::new(), Vec::new());
+        let mut vertices = Vec::new();
+        let mut around = Vec::new();
         for vertex in (0..self.is_used.len() as u32).filter(|&v| self.is_used[v as usize]) {
             let first = around.len();
             let own = || touches[first..].iter().take_while(|touch| touch.0 == vertex);
@@ -116,7 +119,8 @@ impl Frames {
             around.extend(
                 own().map(|&(_, face, area)| Neighbour { face, weight: (area / whole) as f32 }),
             );
-            let (first, end) = (first as u32, around.len() as u32);
+            let first = first as u32;
+            let end = around.len() as u32;
             vertices.push(UsedVertex { vertex, first, end, unused: 0 });
         }
         (vertices, around)

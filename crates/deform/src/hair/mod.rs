@@ -147,7 +147,8 @@ impl Hair {
         mut previous: Option<HairLink>,
         cx: &mut Build<'_>,
     ) -> std::result::Result<HairLink, String> {
-        let (data, first) = (cx.prim.data, cx.request.inputs[0]);
+        let data = cx.prim.data;
+        let first = cx.request.inputs[0];
         let is_authored = data.get(hair::PRIM).is_some_and(|faces| !faces.is_empty());
         let targets = (0..cx.request.inputs.len()).map(|index| self.target(index, is_authored, cx));
         let targets: Vec<_> = targets.collect::<std::result::Result<_, _>>()?;
@@ -199,7 +200,9 @@ impl Hair {
         cx: &mut Build<'_>,
     ) -> std::result::Result<Target, String> {
         let mesh = cx.input(index).map_err(|cause| format!("the target {cause}"))?;
-        let (path, space, first) = (mesh.path, mesh.space, cx.request.inputs[0]);
+        let path = mesh.path;
+        let space = mesh.space;
+        let first = cx.request.inputs[0];
         let rest = match is_authored {
             true => rest::Rest::authored(&mesh, cx),
             false => rest::Rest::at_start(&mesh, cx),

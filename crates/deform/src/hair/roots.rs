@@ -96,24 +96,30 @@ impl Root {
         fits_refined: bool,
     ) -> Option<Self> {
         let scalp = scalps.get(on_cage.target as usize)?;
-        let (surface, anchor) = (&scalp.surface, scalp.on_surface(on_cage)?);
+        let surface = &scalp.surface;
+        let anchor = scalp.on_surface(on_cage)?;
         let corners = surface.corners(anchor)?;
         let rest =
             if fits_refined { surface.position(anchor) } else { scalp.cage.position(on_cage) };
         let rest = rest.filter(|rest| rest.is_finite())?;
         let face = anchor.face | if surface.face(anchor.face).len() == 4 { ON_QUAD } else { 0 };
-        let (corners, uv, carrier) = (corners.points, anchor.uv, anchor.target);
+        let corners = corners.points;
+        let uv = anchor.uv;
+        let carrier = anchor.target;
         Some(Self { corners, rest, face, uv, carrier, first_point })
     }
 }
 
 /// Why an anchor is no place on its target.
 fn fault(anchor: Anchor, scalps: &[Arc<Scalp>], paths: &[Path]) -> String {
-    let (target, face, subface) = (anchor.target as i32, anchor.face as i32, anchor.subface as i32);
+    let target = anchor.target as i32;
+    let face = anchor.face as i32;
+    let subface = anchor.subface as i32;
     let Some((scalp, path)) = scalps.iter().zip(paths).nth(anchor.target as usize) else {
         return format!("has the targetIndex {target}, but there are {} targets", scalps.len());
     };
-    let (faces, corners) = (scalp.cage.face_count(), scalp.cage.face(anchor.face).len());
+    let faces = scalp.cage.face_count();
+    let corners = scalp.cage.face(anchor.face).len();
     if anchor.face as usize >= faces {
         format!("is on face {face}, but {path} has {faces} faces")
     } else if corners < 3 {
@@ -154,7 +160,8 @@ fn marks(starts: &[u32]) -> Vec<Mark> {
 fn tiles(starts: &[u32]) -> Vec<Tile> {
     let points = starts.last().copied().unwrap_or(0);
     let strand_of = |point: u32| starts.partition_point(|&start| start <= point) as u32 - 1;
-    let (mut tiles, mut first_point) = (Vec::new(), 0);
+    let mut tiles = Vec::new();
+    let mut first_point = 0;
     while first_point < points {
         let first_strand = strand_of(first_point);
         let room = starts.get((first_strand + TILE_STRANDS) as usize);

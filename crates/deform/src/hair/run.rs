@@ -18,7 +18,9 @@ primrow_shaders::record!(struct Carrier, "deform/strand.wgsl");
 
 impl Hair {
     pub(super) fn turn_scalps(&self, jobs: &[Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<()> {
-        let (mut seen, mut faces, mut vertices) = (HashSet::default(), Vec::new(), Vec::new());
+        let mut seen = HashSet::default();
+        let mut faces = Vec::new();
+        let mut vertices = Vec::new();
         for job in jobs {
             for (target, points) in job.link.targets.iter().zip(&job.inputs) {
                 if seen.insert(Arc::as_ptr(&target.scalp)) {
@@ -54,7 +56,8 @@ impl Hair {
             }
         }
 
-        let (mut carriers, mut work) = (cx.table(&carriers)?, Vec::new());
+        let mut carriers = cx.table(&carriers)?;
+        let mut work = Vec::new();
         for job in jobs {
             let bind = matrix(bind_transform(job, cx.offset()), cx)?;
             let is_smooth = job.link.is_smooth.into();

@@ -87,9 +87,11 @@ impl Scalp {
         refinement: Option<&Arc<Refinement>>,
         start_offset: f64,
     ) -> Result<Self, String> {
-        let (points, count) = (rest.points(start_offset), mesh.authored.point_count());
+        let points = rest.points(start_offset);
+        let count = mesh.authored.point_count();
         if points.len() != count as usize {
-            let (name, found) = (rest.name, points.len());
+            let name = rest.name;
+            let found = points.len();
             return Err(format!("has {count} points, but {name} has {found}; bind it again"));
         }
         if !spaces::fits_single_precision(&spaces::inverse(rest.alignment)) {

@@ -23,13 +23,15 @@ pub(super) fn scale(
     bind_transform: DMat4,
     cx: &mut Build<'_>,
 ) -> Option<Scaled> {
-    let (authored, data) = (cx.prim.shape, cx.prim.shape_data());
+    let authored = cx.prim.shape;
+    let data = cx.prim.shape_data();
     let holds = |old: &Scaled| {
         Arc::ptr_eq(&old.authored, authored) && spaces::is_close(old.bind_transform, bind_transform)
     };
     let scaled = previous.filter(holds).or_else(|| {
         let data = spaces::with_scaled_widths(data, bind_transform)?;
-        let (kind, count) = (cx.prim.kind, authored.point_count() as usize);
+        let kind = cx.prim.kind;
+        let count = authored.point_count() as usize;
         let shape = ShapeReader::new(cx.scene).read_generated(kind, &data, count).shape?;
         let widths = data.source(primvars::WIDTHS)?.clone();
         Some(Scaled { authored: authored.clone(), bind_transform, widths, shape })

@@ -150,7 +150,8 @@ pub(crate) fn at_points(
 
 /// For each control point, the varying value that is as far along its curve.
 fn nearest_varying(curves: &Curves) -> Vec<usize> {
-    let (mut places, mut first) = (Vec::new(), 0);
+    let mut places = Vec::new();
+    let mut first = 0;
     for points in curves.ranges().map(|range| range.len()) {
         let values = curves.varying(points as u32) as usize;
         let last = points.max(2) - 1;

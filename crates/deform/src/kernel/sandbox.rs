@@ -66,7 +66,9 @@ fn compile_here(file: &str, text: &str, interface: &Interface) -> Result<Compile
 
 /// The text with its comments blanked, and every line where it was.
 fn without_comments(text: &str) -> String {
-    let (mut code, mut depth, mut rest) = (String::new(), 0, text);
+    let mut code = String::new();
+    let mut depth = 0;
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let (length, kept) = match rest.as_bytes() {
             [b'/', b'*', ..] => {
@@ -205,7 +207,8 @@ fn check_signature(module: &Module, interface: &Interface) -> Result<(), Span> {
 /// No brace can stand in a loop's header, so the next one opens its body.
 fn with_bounded_loops(code: &str) -> String {
     let loops = words(code).filter(|word| ["loop", "for", "while"].contains(&word.1));
-    let (mut bounded, mut done) = (String::new(), 0);
+    let mut bounded = String::new();
+    let mut done = 0;
     for body in loops.filter_map(|(at, _)| Some(at + code[at..].find('{')? + 1)) {
         bounded += &code[done..body];
         bounded += " if primrow_spend() { break; } ";

@@ -34,7 +34,9 @@ pub struct Upstream<'a> {
 
 impl<'a> Upstream<'a> {
     pub(crate) fn new(chain: &'a Chain, links: usize) -> Option<Self> {
-        let (path, slots, authored) = (chain.path, &chain.slots[..links], chain.shape.as_ref()?);
+        let path = chain.path;
+        let slots = &chain.slots[..links];
+        let authored = chain.shape.as_ref()?;
         let outcomes = || slots.iter().rev().map(|slot| &slot.outcome);
         let shape = outcomes().find_map(|outcome| outcome.shape.as_ref()).unwrap_or(authored);
         let space = outcomes().find_map(|outcome| outcome.space).unwrap_or(path);

@@ -146,8 +146,10 @@ impl Run<'_> {
     /// Runs all that leads to `taps`, `offset` time codes from the scene's current time, into
     /// scratch memory. The taps must be those of jobs' `input` or `inputs`.
     pub fn sample(&mut self, taps: &[Tap], offset: f64) -> Result<Vec<Points>> {
-        let (gpu, scene) = (self.gpu, self.scene);
-        let (geometry, chains) = (&mut *self.geometry, &mut *self.chains);
+        let gpu = self.gpu;
+        let scene = self.scene;
+        let geometry = &mut *self.geometry;
+        let chains = &mut *self.chains;
         let sample = Some(Sample::default());
         Run { gpu, scene, geometry, chains, offset, sample }.evaluate_taps(taps)
     }

@@ -30,7 +30,8 @@ impl DevicePrimvar {
     pub fn all(prim: &Upstream<'_>, points: &Points, drawn: Option<ShapeRow>) -> Vec<Self> {
         let channel = |role, name, interpolation| {
             let memory = points.channel_memory(name)?;
-            let (address, words) = (memory.address(), memory.words() as usize);
+            let address = memory.address();
+            let words = memory.words() as usize;
             Some(Self { role, interpolation, address, words })
         };
         let colors = channel(Role::Colors, display::colors(), Interpolation::Vertex);
@@ -52,7 +53,8 @@ impl DevicePrimvar {
             Interpolation::FaceVarying => mesh.faces.corner_points().len(),
             Interpolation::Varying | Interpolation::Vertex => row.point_count as usize,
         };
-        let (interpolation, address) = (normals.interpolation, row.normals);
+        let interpolation = normals.interpolation;
+        let address = row.normals;
         (address != 0).then_some(Self {
             role: Role::Normals,
             interpolation,

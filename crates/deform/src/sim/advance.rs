@@ -120,13 +120,15 @@ fn prepare(
 ) -> Result<Advance> {
     let [(guides, threads), _] = job.link.guides.resident(cx.gpu)?;
     let link = &*job.link;
-    let (nodes, colliders) = (link.guides.nodes, &link.colliders);
+    let nodes = link.guides.nodes;
+    let colliders = &link.colliders;
     let state = State {
         memory: cx.scratch(nodes * STATE_WORDS)?,
         world: cx.transform(link.space, Path::ROOT, offset),
         obstacles: colliders.iter().map(|it| it.placement(Path::ROOT, offset, cx)).collect(),
     };
-    let (known, work) = (link.states.get(frame - 1), cx.scratch(nodes * WORK_WORDS)?);
+    let known = link.states.get(frame - 1);
+    let work = cx.scratch(nodes * WORK_WORDS)?;
     let before = known.unwrap_or(&state);
 
     let settings = Settings::read(&mut Reader::new(&job.data, offset), link.units);
@@ -173,7 +175,8 @@ fn obstacles(link: &SimLink, [before, after]: [&State; 2], offset: f64) -> Vec<O
 
 impl Physics {
     fn new(settings: &Settings, link: &SimLink, frame: i64) -> Self {
-        let (step, metre) = (link.clock.step(), link.units.metre);
+        let step = link.clock.step();
+        let metre = link.units.metre;
         // The wind holds for a frame, so it is that of the frame's middle.
         let seconds = (frame as f64 - 0.5) / link.clock.rate;
         Self {

@@ -20,7 +20,9 @@ impl Simulation {
         let Some(time) = jobs.first().map(|job| job.link.now + offset) else { return Ok(()) };
         self.pose(&Vec::from_iter(&*jobs), time, cx)?;
 
-        let (mut turnings, mut followings, mut held) = (Vec::new(), Vec::new(), Vec::new());
+        let mut turnings = Vec::new();
+        let mut followings = Vec::new();
+        let mut held = Vec::new();
         for job in jobs {
             let link = &mut *job.link;
             let moment = link.clock.moment(time);

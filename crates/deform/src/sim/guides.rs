@@ -49,7 +49,8 @@ pub(super) type Table = (Address, u32);
 
 impl Choice {
     fn read(cx: &Build<'_>) -> Result<Self, String> {
-        let (data, curves) = (cx.prim.data, cx.prim.shape.curves().ok_or("it is not curves")?);
+        let data = cx.prim.data;
+        let curves = cx.prim.shape.curves().ok_or("it is not curves")?;
         if curves.wrap() == Wrap::Periodic {
             return Err("periodic curves have no root and no tip".into());
         }
@@ -115,7 +116,8 @@ impl Guides {
 
 /// The strands that are listed, else those that are marked, else some that stand for the rest.
 fn choose(strands: &Strands, data: &Container, is_filled: bool) -> (Vec<u32>, Option<String>) {
-    let (total, mut warning) = (strands.len(), None);
+    let total = strands.len();
+    let mut warning = None;
     let listed = data.get(sim::GUIDE_INDICES).unwrap_or_default();
     if let Some(index) = listed.iter().find(|&&index| index as usize >= total) {
         warning = Some(format!(
@@ -134,7 +136,8 @@ fn choose(strands: &Strands, data: &Container, is_filled: bool) -> (Vec<u32>, Op
 }
 
 fn lay_out(strands: &Strands, chosen: &[u32]) -> Result<(Vec<Guide>, u32), String> {
-    let (mut guides, mut nodes) = (Vec::new(), 0);
+    let mut guides = Vec::new();
+    let mut nodes = 0;
     for bundle in chosen.chunks(BUNDLE) {
         guides.extend(bundle.iter().zip(nodes as u32..).map(|(&strand, node)| {
             let range = strands.range(strand as usize);
@@ -152,7 +155,8 @@ fn lay_out(strands: &Strands, chosen: &[u32]) -> Result<(Vec<Guide>, u32), Strin
 }
 
 fn follow(strands: &Strands, strand: usize, weights: &GuideWeights, all: &[Guide]) -> Follower {
-    let (range, guides) = (strands.range(strand), weights.guides.map(|guide| all[guide as usize]));
+    let range = strands.range(strand);
+    let guides = weights.guides.map(|guide| all[guide as usize]);
     let [first, second, third] = weights.weights;
     let segments = guides.iter().rev().fold(0, |packed, guide| packed << 10 | (guide.count - 1));
     Follower {

@@ -99,7 +99,8 @@ impl Simulation {
         previous: Option<SimLink>,
         cx: &mut Build<'_>,
     ) -> std::result::Result<SimLink, String> {
-        let (data, space) = (cx.prim.data, cx.prim.space);
+        let data = cx.prim.data;
+        let space = cx.prim.space;
         let is_live = data.get(sim::LIVE) == Some(true);
         let (guides, mut states, past) = match previous.filter(|old| old.guides.hold(is_live, cx)) {
             // The old colliders keep their fields until the new ones share them.
@@ -112,16 +113,17 @@ impl Simulation {
         let root = cx.watch(Path::ROOT).unwrap_or_default();
         cx.transform(space, Path::ROOT, 0.0);
         let now = root.data.get(globals::TIME).filter(|time| time.is_finite()).unwrap_or(0.0);
-        let (mut at_start, mut at_present) =
-            (Reader::new(data, cx.start_offset()), Reader::new(data, 0.0));
-        let (clock, units) = (Clock::read(&root.data, &mut at_start), Units::read(&root.data));
+        let mut at_start = Reader::new(data, cx.start_offset());
+        let mut at_present = Reader::new(data, 0.0);
+        let clock = Clock::read(&root.data, &mut at_start);
+        let units = Units::read(&root.data);
         Settings::read(&mut at_present, units);
         let warnings =
             [at_start.warnings, at_present.warnings, guides.warning.clone().into_iter().collect()];
         warnings.iter().flatten().for_each(|warning| cx.warn(warning));
 
-        let (sources, colliders) =
-            (Sources::gather(cx), obstacles::gather(&self.fields, is_live, cx));
+        let sources = Sources::gather(cx);
+        let colliders = obstacles::gather(&self.fields, is_live, cx);
         let past = past.filter(|(_, old_clock, ..)| *old_clock == clock);
         let is_edited = past.as_ref().is_none_or(|(old, ..)| !old.is(&sources));
         let carries_on = past.is_some() && (is_live || !is_edited);

@@ -45,7 +45,8 @@ pub(super) fn paths(data: &Container) -> Vec<Path> {
 
 /// The link's inputs as colliders. Those that can't be one are left out, with a warning.
 pub(super) fn gather(fields: &Fields, is_live: bool, cx: &mut Build<'_>) -> Vec<Collider> {
-    let (mut colliders, targets) = (Vec::new(), cx.prim.data.get(hair::TARGET).unwrap_or_default());
+    let mut colliders = Vec::new();
+    let targets = cx.prim.data.get(hair::TARGET).unwrap_or_default();
     for (input, &path) in cx.request.inputs.iter().enumerate() {
         let is_target = targets.contains(&path);
         let found = cx.input(input).and_then(|prim| {

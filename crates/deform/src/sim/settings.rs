@@ -71,7 +71,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn number(&mut self, field: Field<f64>, default: f64, limits: RangeInclusive<f64>) -> f64 {
-        let (least, most) = (*limits.start(), *limits.end());
+        let least = *limits.start();
+        let most = *limits.end();
         let value = self.data.get_at(field, self.offset);
         let used = value.filter(|it| !it.is_nan()).map_or(default, |it| it.clamp(least, most));
         if value != Some(used) && self.is_authored(field) {

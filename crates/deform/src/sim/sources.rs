@@ -37,8 +37,10 @@ pub(super) struct Sources {
 impl Sources {
     pub fn gather(cx: &Build<'_>) -> Self {
         let data = |path| cx.scene.prim(path).map(|prim| prim.data.clone()).unwrap_or_default();
-        let (mut sources, mut placed) = (Self::default(), Vec::new());
-        let (mut chains, mut watched) = (vec![cx.prim.path], vec![Path::ROOT]);
+        let mut sources = Self::default();
+        let mut placed = Vec::new();
+        let mut chains = vec![cx.prim.path];
+        let mut watched = vec![Path::ROOT];
         while let Some(path) = chains.pop() {
             if sources.prims.insert(path, data(path)).is_some() {
                 continue;

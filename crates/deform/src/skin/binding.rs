@@ -72,7 +72,9 @@ impl Source {
 
     /// The number of influences of each point, and their stride.
     fn layout(&self, points: u32) -> Result<(u32, u32), String> {
-        let (indices, weights, each) = (self.indices.len(), self.weights.len(), self.influences);
+        let indices = self.indices.len();
+        let weights = self.weights.len();
+        let each = self.influences;
         if indices != weights {
             return Err(format!("there are {indices} jointIndices but {weights} jointWeights"));
         }
@@ -165,7 +167,8 @@ impl Binding {
 
     /// Whether reading `data` would give this binding.
     pub fn holds(&self, data: &Container, point_count: u32) -> bool {
-        let (old, new) = (&self.source, Source::read(data));
+        let old = &self.source;
+        let new = Source::read(data);
         (self.point_count, old.influences) == (point_count, new.influences)
             && same_array(&old.indices, &new.indices)
             && same_array(&old.weights, &new.weights)

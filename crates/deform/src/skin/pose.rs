@@ -40,7 +40,8 @@ impl Pose {
 
         let all = skeleton.get_at(skel::SKINNING_TRANSFORMS, offset).unwrap_or_default();
         let used = all.get(..binding.joint_count).ok_or_else(|| {
-            let (joint, count) = (binding.joint_count - 1, all.len());
+            let joint = binding.joint_count - 1;
+            let count = all.len();
             format!("jointIndices holds {joint}, but the skeleton has {count} joints")
         })?;
         let bind = prim.get_at(skel::GEOM_BIND_TRANSFORM, offset).unwrap_or_default();
@@ -88,7 +89,8 @@ impl Channel {
     /// Shares `weight` between the two nearest keys. Beyond the ends, the last two go on.
     fn spread(&self, weight: f32, shape_weights: &mut [f32]) {
         let upper = self.keys.partition_point(|key| key.0 <= weight).clamp(1, self.keys.len() - 1);
-        let (low, high) = (self.keys[upper - 1], self.keys[upper]);
+        let low = self.keys[upper - 1];
+        let high = self.keys[upper];
         let along = (weight - low.0) / (high.0 - low.0);
         for (shape, share) in [(low.1, 1.0 - along), (high.1, along)] {
             if let Some(shape) = shape {

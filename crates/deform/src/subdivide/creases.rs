@@ -13,11 +13,13 @@ primrow_shaders::record!(pub(super) struct CreaseRow, "rig/creases.wgsl");
 
 /// The `sectors` of `rig/creases.wgsl`, unless the surface is smooth all over.
 pub(super) fn table(refinement: &Refinement) -> Option<Vec<u32>> {
-    let (sectors, points) = (refinement.sectors()?, refinement.corner_points());
+    let sectors = refinement.sectors()?;
+    let points = refinement.corner_points();
     let mut corners: Vec<usize> = (0..points.len()).collect();
     corners.sort_by_key(|&corner| sectors[corner]);
 
-    let (mut words, size) = (vec![0; points.len()], refinement.face_size());
+    let mut words = vec![0; points.len()];
+    let size = refinement.face_size();
     for sector in corners.chunk_by(|&a, &b| sectors[a] == sectors[b]) {
         let start = words.len() as u32;
         words.extend([points[sector[0]], start + 2 + 2 * sector.len() as u32]);
@@ -40,7 +42,8 @@ pub(super) fn shade(
     else {
         return Ok(None);
     };
-    let (sectors, corners) = (sectors.address(cx.gpu)?, mesh.faces.corner_points().len() as u32);
+    let sectors = sectors.address(cx.gpu)?;
+    let corners = mesh.faces.corner_points().len() as u32;
     let side = if mesh.faces.is_left_handed() { -1.0 } else { 1.0 };
     let normals = job.channel(display::normals(), 3 * corners, cx)?;
 

@@ -103,7 +103,9 @@ impl Deformer for Subdivision {
     }
 
     fn run(&self, jobs: &mut [Job<'_, SubdivisionLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        let (mut levels, mut held, mut normals) = (Vec::new(), Vec::new(), Vec::new());
+        let mut levels = Vec::new();
+        let mut held = Vec::new();
+        let mut normals = Vec::new();
         for job in jobs {
             let mut arrays = vec![(job.input.address, job.output, 3)];
             let drawn = [(job.link.shown, 1), (Some(display::colors()), 3)];
@@ -143,13 +145,15 @@ fn plan(
     levels.resize_with(levels.len().max(all.len()), Passes::default);
     for (level, (stencils, [starts, terms])) in all.iter().zip(refined.tables(cx.gpu)?).enumerate()
     {
-        let (count, faces) = (stencils.point_count(), stencils.face_points());
+        let count = stencils.point_count();
+        let faces = stencils.face_points();
         let output = if level + 1 == all.len() {
             last
         } else {
             held.push_mut(cx.scratch(width * count)?).address()
         };
-        let (source_count, on_faces) = (stencils.source_count(), faces.len() as u32);
+        let source_count = stencils.source_count();
+        let on_faces = faces.len() as u32;
         let row = StencilRow {
             starts,
             terms,
@@ -179,7 +183,8 @@ impl Subdivision {
         mut previous: Option<SubdivisionLink>,
         cx: &mut Build<'_>,
     ) -> Result<SubdivisionLink, String> {
-        let (data, cage) = (cx.prim.data, cx.prim.authored);
+        let data = cx.prim.data;
+        let cage = cx.prim.authored;
         if cx.prim.shape.point_count() != cage.point_count() {
             return Err("an earlier deformer changed its points".into());
         }

@@ -98,7 +98,8 @@ fn refined_primvars(data: &Container, refinement: &Arc<Refinement>) -> Container
         if rate == primvars::CONSTANT {
             return Some((name, primvar.clone().into()));
         }
-        let (primvar, refinement) = (primvar.clone(), refinement.clone());
+        let primvar = primvar.clone();
+        let refinement = refinement.clone();
         let values =
             Arc::new(OnDemand { primvar, rate, linear, refinement, values: OnceLock::new() });
         Some((name, primvars::primvar(DataSource::Sampled(values), rate).into()))

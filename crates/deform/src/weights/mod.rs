@@ -123,7 +123,8 @@ impl Deformer for WeightMaps {
     }
 
     fn run(&self, jobs: &mut [Job<'_, MapLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        let (mut work, mut ramps) = (Vec::new(), Vec::new());
+        let mut work = Vec::new();
+        let mut ramps = Vec::new();
         for job in jobs.iter_mut().filter(|job| job.is_changed) {
             let [width, count] = job.link.size;
             let output = job.channel(job.link.channel, width * count, cx)?;

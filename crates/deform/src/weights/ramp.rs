@@ -85,9 +85,11 @@ impl Ramp {
             terms: [part(key.value), 0.0, 0.0, 0.0],
         };
         let between = |[a, b]: &[Key; 2]| {
-            let (from, width) = (part(a.value), b.position - a.position);
-            let (rise, leave, arrive) =
-                (part(b.value) - from, part(a.slope) * width, part(b.slope) * width);
+            let from = part(a.value);
+            let width = b.position - a.position;
+            let rise = part(b.value) - from;
+            let leave = part(a.slope) * width;
+            let arrive = part(b.slope) * width;
             let terms = match self.between {
                 Between::Step => [from, 0.0, 0.0, 0.0],
                 Between::Linear => [from, rise, 0.0, 0.0],
@@ -103,7 +105,8 @@ impl Ramp {
                 step
             }
         };
-        let (first, last) = (&self.keys[0], &self.keys[self.keys.len() - 1]);
+        let first = &self.keys[0];
+        let last = &self.keys[self.keys.len() - 1];
         let before = [flat(f32::MIN, first.position, first)].into_iter();
         before
             .chain(self.keys.array_windows().map(between))
@@ -135,7 +138,8 @@ fn set_slopes(keys: &mut [Key]) {
 
 /// Each span is its width and its mean slope.
 fn inner_slope((before, a): (f32, f32), (after, b): (f32, f32)) -> f32 {
-    let (wa, wb) = (2.0 * after + before, after + 2.0 * before);
+    let wa = 2.0 * after + before;
+    let wb = after + 2.0 * before;
     if a * b > 0.0 { (wa + wb) / (wa / a + wb / b) } else { 0.0 }
 }
 

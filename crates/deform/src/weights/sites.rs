@@ -63,7 +63,8 @@ impl Sites {
         }
         let points: Array<Vec3> =
             self.rest().and_then(|rest| rest.get_at(start)).unwrap_or_default();
-        let (found, count) = (points.len(), self.shape.point_count());
+        let found = points.len();
+        let count = self.shape.point_count();
         if found != count as usize {
             return Err(format!(
                 "the prim has {count} points, but {found} at rest; give it a primvars:rest that fits"

@@ -155,7 +155,8 @@ impl Source {
             }
         };
         let Self { placement, wrap, channel, gain, bias, .. } = *self;
-        let (turn, shift) = (placement.matrix2.to_cols_array(), placement.translation);
+        let turn = placement.matrix2.to_cols_array();
+        let shift = placement.translation;
         Ok(SourceRow {
             coordinates,
             output,

@@ -51,7 +51,8 @@ pub(crate) fn drawn_at_roots(data: &Container) -> impl Iterator<Item = Token> + 
 
 /// The maps to evaluate, each once. Weights that an earlier kernel writes are not among them.
 pub(super) fn all(data: &Container) -> Vec<Use> {
-    let (mut all, mut written) = (Vec::new(), Vec::new());
+    let mut all = Vec::new();
+    let mut written = Vec::new();
     let mut add = |one: Use, written: &[Token]| {
         if !all.contains(&one) && (one.form == Form::Roots || !written.contains(&one.channel)) {
             all.push(one);

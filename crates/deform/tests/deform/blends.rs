@@ -25,7 +25,8 @@ fn masked(prim: Prim, weights: &[f32]) -> Prim {
 
 #[test]
 fn stacked_blends_match_the_twin_in_the_order_stated_and_bounds_follow() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(1));
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(1);
     for count in [1, 2, 3, 4, 4099] {
         let [rest, a, b] =
             [0; 3].map(|_| (0..count).map(|_| random_vector(random)).collect::<Vec<_>>());
@@ -54,7 +55,8 @@ fn stacked_blends_match_the_twin_in_the_order_stated_and_bounds_follow() {
 
 #[test]
 fn weight_zero_changes_no_bit() {
-    let (mut session, rest) = (Session::new(), [Vec3::new(0.1, -1e-20, 3e7), Vec3::splat(-0.0)]);
+    let mut session = Session::new();
+    let rest = [Vec3::new(0.1, -1e-20, 3e7), Vec3::splat(-0.0)];
     let prim = masked(gauge(&rest), &[0.0; 2]).deformers(&["blend:far", "displace:rise"]);
     session.add("/Far", cloud(&[Vec3::splat(-3e38), Vec3::splat(3e38)]));
     session.add("/Still", toward(prim, "far", "/Far").token("primrow:blend:far:weights", "w"));
@@ -68,7 +70,8 @@ fn a_mesh_is_displaced_along_the_normals_that_earlier_links_leave() {
     let mut session = Session::new();
     let square = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|corner| corner.extend(0.0));
     let turned = square.map(|point| point.rotate_x(1.0));
-    let (normal, weights) = (DVec3::Z.rotate_x(1.0), [0.5, 0.5, 0.5, 0.5]);
+    let normal = DVec3::Z.rotate_x(1.0);
+    let weights = [0.5, 0.5, 0.5, 0.5];
     let prim = masked(mesh_of(&[vec![0, 1, 2, 3]]).with(primvars::POINTS, square), &weights)
         .deformers(&["blend:turn", "displace:out"])
         .token("primrow:displace:out:weights", "w")
@@ -90,7 +93,8 @@ fn a_mesh_is_displaced_along_the_normals_that_earlier_links_leave() {
 #[test]
 fn hair_rides_a_blended_shape() {
     let mut session = Session::new();
-    let (rest, bent) = (tube_points(0.0), tube_points(6.0));
+    let rest = tube_points(0.0);
+    let bent = tube_points(6.0);
     let scalp = tube(&session.clock, true).with(primvars::POINTS, rest.clone());
     session.add("/Hair", groom(&[("/Tube", &scalp)], 50, 2..=5, &mut Rng::with_seed(2)));
     let rising = session.clock.animate(|time| time);
@@ -133,7 +137,8 @@ fn a_faulty_deformer_is_left_out_with_a_warning_that_names_the_prims() {
 
 #[test]
 fn random_edits_of_a_rig_equal_a_fresh_load_and_leave_nothing_behind() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(3));
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(3);
     session.add("/Stays", cloud(&[Vec3::X]));
     session.frame();
     let bare = session.runtime.gpu().usage().blocks;
@@ -182,7 +187,8 @@ fn random_edits_of_a_rig_equal_a_fresh_load_and_leave_nothing_behind() {
 
 #[test]
 fn a_misspelt_name_and_a_list_of_another_type_are_pointed_out() {
-    let (mut session, gauge) = (Session::new(), gauge(&[Vec3::ZERO]));
+    let mut session = Session::new();
+    let gauge = gauge(&[Vec3::ZERO]);
     let gauge = gauge.vertex("st", vec![glam::Vec2::ZERO]).ramp(&[0.0], &[1.0]);
     session.weigh(gauge.clone().deformers(&["displace:raise"]));
     session.assert_warns("/Gauge", "\"raise\" has no properties");

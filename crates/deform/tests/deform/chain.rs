@@ -230,7 +230,8 @@ fn shutter_samples_follow_the_scene_and_cost_nothing_while_it_stands() {
         session.frame();
         assert_eq!(session.frame().dispatches, 0);
 
-        let (gpu, deform) = (session.runtime.gpu(), session.runtime.stage::<Deform>().unwrap());
+        let gpu = session.runtime.gpu();
+        let deform = session.runtime.stage::<Deform>().unwrap();
         let samples = deform.shutter_samples().iter();
         let reads: Vec<_> =
             samples.map(|prims| gpu.read::<f32>(prims[0].points.address, 1).unwrap()).collect();
@@ -256,7 +257,8 @@ fn a_dropped_frame_or_a_new_device_loses_nothing() {
 
 #[test]
 fn random_rewiring_equals_a_fresh_load() {
-    let ((mut session, _), mut random) = (session(), fastrand::Rng::with_seed(1));
+    let (mut session, _) = session();
+    let mut random = fastrand::Rng::with_seed(1);
     for step in 0..120 {
         let [path, other] = [0; 2].map(|_| ["/A", "/B", "/C", "/D"][random.usize(..4)]);
         let links = [("p", random.u8(1..3).into(), ""), ("q", 2.0, other)];

@@ -119,7 +119,8 @@ fn widths_and_colours_are_blended_as_the_points_are() {
     session.set("/Hair", sim::FILL_PER_TRIANGLE, 9_i64);
 
     let hair = read_deformed(&mut session.runtime, &mut session.submitter, 0.0).unwrap().remove(0);
-    let (shape, points) = (hair.shape.unwrap(), widen(&hair.points));
+    let shape = hair.shape.unwrap();
+    let points = widen(&hair.points);
     assert_close(&widen(&shape.colors().unwrap().values), &roots(&points), 1e-5);
     let widths = hair.data.get(primvars::WIDTHS).unwrap().get(primvars::VALUE);
     let Some(Value::Floats(widths)) = widths else { panic!("there are no widths") };

@@ -51,8 +51,10 @@ fn both_modes_and_both_kernels_match_the_twin_on_every_kind_of_face() {
 
 #[test]
 fn several_targets_keep_their_own_transforms_and_the_curves_lose_theirs() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(2));
-    let (a, b) = (tube(&session.clock, true), tube(&session.clock, false));
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(2);
+    let a = tube(&session.clock, true);
+    let b = tube(&session.clock, false);
     let hair = groom(&[("/A", &a), ("/B", &b)], 60, 2..=5, random);
     let hair = hair.with(hair::BIND_TRANSFORM, random_transform(random));
     session.add("/Hair", hair.with(prim::XFORM, random_transform(random)));
@@ -92,8 +94,10 @@ fn rest_is_the_hairs_own_then_the_targets_then_the_start_time() {
 #[test]
 fn smooth_frames_are_continuous_across_edges_and_face_frames_are_not() {
     // Pairs of equal strands on one edge of the twisting tube, each bound to a face beside it.
-    let (mut session, rest) = (Session::new(), tube_points(0.0));
-    let (mut points, mut anchors) = (Vec::new(), Vec::new());
+    let mut session = Session::new();
+    let rest = tube_points(0.0);
+    let mut points = Vec::new();
+    let mut anchors = Vec::new();
     for face in 0..(AROUND * (ALONG - 1)) as u32 {
         let edge = |step| rest[(face / 8 * 8 + 8 + (face + step) % 8) as usize];
         let root = edge(0).lerp(edge(1), 0.3);
@@ -116,7 +120,8 @@ fn smooth_frames_are_continuous_across_edges_and_face_frames_are_not() {
 
 #[test]
 fn degenerate_faces_weigh_nothing() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(3));
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(3);
     // The first face has no area at rest, and the second loses its own.
     let points = |time: f64| {
         let corners = [[0., 0.], [1., 0.], [2., 0.], [0., 1.], [1., 1.], [3., 3.]];
@@ -144,8 +149,10 @@ fn a_groom_with_no_binding_is_bound_where_the_prims_stand_at_the_start() {
     // Left to itself, a device may upload clean rows too, which would hide what is counted below.
     let mut options = Options::default();
     options.gpu.upload_method = UploadMethod::Regions;
-    let (mut session, random) = (Session::with(Deform::default(), options), &mut Rng::with_seed(4));
-    let (mesh, beside) = (tube(&session.clock, true), DMat4::from_translation(DVec3::X * 5.0));
+    let mut session = Session::with(Deform::default(), options);
+    let random = &mut Rng::with_seed(4);
+    let mesh = tube(&session.clock, true);
+    let beside = DMat4::from_translation(DVec3::X * 5.0);
     let own = random_transform(random);
     let authored = groom(&[("/A", &mesh), ("/B", &mesh)], 80, 2..=2, random);
     session.add("/Twin", authored.clone());
@@ -188,7 +195,8 @@ fn hair_that_cannot_be_bound_is_drawn_undeformed_with_one_warning() {
     let mut session = furry(Session::new(), 2);
     session.add("/Ball", Prim::new(types::SPHERE));
     session.set_time(5.0);
-    let (sound, hexagon) = (Prim { kind: types::BASIS_CURVES, data: session.data("/Hair") }, 24);
+    let sound = Prim { kind: types::BASIS_CURVES, data: session.data("/Hair") };
+    let hexagon = 24;
     let sound = sound.with(hair::PRIM, [hexagon; 2]).with(hair::SUBFACE, [0, 3]);
     let faults: [(Locator, DataSource, &str); 11] = [
         (hair::TARGET.into(), vec![Path::new("/Gone")].into(), "/Gone does not exist"),

@@ -35,7 +35,8 @@ fn an_unchanged_frame_or_a_target_that_only_moves_dispatches_nothing() {
 
 #[test]
 fn many_grooms_share_three_dispatches() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(6));
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(6);
     let mesh = tube(&session.clock, true).with(prim::VISIBILITY, false);
     let names = |index| (format!("/Hair{index:02}"), format!("/Tube{}", index % 7));
     for (index, (hair, target)) in (0..40).map(names).enumerate() {
@@ -87,8 +88,10 @@ fn removal_frees_everything() {
 
 #[test]
 fn hair_in_a_prototype_is_deformed_once_and_drawn_for_each_instance() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(7));
-    let (target, hair) = ("/Crowd/Beast/Tube", "/Crowd/Beast/Hair");
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(7);
+    let target = "/Crowd/Beast/Tube";
+    let hair = "/Crowd/Beast/Hair";
     let crowd = Prim::new(types::POINT_INSTANCER)
         .with(instancer::PROTOTYPES, [Path::new("/Crowd/Beast")])
         .with(instancer::PROTO_INDICES, [0, 0])
@@ -117,8 +120,8 @@ fn hair_in_a_prototype_is_deformed_once_and_drawn_for_each_instance() {
 fn a_sample_at_an_offset_equals_the_frame_at_that_time_and_leaves_the_drawn_points_alone() {
     let mut options = Options::default();
     options.previous_points = true;
-    let (mut session, random) =
-        (furry(Session::with(Deform::default(), options), 40), &mut Rng::with_seed(8));
+    let mut session = furry(Session::with(Deform::default(), options), 40);
+    let random = &mut Rng::with_seed(8);
     let own = random_transform(random);
     session.set("/Hair", prim::XFORM, own);
     session.set("/Tube", prim::XFORM, session.clock.animate(DMat4::from_rotation_x));
@@ -138,11 +141,14 @@ fn a_sample_at_an_offset_equals_the_frame_at_that_time_and_leaves_the_drawn_poin
 
 #[test]
 fn random_edits_equal_a_fresh_load() {
-    let (mut session, random) = (Session::new(), &mut Rng::with_seed(9));
-    let (meshes, grooms) = (["/G/A", "/G/B", "/C"], ["/G/X", "/Y", "/Z"]);
+    let mut session = Session::new();
+    let random = &mut Rng::with_seed(9);
+    let meshes = ["/G/A", "/G/B", "/C"];
+    let grooms = ["/G/X", "/Y", "/Z"];
     for step in 0..240 {
         let [mesh, other] = [0; 2].map(|_| meshes[random.usize(..3)]);
-        let (hair, shape) = (grooms[random.usize(..3)], tube(&session.clock, random.bool()));
+        let hair = grooms[random.usize(..3)];
+        let shape = tube(&session.clock, random.bool());
         let any = if random.bool() { mesh } else { hair };
         let strands =
             groom(&[(mesh, &shape), (other, &shape)][..random.usize(1..=2)], 6, 2..=4, random);

@@ -34,7 +34,8 @@ fn a_kernel_reads_its_inputs_parameters_and_time_and_matches_its_twin() {
         let wave = sin(in_phase(i) + time_code() * params.speed);
         return in_points(i) + in_normals(i) * wave + params.shift * f32(params.times);
     }";
-    let (mut session, corners) = (allowing(), [Vec3::ZERO, Vec3::X, Vec3::Y]);
+    let mut session = allowing();
+    let corners = [Vec3::ZERO, Vec3::X, Vec3::Y];
     let triangle = running(mesh_of(&[vec![0, 1, 2]]).with(primvars::POINTS, corners), wgsl)
         .vertex("phase", vec![0.0_f32, 0.5, 1.0])
         .set("primrow:kernel:k:inputs", inputs(&["phase", "normals"]))
@@ -112,7 +113,8 @@ fn wild_indices_endless_loops_and_numbers_that_are_not_finite_do_no_harm() {
         if i == 3u { return vec3f(bitcast<f32>(0x7f800000u + i)); }
         return select(in_points(4000000000u), own[i * 1000u], i == 1u) + sum;
     }";
-    let (mut session, rest) = (allowing(), [0.0, 1.0, 2.0, 3.0].map(Vec3::splat));
+    let mut session = allowing();
+    let rest = [0.0, 1.0, 2.0, 3.0].map(Vec3::splat);
     session.add("/Dots", running(cloud(&rest), wgsl));
     assert_eq!(*session.draw("/Dots").shape.points, [3.0, 8.0, 2.0, 3.0].map(Vec3::splat));
     assert_eq!(session.warnings(), [""; 0]);

@@ -69,7 +69,8 @@ fn every_basis_gives_the_parameter_of_the_nearest_point() {
 
 #[test]
 fn a_rational_curve_is_normalised_whatever_its_knots() {
-    let (mut session, angles) = (Session::new(), [3.0, 20.0, 45.0, 77.0]);
+    let mut session = Session::new();
+    let angles = [3.0, 20.0, 45.0, 77.0];
     for [low, high] in [[0.0, 1.0], [-7.0, 250.0]] {
         let arc = Prim::new(nurbs::NURBS_CURVES)
             .with(primvars::POINTS, ARC)
@@ -89,7 +90,9 @@ fn a_rational_curve_is_normalised_whatever_its_knots() {
 
 #[test]
 fn a_patch_gives_both_parameters() {
-    let (mut session, angles, heights) = (Session::new(), [10.0, 45.0, 60.0], [0.5, 3.0, 9.0]);
+    let mut session = Session::new();
+    let angles = [10.0, 45.0, 60.0];
+    let heights = [0.5, 3.0, 9.0];
     let cylinder = Prim::new(nurbs::NURBS_PATCH)
         .with(primvars::POINTS, [ARC, ARC.map(|point| point.with_z(4.0))].concat())
         .with(nurbs::POINT_WEIGHTS, ARC_WEIGHTS.repeat(2))

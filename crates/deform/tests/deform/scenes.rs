@@ -17,8 +17,8 @@ pub const ALONG: i32 = 6;
 /// The points of a tube up the Y axis, which twists and bends more as time passes.
 pub fn tube_points(time: f64) -> Vec<Vec3> {
     let point = |index: i32| {
-        let (angle, y) =
-            ((index % AROUND) as f32 * TAU / AROUND as f32, (index / AROUND) as f32 / 2.0);
+        let angle = (index % AROUND) as f32 * TAU / AROUND as f32;
+        let y = (index / AROUND) as f32 / 2.0;
         let turn = 0.1 * time as f32 * y;
         vec3(angle.cos(), y, angle.sin()).rotate_y(2.0 * turn).rotate_z(turn / 2.0)
     };
@@ -70,7 +70,9 @@ pub fn groom(
     random: &mut Rng,
 ) -> Prim {
     let surfaces: Vec<_> = targets.iter().map(|t| Surface::read(&t.1.data, 0.0).unwrap()).collect();
-    let (mut anchors, mut counts, mut all) = (Vec::new(), Vec::new(), Vec::new());
+    let mut anchors = Vec::new();
+    let mut counts = Vec::new();
+    let mut all = Vec::new();
     for _ in 0..strands {
         let target = random.usize(..targets.len());
         let surface = &surfaces[target];
@@ -79,7 +81,8 @@ pub fn groom(
         let uv = vec2(random.f32(), random.f32()) / 2.0;
         let anchor = Anchor { target: target as u32, face, subface, uv };
 
-        let (root, count) = (surface.position(anchor).unwrap(), random.i32(points.clone()));
+        let root = surface.position(anchor).unwrap();
+        let count = random.i32(points.clone());
         let away = |index: i32| 0.01 + index as f32 / count as f32;
         all.extend((0..count).map(|index| root + random_vector(random) * away(index)));
         anchors.push(anchor);

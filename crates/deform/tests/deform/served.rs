@@ -14,7 +14,8 @@ use crate::scenes::*;
 use crate::session::{Session, assert_close, widen};
 
 fn furry() -> (Session, Arc<DeformedScene>) {
-    let (session, random) = (Session::new(), &mut Rng::with_seed(1));
+    let session = Session::new();
+    let random = &mut Rng::with_seed(1);
     let tube = tube(&session.clock, true);
     session.add("/Hair", groom(&[("/Tube", &tube)], 20, 2..=4, random));
     session.add("/Tube", tube.with(prim::XFORM, random_transform(random)));
@@ -73,7 +74,8 @@ fn an_update_dirties_only_what_changed() {
     session.set_time(1.0);
     observer.take();
     update(&mut session, &served, &[0.5]);
-    let (paths, locators) = ([Path::new("/Hair")].into(), [primvars::POINTS].into());
+    let paths = [Path::new("/Hair")].into();
+    let locators = [primvars::POINTS].into();
     assert_eq!(observer.take(), [Notice::Dirtied { paths, locators }]);
 }
 

@@ -61,7 +61,8 @@ impl Session {
     }
 
     pub fn with(deform: Deform, options: Options) -> Self {
-        let (scene, device) = (RetainedScene::new(), TestDevice::new());
+        let scene = RetainedScene::new();
+        let device = TestDevice::new();
         let mut runtime = Runtime::new(scene.clone(), &device, options).unwrap();
         runtime.add_stage(deform).unwrap();
         let submitter = Submitter::new(&device).unwrap();

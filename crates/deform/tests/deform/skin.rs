@@ -28,7 +28,8 @@ fn influences(point: Vec3) -> [(i32, f32); 3] {
 
 /// A tube at `/Root/Skin`, bound to the skeleton at `/Root/Bones`.
 fn character() -> Session {
-    let (session, random) = (Session::new(), &mut Rng::with_seed(1));
+    let session = Session::new();
+    let random = &mut Rng::with_seed(1);
     let bones = Prim::new(types::SKELETON).with(prim::XFORM, random_transform(random));
     session
         .add("/Root/Bones", with(bones, skel::SKINNING_TRANSFORMS, session.clock.animate(joints)));

@@ -15,7 +15,8 @@ const ALONG: [f32; 3] = [0.0, 0.25, 1.0];
 
 /// A session with a unit square at `/Lawn`, and three strands for it of unit length and width.
 fn lawn() -> (Session, Prim) {
-    let (session, corners) = (Session::new(), [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X]);
+    let session = Session::new();
+    let corners = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X];
     let lawn = mesh_of(&[vec![0, 1, 2, 3]])
         .with(primvars::POINTS, corners.map(|at| vec3(at.x, 0.0, at.y)));
     session.add("/Lawn", lawn.vertex("st", corners.to_vec()).ramp(&[0.0, 1.0], &[0.0, 1.0]));

@@ -42,13 +42,15 @@ fn tetrahedron() -> Prim {
 /// The greatest distance of a root of `/Hair` from the refined faces of `/Mesh`.
 fn gap(session: &mut Session) -> f32 {
     let read = read_deformed(&mut session.runtime, &mut session.submitter, 0.0).unwrap();
-    let (hair, mesh) = (Strands::read(&read[0].data, 0.0), Surface::read(&read[1].data, 0.0));
+    let hair = Strands::read(&read[0].data, 0.0);
+    let mesh = Surface::read(&read[1].data, 0.0);
     bind_nearest(&hair.unwrap(), &[mesh.unwrap()]).unwrap().distances().largest
 }
 
 /// Strands whose roots lie on the cage exactly.
 fn rooted(cage: &Prim) -> Prim {
-    let (surface, mut random) = (Surface::read(&cage.data, 0.0).unwrap(), Rng::with_seed(1));
+    let surface = Surface::read(&cage.data, 0.0).unwrap();
+    let mut random = Rng::with_seed(1);
     let anchor = |face: u32| {
         let subface = random.u32(..surface.face(face).len() as u32 - 2);
         Anchor { target: 0, face, subface, uv: vec2(random.f32(), random.f32()) / 2.0 }

@@ -78,7 +78,8 @@ pub fn hair(data: &Container, carriers: &[Carrier]) -> Vec<DVec3> {
             Some(hair::FACE) => carrier.face_turn(face).map_or(DQuat::IDENTITY, |turn| turn.0),
             _ => blend(corners.iter().map(|&(i, w)| (carrier.vertex_turn(i), w)).collect()),
         };
-        let (rest, now) = (anchor(&carrier.rest), anchor(&carrier.now));
+        let rest = anchor(&carrier.rest);
+        let now = anchor(&carrier.now);
         carried.extend(points.by_ref().take(count as usize).map(|point| {
             carrier.world.transform_point3(now + turn * (bind.transform_point3(point) - rest))
         }));

@@ -111,7 +111,8 @@ impl Parser {
     fn finish(self) -> Result<Vec<(Path, Prim)>, ParseError> {
         let mut warnings = Vec::new();
         for (kind, name) in ["vertex", "UV", "normal"].into_iter().enumerate() {
-            let ((index, line), count) = (self.largest[kind], self.vertices.counts()[kind]);
+            let (index, line) = self.largest[kind];
+            let count = self.vertices.counts()[kind];
             let problem = format!("{name} {index} is used, but the file has only {count}");
             if index > count && kind == 0 {
                 return Err(ParseError::Line { line, problem: problem + "; export it again" });

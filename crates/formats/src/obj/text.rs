@@ -26,7 +26,8 @@ pub fn numbers<'a, const N: usize>(
     words: impl Iterator<Item = &'a str>,
     least: usize,
 ) -> Result<([f32; N], usize), String> {
-    let (mut numbers, mut count) = ([0.0; N], 0);
+    let mut numbers = [0.0; N];
+    let mut count = 0;
     for (number, word) in numbers.iter_mut().zip(words) {
         // Exporters that follow the user's locale write a decimal comma, and none groups digits.
         let with_comma = |_| word.trim_end_matches(',').replacen(',', ".", 1).parse();

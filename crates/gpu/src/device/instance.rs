@@ -137,7 +137,8 @@ impl Instance {
             None => {
                 let known: Vec<_> =
                     adapters.iter().map(|each| format!("{} ({})", each.index, each.name)).collect();
-                let (selector, known) = (selector.unwrap_or_default(), known.join(", "));
+                let selector = selector.unwrap_or_default();
+                let known = known.join(", ");
                 Err(Error::NoDevice(format!("none matches {selector:?}; choose from {known}")))
             }
         }
@@ -159,7 +160,8 @@ impl Instance {
         let properties = unsafe { self.raw().get_physical_device_properties(raw) };
         // SAFETY: as above.
         let lacks = unsafe { Features::lacking(self.raw(), raw) };
-        let (kind, api_version) = (properties.device_type, properties.api_version);
+        let kind = properties.device_type;
+        let api_version = properties.api_version;
         Adapter { index, name: name_of(&properties), kind, api_version, lacks, raw }
     }
 }

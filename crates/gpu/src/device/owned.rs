@@ -55,7 +55,8 @@ impl<H: Handle + Copy> Owned<H> {
 
 impl<H: Handle + Copy> Drop for Owned<H> {
     fn drop(&mut self) {
-        let (handle, memory) = (self.handle.as_raw(), self.memory.take());
+        let handle = self.handle.as_raw();
+        let memory = self.memory.take();
         self.device.0.state.lock().timeline.defer(Garbage { kind: H::TYPE, handle, memory });
     }
 }

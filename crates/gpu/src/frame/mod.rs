@@ -72,7 +72,8 @@ impl Frame {
         let state = &mut *self.gpu.state();
         state.seal()?;
 
-        let (device, commands) = (self.gpu.device().raw(), self.command_buffer());
+        let device = self.gpu.device().raw();
+        let commands = self.command_buffer();
         let mut recorder = Recorder { device, commands, counters: &mut self.counters };
         for batch in &state.batches[self.recorded..] {
             if !batch.ops.iter().all(Op::is_timer) {
@@ -174,7 +175,8 @@ impl Frame {
     }
 
     fn recorder(&mut self) -> Recorder<'_> {
-        let (device, commands) = (self.gpu.device().raw(), self.command_buffer());
+        let device = self.gpu.device().raw();
+        let commands = self.command_buffer();
         Recorder { device, commands, counters: &mut self.counters }
     }
 }

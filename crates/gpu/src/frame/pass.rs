@@ -99,7 +99,8 @@ impl<'a> Target<'a> {
 impl Pass<'_> {
     /// Checks that the targets agree, and returns their size and formats.
     fn describe(&self) -> Result<(vk::Extent2D, Attachments)> {
-        let (name, targets) = (self.name, self.colors.iter().chain(&self.depth));
+        let name = self.name;
+        let targets = self.colors.iter().chain(&self.depth);
         let Some(first) = targets.clone().next().map(|target| target.image.desc()) else {
             return Err(Error::Misuse(format!("the pass {name} has no target")));
         };
@@ -176,8 +177,10 @@ impl Frame {
             info = info.depth_attachment(depth);
         }
 
-        let (device, commands) = (self.device().raw(), self.command_buffer());
-        let (width, height) = (extent.width as f32, extent.height as f32);
+        let device = self.device().raw();
+        let commands = self.command_buffer();
+        let width = extent.width as f32;
+        let height = extent.height as f32;
         let viewport = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
         // SAFETY: the targets agree, and their destruction is deferred until the frame is over.
         unsafe {
@@ -251,7 +254,8 @@ impl Draws<'_> {
 
     /// Sets up to 128 bytes of push constants, once a pipeline is bound.
     pub fn push<T: Pod>(&mut self, constants: &T) -> Result<()> {
-        let ((device, commands), layout) = (self.raw(), self.bound()?.layout);
+        let (device, commands) = self.raw();
+        let layout = self.bound()?.layout;
         let bytes = PushConstants::new(constants).0;
         // SAFETY: every layout has this range.
         unsafe { device.cmd_push_constants(commands, layout, ALL_STAGES, 0, &bytes) };
@@ -271,7 +275,8 @@ impl Draws<'_> {
     pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
         self.begin_draw()?;
         let (device, commands) = self.raw();
-        let (count, copies) = (vertices.len() as u32, instances.len() as u32);
+        let count = vertices.len() as u32;
+        let copies = instances.len() as u32;
         // SAFETY: a pipeline is bound with its sets.
         unsafe { device.cmd_draw(commands, count, copies, vertices.start, instances.start) };
         Ok(())

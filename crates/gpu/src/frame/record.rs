@@ -80,13 +80,15 @@ impl Recorder<'_> {
             let layers = subresource(image, level, 0).layer_count(image.desc().range().layer_count);
             (layers, [vk::Offset3D::default(), corner])
         };
-        let ((src_subresource, src_offsets), (dst_subresource, dst_offsets)) =
-            (side(from), side(to));
+        let (src_subresource, src_offsets) = side(from);
+        let (dst_subresource, dst_offsets) = side(to);
         let regions =
             [vk::ImageBlit { src_subresource, src_offsets, dst_subresource, dst_offsets }];
 
-        let (from, to, layout, filter) =
-            (from.0.raw(), to.0.raw(), Image::LAYOUT, vk::Filter::LINEAR);
+        let from = from.0.raw();
+        let to = to.0.raw();
+        let layout = Image::LAYOUT;
+        let filter = vk::Filter::LINEAR;
         // SAFETY: see the module.
         unsafe {
             self.device.cmd_blit_image(self.commands, from, layout, to, layout, &regions, filter)
@@ -163,7 +165,8 @@ impl Recorder<'_> {
         let [width, rows] = work.kernel.groups(work.threads)?;
 
         let Self { device, commands, .. } = *self;
-        let (point, sets) = (vk::PipelineBindPoint::COMPUTE, [heap.descriptor_set()]);
+        let point = vk::PipelineBindPoint::COMPUTE;
+        let sets = [heap.descriptor_set()];
         // SAFETY: see the module.
         unsafe {
             device.cmd_bind_pipeline(commands, point, compiled.pipeline);
@@ -214,7 +217,8 @@ impl Recorder<'_> {
 
     fn write_image(&mut self, from: &Span, image: &Image, level: u32, layer: u32) {
         self.counters.upload_bytes += from.bytes;
-        let (regions, from) = ([image_region(from, image, level, layer)], from.buffer.raw());
+        let regions = [image_region(from, image, level, layer)];
+        let from = from.buffer.raw();
         // SAFETY: see the module.
         unsafe {
             self.device.cmd_copy_buffer_to_image(
@@ -228,7 +232,8 @@ impl Recorder<'_> {
     }
 
     fn read_image(&self, image: &Image, to: &Span) {
-        let (regions, to) = ([image_region(to, image, 0, 0)], to.buffer.raw());
+        let regions = [image_region(to, image, 0, 0)];
+        let to = to.buffer.raw();
         // SAFETY: see the module.
         unsafe {
             self.device.cmd_copy_image_to_buffer(
@@ -242,7 +247,8 @@ impl Recorder<'_> {
     }
 
     fn timestamp(&self, timer: &Timer, query: u32) {
-        let (pool, stage) = (timer.pool.raw(), vk::PipelineStageFlags2::ALL_COMMANDS);
+        let pool = timer.pool.raw();
+        let stage = vk::PipelineStageFlags2::ALL_COMMANDS;
         // SAFETY: see the module.
         unsafe {
             if query == 0 {

@@ -66,7 +66,8 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         let Some(space) = &self.space else { return };
-        let (mut space, range) = (space.lock(), self.footprint());
+        let mut space = space.lock();
+        let range = self.footprint();
         space.usage.blocks -= 1;
         space.usage.bytes -= u64::from(self.words) * 4;
 

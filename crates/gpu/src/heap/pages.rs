@@ -58,7 +58,8 @@ impl HeapView {
         added: Range<u64>,
         page_words: u32,
     ) -> Result<(Self, Option<PageGrowth>)> {
-        let (page, extent) = (u64::from(page_words), added.end);
+        let page = u64::from(page_words);
+        let extent = added.end;
         let mut buffers = Vec::new();
         let mut growth = None;
 

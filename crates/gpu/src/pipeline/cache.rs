@@ -87,7 +87,8 @@ impl Pipelines {
         variant: usize,
     ) -> Result<Compiled> {
         let Pipeline { shader, vertex, fragment, raster } = pipeline;
-        let (entries, graphics) = ([Some(*vertex), *fragment], Some((*raster, targets.clone())));
+        let entries = [Some(*vertex), *fragment];
+        let graphics = Some((*raster, targets.clone()));
         let storage = storage_bits(bindings);
         let key = Key { shader: shader.hash, variant, entries, graphics, storage };
         self.get_or_create(key, bindings, |device, layout| {

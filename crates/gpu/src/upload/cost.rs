@@ -92,11 +92,13 @@ impl CostModel {
     fn cheapest(&self, row_bytes: f64, dirty: &[Range<u32>]) -> Plan {
         // A gap costs its rows or a region, whichever is less. Counting both in rows keeps this
         // pass free of branches, which would cost as much as the upload when much is dirty.
-        let (row_bytes, index_bytes) = (row_bytes * self.threaded, 4.0 * self.threaded);
+        let row_bytes = row_bytes * self.threaded;
+        let index_bytes = 4.0 * self.threaded;
         let row_cost = row_bytes * self.byte;
         let longest_gap = (self.region / row_cost) as u32;
         let span = dirty[0].start..dirty[dirty.len() - 1].end;
-        let (mut clean, mut bridged) = (0, 0);
+        let mut clean = 0;
+        let mut bridged = 0;
         for pair in dirty.windows(2) {
             let gap = pair[1].start - pair[0].end;
             clean += gap;

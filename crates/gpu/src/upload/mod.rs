@@ -83,7 +83,8 @@ impl Gpu {
         let carried = state.check_range(block.address(), words.min(block.words()).into())?;
         if carried > 0 {
             state.close_wave()?;
-            let (from, to) = (block.address(), new.address());
+            let from = block.address();
+            let to = new.address();
             state.queue.uploads.push(Op::Copy { from, to, words: carried });
         }
         *block = new;
@@ -102,7 +103,8 @@ impl Gpu {
         dirty: &[Range<u32>],
         fill: impl Fn(&[Range<u32>], &mut [Row]) + Sync,
     ) -> Result<()> {
-        let (mut rows, mut end) = (0, 0);
+        let mut rows = 0;
+        let mut end = 0;
         for range in dirty {
             let in_order = end <= range.start && range.start <= range.end && range.end <= len;
             ensure!(in_order, "the dirty rows {range:?} are out of order, or beyond row {len}");
@@ -115,7 +117,8 @@ impl Gpu {
 
         let state = self.state();
         let table = address..address + state.check_range(address, words_of::<Row>(len as usize))?;
-        let (costs, method) = (state.costs, state.options.upload_method);
+        let costs = state.costs;
+        let method = state.options.upload_method;
         drop(state);
 
         match costs.plan(method, len, size_of::<Row>(), dirty) {

@@ -190,7 +190,8 @@ fn disjoint(writes: Vec<Write>) -> Vec<Write> {
     let mut writes = Vec::with_capacity(numbered.len());
     let mut numbered = numbered.into_iter().peekable();
     while let Some(first) = numbered.next() {
-        let (mut end, mut cluster) = (first.1.end(), Vec::new());
+        let mut end = first.1.end();
+        let mut cluster = Vec::new();
         while let Some(next) = numbered.next_if(|(_, next)| next.address < end) {
             end = end.max(next.1.end());
             cluster.push(next);

@@ -103,7 +103,8 @@ fn many_dropped_frames_ask_for_a_reset_which_empties_the_heap() {
 fn one_frame_is_open_at_a_time() {
     let device = TestDevice::new();
     let mut rig = Rig::new(&device);
-    let (frame, commands) = (rig.frame(), rig.submitter.begin().unwrap());
+    let frame = rig.frame();
+    let commands = rig.submitter.begin().unwrap();
     assert!(matches!(rig.encode(commands), Err(Error::Misuse(_))));
     assert!(matches!(rig.reset(), Err(Error::Misuse(_))));
     assert_eq!(rig.submitter.submit(frame), Ok(1));

@@ -56,7 +56,8 @@ fn a_future_says_how_far_its_work_has_come() {
 #[test]
 fn a_task_is_woken_by_completion_by_a_reset_and_by_a_lost_device() {
     let device = TestDevice::new();
-    let (mut rig, task) = (Rig::new(&device), Arc::<Task>::default());
+    let mut rig = Rig::new(&device);
+    let task = Arc::<Task>::default();
     let mut check = |action: &dyn Fn(&mut Rig), outcome| {
         let _block = rig.upload(&sequence(4)).unwrap();
         let mut future = rig.future();

@@ -78,7 +78,8 @@ fn a_full_heap_is_an_error_that_passes() {
 fn growth_keeps_contents_and_changes_the_generation() {
     let device = TestDevice::new();
     let mut rig = Rig::with(&device, sized(1 << 20, 4 << 20));
-    let (mut blocks, mut generations) = (Vec::new(), Vec::new());
+    let mut blocks = Vec::new();
+    let mut generations = Vec::new();
     for _ in 0..30 {
         let block = rig.upload(&sequence(20_000)).unwrap();
         rig.step(block.address(), block.words()).unwrap();
@@ -104,7 +105,8 @@ fn growths_run_in_order_when_a_frame_fails_between_them() {
     // The page, its set's layout and its pool are made; the kernel's pipeline is not.
     let _second = rig.allocate(100_000).unwrap();
     rig.step(first.address(), 100).unwrap();
-    let (commands, before) = (rig.submitter.begin().unwrap(), rig.heap().unwrap().generation());
+    let commands = rig.submitter.begin().unwrap();
+    let before = rig.heap().unwrap().generation();
     device.inject(Some(Fault::Object(3)));
     assert_eq!(rig.encode(commands).err(), Some(Error::OutOfHostMemory));
     assert_ne!(rig.heap().unwrap().generation(), before);
@@ -148,7 +150,8 @@ fn records_and_atomics_work_across_pages() {
     let device = TestDevice::new();
     let mut rig = Rig::with(&device, tiny());
     let items: Vec<_> = (0..900_u16).map(|n| [0, f32::from(n).to_bits(), 0, n.into()]).collect();
-    let (items, sums) = (rig.upload(&items).unwrap(), rig.upload(&[0_u32; 2]).unwrap());
+    let items = rig.upload(&items).unwrap();
+    let sums = rig.upload(&[0_u32; 2]).unwrap();
     rig.dispatch(&total, &[items.address(), sums.address(), 900, 0], 900).unwrap();
     assert_eq!(rig.contents(&sums), [899 * 900 / 2, 899]);
 }

@@ -15,7 +15,8 @@ use crate::rig::{sequence, tiny};
 
 /// The host's handles, without the functions that submit, wait or reach a queue: a call aborts.
 fn lend(host: &Device) -> HostDevice {
-    let (instance, handle) = (host.raw_instance().clone(), host.raw().handle());
+    let instance = host.raw_instance().clone();
+    let handle = host.raw().handle();
     let load = |name: &CStr| {
         let text = name.to_string_lossy();
         let is_withheld = ["Queue", "Wait", "Semaphore"].iter().any(|part| text.contains(part));
@@ -151,7 +152,8 @@ fn results_arrive_when_the_host_reports_their_value() {
 
 #[test]
 fn memory_comes_from_the_hosts_allocator_and_is_recycled_by_its_timeline() {
-    let (host, count) = (TestDevice::new(), Arc::new(AtomicU64::new(0)));
+    let host = TestDevice::new();
+    let count = Arc::new(AtomicU64::new(0));
     // SAFETY: the adapter belongs to the instance.
     let types =
         unsafe { host.raw_instance().get_physical_device_memory_properties(host.raw_adapter()) };

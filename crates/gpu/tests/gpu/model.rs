@@ -33,7 +33,8 @@ impl Model {
     fn pick(&mut self) -> (usize, Range<usize>) {
         let table = self.random.usize(..self.tables.len());
         let len = self.tables[table].rows.len();
-        let (start, most) = (self.random.usize(..len), if self.random.bool() { 3 } else { len });
+        let start = self.random.usize(..len);
+        let most = if self.random.bool() { 3 } else { len };
         (table, start..len.min(start + self.random.usize(1..=most)))
     }
 
@@ -58,21 +59,25 @@ impl Model {
     }
 
     fn write(&mut self, table: usize, range: Range<usize>) {
-        let (rows, table) = (self.rows(range.len()), &mut self.tables[table]);
+        let rows = self.rows(range.len());
+        let table = &mut self.tables[table];
         self.rig.write(table.block.address() + 3 * range.start as u32, &rows).unwrap();
         table.rows[range].copy_from_slice(&rows);
     }
 
     fn resize(&mut self, table: usize) {
-        let (old, new) = (self.tables[table].rows.len(), self.random.usize(1..500));
+        let old = self.tables[table].rows.len();
+        let new = self.random.usize(1..500);
         self.rig.resize(&mut self.tables[table].block, 3 * new as u32).unwrap();
         self.tables[table].rows.resize(new, [0; 3]);
         self.write(table, old.min(new)..new);
     }
 
     fn change_rows(&mut self, table: usize) {
-        let (Table { block, rows }, random) = (&mut self.tables[table], &mut self.random);
-        let (len, odds) = (rows.len() as u32, [1, 2, 10, 100][random.usize(..4)]);
+        let Table { block, rows } = &mut self.tables[table];
+        let random = &mut self.random;
+        let len = rows.len() as u32;
+        let odds = [1, 2, 10, 100][random.usize(..4)];
         let dirty = (0..len).filter(|_| random.u8(..odds) == 0);
         let dirty: Vec<_> = dirty.map(|row| row..row + 1).collect();
         for row in &dirty {
@@ -88,11 +93,12 @@ impl Model {
 
     /// Work that runs after the uploads of its flush.
     fn compute(&mut self) {
-        let ((index, range), (source, _)) = (self.pick(), self.pick());
+        let (index, range) = self.pick();
+        let (source, _) = self.pick();
         let address = self.tables[index].block.address() + 3 * range.start as u32;
         let words = 3 * range.len() as u32;
-        let (from, copied) =
-            (self.tables[source].block.address(), self.tables[source].rows.clone());
+        let from = self.tables[source].block.address();
+        let copied = self.tables[source].rows.clone();
         let rows = &mut self.tables[index].rows[range];
 
         match self.random.u8(..4) {

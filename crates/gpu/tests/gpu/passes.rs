@@ -96,8 +96,8 @@ fn every_kind_of_draw_works_from_any_page() {
     let plain = rig.upload(&[[4_u32, 1, 0, 0], [4, 1, 0, 1]]).unwrap();
     let indexed = rig.upload(&[[4_u32, 1, 0, 0, 0], [4, 1, 0, 0, 1]]).unwrap();
     let one = rig.upload(&[1_u32]).unwrap();
-    let (both, stored) =
-        (DrawCount::Exactly(2), DrawCount::Stored { address: one.address(), max: 2 });
+    let both = DrawCount::Exactly(2);
+    let stored = DrawCount::Stored { address: one.address(), max: 2 };
 
     let image = target(&rig, 1);
     let pass = Pass { name: "bars", colors: &[Target::clear(&image, [0.0; 4])], depth: None };
@@ -123,7 +123,8 @@ fn depth_hides_and_samples_resolve() {
     let device = TestDevice::new();
     let mut rig = Rig::new(&device);
     let bars = rig.upload(&[bar(1.0, 2.5, 0.2, RED), bar(0.0, 3.0, 0.6, GREEN)]).unwrap();
-    let (samples, image) = (target(&rig, 4), target(&rig, 1));
+    let samples = target(&rig, 4);
+    let image = target(&rig, 1);
     let depth = rig.create_image(ImageDesc::target([4, 1], vk::Format::D32_SFLOAT, 4)).unwrap();
     let pass = Pass {
         name: "bars",
@@ -173,7 +174,9 @@ fn reading_what_a_dropped_frame_drew_fails() {
 fn misused_passes_are_errors() {
     let device = TestDevice::new();
     let mut rig = Rig::with(&device, tiny());
-    let (image, samples, wide) = (target(&rig, 1), target(&rig, 4), rig.allocate(2000).unwrap());
+    let image = target(&rig, 1);
+    let samples = target(&rig, 4);
+    let wide = rig.allocate(2000).unwrap();
     let mut frame = rig.frame();
     let mut check = |colors: &[Target], calls: &dyn Fn(&mut Draws) -> Result<()>, cause: &str| {
         let error = frame.render(&Pass { name: "bad", colors, depth: None }, calls).unwrap_err();

@@ -46,7 +46,8 @@ fn one_queue_is_the_default() {
 
 #[test]
 fn the_picture_is_the_same_on_separate_queues() {
-    let (one, separate) = (TestDevice::new(), TestDevice::with_separate_queues());
+    let one = TestDevice::new();
+    let separate = TestDevice::with_separate_queues();
     assert_eq!(picture(&mut Rig::new(&one)), picture(&mut Rig::new(&separate)));
 
     // SAFETY: the adapter belongs to the instance.

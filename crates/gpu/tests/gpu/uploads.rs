@@ -102,7 +102,8 @@ fn scattered_small_writes_get_no_region_each_on_hardware() {
     // Whole quads share an index; anything else needs one for each word.
     for (offset, words, bytes) in [(0, 8, 40), (1, 3, 24)] {
         for n in 0..1000 {
-            let (start, data) = (n * 7 % 1000 * 64 + offset, vec![n + offset; words]);
+            let start = n * 7 % 1000 * 64 + offset;
+            let data = vec![n + offset; words];
             rig.write(table.address() + start, &data).unwrap();
             expected[start as usize..][..words].copy_from_slice(&data);
         }

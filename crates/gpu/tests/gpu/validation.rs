@@ -8,7 +8,8 @@ use crate::rig::{Rig, sequence};
 /// Copies uploaded words with a raw command, and returns the copy.
 fn copy_after_upload(device: &Device, with_barrier: bool) -> Vec<u32> {
     let mut rig = Rig::new(device);
-    let (from, to) = (rig.upload(&sequence(4)).unwrap(), rig.allocate(4).unwrap());
+    let from = rig.upload(&sequence(4)).unwrap();
+    let to = rig.allocate(4).unwrap();
     let future = rig.future();
     let mut frame = rig.frame();
     if with_barrier {
@@ -17,7 +18,8 @@ fn copy_after_upload(device: &Device, with_barrier: bool) -> Vec<u32> {
 
     let heap = frame.heap();
     let [source, target] = [&from, &to].map(|block| heap.segments(block.address(), 4).next());
-    let (source, target) = (source.unwrap(), target.unwrap());
+    let source = source.unwrap();
+    let target = target.unwrap();
     let region = vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: 16 };
     // SAFETY: both ranges lie in the page, and they don't overlap.
     unsafe {

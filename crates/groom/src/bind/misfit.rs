@@ -41,7 +41,8 @@ impl Misfit {
     ) -> Option<Self> {
         let sample = (0..strands.len()).step_by(strands.len().div_ceil(SAMPLES).max(1));
         let points = sample.clone().flat_map(|strand| strands.strand(strand)).copied();
-        let (groom_size, target_size) = (Bounds::around(points).diagonal(), nearest.size());
+        let groom_size = Bounds::around(points).diagonal();
+        let target_size = nearest.size();
         let limit = |scale: f32| FAR * target_size.min(2.0 * groom_size * scale);
         // The second test is for a groom with no size, whose distance is rounding.
         if distance <= limit(1.0) || distance <= 1e-5 * target_size {

@@ -101,7 +101,9 @@ impl Binding {
             )
         });
         let failed = self.failed.first().map(|first| {
-            let (count, total, method) = (self.failed.len(), self.anchors.len(), self.method);
+            let count = self.failed.len();
+            let total = self.anchors.len();
+            let method = self.method;
             let outcome = match method {
                 Method::Nearest => "they have no finite root; delete them",
                 _ => "they ride the nearest point instead",

@@ -72,7 +72,8 @@ impl<'a> Nearest<'a> {
 
     fn triangle_near(&self, point: Vec3, guess: usize) -> usize {
         let distance = |item: usize| closest::on_triangle(self.triangles.items()[item].0, point).1;
-        let (mut best, mut reach) = (guess, distance(guess));
+        let mut best = guess;
+        let mut reach = distance(guess);
         self.triangles.search(point, reach, |item| {
             let distance = distance(item);
             if distance < reach {

@@ -43,7 +43,8 @@ pub fn find(
 
     // Mirrored halves and separate targets share UVs, so there may be several candidates.
     let anchor = |candidates: &mut Vec<Anchor>, (strand, &uv): (usize, &Vec3)| {
-        let (uv, reach) = (uv.is_finite().then_some(flat(uv))?, TOLERANCE * TOLERANCE);
+        let uv = uv.is_finite().then_some(flat(uv))?;
+        let reach = TOLERANCE * TOLERANCE;
         triangles.search(uv, reach, |item| {
             let (corners, (target, triangle, map)) = triangles.items()[item];
             if closest::on_triangle(corners, uv).1 <= reach {

@@ -35,7 +35,8 @@ pub fn find(
     // A left-handed mesh has Houdini's order of corners. One that was made right-handed on export
     // has them reversed after the first, which swaps u and v. Files do not always say which
     // happened, but the roots do.
-    let (kept, reversed) = (anchors(|uv| uv), anchors(|uv| uv.yx()));
+    let kept = anchors(|uv| uv);
+    let reversed = anchors(|uv| uv.yx());
     Some(if total_distance(&reversed) < total_distance(&kept) { reversed } else { kept })
 }
 

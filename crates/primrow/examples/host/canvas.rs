@@ -92,7 +92,8 @@ impl<'a> Canvas<'a> {
 
     /// Records the draws, and a copy of their picture for the host.
     pub fn record(&self, set: vk::DescriptorSet, draws: impl Iterator<Item = Draw>) {
-        let (device, commands) = (&self.vulkan.device, self.vulkan.commands);
+        let device = &self.vulkan.device;
+        let commands = self.vulkan.commands;
         let attachments = [vk::RenderingAttachmentInfo::default()
             .image_view(self.view)
             .image_layout(Layout::GENERAL)
@@ -107,8 +108,8 @@ impl<'a> Canvas<'a> {
         unsafe {
             self.barrier(Layout::UNDEFINED, Stage::COLOR_ATTACHMENT_OUTPUT, Access::MEMORY_WRITE);
             device.cmd_begin_rendering(commands, &pass.color_attachments(&attachments));
-            let (graphics, stages) =
-                (vk::PipelineBindPoint::GRAPHICS, vk::ShaderStageFlags::ALL_GRAPHICS);
+            let graphics = vk::PipelineBindPoint::GRAPHICS;
+            let stages = vk::ShaderStageFlags::ALL_GRAPHICS;
             device.cmd_bind_pipeline(commands, graphics, self.pipeline);
             device.cmd_bind_descriptor_sets(commands, graphics, self.layout, 0, &[set], &[]);
             for draw in draws {

@@ -30,7 +30,8 @@ const STRAND_VERTICES: u32 = 16;
 
 /// Draws the scene's curves at each of `times`.
 fn play(vulkan: &Vulkan, times: &[f64]) -> Result<Vec<RgbaImage>> {
-    let (instance, device) = (vulkan.instance.clone(), vulkan.device.clone());
+    let instance = vulkan.instance.clone();
+    let device = vulkan.device.clone();
     let host =
         HostDevice::new(instance, vulkan.adapter, device, Features::required(), vulkan.family);
     // SAFETY: `vulkan` outlives the device, and each frame is finished before it is retired.
@@ -98,7 +99,8 @@ mod tests {
 
     /// The middle of each strand's last segment, by way of another device and a readback.
     fn ends(time: f64) -> Result<Vec<DVec3>> {
-        let (device, file) = (TestDevice::new(), SceneFile::open(SCENE, &OpenOptions::default())?);
+        let device = TestDevice::new();
+        let file = SceneFile::open(SCENE, &OpenOptions::default())?;
         let mut submitter = Submitter::new(&device)?;
         let mut runtime = Setup::default().runtime(file.index(), &device)?;
         file.set_time(time);
@@ -106,7 +108,8 @@ mod tests {
 
         let mut ends = Vec::new();
         for draw in runtime.read_draws(&mut submitter)? {
-            let (points, mut end) = (Vec::from_iter(draw.world_points()), 0);
+            let points = Vec::from_iter(draw.world_points());
+            let mut end = 0;
             for count in &draw.shape.counts {
                 end += *count as usize;
                 ends.push(points[end - 2].midpoint(points[end - 1]));
@@ -119,7 +122,8 @@ mod tests {
     fn misses(picture: &RgbaImage, points: &[DVec3]) -> usize {
         let is_hair = |x, y| picture.get_pixel_checked(x, y).is_some_and(|pixel| pixel[3] == 255);
         let is_missed = |point: &&DVec3| {
-            let (x, y) = (((point.x + 6.0) * 80.0) as u32, ((4.5 - point.y) * 80.0) as u32);
+            let x = ((point.x + 6.0) * 80.0) as u32;
+            let y = ((4.5 - point.y) * 80.0) as u32;
             !(0..9).any(|near| is_hair(x + near % 3 - 1, y + near / 3 - 1))
         };
         points.iter().filter(is_missed).count()
@@ -133,7 +137,8 @@ mod tests {
         drop(vulkan);
         assert_eq!(*MESSAGES.lock().unwrap(), [""; 0]);
 
-        let (at_rest, moved) = (ends(0.0).unwrap(), ends(12.0).unwrap());
+        let at_rest = ends(0.0).unwrap();
+        let moved = ends(12.0).unwrap();
         assert_eq!((misses(&pictures[0], &at_rest), misses(&pictures[1], &moved)), (0, 0));
         assert!(misses(&pictures[0], &moved) > 100);
     }

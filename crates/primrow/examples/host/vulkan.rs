@@ -96,7 +96,8 @@ impl Vulkan {
     }
 
     pub fn wait(&self, value: u64) -> Result<()> {
-        let (semaphores, values) = ([self.timeline], [value]);
+        let semaphores = [self.timeline];
+        let values = [value];
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device.
         Ok(unsafe { self.device.wait_semaphores(&info, u64::MAX) }?)

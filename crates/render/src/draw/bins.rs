@@ -81,7 +81,8 @@ impl Bins {
             self.bins.push(None);
             self.bins.len() as u32 - 1
         });
-        let (maps, commands) = (maps.cloned(), Default::default());
+        let maps = maps.cloned();
+        let commands = Default::default();
         self.bins[index as usize] =
             Some(Bin { style, page, maps, parts: 1, commands, textures: None });
         alike.push(index);

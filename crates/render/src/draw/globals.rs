@@ -53,7 +53,8 @@ impl Globals {
     }
 
     fn new(shot: &Shot, key: Option<[f32; 4]>, shadow_sides: [u32; 2]) -> Self {
-        let (camera, size) = (&shot.camera, shot.settings.size);
+        let camera = &shot.camera;
+        let size = shot.settings.size;
         let quad = |vector: DVec3| vector.as_vec3().extend(0.0).to_array();
         let color = |color: Vec3| color.extend(1.0).to_array();
         let back = camera.axes().z_axis;

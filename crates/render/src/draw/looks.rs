@@ -179,8 +179,8 @@ impl Looks {
                 Some(_) => Style::Textured,
                 None => Style::Plain,
             };
-            let (page, first_index) =
-                (part.indices / gpu.page_words(), part.indices % gpu.page_words());
+            let page = part.indices / gpu.page_words();
+            let first_index = part.indices % gpu.page_words();
             let bin = self.bins.join(style, page, used.maps.as_ref(), gpu);
             rows.push(PartRow {
                 first_index,

@@ -25,7 +25,8 @@ impl DomeImages {
         let upload = |picture: &Rgb32FImage| {
             let texel = |[r, g, b]: [f32; 3]| [r, g, b, 1.0].map(f16::from_f32);
             let texels: Vec<_> = picture.pixels().map(|pixel| texel(pixel.0)).collect();
-            let (size, format) = (picture.dimensions().into(), vk::Format::R16G16B16A16_SFLOAT);
+            let size = picture.dimensions().into();
+            let format = vk::Format::R16G16B16A16_SFLOAT;
             texture::with_mips(gpu, size, format, bytemuck::cast_slice(&texels))
         };
         texture::load_with(file, |picture| {
@@ -55,7 +56,8 @@ fn matte(picture: &Rgb32FImage) -> Rgb32FImage {
 
     // Each cell becomes one distant light. Every texel counts, so that a small sun isn't missed.
     let mut cells = vec![Vec3::ZERO; (columns * rows) as usize];
-    let (across, down) = (width.max(columns), height.max(rows));
+    let across = width.max(columns);
+    let down = height.max(rows);
     for y in 0..down {
         let solid_angle = (PI * (y as f32 + 0.5) / down as f32).sin() * PI * TAU;
         let weight = solid_angle / (across * down) as f32;

@@ -163,7 +163,8 @@ impl Surface {
     /// Says whether the material has room for it.
     fn read_texture(&mut self, input: Input, node: &Container, texture: TextureKey) -> bool {
         let wrap = [fields::WRAP_S, fields::WRAP_T].map(|field| wrap_mode(node.get(field)));
-        let (map, transform) = (Map { texture, wrap }, uv_transform(node));
+        let map = Map { texture, wrap };
+        let transform = uv_transform(node);
         let mut known = self.maps.iter().zip(self.row.uv_transforms);
         let slot = known.position(|other| other == (&map, transform)).unwrap_or(self.maps.len());
         if slot == MAPS {

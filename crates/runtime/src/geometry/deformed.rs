@@ -145,7 +145,8 @@ impl Finishing {
             else {
                 continue;
             };
-            let (points, count) = (output.points.address(), authored.point_count);
+            let points = output.points.address();
+            let count = authored.point_count;
             if let Some(shading) = &output.shading {
                 shading.add_job(&mut normals, authored, points);
             }

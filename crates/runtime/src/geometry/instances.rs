@@ -24,7 +24,8 @@ impl Instances {
         world: &mut World,
         budget: &mut u64,
     ) -> Result<bool> {
-        let (entities, dirty) = (bridge.instances().entities(), bridge.instances().dirty());
+        let entities = bridge.instances().entities();
+        let dirty = bridge.instances().dirty();
         let len = affordable(self.own.table().len, entities.len(), budget);
         self.is_loading = len as usize != entities.len();
         let mut changed = false;
@@ -36,7 +37,8 @@ impl Instances {
             })?;
         }
 
-        let (rows, dirty) = (bridge.copies().rows(), bridge.copies().dirty());
+        let rows = bridge.copies().rows();
+        let dirty = bridge.copies().dirty();
         let len = affordable(self.copies.table().len, rows.len(), budget);
         changed |= self.copies.sync(gpu, len, dirty, |row| rows[row as usize])?;
         if len as usize == rows.len() {

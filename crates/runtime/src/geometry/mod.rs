@@ -92,7 +92,8 @@ impl Geometry {
 
     /// The tables. That of the shapes is brought up to date between resolve and update.
     pub fn tables(&self) -> Tables {
-        let (instances, copies) = (self.instances.own(), self.instances.copies());
+        let instances = self.instances.own();
+        let copies = self.instances.copies();
         Tables { shapes: self.rows.table(), instances, copies }
     }
 

@@ -62,7 +62,8 @@ impl NormalPass {
             _ => return Ok(None),
         };
 
-        let (faces, corners) = (&mesh.faces, mesh.faces.corner_points());
+        let faces = &mesh.faces;
+        let corners = mesh.faces.corner_points();
         let anchor = |corner: usize| corners.get(corner).copied().unwrap_or(0);
         let anchors = match authored {
             Some(Interpolation::Constant) => vec![anchor(0)],

@@ -47,7 +47,8 @@ pub(super) struct Pool(HashMap<(ContentId, u32), Stored>);
 impl Pool {
     /// Takes a share in `piece`. If it is new and `budget` covers its bytes, it is uploaded.
     pub fn hold(&mut self, gpu: &Gpu, piece: Piece<'_>, budget: &mut u64) -> Result<Address> {
-        let (len, bytes) = (piece.words.len(), size_of_val(piece.words) as u64);
+        let len = piece.words.len();
+        let bytes = size_of_val(piece.words) as u64;
         let stored = match self.0.entry(piece.key) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) if bytes <= *budget => {

@@ -62,7 +62,8 @@ impl Resident {
         }
         let mut triangles = SmallVec::new();
         for (material, piece) in indices(shape, gpu) {
-            let (indices, count) = (pool.hold(gpu, piece, budget)?, piece.words.len() as u32 / 3);
+            let indices = pool.hold(gpu, piece, budget)?;
+            let count = piece.words.len() as u32 / 3;
             triangles.push(Triangles { indices, count, material });
         }
         let shape = shape.clone();

@@ -33,7 +33,8 @@ fn outputs_describe_the_tables_and_each_prims_arrays() {
     let device = TestDevice::new();
     let mut rig = Rig::new(&device);
     assert!(rig.runtime.outputs().is_none());
-    let (mesh, hair) = (Path::from("/Strip"), Path::from("/Hair"));
+    let mesh = Path::from("/Strip");
+    let hair = Path::from("/Hair");
     rig.edit(|edit| {
         edit.add(mesh, strip(1, 0.5).with(prim::XFORM, at(3.0)));
         edit.add(hair, strands(3));
@@ -64,7 +65,8 @@ fn outputs_describe_the_tables_and_each_prims_arrays() {
 
 #[test]
 fn the_generation_changes_exactly_when_an_array_moves() {
-    let (device, other) = (TestDevice::new(), TestDevice::new());
+    let device = TestDevice::new();
+    let other = TestDevice::new();
     let mut rig = Rig::new(&device);
     rig.edit(|edit| edit.add("/Strip", strip(1, 0.0)));
     let place = |rig: &Rig| {

@@ -56,7 +56,8 @@ fn any_field(rng: &mut Rng, instancing: bool) -> (Locator, DataSource) {
 }
 
 fn any_change(rng: &mut Rng, edit: &mut Edit<'_>, instancing: bool) {
-    let (path, (locator, source)) = (any_path(rng), any_field(rng, instancing));
+    let path = any_path(rng);
+    let (locator, source) = any_field(rng, instancing);
     // Changes that are refused belong to the test too.
     match rng.u8(..24) {
         0..7 => edit.add(path, any_prim(rng, instancing)),
@@ -149,12 +150,14 @@ fn a_mesh_larger_than_a_page_is_split_between_triangles() {
 fn rows_agree_with_the_flattened_scene() {
     let device = TestDevice::new();
     for seed in 0..10 {
-        let (rng, mut rig) = (&mut Rng::with_seed(seed), Rig::new(&device));
+        let rng = &mut Rng::with_seed(seed);
+        let mut rig = Rig::new(&device);
         for _ in 0..30 {
             rig.edit(|edit| (0..5).for_each(|_| any_change(rng, edit, false)));
         }
 
-        let (flat, draws) = (Flattening::with_transforms(rig.scene.clone()), rig.draws());
+        let flat = Flattening::with_transforms(rig.scene.clone());
+        let draws = rig.draws();
         let view = flat.view();
         for (path, prim) in traverse(&*view, Path::ROOT).filter(|e| e.1.kind == types::CUBE) {
             let data = &prim.data;
@@ -171,8 +174,10 @@ fn rows_agree_with_the_flattened_scene() {
 #[test]
 fn thousands_of_scattered_changes_in_one_frame() {
     let device = TestDevice::new();
-    let (rng, mut rig) = (&mut Rng::with_seed(1), Rig::new(&device));
-    let (groups, leaves) = (60, 100);
+    let rng = &mut Rng::with_seed(1);
+    let mut rig = Rig::new(&device);
+    let groups = 60;
+    let leaves = 100;
     let group = |index: u32| Path::new(&format!("/g{index}"));
     let leaf = |index: u32| group(index / leaves).child(&*format!("c{}", index % leaves));
     rig.edit(|edit| (0..groups * leaves).for_each(|index| edit.add(leaf(index), cube(0.0))));
@@ -180,7 +185,8 @@ fn thousands_of_scattered_changes_in_one_frame() {
     for round in 0..3 {
         rig.edit(|edit| {
             for _ in 0..6000 {
-                let (parent, path) = (group(rng.u32(..groups)), leaf(rng.u32(..groups * leaves)));
+                let parent = group(rng.u32(..groups));
+                let path = leaf(rng.u32(..groups * leaves));
                 // The first round only dirties. Prims that have gone refuse their changes.
                 match rng.u16(..1000) {
                     0..5 => _ = edit.set(parent, prim::XFORM, any_transform(rng)),
@@ -199,10 +205,13 @@ fn thousands_of_scattered_changes_in_one_frame() {
 #[test]
 fn four_threads_edit_while_frames_run() {
     let device = TestDevice::new();
-    let (mut rig, editing) = (Rig::new(&device), AtomicUsize::new(4));
+    let mut rig = Rig::new(&device);
+    let editing = AtomicUsize::new(4);
     std::thread::scope(|threads| {
         for seed in 0..4 {
-            let (scene, editing, mut rng) = (rig.scene.clone(), &editing, Rng::with_seed(seed));
+            let scene = rig.scene.clone();
+            let editing = &editing;
+            let mut rng = Rng::with_seed(seed);
             threads.spawn(move || {
                 for _ in 0..400 {
                     scene.edit(|edit| any_change(&mut rng, edit, true));

@@ -110,8 +110,8 @@ impl Graph {
         let declared = view.prim(dependent).and_then(|prim| prim.data.get(DEPENDENCIES));
         for entry in declared.iter().flatten() {
             let Some(path) = entry.get(SOURCE_PATH) else { continue };
-            let (source, affected) =
-                (locator(entry, SOURCE_LOCATOR), locator(entry, AFFECTED_LOCATOR));
+            let source = locator(entry, SOURCE_LOCATOR);
+            let affected = locator(entry, AFFECTED_LOCATOR);
             self.node(path).dependents.push(Edge { source, dependent, affected });
             self.node(dependent).sources.push(path);
         }

@@ -98,7 +98,8 @@ impl Observer for Flattening {
 /// The prims beneath `tops` that are not tops themselves, each once.
 fn descendants(view: &dyn SceneView, tops: &[Path]) -> Vec<Path> {
     let mut seen: HashSet<Path> = tops.iter().copied().collect();
-    let (mut found, mut pending) = (Vec::new(), tops.to_vec());
+    let mut found = Vec::new();
+    let mut pending = tops.to_vec();
     while let Some(path) = pending.pop() {
         for child in view.children(path).into_iter().filter(|&child| seen.insert(child)) {
             found.push(child);

@@ -53,7 +53,8 @@ impl Pruning {
             roots.sort_by_key(|root| root.index());
             roots
         };
-        let (gone, back) = (outermost(&new, &old), outermost(&old, &new));
+        let gone = outermost(&new, &old);
+        let back = outermost(&old, &new);
 
         let mut notices = Vec::from_iter((!gone.is_empty()).then(|| Notice::Removed(gone.into())));
         notices.extend(Notice::subtrees_added(&*self.view(), &back));

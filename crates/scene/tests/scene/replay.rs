@@ -86,7 +86,8 @@ fn any_field(rng: &mut Rng) -> (Locator, DataSource) {
 }
 
 fn any_change(rng: &mut Rng, edit: &mut Edit<'_>) {
-    let (path, (locator, source)) = (any_path(rng), any_field(rng));
+    let path = any_path(rng);
+    let (locator, source) = any_field(rng);
     let kind = [Token::EMPTY, types::MESH, types::CUBE][rng.usize(..3)];
     let prim = Prim { kind, data: Prim::default().data.with_source(locator, source.clone()) };
     // Changes that are refused belong to the test too.
@@ -136,12 +137,14 @@ fn assert_notices_agree(build: impl Fn(&mut Inputs) -> Arc<dyn SceneIndex>) {
 
         for step in 0..40 {
             (0..rng.u8(1..3)).for_each(|_| inputs.change(rng));
-            let (view, notices) = (scene.view(), observer.take());
+            let view = scene.view();
+            let notices = observer.take();
             notices.iter().for_each(|notice| replica.replay(notice, &*view));
 
             let fresh = Replica::of(&*view).0;
             for path in fresh.keys().chain(replica.0.keys()) {
-                let (replayed, found) = (replica.0.get(path), fresh.get(path));
+                let replayed = replica.0.get(path);
+                let found = fresh.get(path);
                 assert_eq!(replayed, found, "{path}, seed {seed}, step {step}: {notices:?}");
             }
         }

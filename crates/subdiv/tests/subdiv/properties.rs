@@ -14,8 +14,9 @@ fn any_soup_of_faces_refines_to_sums_of_one() {
         let most = if scheme == Scheme::Loop { 3 } else { 6 };
         let counts: Vec<i32> = (0..rng.usize(..8)).map(|_| rng.i32(0..=most)).collect();
         let mut some = |count: i32| (0..count).map(|_| rng.i32(0..7)).collect::<Vec<_>>();
-        let (indices, values, creases) =
-            (some(counts.iter().sum()), some(counts.iter().sum()), some(4));
+        let indices = some(counts.iter().sum());
+        let values = some(counts.iter().sum());
+        let creases = some(4);
         let sharpnesses = [f32::NAN, -1.0, rng.f32() * 3.0];
         let mut cage = Cage::new(7, &counts, &indices);
         (cage.scheme, cage.crease_indices, cage.crease_lengths) = (scheme, &creases, &[4]);
@@ -23,7 +24,8 @@ fn any_soup_of_faces_refines_to_sums_of_one() {
 
         let refinement = Refinement::new(&cage, 2).unwrap();
         let channel = refinement.face_varying(&values, 7, Linear::CornersPlus1).unwrap();
-        let (points, uvs) = (refinement.vertex(&[1.0_f32; 7]), channel.values(&[1.0_f32; 7]));
+        let points = refinement.vertex(&[1.0_f32; 7]);
+        let uvs = channel.values(&[1.0_f32; 7]);
         assert!(points.iter().chain(&uvs).all(|sum| (sum - 1.0).abs() < 1e-5), "{cage:?}");
         assert!(refinement.corner_points().iter().all(|&point| (point as usize) < points.len()));
         assert_eq!(channel.indices().len(), refinement.corner_points().len());
@@ -39,7 +41,8 @@ fn a_located_place_is_the_same_place_when_nothing_is_smoothed() {
     for (scheme, sides) in
         [(Scheme::Loop, 3), (Scheme::Bilinear, 3), (Scheme::Bilinear, 4), (Scheme::Bilinear, 5)]
     {
-        let (counts, indices) = ([2, 3, sides], [0, 1, 4, 3, 2, 0, 1, 2, 3, 4]);
+        let counts = [2, 3, sides];
+        let indices = [0, 1, 4, 3, 2, 0, 1, 2, 3, 4];
         let mut cage = Cage::new(5, &counts, &indices[..5 + sides as usize]);
         cage.scheme = scheme;
         let refinement = Refinement::new(&cage, 3).unwrap();
@@ -60,7 +63,8 @@ fn a_located_place_is_the_same_place_when_nothing_is_smoothed() {
                 .chunks(refinement.face_size())
                 .nth(place.face as usize)
                 .unwrap();
-            let (corner, Vec2 { x, y }) = (|k: usize| flat[face[k] as usize], place.at);
+            let corner = |k: usize| flat[face[k] as usize];
+            let Vec2 { x, y } = place.at;
             let found = match scheme {
                 Scheme::Loop => corner(0) * (1.0 - x - y) + corner(1) * x + corner(2) * y,
                 _ => corner(0).lerp(corner(1), x).lerp(corner(3).lerp(corner(2), x), y),
@@ -104,12 +108,14 @@ fn sectors_part_along_creases_and_around_corners() {
     for scheme in [Scheme::CatmullClark, Scheme::Loop] {
         let extra = |creases: &[i32], sharpness: f32, corners: &[i32]| {
             let mut cage = Cage::new(6, &[3; 8], &indices);
-            let (lengths, sharpnesses) = ([creases.len() as i32], [sharpness]);
+            let lengths = [creases.len() as i32];
+            let sharpnesses = [sharpness];
             (cage.scheme, cage.crease_indices, cage.crease_lengths) = (scheme, creases, &lengths);
             (cage.crease_sharpnesses, cage.corner_indices) = (&sharpnesses, corners);
             cage.corner_sharpnesses = &sharpnesses[..corners.len()];
             let refinement = Refinement::new(&cage, 2).unwrap();
-            let (sectors, points) = (refinement.sectors()?, refinement.corner_points());
+            let sectors = refinement.sectors()?;
+            let points = refinement.corner_points();
             assert!(sectors.iter().zip(points).all(|(&it, &point)| points[it as usize] == point));
             Some(HashSet::<u32>::from_iter(sectors).len() - refinement.point_count())
         };

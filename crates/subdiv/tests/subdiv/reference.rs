@@ -32,7 +32,8 @@ fn lines(text: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
 
 /// Each case's name, cage, refinement and expected values.
 fn cases() -> Vec<(&'static str, Record, Refinement, Record)> {
-    let (mut cases, mut cage) = (Vec::new(), Record::default());
+    let mut cases = Vec::new();
+    let mut cage = Record::default();
     for words in lines(include_str!("../reference/cages.txt")) {
         match words[..] {
             [] | ["#", ..] => {}

@@ -69,7 +69,8 @@ impl<'a> Describer<'a> {
     /// Follows connections through node graphs and interface inputs.
     fn feed(&mut self, view: &PrimView<'a>, name: Token, depth: usize) -> Option<Feed<'a>> {
         let connected = view.targets(name).first().and_then(|target| {
-            let (placed, property) = (self.find(target.prim)?, target.property?);
+            let placed = self.find(target.prim)?;
+            let property = target.property?;
             let view = self.view(placed);
             match property.as_str().strip_prefix("outputs:") {
                 Some(output) if placed.prim.kind == NAMES.shader => {
@@ -103,7 +104,8 @@ impl<'a> Describer<'a> {
     }
 
     fn unsupported(&mut self, node: &Node<'a>) {
-        let (id, path) = (node.id, node.view.path);
+        let id = node.id;
+        let path = node.view.path;
         self.warn(format_args!("the {id} shader {path} is not supported there, and is ignored"));
     }
 

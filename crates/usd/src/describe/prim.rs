@@ -196,7 +196,8 @@ impl<'a> Describer<'a> {
 
     /// The prims that a relationship leads to, also through other relationships.
     pub fn prim_targets(&mut self, view: &PrimView<'a>, name: Token) -> Vec<Path> {
-        let (mut paths, mut forwarded) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut forwarded = Vec::new();
         let mut pending: Vec<Target> = view.targets(name).into_iter().rev().collect();
         while let Some(target) = pending.pop() {
             match (self.find(target.prim), target.property) {

@@ -58,7 +58,8 @@ fn primvar(
 /// the inherited one of its name.
 pub fn inheritable(cx: &Context<'_>, view: &PrimView<'_>, outer: &Container) -> Option<Container> {
     let source = |name| Leaf::source(Formula::Attribute(view.attribute(name)?.signal()), cx.clock);
-    let (mut own, mut hidden) = (Vec::new(), Vec::new());
+    let mut own = Vec::new();
+    let mut hidden = Vec::new();
     for (attribute, names) in view.names().filter_map(|name| Some((name, Names::of(name)?))) {
         let Some(entries) = primvar(view, attribute, names.indices, source) else { continue };
         hidden.push(names.primvar);

@@ -113,7 +113,8 @@ impl<'a> Describer<'a> {
             return self.warn(format_args!("there is no Skeleton at {path}, so it is not skinned"));
         };
 
-        let (mut skinning, skeleton_view) = (Entries::new(), self.view(skeleton));
+        let mut skinning = Entries::new();
+        let skeleton_view = self.view(skeleton);
         let joints = skeleton_view.uniform::<Array<Token>>("joints").unwrap_or_default();
         let order = scope.joints.as_ref().map(|own| places_in(own, &joints));
         self.influences(&binding, order, &mut skinning);
@@ -200,7 +201,8 @@ impl<'a> Describer<'a> {
             self.warn(format_args!("there is no BlendShape at {path}, so it is ignored"));
             return None;
         };
-        let (view, mut shape) = (self.view(placed), Entries::new());
+        let view = self.view(placed);
+        let mut shape = Entries::new();
         shape.extend(channel.map(|channel| (skel::CHANNEL.name(), (channel as i64).into())));
         self.copy(&view, skel::OFFSETS.name(), &mut shape);
         self.copy(&view, skel::POINT_INDICES.name(), &mut shape);
@@ -262,7 +264,8 @@ fn pose_of(skeleton: &PrimView<'_>, animation: Option<&PrimView<'_>>) -> Result<
     let channels = places_in(&joints, &animated);
     let transforms = |name| {
         let matrices = skeleton.uniform::<Array<DMat4>>(name).unwrap_or_default();
-        let (found, needed) = (matrices.len(), joints.len());
+        let found = matrices.len();
+        let needed = joints.len();
         if found == needed {
             Ok(matrices)
         } else {

@@ -46,13 +46,14 @@ impl Builder {
         let child_count = inner.partition_point(|&(rank, _)| rank != Self::VARIANT) as u32;
         let variant_count = inner.len() as u32 - child_count;
 
-        let (links, names) = (layer.links.len() as u32, layer.property_names.len() as u32);
+        let links = layer.links.len() as u32;
+        let names = layer.property_names.len() as u32;
         layer.links.extend(self.children.drain(first_child..).map(|(_, id)| id));
         layer.property_names.extend(self.properties.drain(first_property..));
 
         self.children.push((rank, layer.specs.len() as SpecId));
-        let (children, properties) =
-            (links..links + child_count, names..layer.property_names.len() as u32);
+        let children = links..links + child_count;
+        let properties = names..layer.property_names.len() as u32;
         layer.specs.push(PrimSpec { name, fields, children, variant_count, properties });
     }
 

@@ -32,7 +32,8 @@ pub fn between(from: &Datum, to: &Datum, share: f64) -> Option<Datum> {
 }
 
 fn between_values(from: &Value, to: &Value, share: f64) -> Option<Value> {
-    let (rest, single) = (1.0 - share, share as f32);
+    let rest = 1.0 - share;
+    let single = share as f32;
     Some(match (from, to) {
         (Value::Float(a), Value::Float(b)) => Value::Float(a * rest + b * share),
         (Value::Vec2(a), Value::Vec2(b)) => a.lerp(*b, single).into(),
@@ -63,7 +64,8 @@ fn each<T: Copy>(from: &Array<T>, to: &Array<T>, blend: impl Fn(T, T) -> T) -> O
 /// Along the shorter arc. Unlike glam's, and like USD's, it takes quaternions of any length.
 fn slerp(from: DQuat, to: DQuat, share: f64) -> DQuat {
     let cosine = from.dot(to);
-    let (mut first, mut second) = (1.0 - share, share);
+    let mut first = 1.0 - share;
+    let mut second = share;
     if 1.0 - cosine.abs() > 1e-5 {
         let angle = cosine.abs().acos();
         first = (first * angle).sin() / angle.sin();

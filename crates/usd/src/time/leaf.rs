@@ -57,7 +57,8 @@ impl Sampled for Leaf {
 
     fn sample_offsets(&self, interval: RangeInclusive<f64>) -> Vec<f64> {
         let now = self.clock.now();
-        let (start, end) = (now + interval.start(), now + interval.end());
+        let start = now + interval.start();
+        let end = now + interval.end();
         if !self.formula.changes().between(start, end) {
             return Vec::new();
         }

@@ -22,7 +22,8 @@ def Sphere \"Growing\" {
 #[test]
 fn time_dirties_only_what_varies_between_the_two_times() {
     let scene = Folder::new().open(PAIR).unwrap();
-    let (observer, clock) = (RecordingObserver::new(&*scene), dirtied("/", globals::TIME));
+    let observer = RecordingObserver::new(&*scene);
+    let clock = dirtied("/", globals::TIME);
     scene.set_time(12.0);
     assert_eq!(observer.take(), [dirtied("/Growing", shape::RADIUS), clock.clone()]);
     scene.set_time(30.0);
@@ -115,7 +116,8 @@ fn a_missing_file_is_watched_and_read_once_it_is_there() {
 #[test]
 fn variants_and_payloads_switch_with_few_notices() {
     let scene = UsdScene::open(cases().join("composition.usda")).unwrap();
-    let (observer, before) = (RecordingObserver::new(&*scene), prims(&scene));
+    let observer = RecordingObserver::new(&*scene);
+    let before = prims(&scene);
 
     scene.select_variant("/Large", "trim", "plain").unwrap();
     assert_eq!(observer.take(), [Notice::Removed([Path::new("/Large/Flag")].into())]);

@@ -30,9 +30,11 @@ fn try_mutations(scenes: &std::path::Path, prefix: &str, rounds: u64) -> (u32, u
         let name = format!("parts/{}", part.file_name().unwrap().display());
         folder.write(&name, fs::read(part).unwrap());
     }
-    let (mut read, mut refused) = (0, 0);
+    let mut read = 0;
+    let mut refused = 0;
     for file in scenes_in(scenes) {
-        let (name, bytes) = (file.file_name().unwrap().display(), fs::read(&file).unwrap());
+        let name = file.file_name().unwrap().display();
+        let bytes = fs::read(&file).unwrap();
         for seed in 0..rounds {
             let damaged = mutate(&mut Rng::with_seed(seed), bytes.clone());
             let file = folder.write(&format!("{prefix}{name}"), damaged);

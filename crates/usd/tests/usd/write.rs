@@ -13,7 +13,8 @@ fn spelled(value: impl Literal) -> String {
 fn floats_read_back_exactly() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..2000 {
-        let (single, double) = (f32::from_bits(random.u32(..)), f64::from_bits(random.u64(..)));
+        let single = f32::from_bits(random.u32(..));
+        let double = f64::from_bits(random.u64(..));
         assert!(single.is_nan() || spelled(single).parse() == Ok(single));
         assert!(double.is_nan() || spelled(double).parse() == Ok(double));
     }

@@ -139,7 +139,8 @@ fn display(ui: &mut Ui, document: &mut Document) {
 }
 
 fn cameras(ui: &mut Ui, document: &mut Document) -> crate::Result<()> {
-    let (paths, view) = (document.renderer().cameras().to_vec(), document.settings().view);
+    let paths = document.renderer().cameras().to_vec();
+    let view = document.settings().view;
     let current = match view {
         View::Free(_) => None,
         View::Prim(path) if paths.contains(&path) => Some(path),

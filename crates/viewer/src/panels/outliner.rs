@@ -65,10 +65,12 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn row(ui: &mut Ui, document: &Document, path: Path) -> Option<Click> {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-    let (prim, prims) = (document.prim(path)?, document.runtime.bridge().prims());
+    let prim = document.prim(path)?;
+    let prims = document.runtime.bridge().prims();
     let visibility =
         prims.entity(path).and_then(|it| document.runtime.world().get::<Visibility>(it));
-    let (visuals, painter) = (ui.visuals(), ui.painter());
+    let visuals = ui.visuals();
+    let painter = ui.painter();
 
     if document.selection().contains(&path) {
         painter.rect_filled(rect, 2.0, visuals.selection.bg_fill);
@@ -127,7 +129,8 @@ fn row(ui: &mut Ui, document: &Document, path: Path) -> Option<Click> {
     );
 
     let is_over = |part: Rect| response.hover_pos().is_some_and(|place| part.contains(place));
-    let (on_eye, on_arrow) = (is_over(eye), has_arrow && is_over(arrow));
+    let on_eye = is_over(eye);
+    let on_arrow = has_arrow && is_over(arrow);
     let response = response.on_hover_ui(|ui| {
         _ = ui.label(if on_eye { "Hide or show".into() } else { path.to_string() })
     });

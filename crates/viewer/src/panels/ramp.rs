@@ -33,13 +33,15 @@ fn keys<T: Copy>(
 ) where
     Array<T>: FromSource + Into<DataSource>,
 {
-    let (positions, values) =
-        (form.data.get(POSITIONS).unwrap_or_default(), form.data.get(field).unwrap_or_default());
+    let positions = form.data.get(POSITIONS).unwrap_or_default();
+    let values = form.data.get(field).unwrap_or_default();
     if positions.len() != values.len() || !(1..=MAX_KEYS).contains(&values.len()) {
         return;
     }
     let mut keys: Vec<(f32, T)> = positions.iter().copied().zip(values.iter().copied()).collect();
-    let (mut is_changed, mut added, mut removed) = (false, None, None);
+    let mut is_changed = false;
+    let mut added = None;
+    let mut removed = None;
     for (index, (position, value)) in keys.iter_mut().enumerate() {
         ui.horizontal(|ui| {
             let place = DragValue::new(position).speed(0.005).prefix("at ").fixed_decimals(2);

@@ -11,7 +11,8 @@ use crate::document::Document;
 const LISTED_WARNINGS: usize = 200;
 
 pub fn show(ui: &mut Ui, document: &Document) {
-    let (stats, gpu) = (&document.stats, document.runtime.gpu());
+    let stats = &document.stats;
+    let gpu = document.runtime.gpu();
     ui.add(Label::new(RichText::new(gpu.device().name()).weak()).wrap());
 
     let counts = [
@@ -60,7 +61,8 @@ fn table(ui: &mut Ui, title: &str, rows: impl IntoIterator<Item = (&'static str,
 }
 
 pub fn show_warnings(ui: &mut Ui, document: &mut Document) {
-    let (warnings, mut clicked) = (&document.warnings.0, None);
+    let warnings = &document.warnings.0;
+    let mut clicked = None;
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
     for warning in warnings.iter().take(LISTED_WARNINGS) {
         if ui.link(RichText::new(warning.path.to_string()).color(WARNING)).clicked() {

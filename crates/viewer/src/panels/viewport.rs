@@ -37,7 +37,8 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn follow_pointer(ui: &Ui, response: &Response, document: &mut Document) -> Result<()> {
-    let (modifiers, scale) = (ui.input(|input| input.modifiers), ui.pixels_per_point());
+    let modifiers = ui.input(|input| input.modifiers);
+    let scale = ui.pixels_per_point();
     if let Some(place) =
         response.interact_pointer_pos().filter(|_| response.clicked() && !modifiers.alt)
     {
@@ -46,11 +47,12 @@ fn follow_pointer(ui: &Ui, response: &Response, document: &mut Document) -> Resu
             .pick([pixel.x as u32, pixel.y as u32], modifiers.shift || modifiers.command);
     }
 
-    let (drag, size, up) =
-        (response.drag_delta(), document.settings().size, document.renderer().up());
+    let drag = response.drag_delta();
+    let size = document.settings().size;
+    let up = document.renderer().up();
     let is_held = |button| drag != Vec2::ZERO && response.dragged_by(button);
-    let (points, zoom) =
-        (DVec2::new(drag.x.into(), drag.y.into()), |it: f32| (it / POINTS_PER_DOUBLING).exp2());
+    let points = DVec2::new(drag.x.into(), drag.y.into());
+    let zoom = |it: f32| (it / POINTS_PER_DOUBLING).exp2();
     let scrolled = ui.input(|input| zoom(input.smooth_scroll_delta.y) * input.zoom_delta());
 
     if is_held(PointerButton::Middle) || (is_held(PointerButton::Primary) && modifiers.command) {
@@ -71,7 +73,8 @@ fn show_messages(ui: &Ui, rect: Rect, workspace: &mut Workspace) {
     if let Some(task) =
         workspace.task.as_ref().filter(|task| is_first || task.started.0.elapsed() > QUICK)
     {
-        let ((step, share), seconds) = (task.progress, task.started.0.elapsed().as_secs());
+        let (step, share) = task.progress;
+        let seconds = task.started.0.elapsed().as_secs();
         card(ui, rect, Align2::CENTER_CENTER, |ui| {
             ui.label(format!("{step}… {seconds} s"));
             ui.add(ProgressBar::new(share).desired_width(260.0).desired_height(6.0));

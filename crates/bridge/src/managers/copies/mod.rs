@@ -131,7 +131,9 @@ impl Copies {
 
     /// Looks up the prototypes of these instancers, and counts their rows.
     fn place(&mut self, entities: &[Entity], cx: &Apply<'_>) {
-        let (instancers, purposes, cache) = (&self.instancers, self.purposes, &mut self.cache);
+        let instancers = &self.instancers;
+        let purposes = self.purposes;
+        let cache = &mut self.cache;
         let mut walker = Walker { cx, instancers, purposes, cache, open: Vec::new() };
 
         for &entity in entities {
@@ -183,7 +185,9 @@ impl Copies {
         runs.sort_unstable_by_key(|run| run.0);
 
         let mut tasks: Vec<(&Placed, Range<usize>, &mut [InstanceRow])> = Vec::new();
-        let (mut rest, mut passed, mut total) = (&mut self.table.rows[..], 0, 0);
+        let mut rest = &mut self.table.rows[..];
+        let mut passed = 0;
+        let mut total = 0;
         for (start, placed) in runs {
             rest = &mut rest[start - passed..];
             passed = start;
@@ -232,7 +236,8 @@ impl Manager for Copies {
     }
 
     fn apply(&mut self, payload: Payload<Self::Row>, cx: &mut Apply<'_>) {
-        let (mut present, mut gone) = (Vec::new(), Vec::new());
+        let mut present = Vec::new();
+        let mut gone = Vec::new();
         for (entity, instancer) in payload {
             if let Some(instancer) = instancer {
                 self.users.set(entity, instancer.prototypes());

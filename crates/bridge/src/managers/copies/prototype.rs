@@ -184,7 +184,8 @@ impl Walker<'_, '_> {
     }
 
     fn walk(&mut self, root: Path, purpose: Purpose) -> Prototype {
-        let (cx, mut prototype) = (self.cx, Prototype::default());
+        let cx = self.cx;
+        let mut prototype = Prototype::default();
         let mut pending = vec![(root, Offset::default(), purpose)];
 
         while let Some((path, above, purpose)) = pending.pop() {
@@ -197,7 +198,8 @@ impl Walker<'_, '_> {
             if own.hidden || (own.is_prototype && path != root) {
                 continue;
             }
-            let (offset, purpose) = (above.then(transform), own.purpose.unwrap_or(purpose));
+            let offset = above.then(transform);
+            let purpose = own.purpose.unwrap_or(purpose);
 
             if let Some(gprim) = cx.world.get::<Gprim>(entity)
                 && let Some(shape) = gprim.shape_id()

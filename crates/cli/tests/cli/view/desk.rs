@@ -90,8 +90,8 @@ impl Desk {
     /// Waits for a screen that `accept` takes, and keeps it as `out/viewer/NAME.png`.
     #[track_caller]
     pub fn wait_for(&mut self, name: &str, accept: impl Fn(&RgbImage) -> bool) -> RgbImage {
-        let (start, kept) =
-            (Instant::now(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../out/viewer"));
+        let start = Instant::now();
+        let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../out/viewer");
         loop {
             // Two equal looks are not of a picture that is half copied.
             let screen = self.screen();
@@ -146,11 +146,15 @@ impl Desk {
     fn screen(&self) -> RgbImage {
         let dump = fs::read(self.folder().join("Xvfb_screen0")).unwrap();
         let word = |index: usize| u32::from_be_bytes(dump.as_chunks().0[index]);
-        let (header, width, height, colors) = (word(0), word(4), word(5), word(19));
+        let header = word(0);
+        let width = word(4);
+        let height = word(5);
+        let colors = word(19);
         let mut pixels = dump[(header + 12 * colors) as usize..].to_vec();
         for index in 0..(width * height) as usize {
-            let (blue, green, red) =
-                (pixels[4 * index], pixels[4 * index + 1], pixels[4 * index + 2]);
+            let blue = pixels[4 * index];
+            let green = pixels[4 * index + 1];
+            let red = pixels[4 * index + 2];
             (pixels[3 * index], pixels[3 * index + 1], pixels[3 * index + 2]) = (red, green, blue);
         }
         RgbImage::from_raw(width, height, pixels).unwrap()
@@ -167,7 +171,9 @@ pub struct Patch {
 
 impl Patch {
     pub fn of(screen: &RgbImage, Rgb([red, green, blue]): Rgb<u8>) -> Self {
-        let (mut sum, bytes, width) = (Self::default(), screen.as_raw(), u64::from(screen.width()));
+        let mut sum = Self::default();
+        let bytes = screen.as_raw();
+        let width = u64::from(screen.width());
         for index in 0..width * u64::from(screen.height()) {
             let at = 3 * index as usize;
             if bytes[at].abs_diff(red) < 6

@@ -63,7 +63,8 @@ fn it_plays_picks_resizes_and_follows_saves() {
     desk.act_on_window("windowsize %1 1280 760 windowmap --sync %1 windowfocus %1");
     desk.wait_for("restored", is_at_first);
 
-    let (file, draft) = (desk.folder().join("scene.usda"), desk.folder().join(".draft"));
+    let file = desk.folder().join("scene.usda");
+    let draft = desk.folder().join(".draft");
     fs::write(&draft, SCENE.replace("(1, 0, 0)", "(0, 1, 0)")).unwrap();
     fs::rename(draft, &file).unwrap();
     desk.wait_for("saved", |screen| Patch::of(screen, GREEN) == first);

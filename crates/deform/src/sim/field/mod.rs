@@ -128,9 +128,12 @@ impl Fields {
             return Ok(());
         }
         let _scope = cx.gpu.scope("distance fields")?;
-        let (mut boxes, mut clears, mut splats) = (Vec::new(), Vec::new(), Vec::new());
+        let mut boxes = Vec::new();
+        let mut clears = Vec::new();
+        let mut splats = Vec::new();
         for (field, points) in wanted.iter().filter(|(field, _)| !field.shows(time)) {
-            let (gpu, mut device) = (cx.gpu, field.device.lock());
+            let gpu = cx.gpu;
+            let mut device = field.device.lock();
             device.time = Some(time);
             let blocks = match &mut device.blocks {
                 Some(blocks) => blocks,
@@ -143,7 +146,8 @@ impl Fields {
             let [samples, bounds, grid] = blocks.each_ref().map(Block::address);
             gpu.copy(cx.table(&EMPTY_BOUNDS)?, bounds, EMPTY_BOUNDS.len() as u32)?;
 
-            let (points, resolution) = (points.cage, RESOLUTION as f32);
+            let points = points.cage;
+            let resolution = RESOLUTION as f32;
             let row = FieldJob { points, samples, bounds, grid, resolution };
             boxes.push(measure(points, field.point_count, bounds));
             clears.push((row, MAX_NODES / 4));

@@ -76,7 +76,8 @@ impl Torus {
         ];
         let [points, samples, bounds, grid, found] = blocks.each_ref().map(Block::address);
         let row = FieldJob { points, samples, bounds, grid, resolution: RESOLUTION as f32 };
-        let (kernels, probe) = (Fields::default(), primrow_shaders::compile("probe", PROBE));
+        let kernels = Fields::default();
+        let probe = primrow_shaders::compile("probe", PROBE);
 
         dispatch(&gpu, &kernels.measure, measure(points, self.points.len() as u32, bounds))?;
         dispatch(&gpu, &kernels.clear, (row, MAX_NODES / 4))?;
@@ -95,7 +96,8 @@ impl Torus {
     fn splat(&self, size: UVec3, mut visit: impl FnMut(usize, f64, f64)) {
         for sample in &self.samples {
             let [a, b, c] = sample.corners.map(|corner| self.points[corner as usize].as_dvec3());
-            let (weights, normal) = (sample.weights().as_dvec2(), (b - a).cross(c - a).normalize());
+            let weights = sample.weights().as_dvec2();
+            let normal = (b - a).cross(c - a).normalize();
             let place = (a + (b - a) * weights.x + (c - a) * weights.y - self.origin) / self.cell;
             let first = (place - 3.6).ceil().as_ivec3().max(IVec3::ZERO).as_uvec3();
             let last = (place + 3.6).as_uvec3().min(size - 1);
@@ -123,8 +125,8 @@ fn each_node_holds_its_height_over_the_nearest_sample() {
     const ROUNDING: f64 = 1e-3;
     let torus = Torus::new();
     let (words, _) = torus.on_device(&[Vec4::ZERO]).unwrap();
-    let (header, size) =
-        (Vec4::from_slice(bytemuck::cast_slice(&words)), UVec3::from_slice(&words[4..]));
+    let header = Vec4::from_slice(bytemuck::cast_slice(&words));
+    let size = UVec3::from_slice(&words[4..]);
     assert!(header.as_dvec4().abs_diff_eq(torus.origin.extend(torus.cell), 1e-5), "{header}");
     assert_eq!(size, UVec3::new(73, 73, 26));
     let nodes = &words[HEADER_WORDS as usize..][..size.element_product() as usize];
@@ -147,7 +149,8 @@ fn each_node_holds_its_height_over_the_nearest_sample() {
 
 #[test]
 fn the_grid_gives_the_exact_distance_and_way_out_near_the_surface_and_nothing_far_from_it() {
-    let (torus, mut random) = (Torus::new(), fastrand::Rng::with_seed(1));
+    let torus = Torus::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let near = |_| {
         let (place, normal) = on_torus(random.f64(), random.f64());
         let height = (3.0 * random.f64() - 1.5) * torus.cell;

@@ -19,7 +19,8 @@ pub(super) fn read_curves(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<V
     let all_knots = data.get_at(nurbs::KNOTS, offset).unwrap_or_default();
     let ranges = pairs(data, nurbs::RANGES, offset);
 
-    let (mut points, mut knots) = (&all_points[..], &all_knots[..]);
+    let mut points = &all_points[..];
+    let mut knots = &all_knots[..];
     let counts = counts.filter(|counts| !counts.is_empty()).ok_or("has no curve")?;
     let curves = counts.iter().enumerate().map(|(index, &count)| {
         let own = points

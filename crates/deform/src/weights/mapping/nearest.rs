@@ -48,7 +48,8 @@ impl<'a> Nearest<'a> {
     /// The patch that comes nearest to `goal`, and where.
     pub fn find(&self, goal: Vec3) -> (usize, Found) {
         let (index, start) = self.on_wires(goal);
-        let (patch, goal) = (&self.patches[index], goal.as_dvec3());
+        let patch = &self.patches[index];
+        let goal = goal.as_dvec3();
         let mut best = descend(patch, start, goal);
 
         // Where a closed driver's ends meet, the nearest point may lie just across the seam.
@@ -68,7 +69,8 @@ impl<'a> Nearest<'a> {
     }
 
     fn on_wires(&self, goal: Vec3) -> (usize, DVec2) {
-        let (mut least, mut best) = (f32::INFINITY, (0, DVec2::ZERO));
+        let mut least = f32::INFINITY;
+        let mut best = (0, DVec2::ZERO);
         self.wires.search(goal, least, |item| {
             let ([a, b], (patch, [start, end])) = self.wires.items()[item];
             let share = ((goal - a).dot(b - a) / (b - a).length_squared().max(f32::MIN_POSITIVE))

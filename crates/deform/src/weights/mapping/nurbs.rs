@@ -40,7 +40,8 @@ impl Knots {
         if knots.len() != count + order {
             return Err(format!("has {} knots where {} are needed", knots.len(), count + order));
         }
-        let (first, last) = (knots[order - 1], knots[count]);
+        let first = knots[order - 1];
+        let last = knots[count];
         let range = range.map(|[low, high]| [low.max(first), high.min(last)]);
         let [low, high] = range.filter(|[low, high]| low < high).unwrap_or([first, last]);
         let knots: Vec<f64> = knots.iter().map(|knot| (knot - low) / (high - low)).collect();
@@ -83,12 +84,15 @@ impl Knots {
         let knots = &self.knots;
         let span = knots.partition_point(|&knot| knot <= at).saturating_sub(1);
         let span = span.clamp(*self.spans.start(), *self.spans.end());
-        let (mut values, mut slopes) = ([0.0; MAX_ORDER], [0.0; MAX_ORDER]);
+        let mut values = [0.0; MAX_ORDER];
+        let mut slopes = [0.0; MAX_ORDER];
         values[0] = 1.0;
         for degree in 1..self.order {
-            let (mut value, mut slope) = (0.0, 0.0);
+            let mut value = 0.0;
+            let mut slope = 0.0;
             for k in 0..degree {
-                let (low, high) = (knots[span + k + 1 - degree], knots[span + k + 1]);
+                let low = knots[span + k + 1 - degree];
+                let high = knots[span + k + 1];
                 let share = values[k] / (high - low);
                 (values[k], slopes[k]) =
                     (value + (high - at) * share, slope - degree as f64 * share);
@@ -118,7 +122,8 @@ pub(super) struct Local {
 
 impl Patch {
     pub fn at(&self, uv: DVec2) -> Local {
-        let (u, v) = (self.u.basis(uv.x), self.v.basis(uv.y));
+        let u = self.u.basis(uv.x);
+        let v = self.v.basis(uv.y);
         let [mut sum, mut along, mut across] = [DVec4::ZERO; 3];
         for row in 0..self.v.order {
             let points = &self.points[(v.first + row) * self.u.count() + u.first..][..self.u.order];

@@ -40,11 +40,13 @@ fn strands_of_no_length_and_a_scale_of_nothing_give_no_nan() {
     session.set("/Hair", prim::XFORM, session.clock.animate(shrink));
 
     for time in [0.0, 1.5, 2.5, 4.0, 48.0] {
-        let (points, style) = (session.hair_at(time), session.style());
+        let points = session.hair_at(time);
+        let style = session.style();
         assert!(farthest(&points[5..], &style[5..]) < 1e-5, "at {time}");
         assert!(points[4].length() <= 0.204, "{} at {time}", points[4]);
     }
-    let (first, last) = (session.hair_at(0.0), session.hair_at(48.0));
+    let first = session.hair_at(0.0);
+    let last = session.hair_at(48.0);
     assert!(last[4].y < -0.01 && farthest(&first, &last) < 2e-3, "{}", last[4]);
 }
 

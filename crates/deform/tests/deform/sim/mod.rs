@@ -39,9 +39,11 @@ fn straight(root: Vec3, tip: Vec3, points: usize) -> Vec<Vec3> {
 
 /// A ball of quads around the origin, with a pinhole at each pole.
 fn ball(radius: f32) -> Prim {
-    let (around, rings) = (32, 16);
+    let around = 32;
+    let rings = 16;
     let point = |index: i32| {
-        let (up, on) = ((index / around) as f32 / rings as f32, (index % around) as f32);
+        let up = (index / around) as f32 / rings as f32;
+        let on = (index % around) as f32;
         vec3(0.0, -radius, 0.0)
             .rotate_z(PI * (0.005 + 0.99 * up))
             .rotate_y(TAU * on / around as f32)

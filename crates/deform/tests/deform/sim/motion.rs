@@ -36,7 +36,8 @@ fn hair_swings_keeps_its_style_stays_out_of_the_head_and_settles() {
     let roots = |points: &[DVec3]| Vec::from_iter(points.iter().copied().step_by(STRAND_POINTS));
     assert!(frames.iter().all(|frame| farthest(&roots(frame), &roots(&style)) < 1e-6));
 
-    let (late, later) = (on_head(72.0), on_head(73.0));
+    let late = on_head(72.0);
+    let later = on_head(73.0);
     assert!(farthest(&late, &later) < 1e-5, "{}", farthest(&late, &later));
     assert!(farthest(&late, &rest) < 1e-4, "{}", farthest(&late, &rest));
 }
@@ -53,7 +54,8 @@ fn limp_hair_falls_through_a_head_only_when_told_to() {
 
 #[test]
 fn a_head_that_moves_by_its_points_swings_its_hair_as_one_that_moves_by_its_transform() {
-    let (mut placed, mut deformed) = (glancing_head(), stage());
+    let mut placed = glancing_head();
+    let mut deformed = stage();
     add_head(&deformed, |_| DMat4::IDENTITY);
     let rest = deformed.data("/Head").get(primvars::POINTS).unwrap();
     let posed = move |time| {

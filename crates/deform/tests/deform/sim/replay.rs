@@ -41,7 +41,8 @@ fn a_step_back_starts_from_a_checkpoint_and_a_still_frame_costs_nothing() {
         session.set_time(time);
         session.frame().dispatches
     };
-    let (_, one_frame) = (dispatches(100.0), dispatches(101.0));
+    let _ = dispatches(100.0);
+    let one_frame = dispatches(101.0);
     assert!(dispatches(93.0) <= 8 * one_frame);
     assert_eq!(session.frame().dispatches, 0);
 }
@@ -100,7 +101,8 @@ fn an_edit_of_the_look_replays_nothing() {
 
 #[test]
 fn a_live_simulation_follows_a_host_that_sets_each_pose() {
-    let (mut animated, mut hosted) = (stage(), stage());
+    let mut animated = stage();
+    let mut hosted = stage();
     add_head(&animated, glance);
     add_head(&hosted, glance);
     hosted.set("/Hair", sim::LIVE, true);

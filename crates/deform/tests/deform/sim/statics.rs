@@ -22,13 +22,14 @@ fn limp(tip: Vec3, points: usize) -> Session {
 #[test]
 fn a_hanging_chain_matches_its_analytic_sag() {
     // Under its own weight W, the point a share s down a chain of stiffness kW sinks (s - s²/2)/k.
-    let (length, stiffness) = (0.5, 100.0);
+    let length = 0.5;
+    let stiffness = 100.0;
     let mut session = limp(Vec3::NEG_Y * length as f32, 17);
     session.set("/Hair", sim::STRETCH, stiffness);
     for (index, point) in session.hair_at(0.0).into_iter().enumerate() {
         let share = index as f64 / 16.0;
-        let (sag, expected) =
-            (-point.y - share * length, (share - share * share / 2.0) / stiffness);
+        let sag = -point.y - share * length;
+        let expected = (share - share * share / 2.0) / stiffness;
         assert!((sag - expected * length).abs() < 1e-5, "point {index}: {sag}");
     }
 }
@@ -53,13 +54,16 @@ fn a_stiff_strand_bends_as_a_cantilever() {
     // At 10 cm, `bend` is EI over the weight and the squared length, and the tip sinks WL³/8EI.
     let mut session = limp(Vec3::X * 0.1, 17);
     session.set("/Hair", sim::BEND, 5.0);
-    let (sag, expected) = (-session.hair_at(0.0)[16].y, 0.1 / (8.0 * 5.0));
+    let sag = -session.hair_at(0.0)[16].y;
+    let expected = 0.1 / (8.0 * 5.0);
     assert!((sag / expected - 1.0).abs() < 0.02, "{sag}, not {expected}");
 }
 
 #[test]
 fn hair_drapes_over_a_sphere_a_capsule_and_a_mesh_alike() {
-    let (centre, radius, margin) = (vec3(-0.03, -0.15, 0.0), 0.05, 0.001);
+    let centre = vec3(-0.03, -0.15, 0.0);
+    let radius = 0.05;
+    let margin = 0.001;
     let sphere = Prim::new(types::SPHERE).with(shape::RADIUS, radius);
     let capsule = Prim::new(types::CAPSULE).with(shape::RADIUS, radius).with(shape::HEIGHT, 0.3);
     let drape = |collider: Prim| {
@@ -110,7 +114,8 @@ fn the_back_of_a_thin_ear_does_not_disturb_hair_in_front_of_it() {
     let points = [0.0, -0.002].map(|z| corners.map(|[x, y]| askew(x, y, z))).concat();
     let ear = mesh_of(&[vec![0, 1, 2, 3], vec![7, 6, 5, 4]]).with(primvars::POINTS, points);
     let hanging = |index: i32| {
-        let (x, z) = (0.002 * index as f32 - 0.06, 0.002 + 0.0002 * index as f32);
+        let x = 0.002 * index as f32 - 0.06;
+        let z = 0.002 + 0.0002 * index as f32;
         straight(askew(x, -0.02, z), askew(x, -0.18, z), 12)
     };
 

@@ -72,7 +72,8 @@ impl Energy {
     /// Gaussian elimination from the last unknown, which leaves each in terms of those before it.
     fn eliminate(&mut self) {
         for pivot in (0..self.b.len()).rev() {
-            let (own, force) = (self.a[pivot].clone(), self.b[pivot]);
+            let own = self.a[pivot].clone();
+            let force = self.b[pivot];
             for row in 0..pivot {
                 let factor = self.a[row][pivot] * own[pivot].inverse();
                 self.a[row].iter_mut().zip(&own).for_each(|(it, own)| *it -= factor * *own);
@@ -91,14 +92,17 @@ impl Energy {
 
 impl Chain {
     fn new(styled: Vec<DVec3>) -> Self {
-        let (segments, count) = (segments(&styled), styled.len() - 1);
-        let (velocities, tensions) = (vec![DVec3::ZERO; count], vec![0.0; count]);
+        let segments = segments(&styled);
+        let count = styled.len() - 1;
+        let velocities = vec![DVec3::ZERO; count];
+        let tensions = vec![0.0; count];
         Self { styled, segments, velocities, tensions, root_velocity: DVec3::ZERO }
     }
 
     fn advance(&mut self, frame: usize, styled: Vec<DVec3>) {
         let sizes: Vec<_> = segments(&styled).into_iter().map(DVec3::length).collect();
-        let (count, size) = (sizes.len(), sizes.iter().sum::<f64>());
+        let count = sizes.len();
+        let size = sizes.iter().sum::<f64>();
         let firmness = (0.1 / size).sqrt();
         let damping = 0.4 * ((1.446 + (1.446 * 3.0 + 1.236) * firmness) * WEIGHT / size).sqrt();
         let mass = |i: usize| (sizes[i] + sizes.get(i + 1).unwrap_or(&0.0)) / 2.0 / size;
@@ -122,8 +126,10 @@ impl Chain {
             let offsets: Vec<_> =
                 self.segments.iter().zip(goals).map(|(it, goal)| *it - goal).collect();
 
-            let (a, b) = (vec![vec![DMat3::ZERO; count]; count], vec![DVec3::ZERO; count]);
-            let (mut energy, one) = (Energy { a, b }, DMat3::IDENTITY);
+            let a = vec![vec![DMat3::ZERO; count]; count];
+            let b = vec![DVec3::ZERO; count];
+            let mut energy = Energy { a, b };
+            let one = DMat3::IDENTITY;
             for i in 0..count {
                 let to_root: Vec<_> = (0..=i).map(|j| (j, 1.0)).collect();
                 let push = mass(i) * (self.velocities[i] + loads[i]);
@@ -132,8 +138,8 @@ impl Chain {
                 let style = 3.0 * firmness * WEIGHT * (i..count).map(mass).sum::<f64>() / sizes[i];
                 energy.add(&[(i, 1.0)], one * (style + self.tensions[i]), -style * offsets[i]);
 
-                let ((along, length), stretch) =
-                    (self.segments[i].normalize_and_length(), STRETCH / sizes[i]);
+                let (along, length) = self.segments[i].normalize_and_length();
+                let stretch = STRETCH / sizes[i];
                 let outer = DMat3::from_cols(along * along.x, along * along.y, along * along.z);
                 energy.add(&[(i, 1.0)], outer * stretch, stretch * (sizes[i] - length) * along);
 
@@ -153,7 +159,8 @@ impl Chain {
     fn apply(&mut self, energy: &Energy, sizes: &[f64], mut start: DVec3) {
         let mut changes = Vec::new();
         for (i, size) in sizes.iter().enumerate() {
-            let (old, wish) = (self.segments[i], energy.next(&changes));
+            let old = self.segments[i];
+            let wish = energy.next(&changes);
             let strain = (old.length() + old.normalize().dot(wish)) / size - 1.0;
             let length = size * (1.0 + strain.clamp(-0.015, 0.015));
             self.segments[i] = collide(start, (old + wish).normalize() * length);
@@ -174,7 +181,8 @@ impl Chain {
         };
         let last = self.segments.len() - 1;
         let place = (share * self.segments.len() as f64 - 0.5).clamp(0.0, last as f64);
-        let (a, b) = (of(place as usize), of((place as usize + 1).min(last)));
+        let a = of(place as usize);
+        let b = of((place as usize + 1).min(last));
         (a.0.lerp(b.0, place.fract()).normalize(), a.1 + (b.1 - a.1) * place.fract())
     }
 }
@@ -196,7 +204,8 @@ fn follow(styled: &[DVec3], guides: [(&Chain, f64); 3], world: DMat4) -> Vec<DVe
 fn the_kernels_match_their_twin() {
     let mut random = Rng::with_seed(5);
     let curly = |_| {
-        let (mut point, count) = (random_vector(&mut random) * 0.02, random.usize(3..10));
+        let mut point = random_vector(&mut random) * 0.02;
+        let count = random.usize(3..10);
         let mut next = || {
             point +=
                 (Vec3::new(1.0, -1.0, 0.0) + 0.6 * random_vector(&mut random)) * 0.1 / count as f32;

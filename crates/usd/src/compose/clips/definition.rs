@@ -97,7 +97,8 @@ impl Keys<'_> {
         let (Some(place), Some(Entry::Pairs(pairs))) = (self.place(key), self.get(key)) else {
             return Vec::new();
         };
-        let (own, anchor) = (self.0[place].1.time, self.0[anchor].1.time);
+        let own = self.0[place].1.time;
+        let anchor = self.0[anchor].1.time;
         let convert =
             |time| if own == anchor { time } else { anchor.inverse().apply(own.apply(time)) };
         let mut pairs: Vec<_> = pairs.iter().map(|&[time, other]| (convert(time), other)).collect();

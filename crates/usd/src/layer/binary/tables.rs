@@ -236,15 +236,19 @@ fn read_words(mut tokens: Cursor<'_>, mut strings: Cursor<'_>, file_size: usize)
 /// Paths are stored as a tree in depth-first order. Each row has a jump: -2 for a last leaf, -1 for
 /// a last parent, 0 for a leaf with a sibling, and otherwise the distance to a parent's sibling.
 fn read_paths(mut cursor: Cursor<'_>, words: &Words, size: usize) -> Result<(Vec<Row>, Vec<u32>)> {
-    let (path_count, count) = (table_size(&mut cursor, size)?, table_size(&mut cursor, size)?);
+    let path_count = table_size(&mut cursor, size)?;
+    let count = table_size(&mut cursor, size)?;
     let [paths, names, jumps] = [(); 3].map(|()| cursor.coded_i32(count));
-    let (paths, names, jumps) = (paths?, names?, jumps?);
+    let paths = paths?;
+    let names = names?;
+    let jumps = jumps?;
     // The empty path alone has an index and no row.
     if path_count > count + 1 {
         return Err(TANGLED);
     }
 
-    let (mut rows, mut row_of_path) = (Vec::<Row>::with_capacity(count), vec![ABSENT; path_count]);
+    let mut rows = Vec::<Row>::with_capacity(count);
+    let mut row_of_path = vec![ABSENT; path_count];
     // The open parents, each with whether a sibling follows its subtree.
     let mut open: Vec<(u32, bool)> = Vec::new();
     for (((path, name), jump), row) in paths.into_iter().zip(names).zip(jumps).zip(0..) {
@@ -254,7 +258,8 @@ fn read_paths(mut cursor: Cursor<'_>, words: &Words, size: usize) -> Result<(Vec
             None if row == 0 => (ABSENT, Element::Prim),
             None => return Err(TANGLED),
         };
-        let (depth, name) = (open.len() as u16, name.unsigned_abs());
+        let depth = open.len() as u16;
+        let name = name.unsigned_abs();
         rows.push(Row { element, depth, name, parent, field_set: ABSENT });
 
         if jump > 0 || jump == -1 {
