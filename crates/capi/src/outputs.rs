@@ -77,8 +77,8 @@ pub unsafe extern "C" fn primrow_runtime_outputs(
 ) -> PrimrowStatus {
     lend(out, count, || {
         let this = given(runtime, "runtime")?;
-        // SAFETY: the caller's promise.
         let outputs = this.outputs()?;
+        // SAFETY: the caller's promise.
         let path = || unsafe { prim_path(path) };
         let found = match array {
             PRIMROW_ARRAY_SHAPES => vec![outputs.shapes()],
