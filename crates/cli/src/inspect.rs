@@ -9,7 +9,9 @@ use primrow::runtime::{Draw, ShapeKind};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use crate::session::{self, SceneFlags, Session};
+use crate::flags::SceneFlags;
+use crate::parse;
+use crate::session::Session;
 use crate::terminal::plain;
 
 /// Playing from further away than this takes longer steps than one time code.
@@ -28,10 +30,10 @@ pub struct Inspect {
     /// A USD, .hair, .tfx or OBJ file
     file: PathBuf,
     /// The time code [default: the scene's start]
-    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = session::time)]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
     time: Option<f64>,
     /// Loads at this time, and then plays to --time
-    #[arg(long, value_name = "T0", allow_hyphen_values = true, value_parser = session::time)]
+    #[arg(long, value_name = "T0", allow_hyphen_values = true, value_parser = parse::finite)]
     from: Option<f64>,
     /// Prints every draw and warning as JSON
     #[arg(long)]

@@ -4,11 +4,11 @@ mod bake;
 mod bench;
 mod demo;
 mod devices;
+mod flags;
 mod groom;
 mod inspect;
-mod layer;
 mod memory;
-mod output;
+mod parse;
 mod render;
 mod session;
 mod terminal;
@@ -76,23 +76,21 @@ fn main() -> ExitCode {
         Command::Devices => devices::run(),
         Command::Completions { shell } => print_completions(shell),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        // A reader such as `head` has seen all that it wants.
-        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
-            terminal::error(&error);
-            ExitCode::FAILURE
+    let Err(mut error) = outcome else { return ExitCode::SUCCESS };
+    // The libraries' errors name their files, so a bare one comes from printing the results.
+    if let Some(cause) = error.downcast_ref::<io::Error>() {
+        if cause.kind() == io::ErrorKind::BrokenPipe {
+            // A reader such as `head` has seen all that it wants.
+            return ExitCode::SUCCESS;
         }
+        error = error.context("cannot write to standard output");
     }
+    terminal::error(&error);
+    ExitCode::FAILURE
 }
 
 fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Program::command(), "primrow", &mut script);
     Ok(io::stdout().write_all(&script)?)
-}
-
-fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

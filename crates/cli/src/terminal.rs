@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use primrow::Runtime;
 use primrow::bridge::Warning;
 
@@ -34,11 +35,19 @@ pub fn error(error: &anyhow::Error) {
     note(format_args!("error: {line}"));
 }
 
+/// A bar on standard error, if that is a terminal and there are several frames.
+pub fn progress_bar(frames: u32) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left");
+    let bar = if frames > 1 { ProgressBar::new(frames.into()) } else { ProgressBar::hidden() };
+    bar.with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
+}
+
 /// Prints each of a runtime's warnings once, however many frames it lasts.
 #[derive(Default)]
 pub struct WarningLog {
     version: u64,
     seen: HashSet<Warning>,
+    count: usize,
 }
 
 impl WarningLog {
@@ -48,14 +57,21 @@ impl WarningLog {
             return;
         }
         for warning in warnings.list() {
-            let line = format!("warning: {warning}");
-            match (self.seen.insert(warning), self.seen.len()) {
-                (true, ..=MAX_WARNINGS) => note(line),
-                (true, count) if count == MAX_WARNINGS + 1 => {
-                    note("warning: there are more; `primrow inspect --json` lists them all");
-                }
-                _ => {}
+            if self.seen.insert(warning.clone()) {
+                self.print(warning);
             }
         }
+    }
+
+    /// Prints a warning, unless there have been too many.
+    pub fn print(&mut self, warning: impl Display) {
+        match self.count {
+            ..MAX_WARNINGS => note(format_args!("warning: {warning}")),
+            MAX_WARNINGS => {
+                note("warning: there are more; `primrow inspect --json` lists them all")
+            }
+            _ => {}
+        }
+        self.count += 1;
     }
 }

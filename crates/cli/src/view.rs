@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use primrow::author::Outputs;
 use primrow::render::Picture;
 use primrow_viewer::Options;
 
-use crate::output::Outputs;
-use crate::render::TextureFlags;
+use crate::flags::{SceneFlags, TextureFlags};
+use crate::parse;
 use crate::render::still::write_color;
-use crate::session::{self, SceneFlags};
 
 /// Opens the interactive viewer
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct View {
     /// A USD, .hair, .tfx or OBJ file
     file: PathBuf,
     /// The time code to start at [default: the scene's start]
-    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = session::time)]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
     time: Option<f64>,
     /// A camera of the scene [default: its first, or else a view of everything]
     #[arg(long, value_name = "PATH")]
@@ -59,5 +59,5 @@ fn save_picture(file: &Path, picture: &Picture) -> Result<(), String> {
     // The viewer may have opened other scenes since, so it is given no file to replace.
     Outputs::replacing_nothing()
         .write(file, |out| write_color(out, picture, false))
-        .map_err(|error| format!("{error:#}"))
+        .map_err(|error| error.to_string())
 }

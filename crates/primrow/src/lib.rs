@@ -18,6 +18,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "usd")]
+pub mod author;
 mod file;
 mod setup;
 

@@ -8,7 +8,8 @@ use primrow::bridge::geometry::MAX_POINTS;
 use primrow_benches::{blend, hair, simulation};
 
 use super::report::ReportFlags;
-use crate::session::DeviceFlags;
+use crate::flags::DeviceFlags;
+use crate::parse;
 
 /// Times hair on a bending scalp of 100,000 faces, beside a plain copy of its points
 #[derive(Args)]
@@ -22,7 +23,7 @@ pub struct Hair {
     #[arg(long, value_name = "N[,N...]", default_value = "100000", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
     strands: Vec<u32>,
     /// The points of each strand, or their least and greatest number
-    #[arg(long, value_name = "P[:MAX]", default_value = "16", value_parser = lengths)]
+    #[arg(long, value_name = "P[:MAX]", default_value = "16", value_parser = parse::point_counts)]
     points: RangeInclusive<u32>,
     /// The prims that share the strands
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100_000))]
@@ -88,13 +89,5 @@ impl Blend {
         let device = self.device.open()?;
         let results = self.points.iter().map(|&points| blend::measure(&device, points));
         self.report.print(&results.collect::<Result<Vec<_>, _>>()?, "points")
-    }
-}
-
-fn lengths(text: &str) -> Result<RangeInclusive<u32>, String> {
-    let (least, most) = text.split_once(':').unwrap_or((text, text));
-    match (least.parse(), most.parse()) {
-        (Ok(least @ 2..), Ok(most)) if least <= most => Ok(least..=most),
-        _ => Err("give a number of 2 or more, or a range such as 8:24".into()),
     }
 }

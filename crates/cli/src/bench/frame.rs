@@ -9,8 +9,8 @@ use primrow::render::Settings;
 use primrow_benches::{frame, head};
 
 use super::report::ReportFlags;
-use crate::render::TextureFlags;
-use crate::session::SceneFlags;
+use crate::flags::{SceneFlags, TextureFlags};
+use crate::parse;
 
 const MAX_STRANDS: i64 = MAX_POINTS as i64 / head::POINTS as i64;
 
@@ -29,7 +29,7 @@ pub struct Frame {
     #[arg(long, value_name = "N[,N...]", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=MAX_STRANDS))]
     strands: Vec<u32>,
     /// Width and height, in pixels
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = crate::render::size)]
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = parse::size)]
     size: [u32; 2],
     /// Turns off all shadows
     #[arg(long)]
@@ -56,12 +56,11 @@ impl Frame {
 
         if let Some(file) = &self.file {
             let options = self.scene.open_options(None);
-            return self
-                .report
-                .print(&[frame::file(&device, &setup, file, &options, settings)?], "strands");
+            let result = frame::file(&device, &setup, file, &options, settings)?;
+            return self.report.print(&[result], "strands");
         }
         let measure = |&strands| frame::head(&device, &setup, strands, settings.clone());
-        self.report
-            .print(&self.strands.iter().map(measure).collect::<Result<Vec<_>, _>>()?, "strands")
+        let results = self.strands.iter().map(measure).collect::<Result<Vec<_>, _>>()?;
+        self.report.print(&results, "strands")
     }
 }

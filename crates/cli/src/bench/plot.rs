@@ -6,9 +6,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use plotters::prelude::*;
+use primrow::author::Outputs;
 use serde_json::Value;
-
-use crate::output::Outputs;
 
 /// Okabe and Ito's colours, which most colour-blind readers can tell apart.
 const COLORS: [RGBColor; 7] = [
@@ -36,7 +35,7 @@ pub fn write(file: &Path, results: &Value, x: &str) -> Result<()> {
     let title = ["device", "cpu"].map(|key| machine[key].as_str().unwrap_or_default()).join(", ");
     let svg = draw(&lines, &title, x)?;
     // A scene file makes no sweep, so a benchmark that gets here has read none.
-    Outputs::default().write(file, |out| Ok(out.write_all(svg.as_bytes())?))
+    Ok(Outputs::default().write(file, |out| out.write_all(svg.as_bytes()))?)
 }
 
 fn lines(runs: &[Value], x: &str) -> Vec<Line> {

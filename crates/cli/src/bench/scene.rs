@@ -7,7 +7,8 @@ use clap::{ArgGroup, Args};
 use primrow_benches::{Cubes, load, update};
 
 use super::report::ReportFlags;
-use crate::session::SceneFlags;
+use crate::flags::SceneFlags;
+use crate::parse;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("what").required(true).args(["file", "prims"])))]
@@ -66,7 +67,7 @@ pub struct Update {
     #[command(flatten)]
     subject: Subject,
     /// The share of the cubes that move in each frame, or, above 1, their number
-    #[arg(long, value_name = "SHARE", default_value = "0.01", conflicts_with = "file", value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value = "0.01", conflicts_with = "file", value_parser = parse::share_or_count)]
     dirty: f64,
     #[command(flatten)]
     report: ReportFlags,
@@ -92,9 +93,4 @@ impl Update {
 /// How many of `count` cubes `--dirty` moves.
 pub fn moving(dirty: f64, count: u32) -> u32 {
     (if dirty > 1.0 { dirty } else { dirty * f64::from(count) }).round() as u32
-}
-
-pub fn share(text: &str) -> Result<f64, String> {
-    let share = text.parse().ok().filter(|share: &f64| share.is_finite() && *share >= 0.0);
-    share.ok_or_else(|| "give a share such as 0.01, or a number of prims".into())
 }

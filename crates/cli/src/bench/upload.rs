@@ -4,7 +4,7 @@ use anyhow::Result;
 use primrow_benches::upload;
 
 use super::report::ReportFlags;
-use crate::session::DeviceFlags;
+use crate::flags::DeviceFlags;
 
 /// Times each way of uploading a table's dirty rows, and the automatic choice among them
 #[derive(clap::Args)]

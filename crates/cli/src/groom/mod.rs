@@ -1,17 +1,15 @@
 //! `primrow groom`.
 
 mod bind;
-mod density;
 mod grow;
-mod input;
-mod scene;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use primrow::author::{Meshes, Monitor};
 use primrow::scene::Path;
 
-use crate::layer;
+use crate::{parse, terminal};
 
 /// Binds hair to meshes, or grows it on them
 #[derive(clap::Subcommand)]
@@ -33,26 +31,35 @@ impl Groom {
 #[derive(clap::Args)]
 struct Shared {
     /// The scene to write
-    #[arg(short, long, value_name = "OUT.usda", value_parser = layer::text_layer)]
+    #[arg(short, long, value_name = "OUT.usda", value_parser = parse::layer_name)]
     output: PathBuf,
     /// A mesh that carries the hair, or a prim above some; may be given several times [default: all]
-    #[arg(long, value_name = "/Prim", value_parser = prim_path)]
+    #[arg(long, value_name = "/Prim", value_parser = parse::prim)]
     mesh: Vec<Path>,
     /// Lets the hair swing under gravity and motion
     #[arg(long)]
     simulate: bool,
     /// The size of a unit [default: that of the USD input, else 1]
-    #[arg(long, value_name = "METRES", value_parser = positive)]
+    #[arg(long, value_name = "METRES", value_parser = parse::positive)]
     meters_per_unit: Option<f64>,
 }
 
-fn prim_path(text: &str) -> Result<Path, String> {
-    text.starts_with('/').then(|| Path::new(text)).ok_or_else(|| "start it with a /".into())
+impl Shared {
+    fn meshes(&self, file: PathBuf) -> Meshes {
+        let mut meshes = Meshes::of(file);
+        meshes.prims.clone_from(&self.mesh);
+        meshes.meters_per_unit = self.meters_per_unit;
+        meshes
+    }
 }
 
-fn positive(text: &str) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number| (1e-9..=1e9).contains(number));
-    number.ok_or_else(|| "it is not a number from 1e-9 to 1e9".into())
+/// Prints every warning as it comes.
+struct PrintWarnings;
+
+impl Monitor for PrintWarnings {
+    fn warn(&mut self, prim: Path, message: &str) {
+        terminal::note(format_args!("warning: {prim}: {message}"));
+    }
 }
 
 /// A length to three significant digits.

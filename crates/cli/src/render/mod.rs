@@ -1,8 +1,8 @@
 //! `primrow render`.
 
 mod animation;
-mod frames;
-mod reel;
+mod pattern;
+mod sequence;
 pub mod still;
 
 use std::io::{self, Write};
@@ -10,19 +10,17 @@ use std::path::{Path as FilePath, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
+use primrow::author::{Frames, Outputs};
 use primrow::render::{Camera, Picture, Renderer, Rendering, Settings, View};
 use primrow::scene::Path;
 
-pub use self::frames::Frames;
-use self::frames::Pattern;
-use self::reel::Reel;
-use crate::output::Outputs;
-use crate::session::{self, SceneFlags, Session};
-use crate::terminal::plain;
-
-/// The most pixels along a side of a picture, which every desktop device can draw.
-const MAX_SIDE: u32 = 16_384;
+use self::pattern::Pattern;
+use self::sequence::Sequence;
+use crate::flags::{SceneFlags, TextureFlags};
+use crate::parse;
+use crate::session::Session;
+use crate::terminal::{plain, progress_bar};
 
 /// How many frames of a sequence are looked at, so that the camera takes in all of its motion.
 const FRAMING_SAMPLES: u32 = 9;
@@ -34,7 +32,7 @@ Examples:
   primrow render scene.usdz
   primrow render scene.usdc --time 12 --camera /Shot/Camera --size 1920x1080 -o still.png
   primrow render scene.usdc --frames 1:48 -o frames/f.####.png --depth frames/z.####.pfm
-  primrow render scene.usdc --frames 1:48:2 --size 480x480 -o turn.gif")]
+  primrow render scene.usdc --frames 1:48:2 --size 480x480 -o spin.gif")]
 pub struct Render {
     /// A USD, .hair, .tfx or OBJ file
     file: PathBuf,
@@ -43,7 +41,7 @@ pub struct Render {
     #[arg(short, long, value_name = "OUT.png", value_parser = Pattern::parser(&["png", "apng", "gif"]))]
     output: Option<Pattern>,
     /// The time code [default: the scene's start]
-    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = session::time)]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
     time: Option<f64>,
     /// A range of time codes; both ends count
     #[arg(long, value_name = "A:B[:STEP]", allow_hyphen_values = true, conflicts_with = "time")]
@@ -64,7 +62,7 @@ pub struct Render {
 #[command(next_help_heading = "Picture")]
 struct PictureFlags {
     /// Width and height, in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse::size)]
     size: [u32; 2],
     /// A camera of the scene [default: its first, or else a view of everything]
     #[arg(long, value_name = "PATH")]
@@ -91,21 +89,6 @@ struct PictureFlags {
     textures: TextureFlags,
 }
 
-#[derive(Args)]
-pub struct TextureFlags {
-    /// The device memory for textures, in units of 2^20 bytes. Past it they are compressed, and
-    /// then made smaller [default: half of the device's]
-    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..))]
-    texture_budget: Option<u32>,
-}
-
-impl TextureFlags {
-    /// In bytes.
-    pub fn budget(&self) -> Option<u64> {
-        self.texture_budget.map(|mebibytes| u64::from(mebibytes) << 20)
-    }
-}
-
 impl PictureFlags {
     fn settings(&self) -> Settings {
         let mut settings = Settings::new(self.size);
@@ -128,7 +111,7 @@ impl Render {
         let timeline = session.file.timeline();
         let frames = self.frames.unwrap_or(Frames::one(first.unwrap_or(timeline.start)));
         let color = self.output.clone().unwrap_or_else(|| self.default_output());
-        let outputs = Outputs::sparing(session.file.files());
+        let outputs = Outputs::protecting(session.file.files());
         self.check_outputs(&outputs, &color, frames)?;
 
         let mut settings = self.picture.settings();
@@ -138,9 +121,9 @@ impl Render {
 
         let progress = progress_bar(frames.count());
         let mut palette = still::Palette::default();
-        let mut pictures = Reel::new(&mut session, frames, &progress).map(|shot| {
-            let (time, picture) = shot?;
-            self.write_layers(&outputs, time, &picture, &mut palette, &progress)?;
+        let mut pictures = Sequence::new(&mut session, frames, &progress).map(|frame| {
+            let (time, picture) = frame?;
+            self.write_aovs(&outputs, time, &picture, &mut palette, &progress)?;
             Ok((time, picture))
         });
 
@@ -148,15 +131,15 @@ impl Render {
             let file = color.at(0.0);
             let seconds = frames.step().abs() / timeline.rate;
             let plan = animation::Plan { size: self.picture.size, count: frames.count(), seconds };
-            let pictures = pictures.map(|shot: Result<_>| Ok(shot?.1));
+            let pictures = pictures.map(|frame: Result<_>| Ok(frame?.1));
             outputs.write(&file, |out| match color.is("gif") {
                 true => plan.write_gif(out, pictures),
                 false => plan.write_png(out, pictures),
             })?;
             return announce(&file, &progress);
         }
-        pictures.try_for_each(|shot: Result<_>| {
-            let (time, picture) = shot?;
+        pictures.try_for_each(|frame: Result<_>| {
+            let (time, picture) = frame?;
             let plan = animation::Plan { size: picture.size, count: 1, seconds: 0.0 };
             outputs.write(&color.at(time), |out| match color.is("gif") {
                 true => plan.write_gif(out, [Ok(picture)]),
@@ -172,18 +155,20 @@ impl Render {
     }
 
     fn check_outputs(&self, outputs: &Outputs, color: &Pattern, frames: Frames) -> Result<()> {
-        let layers = || self.depth.iter().chain(&self.ids);
-        if let Some(layer) = layers().find(|layer| frames.count() > 1 && !layer.is_numbered()) {
-            bail!("{} would hold one frame only: put # in its name", layer.at(0.0).display());
+        let aovs = || self.depth.iter().chain(&self.ids);
+        if let Some(aov) = aovs().find(|aov| frames.count() > 1 && !aov.is_numbered()) {
+            bail!("{} would hold one frame only: put # in its name", aov.at(0.0).display());
         }
-        outputs.check([color].into_iter().chain(layers()).flat_map(|pattern| {
+        let names = [color].into_iter().chain(aovs()).flat_map(|pattern| {
             // An animation is one file for all frames.
             let files = if pattern.is_numbered() { frames.count() } else { 1 };
             (0..files).map(move |index| pattern.at(frames.time(index)))
-        }))
+        });
+        Ok(outputs.check(names)?)
     }
 
-    fn write_layers(
+    /// Writes the depth and the prim ids, where they were asked for.
+    fn write_aovs(
         &self,
         outputs: &Outputs,
         time: f64,
@@ -229,7 +214,7 @@ fn choose_camera(session: &mut Session, frames: Frames) -> Result<()> {
         _ => {}
     }
 
-    for time in frames.spread(FRAMING_SAMPLES).skip(1) {
+    for time in spread(frames, FRAMING_SAMPLES).skip(1) {
         file.set_time(time);
         let more = runtime.extent(submitter, &[Path::ROOT])?;
         extent = extent.into_iter().chain(more).reduce(|one, other| one.union(other));
@@ -241,11 +226,11 @@ fn choose_camera(session: &mut Session, frames: Frames) -> Result<()> {
     Ok(())
 }
 
-/// A bar on standard error, if that is a terminal and there are several frames.
-pub fn progress_bar(frames: u32) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left");
-    let bar = if frames > 1 { ProgressBar::new(frames.into()) } else { ProgressBar::hidden() };
-    bar.with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
+/// At most `most` of the times, evenly spread from the first to the last.
+fn spread(frames: Frames, most: u32) -> impl Iterator<Item = f64> {
+    let last = frames.count() - 1;
+    let intervals = last.min(most - 1);
+    (0..=intervals).map(move |index| frames.time(index * last / intervals.max(1)))
 }
 
 /// Names a finished file on standard output. Rendering goes on when nobody reads that any more.
@@ -254,11 +239,4 @@ fn announce(file: &FilePath, progress: &ProgressBar) -> Result<()> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
-}
-
-/// Parses the size of a picture.
-pub fn size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| text.parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
-    sides.ok_or_else(|| format!("write it as 1920x1080, with each side from 1 to {MAX_SIDE}"))
 }

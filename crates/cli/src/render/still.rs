@@ -17,10 +17,10 @@ pub fn color_encoder<W: Write>(out: W, [width, height]: [u32; 2]) -> Encoder<'st
     encoder
 }
 
-/// Packing a picture well takes many times as long as a GPU takes to draw it, so `hurries` doesn't.
-pub fn write_color(out: impl Write, picture: &Picture, hurries: bool) -> Result<()> {
+/// Packing a picture well takes many times as long as a GPU takes to draw it, so `is_quick` packs it less.
+pub fn write_color(out: impl Write, picture: &Picture, is_quick: bool) -> Result<()> {
     let mut encoder = color_encoder(out, picture.size);
-    encoder.set_compression(if hurries { Compression::Fast } else { Compression::Balanced });
+    encoder.set_compression(if is_quick { Compression::Fast } else { Compression::Balanced });
     finish(encoder, &picture.color)
 }
 

@@ -5,7 +5,8 @@ use std::f32::consts::FRAC_PI_2;
 use primrow::glam::{Vec3, vec3};
 use primrow::usd::write::{LayerWriter, Metadata};
 
-use super::{ease, place, quads, tidy, write_quads};
+use crate::math::{rounded, smoothstep};
+use crate::prims::{Grid, Transform, def_with_look, write_quads};
 
 pub fn write(layer: &mut LayerWriter) {
     layer.def("Camera", "Camera", Metadata::NONE);
@@ -13,7 +14,12 @@ pub fn write(layer: &mut LayerWriter) {
     layer.attribute("float", "horizontalAperture", 36);
     layer.attribute("float", "verticalAperture", 20.25);
     layer.attribute("float2", "clippingRange", [0.1, 100.0]);
-    place(layer, vec3(0.0, 0.56, 2.3), vec3(-6.6, 0.0, 0.0), Vec3::ONE);
+    Transform {
+        translation: vec3(0.0, 0.56, 2.3),
+        rotation: vec3(-6.6, 0.0, 0.0),
+        scale: Vec3::ONE,
+    }
+    .write(layer);
     layer.end();
 
     light(layer, "Key", [-46.0, -42.0], vec3(1.0, 0.93, 0.84), 2.7);
@@ -35,13 +41,13 @@ pub fn write(layer: &mut LayerWriter) {
     layer.end();
 }
 
-/// A distant light, tilted and then turned.
-fn light(layer: &mut LayerWriter, name: &str, [tilt, turn]: [f32; 2], color: Vec3, intensity: f32) {
+/// A distant light, rotated by degrees about X and then about Y.
+fn light(layer: &mut LayerWriter, name: &str, [pitch, yaw]: [f32; 2], color: Vec3, intensity: f32) {
     layer.def("DistantLight", name, Metadata::NONE);
     layer.attribute("color3f", "inputs:color", color);
     layer.attribute("float", "inputs:intensity", intensity);
     layer.attribute("bool", "inputs:normalize", true);
-    place(layer, Vec3::ZERO, vec3(tilt, turn, 0.0), Vec3::ONE);
+    Transform { rotation: vec3(pitch, yaw, 0.0), ..Transform::IDENTITY }.write(layer);
     layer.end();
 }
 
@@ -54,24 +60,18 @@ fn write_backdrop(layer: &mut LayerWriter) {
         let along = (index / columns) as f32 * 0.1 - 2.5;
         let bend = along.clamp(0.0, FRAC_PI_2);
         let wall = (along - FRAC_PI_2).max(0.0);
-        tidy(vec3(x, 1.0 - bend.cos() + wall, -0.4 - bend.sin() - along.min(0.0)))
+        rounded(vec3(x, 1.0 - bend.cos() + wall, -0.4 - bend.sin() - along.min(0.0)))
     };
     let points: Vec<_> = (0..columns * rows).map(point).collect();
     let paint = |point: &Vec3| {
         let away = ((*point - vec3(0.0, 0.1, -0.3)) * vec3(1.0, 1.1, 0.55)).length();
-        tidy(vec3(0.045, 0.085, 0.19).lerp(vec3(0.005, 0.01, 0.034), ease(0.0, 1.3, away)))
+        rounded(vec3(0.045, 0.085, 0.19).lerp(vec3(0.005, 0.01, 0.034), smoothstep(0.0, 1.3, away)))
     };
 
     def_with_look(layer, "Mesh", "Backdrop", "Paint");
-    write_quads(layer, &points, &quads(columns, rows, false));
+    write_quads(layer, &points, &Grid { columns, rows, is_closed: false }.quads());
     layer.primvar("color3f[]", "displayColor", "vertex", Vec::from_iter(points.iter().map(paint)));
     layer.end();
-}
-
-/// Opens a prim with one of the materials here.
-pub fn def_with_look(layer: &mut LayerWriter, kind: &str, name: &str, look: &str) {
-    layer.def(kind, name, &Metadata::new().prepend("apiSchemas", &["MaterialBindingAPI"]));
-    layer.relationship("material:binding", &[&format!("/World/Looks/{look}")]);
 }
 
 /// Opens a material, and its surface shader.
@@ -90,7 +90,7 @@ fn def_surface(layer: &mut LayerWriter, name: &str) {
 fn material(layer: &mut LayerWriter, name: &str, color: Vec3, roughness: f32, glow: f32) {
     def_surface(layer, name);
     layer.attribute("color3f", "inputs:diffuseColor", color);
-    layer.attribute("color3f", "inputs:emissiveColor", tidy(color * glow));
+    layer.attribute("color3f", "inputs:emissiveColor", rounded(color * glow));
     layer.attribute("float", "inputs:roughness", roughness);
     layer.end();
     layer.end();

@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 use indicatif::ProgressBar;
+use primrow::author::Frames;
 use primrow::render::{Capture, Picture, Rendering};
 
-use super::frames::Frames;
 use crate::session::Session;
 use crate::terminal;
 
 const NOTHING_TO_DRAW: &str = "warning: there is nothing to draw; try another --time, or --purpose default,render,proxy,guide";
 
 /// Gives each time with its picture. The device draws the next while the caller encodes one.
-pub struct Reel<'a> {
+pub struct Sequence<'a> {
     session: &'a mut Session,
     frames: Frames,
     progress: &'a ProgressBar,
@@ -21,7 +21,7 @@ pub struct Reel<'a> {
     ahead: Option<Result<(f64, Capture)>>,
 }
 
-impl<'a> Reel<'a> {
+impl<'a> Sequence<'a> {
     pub fn new(session: &'a mut Session, frames: Frames, progress: &'a ProgressBar) -> Self {
         Self { session, frames, progress, started: 0, has_drawn: false, ahead: None }
     }
@@ -45,7 +45,7 @@ impl<'a> Reel<'a> {
     }
 }
 
-impl Iterator for Reel<'_> {
+impl Iterator for Sequence<'_> {
     type Item = Result<(f64, Picture)>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -1,19 +1,19 @@
-//! Writes a scene of bound hair and the meshes that carry it.
+//! Writes a scene of bound hair and its targets.
 
 use std::collections::HashSet;
 use std::path::Path as FilePath;
 
-use anyhow::Result;
-use primrow::glam::DMat4;
-use primrow::groom::Anchor;
-use primrow::scene::schema::{globals, hair, prim, primvars, types};
-use primrow::scene::{Container, DataSource, Path};
-use primrow::usd::write::{LayerWriter, Metadata};
+use glam::DMat4;
+use primrow_groom::Anchor;
+use primrow_scene::schema::{globals, hair, prim, primvars, types};
+use primrow_scene::{Container, DataSource, Path};
+use primrow_usd::write::{LayerWriter, Metadata};
 
-use super::Shared;
-use super::input::{Carrier, Input, Placed};
-use crate::layer::{self, Layer};
-use crate::output::Outputs;
+use super::Meshes;
+use super::input::{Gprim, Input, TargetMesh};
+use crate::author::error::Result;
+use crate::author::layer::{self, Layer};
+use crate::author::output::Outputs;
 
 /// The root of a scene whose meshes come from another format than USD.
 const WORLD: &str = "World";
@@ -23,7 +23,7 @@ pub struct Hair<'a> {
     pub path: Path,
     /// Its topology and primvars. Each strand lies in the rest space of its own target.
     pub data: Container,
-    pub targets: Vec<&'a Carrier>,
+    pub targets: Vec<&'a TargetMesh>,
     pub anchors: Vec<Anchor>,
     pub material: Option<Path>,
     /// The curves as they are in a USD file, of which only what differs is written.
@@ -31,7 +31,7 @@ pub struct Hair<'a> {
 }
 
 pub struct Original<'a> {
-    pub curves: Placed,
+    pub curves: Gprim,
     /// Their file, unless it is the surface's. They and their material are then references to it,
     /// which bring even what primrow doesn't read.
     pub file: Option<&'a FilePath>,
@@ -39,19 +39,22 @@ pub struct Original<'a> {
 
 /// A USD file of meshes becomes a sublayer, and so keeps its animation and its materials. The
 /// meshes of another format are copied.
-pub struct Scene<'a> {
+pub struct SceneWriter<'a> {
+    meshes: &'a Meshes,
+    /// The file of the meshes.
     surface: &'a Input,
+    is_simulated: bool,
     taken: HashSet<Path>,
     pub hair: Vec<Hair<'a>>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(surface: &'a Input) -> Self {
-        Self { surface, taken: HashSet::new(), hair: Vec::new() }
+impl<'a> SceneWriter<'a> {
+    pub fn new(meshes: &'a Meshes, surface: &'a Input, is_simulated: bool) -> Self {
+        Self { meshes, surface, is_simulated, taken: HashSet::new(), hair: Vec::new() }
     }
 
     /// A free path for hair on `target`, in the same root prim, so that a reference brings both.
-    pub fn place(&mut self, name: &str, target: &Carrier) -> Path {
+    pub fn free_path(&mut self, name: &str, target: &TargetMesh) -> Path {
         let root = target.prim.path.ancestors().skip(1).find(|path| path.depth() == 1);
         let is_group = |path: &Path| {
             self.surface.prim(*path).is_some_and(|it| types::STRUCTURAL.contains(&it.kind))
@@ -68,7 +71,7 @@ impl<'a> Scene<'a> {
         path
     }
 
-    /// Where a prim of the surface's file, or hair from [`place`](Self::place), is in the result.
+    /// Where a prim of the surface's file, or hair from [`free_path`](Self::free_path), is in the result.
     pub fn written(&self, path: Path) -> Path {
         let root = if self.surface.is_usd() { Path::ROOT } else { Path::new(WORLD) };
         path.rebased(Path::ROOT, root).unwrap_or(path)
@@ -78,17 +81,17 @@ impl<'a> Scene<'a> {
     pub fn write(
         &mut self,
         outputs: &Outputs,
-        flags: &Shared,
+        output: &FilePath,
         groom: Option<&Input>,
     ) -> Result<()> {
-        let stated = [self.surface].into_iter().chain(groom).find(|input| input.is_usd());
-        let mut settings = match stated.and_then(|input| input.prim(Path::ROOT)) {
+        let first_usd = [self.surface].into_iter().chain(groom).find(|input| input.is_usd());
+        let mut settings = match first_usd.and_then(|input| input.prim(Path::ROOT)) {
             Some(root) => root.data,
             None => {
                 Container::default().with(globals::METERS_PER_UNIT, 1.0).with(globals::UP_AXIS, "Y")
             }
         };
-        if let Some(size) = flags.meters_per_unit {
+        if let Some(size) = self.meshes.meters_per_unit {
             settings = settings.with(globals::METERS_PER_UNIT, size);
         }
         let base = self.surface.is_usd().then_some(&*self.surface.file);
@@ -96,7 +99,7 @@ impl<'a> Scene<'a> {
             settings = settings.with(globals::DEFAULT_PRIM, WORLD);
         }
 
-        let mut layer = Layer::create(outputs, &flags.output, &settings, base)?;
+        let mut layer = Layer::create(outputs, output, &settings, base)?;
         if base.is_none() {
             layer.def("Xform", Path::new(WORLD), Metadata::NONE);
             for mesh in self.surface.find(types::MESH, &[])? {
@@ -105,13 +108,13 @@ impl<'a> Scene<'a> {
             }
         }
         self.hair.sort_by_cached_key(|hair| layer::in_order(hair.path));
-        self.hair.iter().try_for_each(|hair| self.write_hair(&mut layer, hair, flags.simulate))?;
+        self.hair.iter().try_for_each(|hair| self.write_hair(&mut layer, hair))?;
         layer.finish()
     }
 
-    fn write_hair(&self, layer: &mut Layer<'_>, hair: &Hair<'_>, is_simulated: bool) -> Result<()> {
+    fn write_hair(&self, layer: &mut Layer<'_>, hair: &Hair<'_>) -> Result<()> {
         let mut schemas = vec!["HairProceduralAPI"];
-        schemas.extend(is_simulated.then_some("HairSimulationAPI"));
+        schemas.extend(self.is_simulated.then_some("HairSimulationAPI"));
         schemas.extend(hair.material.map(|_| "MaterialBindingAPI"));
         let mut metadata = Metadata::new().prepend("apiSchemas", &schemas);
         let path = self.written(hair.path);
@@ -128,35 +131,42 @@ impl<'a> Scene<'a> {
             }
             None => layer::write_gprim(writer, &hair.data),
         }
+        self.write_transform(writer, hair);
 
-        // A program that doesn't know the schema shows the hair where it is at the start.
-        let parent = self.surface.world(hair.path.parent().unwrap_or_default());
-        let placement = parent.inverse() * hair.targets[0].prim.world;
-        let is_placed = placement.is_finite() && !placement.abs_diff_eq(DMat4::IDENTITY, 1e-12);
-        if is_placed {
-            writer.attribute("matrix4d", "xformOp:transform", placement);
-        }
-        if is_placed || hair.data.source(prim::XFORM).is_some() {
-            let order = Vec::from_iter(is_placed.then_some("xformOp:transform"));
-            writer.attribute("uniform token[]", "xformOpOrder", order);
-        }
-        let brought =
-            referenced.zip(hair.material).map(|((file, _), it)| (file, it, path.child(it.name())));
-        if let Some(material) = brought.map(|(.., own)| own).or(hair.material) {
-            writer.relationship("material:binding", &[&material.to_string()]);
+        // A material in the groom's own file comes along as a child of the curves.
+        let beneath_curves = |material: Path| path.child(material.name());
+        if let Some(material) = hair.material {
+            let bound = if referenced.is_some() { beneath_curves(material) } else { material };
+            writer.relationship("material:binding", &[&bound.to_string()]);
         }
 
         let targets = hair.targets.iter().map(|target| self.written(target.prim.path).to_string());
         let targets: Vec<_> = targets.collect();
         writer.relationship("hairProc:target", &Vec::from_iter(targets.iter().map(String::as_str)));
         write_binding(writer, hair, hair.data.source(hair::HAIR).is_some());
-        if is_simulated {
+        if self.is_simulated {
             writer.attribute("bool", "hairProc:sim:enabled", true);
         }
-        if let Some((file, material, own)) = brought {
-            layer.def("Material", own, &layer.referring(Metadata::new(), file, material)?);
+        if let (Some((file, _)), Some(material)) = (referenced, hair.material) {
+            let reference = layer.referring(Metadata::new(), file, material)?;
+            layer.def("Material", beneath_curves(material), &reference);
         }
         Ok(())
+    }
+
+    /// With this, a program that doesn't know the schema shows the hair where it is at the start.
+    fn write_transform(&self, writer: &mut LayerWriter, hair: &Hair<'_>) {
+        let parent = self.surface.world(hair.path.parent().unwrap_or_default());
+        let transform = parent.inverse() * hair.targets[0].prim.world;
+        let has_transform = transform.is_finite() && !transform.abs_diff_eq(DMat4::IDENTITY, 1e-12);
+        if has_transform {
+            writer.attribute("matrix4d", "xformOp:transform", transform);
+        }
+        // An empty order hides the transform that the curves came with.
+        if has_transform || hair.data.source(prim::XFORM).is_some() {
+            let order = Vec::from_iter(has_transform.then_some("xformOp:transform"));
+            writer.attribute("uniform token[]", "xformOpOrder", order);
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a baked prim says besides its geometry.
 
-use primrow::scene::schema::{curves, hair, mesh, rig, sim, skel};
-use primrow::scene::{Container, Locator, Path, SceneView, Token};
-use primrow::usd::write::{LayerWriter, Metadata};
+use primrow_scene::schema::{curves, hair, mesh, rig, sim, skel};
+use primrow_scene::{Container, Locator, Path, SceneView, Token};
+use primrow_usd::write::{LayerWriter, Metadata};
 
 /// The settings that would deform a prim again, each with its type.
 const SETTINGS: [(Locator, &str); 9] = [

@@ -1,12 +1,12 @@
 //! Deformed prims inside native instances, which a layer can't address.
 //!
 //! Their points go to a root prim for each prototype. Its instances inherit from that, and so
-//! still share one copy.
+//! still share one prototype.
 
 use std::collections::{HashMap, HashSet};
 
-use primrow::scene::schema::instancer;
-use primrow::scene::{Path, SceneView, traverse};
+use primrow_scene::schema::instancer;
+use primrow_scene::{Path, SceneView, traverse};
 
 /// The instances of each prototype.
 pub struct Instances(HashMap<Path, Vec<Path>>);
@@ -35,19 +35,19 @@ impl Instances {
     }
 
     /// The instances that hold any of `prims`, however deep, each with what it has to inherit.
-    pub fn heirs(&self, prims: impl Iterator<Item = Path>) -> Vec<(Path, Path)> {
+    pub fn inherits(&self, prims: impl Iterator<Item = Path>) -> Vec<(Path, Path)> {
         let mut pending = Vec::from_iter(prims);
         let mut seen = HashSet::new();
-        let mut heirs = Vec::new();
+        let mut inherits = Vec::new();
         while let Some(path) = pending.pop() {
             if let Some(prototype) = self.prototype(path).filter(|&it| seen.insert(it)) {
                 let instances = &self.0[&prototype];
-                heirs.extend(
+                inherits.extend(
                     instances.iter().map(|&it| (self.written(it), self.written(prototype))),
                 );
                 pending.extend(instances);
             }
         }
-        heirs
+        inherits
     }
 }

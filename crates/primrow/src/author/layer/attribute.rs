@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use primrow::bridge::geometry::Bounds;
-use primrow::scene::schema::{curves, mesh, prim, primvars};
-use primrow::scene::{Container, Locator, Token, Value};
-use primrow::usd::write::{LayerWriter, Literal, Metadata};
+use primrow_bridge::geometry::Bounds;
+use primrow_scene::schema::{curves, mesh, prim, primvars};
+use primrow_scene::{Container, Locator, Token, Value};
+use primrow_usd::write::{LayerWriter, Literal, Metadata};
 
 /// The parts of a topology, each with its type.
 const TOPOLOGY: [(Locator, &str); 14] = [
@@ -32,8 +32,14 @@ pub struct Attribute {
     pub name: String,
     /// With none, it hides the value in the layer beneath.
     value: Option<Value>,
-    /// The interpolation and the element size of a primvar.
-    layout: (Option<Token>, Option<i64>),
+    layout: Layout,
+}
+
+/// How a primvar's values are spread over its prim. Other attributes have the default.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Layout {
+    interpolation: Option<Token>,
+    element_size: Option<i64>,
 }
 
 /// Writes the topology, the points and the primvars of curves or a mesh.
@@ -55,7 +61,9 @@ pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) ->
     for (name, _) in new.iter().chain(gone) {
         let new = own(&new, name);
         let old = own(&old, name);
-        if !new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old)) {
+        // A primvar that no deformer has touched is still the same allocation.
+        let is_untouched = new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old));
+        if !is_untouched {
             changed.extend(new.iter().flat_map(|primvar| Attribute::primvar(name, primvar)));
             let hidden = old.iter().flat_map(|primvar| Attribute::primvar(name, primvar));
             changed.extend(hidden.flat_map(Attribute::blocks));
@@ -70,7 +78,7 @@ pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) ->
 
 impl Attribute {
     fn new(kind: &'static str, name: impl ToString, value: impl Into<Value>) -> Self {
-        Self { kind, name: name.to_string(), value: Some(value.into()), layout: (None, None) }
+        Self { kind, name: name.to_string(), value: Some(value.into()), layout: Layout::default() }
     }
 
     /// All of a gprim's geometry.
@@ -91,11 +99,12 @@ impl Attribute {
     /// The points, and the box around them and their widths.
     fn points(data: &Container) -> Vec<Self> {
         let points = data.get(primvars::POINTS).unwrap_or_default();
-        let reach = match data.container(primvars::WIDTHS).and_then(|it| it.get(primvars::VALUE)) {
+        let radius = match data.container(primvars::WIDTHS).and_then(|it| it.get(primvars::VALUE)) {
             Some(Value::Floats(widths)) => widths.iter().copied().fold(0.0, f32::max) / 2.0,
             _ => 0.0,
         };
-        let extent = Bounds::of(&points).map_or(vec![], |it| vec![it.min - reach, it.max + reach]);
+        let extent =
+            Bounds::of(&points).map_or(vec![], |it| vec![it.min - radius, it.max + radius]);
         vec![Self::new("point3f[]", "points", points), Self::new("float3[]", "extent", extent)]
     }
 
@@ -123,7 +132,8 @@ impl Attribute {
         };
         let indices = indices.map(|it| Self::new("int[]", format!("{name}:indices"), it));
         let interpolation = primvar.get(primvars::INTERPOLATION).unwrap_or(primvars::CONSTANT);
-        let layout = (Some(interpolation), primvar.get(primvars::ELEMENT_SIZE));
+        let element_size = primvar.get(primvars::ELEMENT_SIZE);
+        let layout = Layout { interpolation: Some(interpolation), element_size };
         [Self { layout, ..Self::new(kind, name, values) }].into_iter().chain(indices).collect()
     }
 
@@ -133,13 +143,14 @@ impl Attribute {
             name @ ("widths" | "normals") => vec![name.into(), format!("primvars:{name}")],
             _ => vec![self.name.clone()],
         };
-        let block = |name| Self { kind: self.kind, name, value: None, layout: (None, None) };
+        let block = |name| Self { kind: self.kind, name, value: None, layout: Layout::default() };
         names.into_iter().map(block).collect()
     }
 
     pub fn metadata(&self) -> Metadata {
-        let (interpolation, size) = self.layout;
-        let metadata = size.iter().fold(Metadata::new(), |it, size| it.set("elementSize", size));
+        let Layout { interpolation, element_size } = self.layout;
+        let metadata =
+            element_size.iter().fold(Metadata::new(), |it, size| it.set("elementSize", size));
         interpolation.iter().fold(metadata, |it, name| it.set("interpolation", name.as_str()))
     }
 
