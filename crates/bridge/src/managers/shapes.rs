@@ -7,6 +7,7 @@ use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 use primrow_scene::{LocatorSet, Path};
+use slab::Slab;
 
 use crate::columns::Columns;
 use crate::geometry::{ContentId, Shape};
@@ -28,6 +29,11 @@ impl ShapeId {
     #[inline]
     pub fn index(self) -> u32 {
         self.0.get()
+    }
+
+    /// Keys count from 0, and ids from 1.
+    fn slab_key(self) -> usize {
+        self.index() as usize - 1
     }
 }
 
@@ -53,8 +59,10 @@ struct Slot {
 
 /// The distinct shapes of all gprims, drawn or not. Equal shapes that aren't deformed are one.
 pub struct Shapes {
-    slots: Vec<Option<Slot>>,
-    vacant: Vec<ShapeId>,
+    /// It reuses the key that was freed last, which [`exchange`](Self::exchange) relies on.
+    slots: Slab<Slot>,
+    /// One more than the greatest id so far.
+    table_len: u32,
     by_content: HashMap<ContentId, ShapeId>,
     spaces: Links,
     pub(crate) dirty: DirtySet,
@@ -98,8 +106,8 @@ impl<'a> Exchange<'a> {
 impl Default for Shapes {
     fn default() -> Self {
         Self {
-            slots: vec![None],
-            vacant: Vec::new(),
+            slots: Slab::new(),
+            table_len: 1,
             by_content: HashMap::default(),
             spaces: Links::default(),
             dirty: DirtySet::default(),
@@ -113,12 +121,12 @@ impl Default for Shapes {
 impl Shapes {
     /// The shape with this id, unless no prim uses the id any more.
     pub fn get(&self, id: ShapeId) -> Option<&Arc<Shape>> {
-        self.slots.get(id.index() as usize)?.as_ref().map(|slot| &slot.shape)
+        self.slots.get(id.slab_key()).map(|slot| &slot.shape)
     }
 
     /// The length of a table with a row for every id, and for index 0.
     pub fn table_len(&self) -> u32 {
-        self.slots.len() as u32
+        self.table_len
     }
 
     /// The ids whose shape came, changed or went.
@@ -128,11 +136,11 @@ impl Shapes {
 
     /// For a dirty id: the id that its prim had when the dirty set was cleared, if any.
     pub fn predecessor(&self, id: ShapeId) -> Option<ShapeId> {
-        self.slots.get(id.index() as usize)?.as_ref()?.predecessor
+        self.slots.get(id.slab_key())?.predecessor
     }
 
     fn slot(&mut self, id: ShapeId) -> &mut Slot {
-        self.slots[id.index() as usize].as_mut().expect("an id in use has a slot")
+        &mut self.slots[id.slab_key()]
     }
 
     /// Releasing first lets a prim whose shape changes keep its id, and so its rows.
@@ -149,12 +157,9 @@ impl Shapes {
         };
         self.release(old, users);
 
-        let slot = Some(Slot { shape: new?.clone(), key, users, predecessor });
-        let id = self.vacant.pop().or_else(|| {
-            self.slots.push(None);
-            ShapeId::new(self.table_len() - 1)
-        })?;
-        self.slots[id.index() as usize] = slot;
+        let slab_key = self.slots.insert(Slot { shape: new?.clone(), key, users, predecessor });
+        let id = ShapeId::new(slab_key as u32 + 1)?;
+        self.table_len = self.table_len.max(id.index() + 1);
         self.by_content.extend(key.zip(Some(id)));
         self.dirty.insert(id.index());
         Some(id)
@@ -168,8 +173,7 @@ impl Shapes {
             if let Some(key) = slot.key {
                 self.by_content.remove(&key);
             }
-            self.slots[id.index() as usize] = None;
-            self.vacant.push(id);
+            self.slots.remove(id.slab_key());
             self.dirty.insert(id.index());
         }
     }

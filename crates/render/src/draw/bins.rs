@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use primrow_gpu::{Address, Block, Gpu, Result, TextureSet};
+use slab::Slab;
 use smallvec::SmallVec;
 
 use crate::look::Maps;
@@ -60,8 +61,9 @@ fn key(style: Style, page: u32, maps: Option<&Arc<Maps>>) -> Key {
 
 #[derive(Default)]
 pub(super) struct Bins {
-    bins: Vec<Option<Bin>>,
-    vacant: Vec<u32>,
+    bins: Slab<Bin>,
+    /// One more than the greatest index so far.
+    table_len: usize,
     by_key: HashMap<Key, SmallVec<[u32; 1]>>,
 }
 
@@ -71,44 +73,43 @@ impl Bins {
         let room = MAX_COMMANDS.min(gpu.page_words() / COMMAND_WORDS);
         let alike = self.by_key.entry(key(style, page, maps)).or_default();
         for &index in alike.iter().rev() {
-            if let Some(bin) = self.bins[index as usize].as_mut().filter(|bin| bin.parts < room) {
+            let bin = &mut self.bins[index as usize];
+            if bin.parts < room {
                 bin.parts += 1;
                 return index;
             }
         }
 
-        let index = self.vacant.pop().unwrap_or_else(|| {
-            self.bins.push(None);
-            self.bins.len() as u32 - 1
-        });
         let maps = maps.cloned();
         let commands = Default::default();
-        self.bins[index as usize] =
-            Some(Bin { style, page, maps, parts: 1, commands, textures: None });
-        alike.push(index);
-        index
+        let index = self.bins.insert(Bin { style, page, maps, parts: 1, commands, textures: None });
+        self.table_len = self.table_len.max(index + 1);
+        alike.push(index as u32);
+        index as u32
     }
 
     pub fn leave(&mut self, index: u32) {
-        let slot = &mut self.bins[index as usize];
-        slot.iter_mut().for_each(|bin| bin.parts -= 1);
-        let Some(bin) = slot.take_if(|bin| bin.parts == 0) else { return };
+        let Some(bin) = self.bins.get_mut(index as usize) else { return };
+        bin.parts -= 1;
+        if bin.parts > 0 {
+            return;
+        }
 
+        let bin = self.bins.remove(index as usize);
         let key = key(bin.style, bin.page, bin.maps.as_ref());
         let alike = self.by_key.entry(key).or_default();
         alike.retain(|other| *other != index);
         if alike.is_empty() {
             self.by_key.remove(&key);
         }
-        self.vacant.push(index);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (u32, &Bin)> {
-        (0..).zip(&self.bins).filter_map(|(index, bin)| Some((index, bin.as_ref()?)))
+        self.bins.iter().map(|(index, bin)| (index as u32, bin))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Bin> {
-        self.bins.iter_mut().flatten()
+        self.bins.iter_mut().map(|(_, bin)| bin)
     }
 
     pub fn any(&self, test: impl Fn(Style) -> bool) -> bool {
@@ -125,6 +126,8 @@ impl Bins {
             }
             Ok(bin.commands.each_ref().map(Block::address))
         };
-        self.bins.iter_mut().map(|bin| bin.as_mut().map_or(Ok([0; 2]), reserve)).collect()
+        (0..self.table_len)
+            .map(|index| self.bins.get_mut(index).map_or(Ok([0; 2]), reserve))
+            .collect()
     }
 }
