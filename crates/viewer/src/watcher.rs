@@ -2,63 +2,76 @@
 
 use std::collections::HashSet;
 use std::path::{self, PathBuf};
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
 
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify_debouncer_mini::notify::{self, RecommendedWatcher, RecursiveMode};
+use notify_debouncer_mini::{
+    DebounceEventResult, DebouncedEventBatch, DebouncedEventKind, Debouncer, new_debouncer,
+};
 
-/// An editor saves in several steps, so the files must have been quiet for this long.
+/// An editor saves in several steps, so a file must have been quiet for this long.
 const QUIET: Duration = Duration::from_millis(120);
 
 pub struct Watcher {
     context: egui::Context,
-    system: Option<RecommendedWatcher>,
-    changes: (Sender<Instant>, Receiver<Instant>),
-    last_change: Option<Instant>,
+    /// What watches the present files, and their names.
+    debouncer: Option<(Debouncer<RecommendedWatcher>, HashSet<PathBuf>)>,
+    is_saved: Arc<AtomicBool>,
 }
 
 impl Watcher {
     pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), system: None, changes: channel(), last_change: None }
+        Self { context: context.clone(), debouncer: None, is_saved: Arc::default() }
     }
 
     /// Watches `files` from now on. One that has changed since they were `read` counts as saved.
-    ///
-    /// It is their folders that are watched, since saving by rename replaces the file.
     pub fn watch(&mut self, files: &[PathBuf], read: SystemTime) -> notify::Result<()> {
         let names: HashSet<PathBuf> = files.iter().flat_map(|file| real_names(file)).collect();
-        let folders: HashSet<PathBuf> =
-            names.iter().flat_map(|it| it.parent()).map(Into::into).collect();
-
-        let context = self.context.clone();
-        let changes = self.changes.0.clone();
-        let mut system = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            let is_change = |it: Event| {
-                !it.kind.is_access() && it.paths.iter().any(|path| names.contains(path))
-            };
-            if event.is_ok_and(is_change) && changes.send(Instant::now()).is_ok() {
-                context.request_repaint();
-            }
-        })?;
-        folders.iter().try_for_each(|folder| system.watch(folder, RecursiveMode::NonRecursive))?;
-        self.system = Some(system);
+        // A new debouncer would forget a save that is under way.
+        if self.debouncer.as_ref().is_none_or(|(_, watched)| *watched != names) {
+            self.debouncer = Some((self.start(&names)?, names));
+        }
 
         let mut times = files.iter().flat_map(|file| file.metadata()?.modified());
         if times.any(|time| (read..SystemTime::now()).contains(&time)) {
-            self.last_change = Some(Instant::now());
+            self.is_saved.store(true, Ordering::Relaxed);
         }
         Ok(())
     }
 
     /// Whether a save has ended since the last call.
     pub fn poll(&mut self) -> bool {
-        self.last_change = self.changes.1.try_iter().last().or(self.last_change);
-        self.last_change.take_if(|time| time.elapsed() >= QUIET).is_some()
+        self.is_saved.swap(false, Ordering::Relaxed)
     }
 
-    /// Whether a save has begun.
-    pub fn is_waiting(&self) -> bool {
-        self.last_change.is_some()
+    fn start(&self, names: &HashSet<PathBuf>) -> notify::Result<Debouncer<RecommendedWatcher>> {
+        let context = self.context.clone();
+        let is_saved = self.is_saved.clone();
+        let watched = names.clone();
+        let mut debouncer = new_debouncer(QUIET, move |batch: DebounceEventResult| {
+            let has_ended = match batch {
+                // The other kind tells of a file that is still being written.
+                Ok(DebouncedEventBatch::Events(events)) => events
+                    .iter()
+                    .any(|it| it.kind == DebouncedEventKind::Any && watched.contains(&it.path)),
+                // The system has lost events, which may have been a save's.
+                Ok(_) => true,
+                Err(_) => false,
+            };
+            if has_ended {
+                is_saved.store(true, Ordering::Relaxed);
+                context.request_repaint();
+            }
+        })?;
+
+        // Saving by rename replaces a file, so it is the folders that are watched.
+        let folders: HashSet<_> = names.iter().flat_map(|name| name.parent()).collect();
+        for folder in folders {
+            debouncer.watcher().watch(folder, RecursiveMode::NonRecursive)?;
+        }
+        Ok(debouncer)
     }
 }
 
@@ -67,4 +80,34 @@ fn real_names(file: &path::Path) -> impl Iterator<Item = PathBuf> + use<> {
     let own =
         || Some(path::absolute(file).ok()?.parent()?.canonicalize().ok()?.join(file.file_name()?));
     own().into_iter().chain(file.canonicalize())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+    use std::{fs, thread};
+
+    use super::*;
+
+    #[test]
+    fn a_save_is_noticed_and_reading_or_a_neighbour_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let [scene, other] = ["scene.usda", "other.usda"].map(|name| folder.path().join(name));
+        fs::write(&scene, "first").unwrap();
+        let mut watcher = Watcher::new(&egui::Context::default());
+        watcher.watch(std::slice::from_ref(&scene), SystemTime::now()).unwrap();
+
+        fs::read(&scene).unwrap();
+        fs::write(&other, "second").unwrap();
+        thread::sleep(QUIET * 3);
+        assert!(!watcher.poll());
+
+        fs::rename(&other, &scene).unwrap();
+        let start = Instant::now();
+        while !watcher.poll() {
+            assert!(start.elapsed() < Duration::from_secs(20), "the save was not noticed");
+            thread::sleep(QUIET / 4);
+        }
+        assert!(!watcher.poll());
+    }
 }

@@ -116,7 +116,7 @@ impl Workspace {
 
     /// Draws the scene as the panels have left it, and asks for the next frame if one is needed.
     pub fn end_frame(&mut self) -> Option<Image> {
-        if self.task.is_some() || self.watcher.is_waiting() || !self.requests.is_empty() {
+        if self.task.is_some() || !self.requests.is_empty() {
             self.context.request_repaint_after(POLL);
         }
         let document = self.document.as_mut()?;
