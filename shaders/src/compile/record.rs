@@ -10,6 +10,19 @@ pub(crate) struct Record {
     shape: Shape,
 }
 
+/// Why a struct can't be a record.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RecordError {
+    #[error("#record must stand just before a struct")]
+    NoStruct,
+    #[error("`{0}` has no type")]
+    NoType(String),
+    #[error("`{field}`: a record can't hold a `{type_name}`")]
+    BadType { field: String, type_name: String },
+    #[error("`{name}` has {words} words: pad it to a multiple of 4")]
+    Unaligned { name: String, words: usize },
+}
+
 /// A WGSL type, seen as a tree of 32-bit words.
 #[derive(Clone, Debug)]
 struct Shape {
@@ -25,7 +38,7 @@ impl Record {
         text: &str,
         aligned: bool,
         known: &[Record],
-    ) -> Result<Self, String> {
+    ) -> Result<Self, RecordError> {
         let code: String = text
             .lines()
             .flat_map(|line| line.split("//").next())
@@ -34,20 +47,22 @@ impl Record {
         let (name, body) = code
             .strip_prefix("struct")
             .and_then(|rest| rest.split_once('}')?.0.split_once('{'))
-            .ok_or("#record must stand just before a struct")?;
+            .ok_or(RecordError::NoStruct)?;
 
         let mut parts = Vec::new();
         for field in split_fields(body) {
             let (field, type_name) =
-                field.split_once(':').ok_or(format!("`{field}` has no type"))?;
-            let shape = Shape::parse(type_name, known)
-                .ok_or(format!("`{field}`: a record can't hold a `{type_name}`"))?;
+                field.split_once(':').ok_or_else(|| RecordError::NoType(field.into()))?;
+            let shape = Shape::parse(type_name, known).ok_or_else(|| RecordError::BadType {
+                field: field.into(),
+                type_name: type_name.into(),
+            })?;
             parts.push((format!(".{field}"), shape));
         }
 
         let shape = Shape { type_name: name.to_owned(), parts };
         if aligned && !shape.words().is_multiple_of(4) {
-            return Err(format!("`{name}` has {} words: pad it to a multiple of 4", shape.words()));
+            return Err(RecordError::Unaligned { name: name.into(), words: shape.words() });
         }
         Ok(Self { file: file.to_owned(), line, name: name.to_owned(), aligned, shape })
     }
@@ -108,6 +123,7 @@ impl Shape {
             return Some(record.shape.clone());
         }
 
+        // All other types are rows of equal parts: `mat3x4f` is three `vec4f`, and that is four `f32`.
         let (element, count) = if matches!(type_name, "u32" | "i32" | "f32") {
             return Some(Self { type_name: type_name.to_owned(), parts: Vec::new() });
         } else if let Some(rest) = type_name.strip_prefix("array<") {

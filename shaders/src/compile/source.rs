@@ -73,7 +73,7 @@ impl Source {
                 ["record"] | ["record", "aligned"] => {
                     let aligned = directive.ends_with("aligned");
                     let record = Record::parse((name, line), rest, aligned, &self.records);
-                    self.records.push(record.map_err(error)?);
+                    self.records.push(record.map_err(|cause| error(cause.to_string()))?);
                 }
                 _ => return Err(error(format!("#{directive} is not #include or #record"))),
             }

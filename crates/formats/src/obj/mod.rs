@@ -1,5 +1,6 @@
 //! Wavefront OBJ files.
 
+mod fault;
 mod object;
 mod text;
 
@@ -11,8 +12,8 @@ use primrow_scene::schema::prim;
 use primrow_scene::{Path, Prim, Token, decode_text};
 
 use crate::ParseError;
+use fault::{Fault, Quoted};
 use object::{Corner, Object, Vertices};
-use text::quoted;
 
 /// Statements that change nothing in what is drawn here.
 const IGNORED: [&str; 11] = [
@@ -23,7 +24,9 @@ pub fn parse(file: &[u8]) -> Result<Vec<(Path, Prim)>, ParseError> {
     let text = decode_text(file);
     let mut parser = Parser::default();
     for (line, statement) in text::statements(&text) {
-        parser.read(line, &statement).map_err(|problem| ParseError::Line { line, problem })?;
+        parser
+            .read(line, &statement)
+            .map_err(|fault| ParseError::Line { line, problem: fault.to_string() })?;
     }
     parser.finish()
 }
@@ -33,7 +36,8 @@ struct Parser {
     vertices: Vertices,
     /// Each object, under its name as a prim.
     objects: Vec<(String, Object)>,
-    places: HashMap<String, usize>,
+    /// The index of each object, by its name in the file.
+    by_name: HashMap<String, usize>,
     current: Option<usize>,
     /// For points, UVs and normals: the largest index and its line. It may run ahead of them.
     largest: [(usize, usize); 3],
@@ -42,7 +46,7 @@ struct Parser {
 }
 
 impl Parser {
-    fn read(&mut self, line: usize, statement: &str) -> Result<(), String> {
+    fn read(&mut self, line: usize, statement: &str) -> Result<(), Fault> {
         let mut words = statement.split_whitespace();
         let Some(keyword) = words.next() else { return Ok(()) };
         let is = |name: &str| keyword.eq_ignore_ascii_case(name);
@@ -58,13 +62,13 @@ impl Parser {
         } else if is("f") || is("fo") || is("l") {
             let corners =
                 words.map(|word| self.corner(line, word)).collect::<Result<Vec<_>, _>>()?;
-            let place = self.current.unwrap_or_else(|| self.select("Mesh"));
-            let object = &mut self.objects[place].1;
+            let index = self.current.unwrap_or_else(|| self.select("Mesh"));
+            let object = &mut self.objects[index].1;
             if is("l") { object.add_line(&corners)? } else { object.add_face(&corners)? }
         } else if is("o") {
             self.select(&words.collect::<Vec<_>>().join("_"));
         } else if !IGNORED.into_iter().any(is) {
-            let first = || (format!("{} on line {line}", quoted(keyword)), 0);
+            let first = || (format!("{} on line {line}", Quoted::new(keyword)), 0);
             self.unknown.get_or_insert_with(first).1 += 1;
         }
         Ok(())
@@ -73,22 +77,21 @@ impl Parser {
     /// Makes the object called `name` the current one.
     fn select(&mut self, name: &str) -> usize {
         let name = if name.is_empty() { "Mesh" } else { name };
-        let place = *self.places.entry(name.into()).or_insert_with(|| {
+        let index = *self.by_name.entry(name.into()).or_insert_with(|| {
             self.objects.push((text::identifier(name), Object::default()));
             self.objects.len() - 1
         });
-        *self.current.insert(place)
+        *self.current.insert(index)
     }
 
     /// Reads `point`, `point/uv`, `point//normal` or `point/uv/normal`.
-    fn corner(&mut self, line: usize, word: &str) -> Result<Corner, String> {
-        let malformed =
-            || format!("{} is not a corner such as 1, 1/2, 1//3 or 1/2/3", quoted(word));
+    fn corner(&mut self, line: usize, word: &str) -> Result<Corner, Fault> {
+        let malformed = || Fault::NotCorner(Quoted::new(word));
         let mut indices = [None; 3];
         for (kind, part) in word.split('/').enumerate().filter(|(_, part)| !part.is_empty()) {
             let count = *self.vertices.counts().get(kind).ok_or_else(malformed)?;
             indices[kind] = match part.parse::<i32>().map_err(|_| malformed())? {
-                0 if kind == 0 => return Err("a face uses vertex 0, but they count from 1".into()),
+                0 if kind == 0 => return Err(Fault::VertexZero),
                 // Some exporters write 0 for a UV or a normal that is not there.
                 0 => None,
                 index @ 1.. => {
@@ -100,7 +103,7 @@ impl Parser {
                 }
                 back => match count.checked_sub(back.unsigned_abs() as usize) {
                     Some(index) => Some(index as u32),
-                    None => return Err(format!("{back} reaches back before the file's start")),
+                    None => return Err(Fault::BeforeStart(back)),
                 },
             };
         }

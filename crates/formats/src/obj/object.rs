@@ -5,6 +5,7 @@ use primrow_scene::schema::primvars::{self, FACE_VARYING, VERTEX, primvar};
 use primrow_scene::schema::{mesh, types};
 use primrow_scene::{Container, Prim, Value};
 
+use super::fault::Fault;
 use crate::groom::Groom;
 
 /// The lists that all objects of a file share.
@@ -23,7 +24,7 @@ impl Vertices {
     }
 }
 
-/// Places among the [`Vertices`], from 0.
+/// Indices into the [`Vertices`], from 0.
 #[derive(Clone, Copy)]
 pub struct Corner {
     pub point: u32,
@@ -40,21 +41,21 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn add_face(&mut self, corners: &[Corner]) -> Result<(), String> {
+    pub fn add_face(&mut self, corners: &[Corner]) -> Result<(), Fault> {
         if corners.len() < 3 {
-            return Err("a face needs three corners; the file may be cut short".into());
+            return Err(Fault::ShortFace);
         }
         self.face_counts.push(corners.len() as i32);
         self.corners.extend(corners);
         Ok(())
     }
 
-    /// Blender writes a strand one edge at a time, so a line carries on the one that ends at its
+    /// Blender writes a strand one edge at a time, so a line continues the one that ends at its
     /// start.
-    pub fn add_line(&mut self, corners: &[Corner]) -> Result<(), String> {
+    pub fn add_line(&mut self, corners: &[Corner]) -> Result<(), Fault> {
         let [first, rest @ ..] = corners else { return Ok(()) };
         if rest.is_empty() {
-            return Err("a line needs two points; the file may be cut short".into());
+            return Err(Fault::ShortLine);
         }
         match self.line_counts.last_mut() {
             Some(count) if self.line_points.last() == Some(&first.point) => {
@@ -119,14 +120,14 @@ impl Object {
     }
 }
 
-/// The distinct indices in order, and each index as a place among those.
+/// The distinct indices in order, and each index renumbered to count among those.
 fn compact(indices: Vec<u32>) -> (Vec<u32>, Vec<i32>) {
     let mut used = indices.clone();
     used.sort_unstable();
     used.dedup();
-    let places = indices.iter().map(|index| used.partition_point(|other| other < index) as i32);
-    let places = places.collect();
-    (used, places)
+    let renumbered = indices.iter().map(|index| used.partition_point(|other| other < index) as i32);
+    let renumbered = renumbered.collect();
+    (used, renumbered)
 }
 
 /// Vertex colours are sRGB, and run to 1 or, from some scanners, to 255.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::fault::{Fault, Quoted};
+
 /// Each statement with its line's number, without comments. A backslash continues a line.
 pub fn statements(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
     // Byte-order marks recur where files were joined, and old tools end a file with NUL or Ctrl-Z.
@@ -25,29 +27,20 @@ pub fn statements(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
 pub fn numbers<'a, const N: usize>(
     words: impl Iterator<Item = &'a str>,
     least: usize,
-) -> Result<([f32; N], usize), String> {
+) -> Result<([f32; N], usize), Fault> {
     let mut numbers = [0.0; N];
     let mut count = 0;
     for (number, word) in numbers.iter_mut().zip(words) {
         // Exporters that follow the user's locale write a decimal comma, and none groups digits.
         let with_comma = |_| word.trim_end_matches(',').replacen(',', ".", 1).parse();
-        *number = word.parse().or_else(with_comma).map_err(|_| {
-            format!(
-                "{} is not a number; write numbers like -1.5, with spaces between",
-                quoted(word)
-            )
-        })?;
+        *number =
+            word.parse().or_else(with_comma).map_err(|_| Fault::NotNumber(Quoted::new(word)))?;
         count += 1;
     }
     if count < least {
-        return Err(format!("there are {count} numbers, not {least}; the file may be cut short"));
+        return Err(Fault::TooFewNumbers { count, least });
     }
     Ok((numbers, count))
-}
-
-/// The start of a word of the file, safe to print.
-pub fn quoted(word: &str) -> String {
-    format!("{:?}", word.chars().take(40).collect::<String>())
 }
 
 /// An object's name as a name that USD allows.
