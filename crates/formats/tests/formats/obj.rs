@@ -54,8 +54,7 @@ fn every_way_of_saving_reads_alike() {
     let variants = [
         marked.clone().into_bytes(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        SAMPLE.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        SAMPLE.chars().map(|latin1| latin1 as u8).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         replaced("\n", "\r\n"),
         replaced("\n", "\r"),
         replaced("\n", " # note\n\n\t"),
@@ -72,6 +71,20 @@ fn every_way_of_saving_reads_alike() {
             assert_eq!(read(Format::Obj, variant, path), expected, "variant {number}");
         }
     }
+}
+
+#[test]
+fn latin_1_opens_with_underscores_in_its_names() {
+    let latin1: Vec<u8> = SAMPLE.chars().map(|letter| letter as u8).collect();
+    for (path, in_utf8) in [("/", "/"), ("/T_te_1", "/Tête_1"), ("/_2nd", "/_2nd")] {
+        assert_eq!(read(Format::Obj, &latin1, path), read(Format::Obj, SAMPLE.as_bytes(), in_utf8));
+    }
+}
+
+#[test]
+fn utf_16_without_a_byte_order_mark_is_refused() {
+    let unmarked: Vec<u8> = SAMPLE.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert!(Format::Obj.parse(&unmarked).is_err());
 }
 
 #[test]
