@@ -78,7 +78,9 @@ impl<'a> Variant<'a> {
         validate(&module)?;
         let bindings = declared_bindings(source, &module)?;
         naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+        let masks = sample_mask::make_arrays(&mut module);
         let info = validate(&module)?;
+        masks.into_iter().for_each(|mask| mask.bind(&mut module));
         Ok(Self { source, module, info, bindings })
     }
 
@@ -148,7 +150,6 @@ impl<'a> Variant<'a> {
 
         let words = spv::write_vec(&self.module, &self.info, &options, Some(&selection))
             .map_err(|error| error_at(self.source, &entry.name, &with_causes(&error)))?;
-        let words = sample_mask::as_array(&words).unwrap_or(words);
         Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
     }
 

@@ -24,6 +24,19 @@ fn entry_points_and_bindings_are_described() {
 }
 
 #[test]
+fn a_sample_mask_may_be_the_result_or_a_part_of_it() {
+    let wgsl = "
+        struct Out { @location(0) color: vec4f, @builtin(sample_mask) mask: u32 }
+        @fragment fn alone(@builtin(position) at: vec4f) -> @builtin(sample_mask) u32 {
+            if at.x < 1.0 { return 0u; }
+            return 5u;
+        }
+        @fragment fn part() -> Out { return Out(vec4f(1.0), 5u); }
+        @fragment fn same_part() -> Out { return Out(); }";
+    assert_eq!(compile("own.wgsl", wgsl).unwrap().entries.len(), 3);
+}
+
+#[test]
 fn the_hash_follows_the_text() {
     let hash = |wgsl: &str| compile("own.wgsl", wgsl).unwrap().hash;
     assert_eq!(hash(KERNEL), hash(KERNEL));
