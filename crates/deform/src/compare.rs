@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use primrow_bridge::geometry::{Shape, Topology};
 use primrow_scene::{Array, Container, DataSource, Value};
 
 /// Whether two sources are known to give the same value at every time.
@@ -31,4 +32,16 @@ pub(crate) fn same_container(a: &Container, b: &Container) -> bool {
 
 pub(crate) fn same_array<T: PartialEq>(a: &Array<T>, b: &Array<T>) -> bool {
     Arc::ptr_eq(a, b) || a == b
+}
+
+/// Whether both have the same points, faces or curves, wherever the points are.
+pub(crate) fn same_topology(a: &Shape, b: &Shape) -> bool {
+    a.point_count() == b.point_count()
+        && match (a.topology(), b.topology()) {
+            (Topology::Mesh(a), Topology::Mesh(b)) => {
+                a.faces.starts() == b.faces.starts()
+                    && a.faces.corner_points() == b.faces.corner_points()
+            }
+            (a, b) => a == b,
+        }
 }

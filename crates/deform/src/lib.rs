@@ -43,36 +43,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod blend;
-mod chain;
-mod compare;
-mod displace;
-mod display;
-mod fill;
-mod hair;
-mod inputs;
-mod kernel;
-mod link;
-mod measure;
-mod places;
-mod read;
-mod served;
-mod sim;
-mod skin;
-mod spaces;
+// What programs call: the stage, and two ways to get at its results.
+mod deformed_scene;
+mod readback;
+mod sampled;
 mod stage;
-mod stated;
-mod strand_scale;
-mod subdivide;
-mod weights;
 
-pub use chain::Scratch;
+// The chains and the deformers know each other only through the contract.
+mod chain;
+mod contract;
+mod deformers;
+
+// Helpers. Those in `shared` build on the contract, and the contract builds on the others.
+mod compare;
+mod shared;
+mod transforms;
+
+mod deprecated;
+
+pub use contract::{Build, Deformer, Job, Order, Points, Request, Run, Scratch, Tap, Upstream};
+pub use deformed_scene::DeformedScene;
 #[doc(hidden)]
-pub use hair::Hair;
-pub use kernel::Kernels;
-pub use link::{Build, Deformer, Job, Order, Points, Request, Run, Tap, Upstream};
-pub use read::{DeformedPrim, SampledPrim, read_deformed};
-pub use served::DeformedScene;
+pub use deformers::hair::Hair;
+pub use deformers::kernel::Kernels;
+pub use deformers::subdivide::Subdivision;
+pub use deformers::weights::WeightMaps;
+pub use readback::{DeformedPrim, read_deformed};
+pub use sampled::SampledPrim;
 pub use stage::Deform;
-pub use subdivide::Subdivision;
-pub use weights::WeightMaps;

@@ -1,6 +1,5 @@
 //! The stage that runs the chains.
 
-use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -9,15 +8,10 @@ use primrow_gpu::GpuFuture;
 use primrow_runtime::{Resolve, Result, Stage};
 use primrow_scene::Path;
 
-use crate::blend::Blend;
-use crate::chain::{ChainManager, Chains};
-use crate::displace::Displace;
-use crate::display::Display;
-use crate::fill::Fill;
-use crate::sim::Simulation;
-use crate::skin::Skinning;
-use crate::strand_scale::StrandScale;
-use crate::{Deformer, Hair, Kernels, Run, SampledPrim, Subdivision, WeightMaps};
+use crate::chain::{ChainManager, Chains, Evaluation};
+use crate::contract::Deformer;
+use crate::deformers;
+use crate::sampled::{SampledPrim, sample_all};
 
 /// The stage that deforms prims on the device. Add it before any stage that draws.
 ///
@@ -25,7 +19,7 @@ use crate::{Deformer, Hair, Kernels, Run, SampledPrim, Subdivision, WeightMaps};
 /// [`Signature::DEFORMED`].
 pub struct Deform {
     /// The bridge's manager builds the chains, and the stage runs them.
-    pub(crate) chains: Arc<RwLock<Chains>>,
+    chains: Arc<RwLock<Chains>>,
     was_reset: bool,
     shutter: Vec<f64>,
     samples: Vec<Vec<SampledPrim>>,
@@ -36,19 +30,14 @@ pub struct Deform {
 
 impl Default for Deform {
     fn default() -> Self {
-        let (chains, was_reset, shutter, samples, wanted, delivered) = Default::default();
-        Self { chains, was_reset, shutter, samples, wanted, delivered }
-            .with(Skinning::default())
-            .with(Hair::default())
-            .with(WeightMaps::default())
-            .with(StrandScale::default())
-            .with(Simulation::default())
-            .with(Fill::default())
-            .with(Blend::default())
-            .with(Displace::default())
-            .with(Kernels::default())
-            .with(Subdivision::default())
-            .with(Display)
+        Self {
+            chains: Arc::new(RwLock::new(Chains::new(deformers::built_in()))),
+            was_reset: false,
+            shutter: Vec::new(),
+            samples: Vec::new(),
+            wanted: None,
+            delivered: Vec::new(),
+        }
     }
 }
 
@@ -56,14 +45,7 @@ impl Deform {
     /// This stage with one more kind of link. It replaces a deformer of the same type.
     #[must_use]
     pub fn with<D: Deformer>(self, deformer: D) -> Self {
-        {
-            let kinds = &mut self.chains.write().kinds;
-            match kinds.iter().position(|kind| (&**kind as &dyn Any).type_id() == TypeId::of::<D>())
-            {
-                Some(index) => kinds[index] = Arc::new(deformer),
-                None => kinds.push(Arc::new(deformer)),
-            }
-        }
+        self.chains.write().add_deformer(deformer);
         self
     }
 
@@ -102,21 +84,18 @@ impl Stage for Deform {
             return Ok(());
         }
 
-        let gpu = cx.gpu;
-        let scene = cx.scene;
-        let geometry = &mut *cx.geometry;
-        let mut run = Run { gpu, scene, geometry, chains, offset: 0.0, sample: None };
-        let scope = gpu.scope("deform")?;
-        let has_run = run.evaluate_changes(cx.world)?;
+        let mut evaluation = Evaluation::live(cx.gpu, cx.scene, cx.geometry, chains);
+        let scope = cx.gpu.scope("deform")?;
+        let has_run = evaluation.run_changes(cx.world)?;
         drop(scope);
 
         if must_sample {
             self.samples.clear();
-            let samples = self.shutter.iter().map(|&offset| run.sample_all(offset));
+            let samples = self.shutter.iter().map(|&offset| sample_all(&mut evaluation, offset));
             self.samples = samples.collect::<primrow_gpu::Result<_>>()?;
         }
         if let Some(offset) = self.wanted.take() {
-            self.delivered = run.sample_all(offset)?;
+            self.delivered = sample_all(&mut evaluation, offset)?;
         }
         chains.memory.end_frame();
         if has_run || !self.samples.is_empty() {
@@ -128,6 +107,7 @@ impl Stage for Deform {
     fn reset(&mut self) {
         self.chains.write().drop_links();
         self.was_reset = true;
-        (self.samples, self.delivered) = Default::default();
+        self.samples.clear();
+        self.delivered.clear();
     }
 }

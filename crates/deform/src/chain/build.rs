@@ -5,10 +5,8 @@ use primrow_bridge::Warnings;
 use primrow_scene::{Path, SceneView};
 use rayon::prelude::*;
 
-use super::kind::AnyLink;
 use super::{Chains, Slot, sort};
-use crate::link::{Outcome, Watched};
-use crate::{Build, Upstream};
+use crate::contract::{BoxedLink, Build, ChainView, Graph, Outcome, Watched};
 
 const TOPIC: &str = "deform";
 
@@ -18,7 +16,7 @@ const REBUILD_TASK: usize = 16;
 
 /// What building one link gave.
 struct Built {
-    link: Option<AnyLink>,
+    link: Option<BoxedLink>,
     is_unchanged: bool,
     /// None if it repeats the last.
     outcome: Option<Box<Outcome>>,
@@ -27,7 +25,7 @@ struct Built {
 impl Chains {
     /// Builds the chains at `paths` and all that read them. Returns the paths of those that may
     /// now draw something else.
-    pub(crate) fn build(
+    pub(super) fn build(
         &mut self,
         mut paths: Vec<Path>,
         scene: &dyn SceneView,
@@ -49,7 +47,7 @@ impl Chains {
     /// Builds all chains outside a batch. The next batch that builds one tells the bridge of it.
     pub(crate) fn build_anew(&mut self, scene: &dyn SceneView, warnings: &mut Warnings) {
         for path in self.build(self.all(), scene, warnings) {
-            self.chain(path).is_published = false;
+            self.chain_mut(path).is_published = false;
         }
     }
 
@@ -67,7 +65,7 @@ impl Chains {
 
     /// Drops every link and all that they keep on the device. Build all chains next.
     pub(crate) fn drop_links(&mut self) {
-        self.kinds.iter().for_each(|kind| kind.reset());
+        self.deformers.iter().for_each(|deformer| deformer.reset());
         for chain in self.by_path.values_mut() {
             (chain.is_stale, chain.authored, chain.future) = (true, None, None);
             for slot in &mut chain.slots {
@@ -78,7 +76,7 @@ impl Chains {
     }
 
     fn build_run(&mut self, run: &[(Path, usize)], scene: &dyn SceneView) {
-        let take = |&(path, index): &(Path, usize)| self.chain(path).slots[index].link.take();
+        let take = |&(path, index): &(Path, usize)| self.chain_mut(path).slots[index].link.take();
         let previous: Vec<_> = run.iter().map(take).collect();
 
         let at_least = if previous.iter().any(Option::is_none) { 1 } else { REBUILD_TASK };
@@ -93,7 +91,7 @@ impl Chains {
         let built: Vec<_> = work.map(build).collect();
 
         for (&(path, index), built) in run.iter().zip(built) {
-            let chain = self.chain(path);
+            let chain = self.chain_mut(path);
             chain.is_published &= built.outcome.is_none();
             if chain.slots[index].accept(built) {
                 chain.rewire();
@@ -104,14 +102,14 @@ impl Chains {
     fn build_link(
         &self,
         (path, index): (Path, usize),
-        previous: Option<AnyLink>,
+        previous: Option<BoxedLink>,
         scene: &dyn SceneView,
-    ) -> (Option<AnyLink>, Outcome) {
+    ) -> (Option<BoxedLink>, Outcome) {
         let chain = &self.by_path[&path];
         let mut outcome = Outcome::default();
         let slot = &chain.slots[index];
         // A prim with no shape has a warning already, or is empty.
-        let Some(prim) = Upstream::new(chain, index) else { return (None, outcome) };
+        let Some(prim) = chain.after(index) else { return (None, outcome) };
         if let Some(cycle) = &slot.cycle {
             outcome.warnings.push(format!(
                 "deformers form a cycle, so this prim's is left out: {cycle}; remove a target"
@@ -120,8 +118,8 @@ impl Chains {
         }
 
         let is_new = previous.is_none();
-        let mut cx = Build { prim, request: &slot.request, scene, chains: self, outcome };
-        match self.kinds[slot.kind].build(previous, &mut cx) {
+        let mut cx = Build { prim, request: &slot.request, scene, graph: self, outcome };
+        match self.deformers[slot.deformer].build(previous, &mut cx) {
             Ok(link) => {
                 cx.outcome.is_unchanged &= !is_new;
                 (Some(link), cx.outcome)
@@ -154,6 +152,16 @@ impl Chains {
             chain.warnings = message;
         }
         true
+    }
+}
+
+impl Graph for Chains {
+    fn chain(&self, path: Path) -> Option<&dyn ChainView> {
+        Some(self.get(path)?)
+    }
+
+    fn start_offset(&self) -> f64 {
+        self.start_time - self.time
     }
 }
 

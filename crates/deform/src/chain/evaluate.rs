@@ -5,26 +5,37 @@ use std::sync::Arc;
 use bevy_ecs::world::World;
 use foldhash::{HashMap, HashSet};
 use primrow_bridge::Gprim;
-use primrow_gpu::{Address, Error, Result};
+use primrow_gpu::{Address, Error, Gpu, Result};
+use primrow_runtime::Geometry;
 use primrow_scene::schema::primvars;
-use primrow_scene::{DataSource, Path};
+use primrow_scene::{DataSource, Path, SceneView};
 
-use super::kind::AnyLink;
-use super::{Chains, Scratch, sort};
-use crate::link::Channels;
-use crate::{Job, Points, Run, Tap};
+use super::{Chains, sort};
+use crate::contract::{
+    BoxedLink, ChainView, Channels, Evaluator, Job, Memory, Points, Run, Scratch, Tap, to_gpu_error,
+};
+
+/// One pass over the chains, at one time.
+pub(crate) struct Evaluation<'a> {
+    gpu: &'a Gpu,
+    pub scene: &'a dyn SceneView,
+    pub geometry: &'a mut Geometry,
+    pub chains: &'a mut Chains,
+    /// The time, in time codes from the scene's current time.
+    offset: f64,
+    /// For a sample, its results so far, each under the tap that follows it. Otherwise the results
+    /// are drawn, and the chains keep them.
+    sample: Option<HashMap<Tap, Written>>,
+}
 
 /// What one link wrote, or the authored points that a chain starts from.
 #[derive(Clone, Default)]
-pub(crate) struct Written {
+pub(super) struct Written {
     address: Address,
     /// None where the runtime or the chain owns the points.
     memory: Option<Arc<Scratch>>,
     channels: Channels,
 }
-
-/// The results so far at one other time, each under the tap that follows it.
-pub(crate) type Sample = HashMap<Tap, Written>;
 
 impl Written {
     fn in_scratch(memory: Arc<Scratch>) -> Self {
@@ -32,13 +43,29 @@ impl Written {
     }
 }
 
-impl Run<'_> {
+impl<'a> Evaluation<'a> {
+    /// The pass whose results are drawn.
+    pub fn live(
+        gpu: &'a Gpu,
+        scene: &'a dyn SceneView,
+        geometry: &'a mut Geometry,
+        chains: &'a mut Chains,
+    ) -> Self {
+        Self { gpu, scene, geometry, chains, offset: 0.0, sample: None }
+    }
+
+    /// A pass into scratch memory, `offset` time codes from the scene's current time.
+    pub fn at(&mut self, offset: f64) -> Evaluation<'_> {
+        let live = Evaluation::live(self.gpu, self.scene, self.geometry, self.chains);
+        Evaluation { offset, sample: Some(HashMap::default()), ..live }
+    }
+
     /// Runs what has changed since the last frame, and says whether anything had.
-    pub(crate) fn evaluate_changes(&mut self, world: &World) -> Result<bool> {
+    pub fn run_changes(&mut self, world: &World) -> Result<bool> {
         let mut built = std::mem::take(&mut self.chains.built);
         sort(&mut built);
         for &path in &built {
-            let chain = self.chains.chain(path);
+            let chain = self.chains.chain_mut(path);
             chain.id = world.get::<Gprim>(chain.entity).and_then(Gprim::shape_id);
         }
 
@@ -49,15 +76,16 @@ impl Run<'_> {
             self.run_links(&run)?;
         }
         for path in built {
-            let chain = self.chains.chain(path);
+            let chain = self.chains.chain_mut(path);
             chain.is_stale = false;
             chain.slots.iter_mut().for_each(|s| (s.is_changed, s.must_run) = (false, false));
         }
         Ok(has_run)
     }
 
-    pub(crate) fn evaluate_taps(&mut self, taps: &[Tap]) -> Result<Vec<Points>> {
-        if self.is_sample() {
+    /// The points at `taps`. A sample first runs all that leads to them.
+    pub fn run_to(&mut self, taps: &[Tap]) -> Result<Vec<Points>> {
+        if self.sample.is_some() {
             for run in self.chains.schedule(self.chains.leading_to(taps).into_iter()) {
                 self.run_links(&run)?;
             }
@@ -81,18 +109,19 @@ impl Run<'_> {
                 || has_lost_output
                 || has_moved(Tap { path, links: index })
                 || slot.inputs().iter().any(|&input| has_moved(self.chains.end_of(input))));
-        self.chains.chain(path).slots[index].must_run = must_run;
+        self.chains.chain_mut(path).slots[index].must_run = must_run;
         must_run
     }
 
     /// Runs links of one kind that don't depend on each other.
     fn run_links(&mut self, run: &[(Path, usize)]) -> Result<()> {
         let Some(&(path, index)) = run.first() else { return Ok(()) };
-        let kind = self.chains.kinds[self.chains.by_path[&path].slots[index].kind].clone();
+        let deformer = self.chains.by_path[&path].slots[index].deformer;
+        let deformer = self.chains.deformers[deformer].clone();
 
         // The links leave their slots, so that the deformer can sample the rest of the chains.
         let take =
-            |&(path, index): &(Path, usize)| self.chains.chain(path).slots[index].link.take();
+            |&(path, index): &(Path, usize)| self.chains.chain_mut(path).slots[index].link.take();
         let mut links = run.iter().map(take).collect::<Option<Vec<_>>>().ok_or_else(|| {
             Error::Misuse("a link can sample only the points that lead to it".into())
         })?;
@@ -103,11 +132,19 @@ impl Run<'_> {
             jobs.push(job);
             outputs.push(output);
         }
-        let (future, channels) = kind.run(jobs, self)?;
+        let mut cx = Run {
+            gpu: self.gpu,
+            scene: self.scene,
+            geometry: self.geometry,
+            evaluator: self.chains,
+            offset: self.offset,
+            is_sample: self.sample.is_some(),
+        };
+        let (future, channels) = deformer.run(jobs, &mut cx)?;
 
         let written = outputs.into_iter().zip(channels);
         for ((&(path, index), link), (output, channels)) in run.iter().zip(links).zip(written) {
-            let chain = self.chains.chain(path);
+            let chain = self.chains.chain_mut(path);
             let written = Written { channels, ..output };
             chain.slots[index].link = Some(link);
             match &mut self.sample {
@@ -123,15 +160,15 @@ impl Run<'_> {
     fn job<'l>(
         &mut self,
         (path, index): (Path, usize),
-        link: &'l mut AnyLink,
-    ) -> Result<(Job<'l, AnyLink>, Written)> {
+        link: &'l mut BoxedLink,
+    ) -> Result<(Job<'l, BoxedLink>, Written)> {
         let input = self.points(Tap { path, links: index })?;
         let others = self.chains.by_path[&path].slots[index].inputs().to_vec();
         let inputs = others.into_iter().map(|other| self.points(self.chains.end_of(other)));
         let inputs = inputs.collect::<Result<_>>()?;
 
-        let is_live = !self.is_sample();
-        let chain = self.chains.chain(path);
+        let is_live = self.sample.is_none();
+        let chain = self.chains.chain_mut(path);
         let data = chain.data.clone();
         let shape = chain.id.filter(|_| is_live);
         let drawn = shape.filter(|_| chain.last_writer() == Some(index));
@@ -146,12 +183,15 @@ impl Run<'_> {
         match (drawn, memory.filter(|memory| memory.words() == 3 * count)) {
             _ if !slot.writes() => {}
             (Some(id), _) if slot.outcome.grows_bounds => {
-                let redirect = self.geometry.redirect_with_bounds(id).map_err(from_runtime)?;
+                let redirect = self.geometry.redirect_with_bounds(id).map_err(to_gpu_error)?;
                 (output.address, bounds) = (redirect.points, redirect.bounds);
             }
-            (Some(id), _) => output.address = self.geometry.redirect(id).map_err(from_runtime)?,
+            (Some(id), _) => output.address = self.geometry.redirect(id).map_err(to_gpu_error)?,
             (None, Some(memory)) => output = Written::in_scratch(memory),
-            (None, None) => output = Written::in_scratch(Arc::new(self.scratch(3 * count)?)),
+            (None, None) => {
+                let memory = self.chains.memory.scratch(self.gpu, 3 * count)?;
+                output = Written::in_scratch(Arc::new(memory));
+            }
         }
         let written = output.clone();
         let output = output.address;
@@ -209,10 +249,10 @@ impl Run<'_> {
         if let Some(sampled) = self.sampled_points(path)? {
             return Ok(sampled);
         }
-        let chain = self.chains.chain(path);
+        let chain = self.chains.chain_mut(path);
         let is_drawn = chain.end().is_some_and(|end| Arc::ptr_eq(end.shape, end.authored));
         let address = match (chain.id, chain.shape.as_ref().and_then(|shape| shape.points())) {
-            (Some(id), _) if is_drawn => self.geometry.authored(id).map_err(from_runtime)?.points,
+            (Some(id), _) if is_drawn => self.geometry.authored(id).map_err(to_gpu_error)?.points,
             (_, None) => 0,
             (_, Some(points)) => match &chain.authored {
                 Some((id, block)) if *id == points.id() => block.address(),
@@ -248,11 +288,6 @@ impl Run<'_> {
 }
 
 impl Chains {
-    /// The tap after all of a prim's links.
-    pub(crate) fn end_of(&self, path: Path) -> Tap {
-        Tap { path, links: self.get(path).map_or(0, |chain| chain.slots.len()) }
-    }
-
     /// The working links that `taps` depend on.
     fn leading_to(&self, taps: &[Tap]) -> HashSet<(Path, usize)> {
         let mut found = HashSet::default();
@@ -269,10 +304,19 @@ impl Chains {
     }
 }
 
-/// The geometry fails only as the device does.
-pub(crate) fn from_runtime(error: primrow_runtime::Error) -> Error {
-    match error {
-        primrow_runtime::Error::Gpu(error) => error,
-        other => Error::Misuse(other.to_string()),
+impl Evaluator for Chains {
+    fn memory(&mut self) -> &mut Memory {
+        &mut self.memory
+    }
+
+    fn sample(
+        &mut self,
+        gpu: &Gpu,
+        scene: &dyn SceneView,
+        geometry: &mut Geometry,
+        taps: &[Tap],
+        offset: f64,
+    ) -> Result<Vec<Points>> {
+        Evaluation::live(gpu, scene, geometry, self).at(offset).run_to(taps)
     }
 }

@@ -11,7 +11,7 @@ use primrow_scene::schema::{curves, globals, mesh, prim, primvars, shape, types}
 use primrow_scene::{Container, Locator, LocatorSet, Path, Token};
 
 use super::{Chain, Chains};
-use crate::Request;
+use crate::contract::Request;
 
 /// The prim types that can have links.
 const DEFORMABLE: [Token; 3] = [types::MESH, types::BASIS_CURVES, types::POINTS];
@@ -26,7 +26,7 @@ pub(crate) struct Pulled {
     path: Path,
     kind: Token,
     data: Option<Container>,
-    /// In order, each with its kind.
+    /// In order, each with the index of its deformer.
     requests: Vec<(usize, Request)>,
 }
 
@@ -50,7 +50,9 @@ impl Manager for ChainManager {
             prim::API_SCHEMAS.locator(),
             Locator::from_names(&globals::TIME.locator().names()[..1]),
         ]);
-        self.chains.read().kinds.iter().for_each(|kind| locators.extend(kind.locators().iter()));
+        for deformer in &self.chains.read().deformers {
+            locators.extend(deformer.locators().iter());
+        }
         Interest::new(Priority::DEFORMERS, locators).without_world()
     }
 
@@ -85,8 +87,8 @@ impl Chains {
         let mut all = Vec::new();
         let mut found = Vec::new();
         if DEFORMABLE.contains(&prim.kind) {
-            for (index, kind) in self.kinds.iter().enumerate() {
-                kind.find(prim, &mut found);
+            for (index, deformer) in self.deformers.iter().enumerate() {
+                deformer.find(prim, &mut found);
                 all.extend(found.drain(..).map(|request| (index, request)));
             }
             all.sort_by_key(|(_, request)| request.order);
@@ -109,7 +111,7 @@ impl Chains {
         gone.iter().for_each(|chain| self.forget(chain.entity));
         let orphans = gone.iter().flat_map(|chain| self.dependents(&self.readers, chain.path));
         for path in orphans.collect::<Vec<_>>() {
-            self.chain(path).is_stale = true;
+            self.chain_mut(path).is_stale = true;
         }
         let mut is_rewired = !gone.is_empty();
         let mut marked: Vec<Entity> = gone.into_iter().map(|chain| chain.entity).collect();

@@ -2,11 +2,10 @@
 
 mod build;
 mod evaluate;
-mod kind;
 mod manager;
-mod memory;
 mod order;
 
+use std::any::Any;
 use std::sync::Arc;
 
 use bevy_ecs::entity::Entity;
@@ -16,20 +15,17 @@ use primrow_bridge::{Deformed, Links, ShapeId};
 use primrow_gpu::{Block, GpuFuture};
 use primrow_scene::{Container, Path, Token};
 
-use crate::link::Outcome;
-use crate::{Request, Upstream};
+use crate::contract::{
+    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Outcome, Request, Tap, Upstream,
+};
+pub(crate) use evaluate::Evaluation;
 use evaluate::Written;
-pub(crate) use evaluate::{Sample, from_runtime};
-use kind::AnyLink;
-pub(crate) use kind::Kind;
 pub(crate) use manager::ChainManager;
-use memory::Memory;
-pub use memory::Scratch;
 
 /// The chains of all prims that have links, and of their inputs.
 #[derive(Default)]
 pub(crate) struct Chains {
-    pub kinds: Vec<Arc<dyn Kind>>,
+    deformers: Vec<Arc<dyn AnyDeformer>>,
     by_path: HashMap<Path, Chain>,
     /// The prims that have links.
     paths: HashMap<Entity, Path>,
@@ -42,20 +38,20 @@ pub(crate) struct Chains {
     /// Whether a chain was built, came or went since the last frame.
     pub is_edited: bool,
     pub memory: Memory,
-    pub time: f64,
-    pub start_time: f64,
+    time: f64,
+    start_time: f64,
 }
 
 /// One gprim and its links, of which an input may have none.
 pub(crate) struct Chain {
-    pub path: Path,
-    pub entity: Entity,
-    pub kind: Token,
-    pub data: Container,
-    pub shape: Option<Arc<Shape>>,
+    path: Path,
+    entity: Entity,
+    kind: Token,
+    data: Container,
+    shape: Option<Arc<Shape>>,
     /// What is drawn for the prim, as of the last frame in which the chain was built.
     pub id: Option<ShapeId>,
-    pub slots: Vec<Slot>,
+    slots: Vec<Slot>,
     /// Whether all links have to run: the authored points or the flow through the links changed.
     is_stale: bool,
     /// Whether the flow changed, so that what links had the runtime draw has to go.
@@ -69,14 +65,14 @@ pub(crate) struct Chain {
     pub future: Option<GpuFuture>,
 }
 
-/// A link's place in a chain.
-pub(crate) struct Slot {
-    pub request: Request,
-    /// Its place among [`Chains::kinds`].
-    kind: usize,
+/// A link, and what the chain keeps about it.
+struct Slot {
+    request: Request,
+    /// Its index among [`Chains::deformers`].
+    deformer: usize,
     /// None if it failed to build, and while it is being built or run.
-    pub link: Option<AnyLink>,
-    pub outcome: Outcome,
+    link: Option<BoxedLink>,
+    outcome: Outcome,
     is_built: bool,
     /// Greater than that of every link that it depends on.
     depth: u32,
@@ -88,20 +84,40 @@ pub(crate) struct Slot {
 }
 
 impl Chains {
+    pub fn new(deformers: Vec<Arc<dyn AnyDeformer>>) -> Self {
+        Self { deformers, ..Self::default() }
+    }
+
+    /// Adds a deformer, or replaces the one of its type.
+    pub fn add_deformer<D: Deformer>(&mut self, deformer: D) {
+        match self.deformers.iter_mut().find(|known| (&***known as &dyn Any).is::<D>()) {
+            Some(known) => *known = Arc::new(deformer),
+            None => self.deformers.push(Arc::new(deformer)),
+        }
+    }
+
     pub fn get(&self, path: Path) -> Option<&Chain> {
         self.by_path.get(&path)
     }
 
-    /// The chains that have a link at work.
-    pub fn deformed(&self) -> impl Iterator<Item = &Chain> {
-        self.by_path.values().filter(|chain| chain.is_deformed())
+    /// The end of each chain that has a link at work, in the same order in every frame.
+    pub fn deformed_ends(&self) -> Vec<Tap> {
+        let deformed = self.by_path.values().filter(|chain| chain.is_deformed());
+        let mut ends: Vec<_> = deformed.map(|chain| self.end_of(chain.path)).collect();
+        ends.sort_unstable_by_key(|tap| tap.path.index());
+        ends
     }
 
-    pub fn all(&self) -> Vec<Path> {
+    /// The tap after all of a prim's links.
+    fn end_of(&self, path: Path) -> Tap {
+        Tap { path, links: self.get(path).map_or(0, |chain| chain.slots.len()) }
+    }
+
+    fn all(&self) -> Vec<Path> {
         self.by_path.keys().copied().collect()
     }
 
-    fn chain(&mut self, path: Path) -> &mut Chain {
+    fn chain_mut(&mut self, path: Path) -> &mut Chain {
         self.by_path.get_mut(&path).expect("the path comes from a chain")
     }
 
@@ -115,7 +131,7 @@ impl Chains {
     fn schedule(&self, links: impl Iterator<Item = (Path, usize)>) -> Vec<Vec<(Path, usize)>> {
         let key = |(path, index): (Path, usize)| {
             let slot = &self.by_path[&path].slots[index];
-            ((slot.depth, slot.kind), (path, index))
+            ((slot.depth, slot.deformer), (path, index))
         };
         let mut keyed: Vec<_> = links.map(key).collect();
         keyed.sort_unstable_by_key(|&(run, (path, _))| (run, path.index()));
@@ -161,9 +177,20 @@ impl Chain {
         self.slots.iter().rposition(Slot::writes)
     }
 
-    /// The prim after all its links.
-    pub fn end(&self) -> Option<Upstream<'_>> {
-        Upstream::new(self, self.slots.len())
+    /// The prim after its first links, unless it has no usable points.
+    fn after(&self, link_count: usize) -> Option<Upstream<'_>> {
+        let authored = self.shape.as_ref()?;
+        let outcomes = || self.slots[..link_count].iter().rev().map(|slot| &slot.outcome);
+        Some(Upstream {
+            path: self.path,
+            kind: self.kind,
+            data: &self.data,
+            authored,
+            shape: outcomes().find_map(|outcome| outcome.shape.as_ref()).unwrap_or(authored),
+            space: outcomes().find_map(|outcome| outcome.space).unwrap_or(self.path),
+            chain: self,
+            link_count,
+        })
     }
 
     /// What the bridge has to know.
@@ -186,15 +213,16 @@ impl Chain {
 
     /// Takes over the links that the prim asks for, and says whether they are others than before.
     fn request(&mut self, requests: Vec<(usize, Request)>) -> bool {
-        let own = self.slots.iter().map(|slot| (slot.kind, &slot.request));
-        if own.eq(requests.iter().map(|(kind, request)| (*kind, request))) {
+        let own = self.slots.iter().map(|slot| (slot.deformer, &slot.request));
+        if own.eq(requests.iter().map(|(deformer, request)| (*deformer, request))) {
             return false;
         }
         let mut old = std::mem::take(&mut self.slots);
-        for (kind, request) in requests {
-            let is_same = |slot: &Slot| slot.kind == kind && slot.request.name == request.name;
+        for (deformer, request) in requests {
+            let is_same =
+                |slot: &Slot| slot.deformer == deformer && slot.request.name == request.name;
             let link = old.iter().position(is_same).and_then(|index| old.remove(index).link);
-            self.slots.push(Slot::new(kind, request, link));
+            self.slots.push(Slot::new(deformer, request, link));
         }
         self.rewire();
         true
@@ -207,11 +235,22 @@ impl Chain {
     }
 }
 
+impl ChainView for Chain {
+    fn link(&self, index: usize) -> Option<LinkView<'_>> {
+        let Slot { request, outcome, link, .. } = self.slots.get(index)?;
+        Some(LinkView { request, outcome, built: link.as_deref() })
+    }
+
+    fn end(&self) -> Option<Upstream<'_>> {
+        self.after(self.slots.len())
+    }
+}
+
 impl Slot {
-    fn new(kind: usize, request: Request, link: Option<AnyLink>) -> Self {
+    fn new(deformer: usize, request: Request, link: Option<BoxedLink>) -> Self {
         Self {
             request,
-            kind,
+            deformer,
             link,
             outcome: Outcome::default(),
             is_built: false,

@@ -29,7 +29,7 @@ impl Chains {
         let changed = all.filter(|link| cycles.get(link) != old_cycles.get(link));
         let changed = changed.map(|link| link.0).collect();
         for ((path, index), cycle) in cycles {
-            self.chain(path).slots[index].cycle = Some(cycle);
+            self.chain_mut(path).slots[index].cycle = Some(cycle);
         }
         if !stuck.is_empty() {
             self.assign_depths();
@@ -55,7 +55,7 @@ impl Chains {
                 let inputs = self.by_path[&path].slots[index].inputs().iter();
                 let depths = inputs.filter_map(|&input| Some(self.get(input)?.slots.last()?.depth));
                 depth = depths.fold(depth, u32::max) + 1;
-                self.chain(path).slots[index].depth = depth;
+                self.chain_mut(path).slots[index].depth = depth;
             }
             for reader in readers.remove(&path).unwrap_or_default() {
                 waiting.entry(reader).and_modify(|count| *count -= 1);

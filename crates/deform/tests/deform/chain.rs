@@ -50,7 +50,7 @@ impl Deformer for Scale {
         let links = prim.data.container("scale").into_iter().flat_map(Container::iter);
         for ((name, link), index) in links.zip(0..) {
             let other = link.as_container().unwrap().get(Field::<Path>::new("other"));
-            requests.push(Request::new(Order::stated(index)).named(name).reading(other.as_slice()));
+            requests.push(Request::new(Order::listed(index)).named(name).reading(other.as_slice()));
         }
     }
 

@@ -1,0 +1,89 @@
+//! A deformer with the type of its links hidden, so that one chain can hold links of all kinds.
+
+use std::any::Any;
+
+use primrow_bridge::PulledPrim;
+use primrow_gpu::{GpuFuture, Result};
+use primrow_scene::LocatorSet;
+
+use super::Deformer;
+use super::build::Build;
+use super::channel::Channels;
+use super::exports::{AnyLink, Exports};
+use super::job::Job;
+use super::request::Request;
+use super::run::Run;
+
+/// The methods of [`Deformer`], for boxed links.
+pub(crate) trait AnyDeformer: Any + Send + Sync {
+    fn locators(&self) -> LocatorSet;
+
+    fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>);
+
+    fn build(&self, previous: Option<BoxedLink>, cx: &mut Build<'_>) -> Result<BoxedLink, String>;
+
+    /// Returns the channels of each job too.
+    fn run(
+        &self,
+        jobs: Vec<Job<'_, BoxedLink>>,
+        cx: &mut Run<'_>,
+    ) -> Result<(GpuFuture, Vec<Channels>)>;
+
+    fn reset(&self);
+}
+
+pub(crate) type BoxedLink = Box<dyn AnyLink>;
+
+/// A link of the deformer `D`.
+struct LinkOf<D: Deformer>(D::Link);
+
+impl<D: Deformer> AnyLink for LinkOf<D> {
+    fn value(&self) -> &dyn Any {
+        &self.0
+    }
+
+    fn exports(&self) -> Option<&dyn Exports> {
+        D::exports(&self.0)
+    }
+}
+
+const OWN_TYPE: &str = "a link returns to the deformer that built it";
+
+impl<D: Deformer> LinkOf<D> {
+    fn unbox(link: BoxedLink) -> D::Link {
+        (link as Box<dyn Any>).downcast::<Self>().expect(OWN_TYPE).0
+    }
+
+    fn inside(link: &mut BoxedLink) -> &mut D::Link {
+        &mut (&mut **link as &mut dyn Any).downcast_mut::<Self>().expect(OWN_TYPE).0
+    }
+}
+
+impl<D: Deformer> AnyDeformer for D {
+    fn locators(&self) -> LocatorSet {
+        Deformer::locators(self)
+    }
+
+    fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
+        Deformer::find(self, prim, requests);
+    }
+
+    fn build(&self, previous: Option<BoxedLink>, cx: &mut Build<'_>) -> Result<BoxedLink, String> {
+        let link = Deformer::build(self, previous.map(LinkOf::<D>::unbox), cx)?;
+        Ok(Box::new(LinkOf::<D>(link)))
+    }
+
+    fn run(
+        &self,
+        jobs: Vec<Job<'_, BoxedLink>>,
+        cx: &mut Run<'_>,
+    ) -> Result<(GpuFuture, Vec<Channels>)> {
+        let mut jobs: Vec<_> = jobs.into_iter().map(|job| job.map(LinkOf::<D>::inside)).collect();
+        let future = Deformer::run(self, &mut jobs, cx)?;
+        Ok((future, jobs.into_iter().map(|job| job.channels).collect()))
+    }
+
+    fn reset(&self) {
+        Deformer::reset(self);
+    }
+}

@@ -1,0 +1,117 @@
+//! The widths and colours of filled strands, blended from their guides' as the points are.
+
+use std::ops::{Add, Mul, Sub};
+
+use bytemuck::Pod;
+use glam::{Vec2, Vec3};
+use primrow_bridge::geometry::{Curves, Interpolation, Primvar, Shape};
+use primrow_scene::schema::primvars::{self, CONSTANT, UNIFORM, VARYING, VERTEX};
+use primrow_scene::{Container, Path, Value};
+use rayon::prelude::*;
+
+use crate::shared::surface_points::SurfacePoint;
+
+/// All of a shape that is drawn, but for its points and its topology.
+#[derive(PartialEq)]
+pub(super) struct Look {
+    widths: Option<Primvar<f32>>,
+    colors: Option<Primvar<Vec3>>,
+    opacities: Option<Primvar<f32>>,
+    uvs: Option<Primvar<Vec2>>,
+    material: Option<Path>,
+}
+
+impl Look {
+    pub fn of(shape: &Shape) -> Self {
+        Self {
+            widths: shape.widths().cloned(),
+            colors: shape.colors().cloned(),
+            opacities: shape.opacities().cloned(),
+            uvs: shape.uvs().cloned(),
+            material: shape.material(),
+        }
+    }
+
+    /// The primvars of `strands` of `points` points each, given the guides' `data`.
+    pub fn blend(
+        &self,
+        data: &Container,
+        guides: &Curves,
+        strands: &[SurfacePoint],
+        points: u32,
+    ) -> Container {
+        let blender = Blender { guides, strands, points };
+        let mut made = vec![
+            (primvars::WIDTHS.name(), blender.primvar(&self.widths)),
+            (primvars::DISPLAY_COLOR.name(), blender.primvar(&self.colors)),
+            (primvars::DISPLAY_OPACITY.name(), blender.primvar(&self.opacities)),
+        ];
+
+        // A shape doesn't say which set of coordinates its material chose, so each gets those.
+        let uvs = blender.primvar(&self.uvs);
+        for (name, source) in data.container(primvars::PRIMVARS).iter().flat_map(|all| all.iter()) {
+            let values = source.as_container().and_then(|primvar| primvar.get(primvars::VALUE));
+            made.extend(matches!(values, Some(Value::Vec2s(_))).then(|| (name, uvs.clone())));
+        }
+        let made = made.into_iter().filter_map(|(name, primvar)| Some((name, primvar?.into())));
+        Container::default().with(primvars::PRIMVARS, made.collect::<Container>())
+    }
+}
+
+trait Blendable:
+    Pod + Send + Sync + Add<Output = Self> + Sub<Output = Self> + Mul<f32, Output = Self>
+{
+}
+impl Blendable for f32 {}
+impl Blendable for Vec2 {}
+impl Blendable for Vec3 {}
+
+struct Blender<'a> {
+    guides: &'a Curves,
+    strands: &'a [SurfacePoint],
+    points: u32,
+}
+
+impl Blender<'_> {
+    fn primvar<T: Blendable>(&self, primvar: &Option<Primvar<T>>) -> Option<Container>
+    where
+        Vec<T>: Into<Value>,
+    {
+        let Primvar { values, interpolation, .. } = primvar.as_ref()?;
+        let (values, interpolation) = match interpolation {
+            Interpolation::Constant => (values[..1].to_vec(), CONSTANT),
+            Interpolation::Uniform => (self.values(values, |_| 1), UNIFORM),
+            Interpolation::Vertex => (self.values(values, |points| points), VERTEX),
+            _ => (self.values(values, |points| self.guides.varying(points)), VARYING),
+        };
+        Some(primvars::primvar(values, interpolation))
+    }
+
+    /// `size` says how many values a curve has, given its points.
+    fn values<T: Blendable>(&self, mut values: &[T], size: impl Fn(u32) -> u32) -> Vec<T> {
+        let count = (size(self.points) as usize).max(1);
+        let mut guides = Vec::new();
+        for range in self.guides.ranges() {
+            let own = values.split_off(..size(range.len() as u32) as usize).unwrap_or_default();
+            guides.extend((0..count).map(|index| resample(own, index, count)));
+        }
+
+        let mut blended = vec![T::zeroed(); self.strands.len() * count];
+        blended.par_chunks_mut(count).zip(self.strands).for_each(|(own, strand)| {
+            let Vec2 { x, y } = strand.weights();
+            for (index, value) in own.iter_mut().enumerate() {
+                let [a, b, c] = strand.corners.map(|guide| guides[guide as usize * count + index]);
+                *value = a + (b - a) * x + (c - a) * y;
+            }
+        });
+        blended
+    }
+}
+
+/// Value `index` of `count` that are spaced evenly along `values`.
+fn resample<T: Blendable>(values: &[T], index: usize, count: usize) -> T {
+    let Some(last) = values.len().checked_sub(1) else { return T::zeroed() };
+    let place = (index * last) as f32 / (count - 1).max(1) as f32;
+    let [before, after] = [0, 1].map(|next| values[(place as usize + next).min(last)]);
+    before + (after - before) * place.fract()
+}

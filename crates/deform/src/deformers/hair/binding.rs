@@ -1,0 +1,200 @@
+//! The anchor of each strand: as authored, or found on load.
+
+use std::sync::Arc;
+
+use glam::{DMat4, Vec2, Vec3};
+use primrow_bridge::geometry::Content;
+use primrow_groom::{Anchor, Strands};
+use primrow_scene::schema::{hair, primvars};
+use primrow_scene::{Array, Container, Path};
+
+use super::Target;
+use super::roots::Roots;
+use super::scalp::Scalp;
+use crate::compare::{same, same_array};
+use crate::contract::Build;
+use crate::transforms;
+
+/// The roots that decide which surface a groom was styled on.
+const SAMPLE: usize = 4096;
+
+pub(super) struct Binding {
+    pub source: Source,
+    pub anchors: Array<Anchor>,
+    pub roots: Roots,
+    pub warnings: Vec<String>,
+}
+
+/// All that decides a binding.
+pub(super) struct Source {
+    starts: Content<u32>,
+    scalps: Vec<Arc<Scalp>>,
+    method: Method,
+    /// On a refined target: the curves' points, and the way from them to its rest space.
+    style: Option<(Content<Vec3>, DMat4)>,
+}
+
+enum Method {
+    Authored {
+        faces: Array<i32>,
+        uvs: Array<Vec2>,
+        targets: Array<i32>,
+        subfaces: Array<i32>,
+    },
+    /// With the data of the curves, and then of each target.
+    OnLoad {
+        data: Vec<Container>,
+        bind_transform: Box<DMat4>,
+    },
+}
+
+impl Source {
+    pub fn read(
+        is_authored: bool,
+        targets: &[Target],
+        bind_transform: DMat4,
+        cx: &Build<'_>,
+    ) -> Result<Self, String> {
+        let data = cx.prim.data;
+        let method = if is_authored {
+            Method::Authored {
+                faces: data.get(hair::PRIM).unwrap_or_default(),
+                uvs: data.get(hair::PARAMUV).unwrap_or_default(),
+                targets: data.get(hair::TARGET_INDEX).unwrap_or_default(),
+                subfaces: data.get(hair::SUBFACE).unwrap_or_default(),
+            }
+        } else {
+            let meshes = (0..targets.len()).map(|index| Ok(cx.input(index)?.data.clone()));
+            let data =
+                [Ok(data.clone())].into_iter().chain(meshes).collect::<Result<_, String>>()?;
+            Method::OnLoad { data, bind_transform: Box::new(bind_transform) }
+        };
+        let starts = cx.prim.shape.curves().ok_or("it is not curves")?.starts().clone();
+        let scalps: Vec<_> = targets.iter().map(|target| target.scalp.clone()).collect();
+        let is_refined = scalps.iter().any(|scalp| scalp.refinement.is_some());
+        let points = cx.prim.shape.points().filter(|_| is_refined);
+        let style = points.map(|points| (points.clone(), bind_transform));
+        Ok(Self { starts, scalps, method, style })
+    }
+
+    pub fn is_authored(&self) -> bool {
+        matches!(self.method, Method::Authored { .. })
+    }
+
+    /// Whether the groom was styled on the refined surface, since its roots are nearer that than
+    /// the cage. If not, its strands have to move from one to the other.
+    fn fits_refined(&self, anchors: &[Anchor]) -> bool {
+        let Some((points, to_rest)) = &self.style else { return true };
+        let lead = |(&anchor, &start): (&Anchor, &u32)| {
+            let scalp = self.scalps.get(anchor.target as usize)?;
+            let root = to_rest.transform_point3(points.get(start as usize)?.as_dvec3());
+            let coarse = scalp.cage.position(anchor)?;
+            let fine = scalp.surface.position(scalp.on_surface(anchor)?)?;
+            Some(root.distance(coarse.into()) - root.distance(fine.into()))
+        };
+        let sample = anchors.iter().zip(self.starts.iter()).step_by(anchors.len() / SAMPLE + 1);
+        sample.filter_map(lead).sum::<f64>() > 0.0
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        use Method::{Authored, OnLoad};
+        let same_primvars = |(a, b): (&Container, &Container)| {
+            same(a.source(primvars::PRIMVARS), b.source(primvars::PRIMVARS))
+        };
+        let mut styles = self.style.iter().zip(&other.style);
+        self.starts == other.starts
+            && styles.all(|(a, b)| a.0 == b.0 && transforms::is_close(a.1, b.1))
+            && self.scalps.iter().map(Arc::as_ptr).eq(other.scalps.iter().map(Arc::as_ptr))
+            && match (&self.method, &other.method) {
+                (
+                    Authored { faces, uvs, targets, subfaces },
+                    Authored { faces: f, uvs: u, targets: t, subfaces: s },
+                ) => {
+                    same_array(faces, f)
+                        && same_array(uvs, u)
+                        && same_array(targets, t)
+                        && same_array(subfaces, s)
+                }
+                (OnLoad { data, bind_transform }, OnLoad { data: d, bind_transform: b }) => {
+                    transforms::is_close(**bind_transform, **b)
+                        && data.iter().zip(d).all(same_primvars)
+                }
+                _ => false,
+            }
+    }
+}
+
+impl Binding {
+    pub fn new(source: Source, cx: &mut Build<'_>) -> Result<Self, String> {
+        let count = source.starts.len() - 1;
+        let (anchors, warnings) = match &source.method {
+            Method::Authored { faces, uvs, targets, subfaces } => {
+                (authored(count, faces, uvs, targets, subfaces)?, Vec::new())
+            }
+            Method::OnLoad { data, bind_transform } => {
+                let found = on_load(data, **bind_transform, &source.scalps, cx)?;
+                if found.anchors.len() != count {
+                    let found = found.anchors.len();
+                    return Err(format!("it has {count} strands, but {found} at the start time"));
+                }
+                let warnings = found.warnings();
+                (found.anchors, warnings)
+            }
+        };
+        let Source { starts, scalps, .. } = &source;
+        let fits_refined = source.fits_refined(&anchors);
+        let roots = Roots::new(starts, &anchors, scalps, fits_refined, &cx.request.inputs)?;
+        Ok(Self { source, anchors: anchors.into(), roots, warnings })
+    }
+}
+
+fn authored(
+    count: usize,
+    faces: &[i32],
+    uvs: &[Vec2],
+    targets: &[i32],
+    subfaces: &[i32],
+) -> Result<Vec<Anchor>, String> {
+    let optional = |values: &[i32]| if values.is_empty() { count } else { values.len() };
+    let lengths = [
+        ("prim", faces.len()),
+        ("paramuv", uvs.len()),
+        ("targetIndex", optional(targets)),
+        ("subface", optional(subfaces)),
+    ];
+    if let Some((name, length)) = lengths.into_iter().find(|&(_, length)| length != count) {
+        return Err(format!(
+            "hairProc:{name} has {length} entries for {count} strands; bind it again"
+        ));
+    }
+
+    // A negative index becomes one that nothing has.
+    let at = |values: &[i32], strand: usize| values.get(strand).map_or(0, |&value| value as u32);
+    let anchor = |strand| Anchor {
+        target: at(targets, strand),
+        face: at(faces, strand),
+        subface: at(subfaces, strand),
+        uv: uvs[strand],
+    };
+    Ok((0..count).map(anchor).collect())
+}
+
+fn on_load(
+    data: &[Container],
+    bind_transform: DMat4,
+    scalps: &[Arc<Scalp>],
+    cx: &mut Build<'_>,
+) -> Result<primrow_groom::Binding, String> {
+    let start = cx.start_offset();
+    let world = cx.transform(cx.request.inputs[0], Path::ROOT, start);
+    let target = |(scalp, data): (&Arc<Scalp>, &Container)| {
+        primrow_groom::Target::new(scalp.cage.clone(), data.clone(), world)
+    };
+    let targets: Vec<_> = scalps.iter().zip(&data[1..]).map(target).collect();
+
+    Strands::read(&data[0], start)
+        .and_then(|strands| {
+            primrow_groom::bind(&strands, &data[0], world * bind_transform, &targets)
+        })
+        .map_err(|cause| cause.to_string())
+}

@@ -1,0 +1,224 @@
+//! `HairProceduralAPI`: strands that ride on meshes.
+
+mod binding;
+mod frames;
+mod rest;
+mod roots;
+mod run;
+mod scalp;
+mod widths;
+
+use std::sync::Arc;
+
+use glam::DMat4;
+use primrow_bridge::PulledPrim;
+use primrow_gpu::{GpuFuture, Kernel, Result};
+use primrow_scene::schema::{hair, rig};
+use primrow_scene::{LocatorSet, Path};
+use primrow_shaders::deform::{HAIR, SCALP};
+
+use crate::contract::{Attachment, Build, Deformer, Exports, Job, Order, Request, RestTarget, Run};
+use crate::shared::hair_schema;
+use crate::transforms;
+use binding::Binding;
+use scalp::{Scalp, Scalps};
+
+/// The deformer of curves that have a `hairProc:target`.
+///
+/// The hair lies in the space of its first target, so a target that only moves costs no dispatch.
+pub struct Hair {
+    scalps: Scalps,
+    faces: Kernel,
+    vertices: Kernel,
+    strands: Kernel,
+    is_by_strand: bool,
+}
+
+impl Default for Hair {
+    fn default() -> Self {
+        Self {
+            scalps: Scalps::default(),
+            faces: Kernel::named(&SCALP, "faces"),
+            vertices: Kernel::named(&SCALP, "vertices"),
+            strands: Kernel::named(&HAIR, "main"),
+            is_by_strand: false,
+        }
+    }
+}
+
+impl Hair {
+    /// The same deformer with one thread for each strand, which benchmarks compare the default to.
+    pub fn with_a_thread_per_strand() -> Self {
+        Self { strands: Kernel::named(&HAIR, "by_strand"), is_by_strand: true, ..Self::default() }
+    }
+}
+
+/// One groom.
+pub struct HairLink {
+    binding: Binding,
+    targets: Vec<Target>,
+    /// From the curves' points to the targets' rest space.
+    bind_transform: DMat4,
+    is_smooth: bool,
+    scaled: Option<widths::Scaled>,
+}
+
+impl Exports for HairLink {
+    fn attachment(&self) -> Option<Attachment<'_>> {
+        let targets = self.targets.iter().map(|Target { path, scalp, .. }| RestTarget {
+            path: *path,
+            surface: &scalp.cage,
+            alignment: scalp.alignment,
+        });
+        Some(Attachment { anchors: &self.binding.anchors, targets: targets.collect() })
+    }
+}
+
+/// One mesh that carries a groom.
+struct Target {
+    path: Path,
+    /// The prim in whose space its deformed points lie.
+    space: Path,
+    scalp: Arc<Scalp>,
+    placement: Placement,
+}
+
+/// The matrices on either side of a target's frames. With one target, both are the identity.
+#[derive(Clone, Copy, PartialEq)]
+struct Placement {
+    /// From the target's deformed points to the space of those at rest.
+    to_rest_space: DMat4,
+    /// From there to the first target's space.
+    to_output: DMat4,
+}
+
+impl Deformer for Hair {
+    type Link = HairLink;
+
+    fn locators(&self) -> LocatorSet {
+        [hair::HAIR].into()
+    }
+
+    fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
+        let targets = hair_schema::targets(prim);
+        requests.extend(targets.map(|targets| Request::new(Order::HAIR).reading(&targets)));
+    }
+
+    fn build(
+        &self,
+        previous: Option<HairLink>,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<HairLink, String> {
+        self.bind(previous, cx).map_err(|cause| format!("the hair is drawn undeformed: {cause}"))
+    }
+
+    fn run(&self, jobs: &mut [Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
+        self.turn_scalps(jobs, cx)?;
+        self.carry_strands(jobs, cx)?;
+        Ok(cx.gpu.future())
+    }
+
+    fn reset(&self) {
+        self.scalps.clear();
+    }
+
+    fn exports(link: &HairLink) -> Option<&dyn Exports> {
+        Some(link)
+    }
+}
+
+impl Hair {
+    fn bind(
+        &self,
+        mut previous: Option<HairLink>,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<HairLink, String> {
+        let data = cx.prim.data;
+        let first = cx.request.inputs[0];
+        let is_authored = data.get(hair::PRIM).is_some_and(|faces| !faces.is_empty());
+        let targets = (0..cx.request.inputs.len()).map(|index| self.target(index, is_authored, cx));
+        let targets: Vec<_> = targets.collect::<std::result::Result<_, _>>()?;
+
+        let bind_transform = match is_authored {
+            true => data.get(hair::BIND_TRANSFORM).unwrap_or_default(),
+            false => cx.transform(cx.prim.path, first, cx.start_offset()),
+        };
+        if !transforms::fits_single_precision(&bind_transform) {
+            return Err(format!("its transform into the space of {first} is not finite"));
+        }
+        let is_smooth = match data.get(hair::FRAME_MODE) {
+            None | Some(hair::SMOOTH) => true,
+            Some(hair::FACE) => false,
+            Some(mode) => {
+                cx.warn(format!(
+                    "hairProc:frameMode is {mode:?}, not smooth or face; it is smooth"
+                ));
+                true
+            }
+        };
+
+        let scaled = previous.as_mut().and_then(|old| old.scaled.take());
+        let scaled = widths::scale(scaled, bind_transform, cx);
+        let source = binding::Source::read(is_authored, &targets, bind_transform, cx)?;
+        let binding = match previous.filter(|old| old.binding.source.is(&source)) {
+            Some(old) => {
+                let placement = |target: &Target| target.placement;
+                if old.targets.iter().map(placement).eq(targets.iter().map(placement))
+                    && transforms::is_close(old.bind_transform, bind_transform)
+                    && old.is_smooth == is_smooth
+                {
+                    cx.unchanged();
+                }
+                Binding { source, ..old.binding }
+            }
+            None => Binding::new(source, cx)?,
+        };
+        binding.warnings.iter().for_each(|warning| cx.warn(warning));
+        cx.set_space(first);
+        cx.grow_bounds();
+        Ok(HairLink { binding, targets, bind_transform, is_smooth, scaled })
+    }
+
+    fn target(
+        &self,
+        index: usize,
+        is_authored: bool,
+        cx: &mut Build<'_>,
+    ) -> std::result::Result<Target, String> {
+        let mesh = cx.input(index).map_err(|cause| format!("the target {cause}"))?;
+        let path = mesh.path;
+        let space = mesh.space;
+        let first = cx.request.inputs[0];
+        let rest = match is_authored {
+            true => rest::Rest::authored(&mesh, cx),
+            false => rest::Rest::at_start(&mesh, cx),
+        };
+        let follows = cx.prim.data.get(rig::HAIR_FOLLOW_REFINED) != Some(false);
+        let refinement = mesh.refinement().filter(|_| follows);
+        let scalp = self.scalps.share(&mesh, rest, refinement, cx.start_offset());
+        let scalp = scalp.map_err(|cause| format!("the target {path} {cause}"))?;
+
+        let between = |from, to| cx.transform(from, to, 0.0);
+        let placement = Placement::new([space, path, first], scalp.alignment, between);
+        Ok(Target { path, space, scalp, placement })
+    }
+}
+
+impl Placement {
+    /// `alignment` leads from the target's own space to that of its points at rest.
+    fn new(
+        [space, target, first]: [Path; 3],
+        alignment: DMat4,
+        mut between: impl FnMut(Path, Path) -> DMat4,
+    ) -> Self {
+        // A space that is scaled to nothing can't be entered, and shows nothing either way.
+        let mut between = |from, to| {
+            let matrix = (from != to).then(|| between(from, to));
+            matrix.filter(transforms::fits_single_precision).unwrap_or_default()
+        };
+        Self {
+            to_rest_space: alignment * between(space, target),
+            to_output: between(target, first) * alignment.inverse(),
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Takes simulations to the frames that are wanted, one frame at a time.
+
+use glam::{DMat3, DVec3};
+use primrow_gpu::Result;
+use primrow_scene::Path;
+
+use super::obstacles::Obstacle;
+use super::settings::{GRAVITY, Reader, Settings};
+use super::states::State;
+use super::{SimLink, Simulation};
+use crate::contract::{Job, Points, Run, Scratch};
+
+/// The words of a node in a state, and while it is stepped: the planes of `sim/frame.wgsl`.
+const STATE_WORDS: u32 = 3 * 4;
+const WORK_WORDS: u32 = 6 * 4;
+
+/// lavapipe ends a thread's loops after 65,535 rounds in all, so long work takes several dispatches.
+const ROUNDS: u32 = 60_000;
+
+/// How often each of the three waves of a gust passes, a second. They share no period.
+const GUST_RATES: DVec3 = DVec3::new(0.53, 1.19, 2.31);
+
+primrow_shaders::record!(struct AdvanceJob, "sim/frame.wgsl");
+
+// The settings, with time counted in steps.
+primrow_shaders::record!(struct Physics, "sim/frame.wgsl");
+
+/// One groom's way to its next frame.
+struct Advance {
+    row: AdvanceJob,
+    threads: u32,
+    steps_at_once: u32,
+    state: State,
+    _work: Scratch,
+}
+
+impl Simulation {
+    /// Simulates until every job has the frames around the run's time. Grooms that need the same
+    /// time next go there together.
+    pub(super) fn catch_up(&self, jobs: &mut [Job<'_, SimLink>], cx: &mut Run<'_>) -> Result<()> {
+        loop {
+            let next = |(index, job): (usize, &Job<'_, SimLink>)| {
+                let SimLink { clock, states, now, .. } = &*job.link;
+                let frame = states.next(clock.moment(now + cx.offset()).frames, clock.preroll)?;
+                Some((index, frame, clock.time(frame)))
+            };
+            let mut due: Vec<_> = jobs.iter().enumerate().filter_map(next).collect();
+            let Some(time) = due.iter().map(|it| it.2).min_by(f64::total_cmp) else {
+                return Ok(());
+            };
+            due.retain(|it| it.2 == time);
+
+            let offset = time - jobs[0].link.now;
+            let points = self.pose(&Vec::from_iter(due.iter().map(|it| &jobs[it.0])), time, cx)?;
+            let mut advances = Vec::new();
+            for (&(index, frame, _), points) in due.iter().zip(&points) {
+                advances.push(prepare(&mut jobs[index], frame, points, offset, cx)?);
+            }
+            self.step(&advances, cx)?;
+            for ((index, frame, _), advance) in due.into_iter().zip(advances) {
+                jobs[index].link.states.insert(frame, advance.state);
+            }
+        }
+    }
+
+    /// Brings the jobs' fields to `time`, and returns their styled points at that time.
+    pub(super) fn pose(
+        &self,
+        jobs: &[&Job<'_, SimLink>],
+        time: f64,
+        cx: &mut Run<'_>,
+    ) -> Result<Vec<Points>> {
+        let mut points: Vec<_> = jobs.iter().map(|job| job.input.clone()).collect();
+        let mut fields = Vec::new();
+        for job in jobs {
+            for collider in &job.link.colliders {
+                if let Some(field) = collider.field().filter(|field| !field.shows(time)) {
+                    fields.push(field);
+                    points.push(job.inputs[collider.input].clone());
+                }
+            }
+        }
+
+        let now = jobs.first().map_or(time, |job| job.link.now);
+        if time != now + cx.offset() {
+            points = cx.sample(&Vec::from_iter(points.iter().map(|it| it.tap)), time - now)?;
+        }
+        let meshes = points.split_off(jobs.len());
+
+        self.fields.build(&Vec::from_iter(fields.into_iter().zip(&meshes)), time, cx)?;
+        Ok(points)
+    }
+
+    fn step(&self, advances: &[Advance], cx: &mut Run<'_>) -> Result<()> {
+        let _scope = cx.gpu.scope("simulate")?;
+        cx.dispatch(&self.begin, &Vec::from_iter(advances.iter().map(|it| (it.row, it.threads))))?;
+        for part in 0.. {
+            // A first state is the style itself, and takes no step.
+            let share = |&Advance { row, threads, steps_at_once, .. }: &Advance| {
+                let [first_step, end_step] =
+                    [part, part + 1].map(|it| row.steps.min(it * steps_at_once));
+                let row = AdvanceJob { first_step, end_step, ..row };
+                (row.before != 0 && first_step < end_step).then_some((row, threads))
+            };
+            match Vec::from_iter(advances.iter().filter_map(share)) {
+                work if work.is_empty() => break,
+                work => cx.dispatch(&self.steps, &work)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn prepare(
+    job: &mut Job<'_, SimLink>,
+    frame: i64,
+    points: &Points,
+    offset: f64,
+    cx: &mut Run<'_>,
+) -> Result<Advance> {
+    let [(guides, threads), _] = job.link.guides.resident(cx.gpu)?;
+    let link = &*job.link;
+    let nodes = link.guides.nodes;
+    let colliders = &link.colliders;
+    let state = State {
+        memory: cx.scratch(nodes * STATE_WORDS)?,
+        world: cx.transform(link.space, Path::ROOT, offset),
+        obstacles: colliders.iter().map(|it| it.placement(Path::ROOT, offset, cx)).collect(),
+    };
+    let known = link.states.get(frame - 1);
+    let work = cx.scratch(nodes * WORK_WORDS)?;
+    let before = known.unwrap_or(&state);
+
+    let settings = Settings::read(&mut Reader::new(&job.data, offset), link.units);
+    let row = AdvanceJob {
+        guides,
+        nodes,
+        points: points.address,
+        to_world: DMat3::from_mat4(state.world).as_mat3(),
+        shift: (state.world.w_axis - before.world.w_axis).truncate().as_vec3(),
+        before: known.map_or(0, |state| state.memory.address()),
+        after: state.memory.address(),
+        work: work.address(),
+        first_step: 0,
+        end_step: 0,
+        steps: link.clock.steps,
+        obstacles: cx.table(&obstacles(link, [before, &state], offset))?,
+        obstacle_count: colliders.len() as u32,
+        physics: Physics::new(&settings, link, frame),
+    };
+    let steps_at_once = (ROUNDS / (link.guides.longest * (4 + row.obstacle_count))).max(1);
+    Ok(Advance { row, threads, steps_at_once, state, _work: work })
+}
+
+/// The obstacles at the end of each step. They move in straight lines, as the roots do, but for
+/// the targets: the kernel carries the hair to where those are at the end of the frame.
+fn obstacles(link: &SimLink, [before, after]: [&State; 2], offset: f64) -> Vec<Obstacle> {
+    let unplaced: Vec<_> = link.colliders.iter().map(|it| it.obstacle(offset)).collect();
+    let is_same_cast = before.obstacles.len() == after.obstacles.len();
+    let earlier = if is_same_cast { &before.obstacles } else { &after.obstacles };
+
+    let mut all = Vec::new();
+    for step in 1..=link.clock.steps {
+        for (index, collider) in link.colliders.iter().enumerate() {
+            let to_go = f64::from(link.clock.steps - step) / f64::from(link.clock.steps);
+            let to_go = if collider.is_target() { 0.0 } else { to_go };
+            let placement =
+                after.obstacles[index] + (earlier[index] - after.obstacles[index]) * to_go;
+            let origin = after.world.w_axis.lerp(before.world.w_axis, to_go).truncate();
+            all.push(unplaced[index].at(placement, origin));
+        }
+    }
+    all
+}
+
+impl Physics {
+    fn new(settings: &Settings, link: &SimLink, frame: i64) -> Self {
+        let step = link.clock.step();
+        let metre = link.units.metre;
+        // The wind holds for a frame, so it is that of the frame's middle.
+        let seconds = (frame as f64 - 0.5) / link.clock.rate;
+        Self {
+            margin: settings.margin as f32,
+            metre: metre as f32,
+            weight: (GRAVITY * metre * step * step) as f32,
+            style: settings.style as f32,
+            bend: settings.bend as f32,
+            stretch: settings.stretch as f32,
+            damping: settings.damping as f32,
+            gravity: (settings.gravity * step * step).as_vec3(),
+            wind: (settings.wind * step).as_vec3(),
+            gust: settings.gust as f32,
+            gust_phases: (GUST_RATES * seconds).fract().as_vec3(),
+            drag: (settings.drag * step) as f32,
+            teleport: (settings.teleport_speed * step) as f32,
+        }
+    }
+}

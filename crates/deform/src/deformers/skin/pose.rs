@@ -1,0 +1,115 @@
+//! A skeleton at one time, as one prim sees it.
+
+use glam::{DMat4, DVec3, DVec4, Vec3, Vec4};
+use primrow_bridge::geometry::Content;
+use primrow_scene::Array;
+use primrow_scene::schema::skel;
+
+use super::binding::{Binding, BlendShape};
+use crate::contract::{SkinBinding, SkinData};
+use crate::transforms::{fits_single_precision, rows};
+
+#[derive(PartialEq)]
+pub(super) struct Pose {
+    pub shape_weights: Vec<f32>,
+    /// From the prim's points to the output, short of `shift`, as the [`rows`] of each.
+    pub joints: Content<[Vec4; 3]>,
+    /// It is added once, whatever a point's weights add up to.
+    pub shift: DVec3,
+}
+
+impl Pose {
+    /// `to_space` leads from the skeleton's space to that of the output.
+    pub fn read(
+        binding: &Binding,
+        SkinData { skeleton, prim }: &SkinData,
+        to_space: DMat4,
+        offset: f64,
+    ) -> Result<Self, String> {
+        let mut shape_weights = vec![0.0; binding.shape_count];
+        let weights = skeleton.get_at(skel::BLEND_SHAPE_WEIGHTS, offset).unwrap_or_default();
+        for blend_shape in &binding.blend_shapes {
+            let weight = blend_shape.index.and_then(|index| weights.get(index));
+            blend_shape.spread(weight.copied().unwrap_or(0.0), &mut shape_weights);
+        }
+        if !shape_weights.iter().all(|weight| weight.is_finite()) {
+            return Err("a blend shape's weight is not finite".into());
+        }
+        if !binding.has_joints() {
+            return Ok(Self { shape_weights, joints: Content::new([]), shift: DVec3::ZERO });
+        }
+
+        let all = skeleton.get_at(skel::SKINNING_TRANSFORMS, offset).unwrap_or_default();
+        let used = all.get(..binding.joint_count).ok_or_else(|| {
+            let joint = binding.joint_count - 1;
+            let count = all.len();
+            format!("jointIndices holds {joint}, but the skeleton has {count} joints")
+        })?;
+        let bind = prim.get_at(skel::GEOM_BIND_TRANSFORM, offset).unwrap_or_default();
+        let axes = DMat4 { w_axis: DVec4::W, ..to_space };
+        // Most characters are bound where they stand, which spares two products for each joint.
+        let is_in_place = axes == DMat4::IDENTITY && bind == DMat4::IDENTITY;
+        let place = |&joint: &DMat4| rows(if is_in_place { joint } else { axes * joint * bind });
+        let joints: Array<_> = [DMat4::IDENTITY].iter().chain(used).map(place).collect();
+        // Zero times anything that isn't finite is NaN, which no sum loses.
+        let poison: Vec4 = joints.as_flattened().iter().map(|&row| row * 0.0).sum();
+        if !poison.is_finite() || !fits_single_precision(&to_space) {
+            return Err("a joint's transform is not finite".into());
+        }
+        Ok(Self { shape_weights, joints: Content::new(joints), shift: to_space.w_axis.truncate() })
+    }
+
+    /// What `deform/skin.wgsl` does, in double precision.
+    fn apply(&self, binding: &Binding, points: &[Vec3]) -> Array<Vec3> {
+        let skin = |(index, point): (usize, &Vec3)| {
+            let mut point = point.as_dvec3();
+            if let Some(&[start, end]) = binding.offset_starts.get(index..index + 2) {
+                for offset in &binding.offsets[start as usize..end as usize] {
+                    let weight = self.shape_weights[offset.shape as usize];
+                    point += offset.vector.as_dvec3() * f64::from(weight);
+                }
+            }
+            if !binding.has_joints() {
+                return point.as_vec3();
+            }
+
+            let first = index * binding.influence_stride as usize;
+            let influences = binding.influences[first..][..binding.influence_count as usize].iter();
+            let moved = influences.map(|each| {
+                let joint = self.joints[each.joint as usize];
+                let moved = joint.map(|row| row.as_dvec4().dot(point.extend(1.0)));
+                DVec3::from_array(moved) * f64::from(each.weight)
+            });
+            (moved.sum::<DVec3>() + self.shift).as_vec3()
+        };
+        points.iter().enumerate().map(skin).collect()
+    }
+}
+
+impl SkinBinding for Binding {
+    fn skin(
+        &self,
+        points: &[Vec3],
+        data: &SkinData,
+        to_output: DMat4,
+        offset: f64,
+    ) -> Option<Array<Vec3>> {
+        let pose = Pose::read(self, data, to_output, offset).ok()?;
+        (points.len() == self.point_count as usize).then(|| pose.apply(self, points))
+    }
+}
+
+impl BlendShape {
+    /// Shares `weight` between the two nearest keys. Beyond the ends, the last two go on.
+    fn spread(&self, weight: f32, shape_weights: &mut [f32]) {
+        let upper = self.keys.partition_point(|key| key.0 <= weight).clamp(1, self.keys.len() - 1);
+        let low = self.keys[upper - 1];
+        let high = self.keys[upper];
+        let along = (weight - low.0) / (high.0 - low.0);
+        for (shape, share) in [(low.1, 1.0 - along), (high.1, along)] {
+            if let Some(shape) = shape {
+                shape_weights[shape as usize] = share;
+            }
+        }
+    }
+}

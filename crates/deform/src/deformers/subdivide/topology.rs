@@ -1,0 +1,135 @@
+//! A mesh's topology and tags, and the stencils that follow from them.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use primrow_bridge::geometry::{Content, ContentId, Faces, Shape};
+use primrow_gpu::{Address, Block, Gpu, Result};
+use primrow_scene::schema::{mesh, weights};
+use primrow_scene::{Array, Container, Token};
+use primrow_subdiv::{Boundary, Cage, Refinement, Scheme};
+
+use super::creases;
+use crate::shared::upload::Upload;
+
+pub(super) struct Topology {
+    faces: Arc<Faces>,
+    counts: Array<i32>,
+    point_count: usize,
+    scheme: Scheme,
+    boundary: Boundary,
+    smooth_triangles: bool,
+    /// The holes, the creases' points and lengths, and the corners.
+    indices: [Array<i32>; 4],
+    /// Those of the creases, and of the corners.
+    sharpnesses: [Array<f32>; 2],
+}
+
+/// Equal for equal topologies.
+pub(super) type Key = ([usize; 4], [ContentId; 2], [ContentId; 4], [ContentId; 2]);
+
+impl Topology {
+    pub fn read(data: &Container, shape: &Shape) -> Result<Self, String> {
+        let scheme = match data.get(mesh::SUBDIVISION_SCHEME).unwrap_or(mesh::CATMULL_CLARK) {
+            mesh::CATMULL_CLARK => Scheme::CatmullClark,
+            mesh::LOOP => Scheme::Loop,
+            mesh::BILINEAR => Scheme::Bilinear,
+            other => return Err(format!("the subdivisionScheme {other:?} is unknown")),
+        };
+        let boundary = match data.get(mesh::INTERPOLATE_BOUNDARY).map(Token::as_str) {
+            Some("none") => Boundary::None,
+            Some("edgeOnly") => Boundary::EdgeOnly,
+            _ => Boundary::EdgeAndCorner,
+        };
+        let indices =
+            [mesh::HOLE_INDICES, mesh::CREASE_INDICES, mesh::CREASE_LENGTHS, mesh::CORNER_INDICES];
+        Ok(Self {
+            faces: shape.mesh().ok_or("it is not a mesh")?.faces.clone(),
+            counts: data.get(mesh::FACE_VERTEX_COUNTS).unwrap_or_default(),
+            point_count: shape.point_count() as usize,
+            scheme,
+            boundary,
+            smooth_triangles: data.get(mesh::TRIANGLE_SUBDIVISION_RULE) == Some(weights::SMOOTH),
+            indices: indices.map(|field| data.get(field).unwrap_or_default()),
+            sharpnesses: [mesh::CREASE_SHARPNESSES, mesh::CORNER_SHARPNESSES]
+                .map(|field| data.get(field).unwrap_or_default()),
+        })
+    }
+
+    pub fn cage(&self) -> Cage<'_> {
+        let mut cage = Cage::new(
+            self.point_count,
+            &self.counts,
+            bytemuck::cast_slice(self.faces.corner_points()),
+        );
+        (cage.scheme, cage.boundary, cage.smooth_triangles) =
+            (self.scheme, self.boundary, self.smooth_triangles);
+        [cage.holes, cage.crease_indices, cage.crease_lengths, cage.corner_indices] =
+            self.indices.each_ref().map(|all| &all[..]);
+        [cage.crease_sharpnesses, cage.corner_sharpnesses] =
+            self.sharpnesses.each_ref().map(|all| &all[..]);
+        cage
+    }
+
+    /// The faces after `level` refinements, of which there is at least one.
+    pub fn refined_faces(&self, level: u32) -> usize {
+        let first = match self.scheme {
+            Scheme::Loop => 4 * self.counts.len(),
+            _ => self.faces.corner_points().len(),
+        };
+        first << (2 * (level - 1))
+    }
+
+    pub fn key(&self) -> Key {
+        (
+            [
+                self.point_count,
+                self.scheme as usize,
+                self.boundary as usize,
+                self.smooth_triangles.into(),
+            ],
+            [self.faces.starts().id(), self.faces.corner_points().id()],
+            self.indices.clone().map(|all| Content::new(all).id()),
+            self.sharpnesses.clone().map(|all| Content::new(all).id()),
+        )
+    }
+}
+
+/// The refinement of one topology. The first link to need it builds it, and the others wait.
+#[derive(Default)]
+pub(super) struct Refined {
+    refinement: OnceLock<Result<Arc<Refinement>, String>>,
+    sectors: OnceLock<Option<Upload<u32>>>,
+    /// The starts and the terms of each level.
+    blocks: Mutex<Vec<[Block; 2]>>,
+}
+
+impl Refined {
+    pub fn build(&self, topology: &Topology, level: u32) -> Result<&Arc<Refinement>, String> {
+        let build = || {
+            Refinement::new(&topology.cage(), level)
+                .map(Arc::new)
+                .map_err(|error| error.to_string())
+        };
+        self.refinement.get_or_init(build).as_ref().map_err(String::clone)
+    }
+
+    pub fn get(&self) -> Option<&Arc<Refinement>> {
+        self.refinement.get()?.as_ref().ok()
+    }
+
+    /// Which corners share a normal, unless all at each point do.
+    pub fn sectors(&self) -> Option<&Upload<u32>> {
+        let refinement = self.get()?;
+        self.sectors.get_or_init(|| creases::table(refinement).map(Upload::new)).as_ref()
+    }
+
+    /// The addresses of each level's starts and terms.
+    pub fn tables(&self, gpu: &Gpu) -> Result<Vec<[Address; 2]>> {
+        let mut blocks = self.blocks.lock();
+        for stencils in self.get().iter().flat_map(|all| all.levels()).skip(blocks.len()) {
+            blocks.push([gpu.upload(stencils.starts())?, gpu.upload(stencils.terms())?]);
+        }
+        Ok(blocks.iter().map(|pair| pair.each_ref().map(Block::address)).collect())
+    }
+}
