@@ -1,14 +1,15 @@
 //! What the benchmarks of deformers share: timing their passes, and a plain copy.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use primrow::Runtime;
 use primrow::deform::Deform;
 use primrow::gpu::{Device, Gpu, GpuOptions, Kernel, Submitter};
-use primrow::runtime::{Options, Phases};
+use primrow::runtime::Options;
 use primrow::scene::{Edit, RetainedScene};
-use std::sync::Arc;
 
+use crate::phases::Timed;
 use crate::{Error, PhaseTimes, Result, median_ms};
 
 const FRAMES: u32 = 21;
@@ -37,32 +38,30 @@ impl Played {
         let mut runtime = Runtime::new(scene.clone(), device, Options::default())?;
         runtime.add_stage(deform)?;
         let mut submitter = Submitter::new(device)?;
-        let mut frame = |runtime: &mut Runtime, frame| -> Result<(Duration, Phases)> {
+        let mut play = |runtime: &mut Runtime, timed: &mut Timed, frame| {
             scene.edit(|edit| animate(edit, frame));
-            let start = Instant::now();
-            runtime.run(&mut submitter)?;
-            submitter.finish()?;
-            Ok((start.elapsed(), runtime.stats().phases))
+            timed.frame(None, runtime, &mut submitter)
         };
 
         // These load, compile and grow the heap.
-        frame(&mut runtime, 0)?;
-        frame(&mut runtime, 1)?;
+        for frame in 0..2 {
+            play(&mut runtime, &mut Timed::default(), frame)?;
+        }
         if let Some(warning) = runtime.bridge().warnings().list().first() {
             return Err(Error::Unsound(warning.to_string()));
         }
         runtime.gpu().set_timing(true);
-        let frames = (2..2 + FRAMES).map(|number| frame(&mut runtime, number));
-        let (times, phases): (_, Vec<_>) = frames.collect::<Result<_>>()?;
+        let mut timed = Timed::default();
+        for frame in 2..2 + FRAMES {
+            play(&mut runtime, &mut timed, frame)?;
+        }
 
         let counters = runtime.stats().device;
         Ok(Self {
             scopes: timings(runtime.gpu())?,
-            frame_ms: median_ms(times),
-            cpu_ms: median_ms(phases.iter().map(Phases::total).collect()),
-            phases: PhaseTimes::medians(&Vec::from_iter(
-                phases.iter().map(|it| it.named().collect()),
-            )),
+            frame_ms: timed.total_ms(),
+            cpu_ms: timed.cpu_ms(),
+            phases: timed.cpu_phases(),
             upload_bytes: counters.upload_bytes,
             dispatches: counters.dispatches,
         })

@@ -14,7 +14,7 @@ pub struct PhaseTimes(pub Vec<(&'static str, f64)>);
 
 impl PhaseTimes {
     /// The median of each phase, over frames that all have the same phases.
-    pub(crate) fn medians(frames: &[Vec<(&'static str, Duration)>]) -> Self {
+    fn medians(frames: &[Vec<(&'static str, Duration)>]) -> Self {
         let median = |index: usize| median_ms(frames.iter().map(|frame| frame[index].1).collect());
         let names = frames.iter().take(1).flatten().enumerate();
         Self(names.map(|(index, phase)| (phase.0, median(index))).collect())
@@ -79,5 +79,12 @@ impl Timed {
 
     pub fn phases(&self) -> PhaseTimes {
         PhaseTimes::medians(&self.phases)
+    }
+
+    /// The same without the device's.
+    pub fn cpu_phases(&self) -> PhaseTimes {
+        let mut phases = self.phases();
+        phases.0.pop();
+        phases
     }
 }
