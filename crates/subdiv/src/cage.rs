@@ -1,6 +1,12 @@
 //! A mesh before refinement.
 
-use crate::{Error, MAX_FACES, MAX_LEVEL};
+use crate::Error;
+
+/// The greatest level, which is also that of USD's highest complexity.
+pub const MAX_LEVEL: u32 = 8;
+
+/// The most faces that a refined mesh may have. Its stencils then take about 1 GB.
+pub const MAX_FACES: usize = 1 << 24;
 
 /// How faces are split and points smoothed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

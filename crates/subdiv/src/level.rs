@@ -11,6 +11,9 @@ use crate::lists::Lists;
 /// The sharpness that never wears off.
 pub(crate) const INFINITE: f32 = 10.0;
 
+/// A crease with less sharpness left than this is rounded within one refined face.
+pub(crate) const SHARP: f32 = 1.0;
+
 /// What is left of a sharpness one level on.
 pub(crate) fn worn(sharpness: f32) -> f32 {
     if sharpness >= INFINITE { INFINITE } else { (sharpness - 1.0).max(0.0) }

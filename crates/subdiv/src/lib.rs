@@ -26,10 +26,10 @@ mod refinement;
 mod sectors;
 mod stencils;
 
-pub use cage::{Boundary, Cage, Scheme};
+pub use cage::{Boundary, Cage, MAX_FACES, MAX_LEVEL, Scheme};
 pub use face_varying::{FaceVarying, Linear};
 pub use locate::Place;
-pub use refinement::{MAX_FACES, MAX_LEVEL, Refinement};
+pub use refinement::Refinement;
 pub use stencils::{Stencils, Term};
 
 /// Why a cage can't be refined.

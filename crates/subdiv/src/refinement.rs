@@ -3,16 +3,10 @@
 use std::ops::{Add, Mul, Range};
 
 use crate::base::{Base, Star};
-use crate::level::Level;
+use crate::level::{Level, SHARP};
 use crate::masks::{self, Rules};
-use crate::sectors::SHARP;
+
 use crate::{Boundary, Cage, Error, Scheme, Stencils};
-
-/// The greatest level, which is also that of USD's highest complexity.
-pub const MAX_LEVEL: u32 = 8;
-
-/// The most faces that a refined mesh may have. Its stencils then take about 1 GB.
-pub const MAX_FACES: usize = 1 << 24;
 
 /// The refined faces of a cage, and how values on the cage carry over to them.
 #[derive(Clone, Debug)]

@@ -2,10 +2,7 @@
 
 use crate::Refinement;
 use crate::base::root;
-use crate::level::with_previous;
-
-/// A crease with less sharpness left than this is rounded within one refined face.
-pub(crate) const SHARP: f32 = 1.0;
+use crate::level::{SHARP, with_previous};
 
 impl Refinement {
     /// For each refined corner, one that stands for all the corners at its point with which it is
