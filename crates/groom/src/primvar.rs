@@ -1,13 +1,11 @@
 //! Primvars of a surface, read at anchors.
 
 use glam::Vec3;
+use primrow_scene::read::primvar::{PrimvarReader, UV_NAMES};
 use primrow_scene::schema::primvars;
 use primrow_scene::{Container, Token, Value};
 
 use crate::{Anchor, Strands, Surface};
-
-/// What exporters call the first set of texture coordinates.
-const UV_NAMES: [&str; 6] = ["st", "st0", "st_0", "UVMap", "uv", "map1"];
 
 /// A primvar of one to three numbers that is known to fit its surface.
 ///
@@ -22,9 +20,15 @@ pub struct Primvar {
 impl Primvar {
     /// The primvar `name` of the mesh `data`, if it is there and has as many values as it should.
     pub fn read(surface: &Surface, data: &Container, name: Token) -> Option<Self> {
-        let primvar = find(data, name)?;
-        let values = flattened(primvar, vectors(primvar)?)?;
-        let interpolation = primvar.get(primvars::INTERPOLATION).unwrap_or(primvars::CONSTANT);
+        Self::read_at(surface, data, name, 0.0)
+    }
+
+    /// The same, `offset` time codes from now.
+    #[doc(hidden)]
+    pub fn read_at(surface: &Surface, data: &Container, name: Token, offset: f64) -> Option<Self> {
+        let primvar = PrimvarReader::find(data, name)?.at(offset);
+        let values = primvar.flatten(vectors(primvar)?).ok()?;
+        let interpolation = primvar.interpolation();
         let expected = match interpolation {
             primvars::CONSTANT => 1,
             primvars::UNIFORM => surface.face_count(),
@@ -62,14 +66,9 @@ impl Primvar {
     }
 }
 
-/// The primvar `name` of a prim.
-fn find(data: &Container, name: Token) -> Option<&Container> {
-    data.container(primvars::PRIMVARS)?.child(name)?.as_container()
-}
-
 /// The values of a primvar, before its indices apply.
-pub(crate) fn vectors(primvar: &Container) -> Option<Vec<Vec3>> {
-    Some(match primvar.get(primvars::VALUE)? {
+pub(crate) fn vectors(primvar: PrimvarReader<'_>) -> Option<Vec<Vec3>> {
+    Some(match primvar.value()? {
         Value::Float(value) => vec![Vec3::splat(value as f32)],
         Value::Vec3(value) => vec![value],
         Value::Floats(values) => values.iter().map(|&value| Vec3::splat(value)).collect(),
@@ -81,8 +80,8 @@ pub(crate) fn vectors(primvar: &Container) -> Option<Vec<Vec3>> {
 }
 
 /// The same for whole numbers, which some exporters write as flags or as floats.
-pub(crate) fn integers(primvar: &Container) -> Option<Vec<i32>> {
-    Some(match primvar.get(primvars::VALUE)? {
+pub(crate) fn integers(primvar: PrimvarReader<'_>) -> Option<Vec<i32>> {
+    Some(match primvar.value()? {
         Value::Ints(values) => values.to_vec(),
         Value::Bools(values) => values.iter().map(|&value| value.into()).collect(),
         Value::Floats(values) => values.iter().map(|&value| value as i32).collect(),
@@ -90,23 +89,15 @@ pub(crate) fn integers(primvar: &Container) -> Option<Vec<i32>> {
     })
 }
 
-/// A primvar's `values` with its indices applied; none if one is out of range.
-fn flattened<T: Copy>(primvar: &Container, values: Vec<T>) -> Option<Vec<T>> {
-    match primvar.get(primvars::INDICES).filter(|indices| !indices.is_empty()) {
-        Some(indices) => indices.iter().map(|&index| values.get(index as usize).copied()).collect(),
-        None => Some(values),
-    }
-}
-
 /// One value for each strand, from a primvar that has one for each strand or for each point.
 pub(crate) fn per_strand<T: Copy + Default>(
     data: &Container,
     name: &str,
     strands: &Strands,
-    read: fn(&Container) -> Option<Vec<T>>,
+    read: fn(PrimvarReader<'_>) -> Option<Vec<T>>,
 ) -> Option<Vec<T>> {
-    let primvar = find(data, Token::new(name))?;
-    let values = flattened(primvar, read(primvar)?)?;
+    let primvar = PrimvarReader::find(data, Token::new(name))?;
+    let values = primvar.flatten(read(primvar)?).ok()?;
     if values.len() == strands.len() {
         return Some(values);
     }

@@ -33,6 +33,8 @@ mod stage;
 mod stats;
 
 pub use draws::{Draw, DrawnShape};
+#[doc(hidden)]
+pub use geometry::boxes::{EMPTY_BOUNDS, measure};
 pub use geometry::{Geometry, Overlay, Redirect, ShapeKind, ShapeRow, Tables, Triangles, Varying};
 pub use jobs::Jobs;
 pub use mirror::{Mirror, Table};

@@ -26,6 +26,8 @@ mod notice;
 mod path;
 mod path_map;
 mod path_tree;
+#[doc(hidden)]
+pub mod read;
 mod retained;
 pub mod schema;
 mod source;

@@ -19,8 +19,8 @@ pub use content::{Content, ContentId};
 pub use curves::{Basis, Curves, Wrap};
 pub use faces::Faces;
 pub use normals::{fans, smooth_normals};
-use primrow_scene::Token;
-use primrow_scene::schema::types;
+use primrow_scene::schema::{self, types};
+use primrow_scene::{Locator, Token};
 pub(crate) use primvar::{Element, constant_tint, elements};
 pub use primvar::{Interpolation, Primvar};
 pub(crate) use reader::MaterialReads;
@@ -38,4 +38,15 @@ pub const KINDS: &[Token] = &[
     types::CONE,
     types::CAPSULE,
     types::PLANE,
+];
+
+/// All that a [`Shape`] and a tint are read from.
+#[doc(hidden)]
+pub const LOCATORS: [Locator; 6] = [
+    schema::primvars::PRIMVARS.locator(),
+    schema::mesh::MESH.locator(),
+    schema::curves::CURVES.locator(),
+    schema::shape::SHAPE.locator(),
+    schema::prim::DOUBLE_SIDED.locator(),
+    schema::prim::MATERIAL_BINDING.locator(),
 ];

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3};
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::primvars as fields;
 use primrow_scene::{Array, Container, Token, Value};
 
@@ -24,8 +25,8 @@ pub enum Interpolation {
 }
 
 impl Interpolation {
-    fn of(primvar: &Container) -> Result<Self, String> {
-        match primvar.get(fields::INTERPOLATION).unwrap_or(fields::CONSTANT) {
+    fn of(primvar: PrimvarReader<'_>) -> Result<Self, String> {
+        match primvar.interpolation() {
             fields::CONSTANT => Ok(Self::Constant),
             fields::UNIFORM => Ok(Self::Uniform),
             fields::VARYING => Ok(Self::Varying),
@@ -118,19 +119,13 @@ fn all_finite<T: Element>(values: &[T]) -> bool {
 
 /// A primvar's values with its indices applied; none if it has no value. An error reads on from
 /// the primvar's name.
-pub(crate) fn elements<T: Element>(primvar: &Container) -> Result<Array<T>, String> {
-    let Some(value) = primvar.get(fields::VALUE) else { return Ok(Array::default()) };
+pub(crate) fn elements<T: Element>(primvar: PrimvarReader<'_>) -> Result<Array<T>, String> {
+    let Some(value) = primvar.value() else { return Ok(Array::default()) };
     let values = T::array(value).ok_or_else(|| format!("does not hold {}", T::NAME))?;
     if !all_finite(&values) {
         return Err("holds a number that is not finite".into());
     }
-    let Some(indices) = primvar.get(fields::INDICES).filter(|indices| !indices.is_empty()) else {
-        return Ok(values);
-    };
-    match indices.iter().find(|&&index| index as usize >= values.len()) {
-        Some(index) => Err(format!("has the index {index}, but {} values", values.len())),
-        None => Ok(indices.iter().map(|&index| values[index as usize]).collect()),
-    }
+    primvar.flatten(values).map_err(|error| error.to_string())
 }
 
 /// Reads the primvar called `name`, unless it is absent or empty.
@@ -139,8 +134,7 @@ pub(super) fn read<T: Element>(
     name: Token,
     layout: &Layout,
 ) -> Result<Option<Primvar<T>>, String> {
-    let primvar = data.container(fields::PRIMVARS).and_then(|all| all.child(name)?.as_container());
-    let Some(primvar) = primvar else { return Ok(None) };
+    let Some(primvar) = PrimvarReader::find(data, name) else { return Ok(None) };
     let authored = Interpolation::of(primvar)?;
     let values = elements::<T>(primvar)?;
 
@@ -159,7 +153,8 @@ pub(super) fn read<T: Element>(
 /// The one value of a primvar that doesn't vary.
 #[inline]
 pub(super) fn constant<T: Element>(primvar: &Container) -> Option<T> {
-    let is_constant = || Interpolation::of(primvar) == Ok(Interpolation::Constant);
+    let reader = PrimvarReader::new(primvar);
+    let is_constant = || reader.interpolation() == fields::CONSTANT;
     let first = |values: &[T]| {
         let usable = (values.len() == 1 || is_constant()) && all_finite(values);
         values.first().copied().filter(|_| usable)
@@ -167,7 +162,7 @@ pub(super) fn constant<T: Element>(primvar: &Container) -> Option<T> {
     let value = primvar.source(fields::VALUE)?.value(0.0)?;
     match T::slice(&value) {
         Some(values) if primvar.source(fields::INDICES).is_none() => first(values),
-        _ => first(&elements(primvar).ok()?),
+        _ => first(&elements(reader).ok()?),
     }
 }
 

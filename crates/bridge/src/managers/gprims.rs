@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
 use glam::Vec3;
-use primrow_scene::schema::{curves, mesh, prim, primvars, shape};
+use primrow_scene::schema::primvars;
 use primrow_scene::{Locator, LocatorSet};
 
 use crate::columns::Columns;
-use crate::geometry::{self, Shape, ShapeReader};
+use crate::geometry::{self, LOCATORS, Shape, ShapeReader};
 use crate::{Apply, Interest, Manager, Payload, Priority, Pull, ShapeId, Signature};
 
 /// A display colour and opacity that hold for a whole prim.
@@ -58,21 +58,9 @@ impl Gprim {
     }
 }
 
-/// All that a shape and a tint are read from.
-fn locators() -> [Locator; 6] {
-    [
-        primvars::PRIMVARS.locator(),
-        mesh::MESH.locator(),
-        curves::CURVES.locator(),
-        shape::SHAPE.locator(),
-        prim::DOUBLE_SIDED.locator(),
-        prim::MATERIAL_BINDING.locator(),
-    ]
-}
-
-/// Whether a notice leaves all of that alone, but for the points.
+/// Whether a notice leaves alone all that a shape is read from, but for the points.
 pub(crate) fn is_only_moved(dirtied: &LocatorSet) -> bool {
-    let is_read = |dirty: &Locator| locators().iter().any(|read| read.intersects(*dirty));
+    let is_read = |dirty: &Locator| LOCATORS.iter().any(|read| read.intersects(*dirty));
     dirtied.iter().filter(is_read).all(|dirty| dirty == primvars::POINTS.locator())
 }
 
@@ -116,7 +104,7 @@ impl Manager for Gprims {
     type Row = Row;
 
     fn interest(&self) -> Interest {
-        Interest::new(Priority::GEOMETRY, locators()).only(geometry::KINDS).without_world()
+        Interest::new(Priority::GEOMETRY, LOCATORS).only(geometry::KINDS).without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {

@@ -4,6 +4,7 @@ use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
 use glam::{DAffine3, DMat4};
 use primrow_scene::DataSource;
+use primrow_scene::read::transform::{fits_single_precision, resets_stack};
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
 
 use crate::columns::Columns;
@@ -40,8 +41,7 @@ impl Transform {
 /// The affine part of `matrix`, if single precision can hold it.
 #[inline]
 pub(super) fn usable(matrix: DMat4) -> Option<DAffine3> {
-    let fits = |all: bool, value: &f64| all & (value.abs() <= f64::from(f32::MAX));
-    matrix.to_cols_array().iter().fold(true, fits).then(|| DAffine3::from_mat4(matrix))
+    fits_single_precision(&matrix).then(|| DAffine3::from_mat4(matrix))
 }
 
 pub(super) struct Row {
@@ -101,7 +101,7 @@ impl Manager for Transforms {
             }
 
             let local = local.unwrap_or_default();
-            let resets = prim.data.get(RESET_XFORM_STACK) == Some(true);
+            let resets = resets_stack(prim.data);
             let is_sampled = matches!(sources[index], Some(DataSource::Sampled(_)));
             let mut transform = Transform { world: local, local, resets, is_sampled };
             transform.place_in(&above.1);

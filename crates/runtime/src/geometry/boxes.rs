@@ -8,7 +8,18 @@ use std::sync::{Arc, Weak};
 use primrow_gpu::{Address, Block, Gpu, Result};
 
 /// A box that any point grows, as `runtime/bounds.wgsl` stores one.
-const EMPTY: [u32; 8] = [u32::MAX, u32::MAX, u32::MAX, 0, 0, 0, 0, 0];
+pub const EMPTY_BOUNDS: [u32; 8] = [u32::MAX, u32::MAX, u32::MAX, 0, 0, 0, 0, 0];
+
+const POINTS_PER_THREAD: u32 =
+    primrow_shaders::constant!(POINTS_PER_THREAD, "runtime/measure.wgsl");
+
+primrow_shaders::record!(pub struct Measure, "runtime/measure.wgsl");
+
+/// The row and the threads of `runtime/measure.wgsl` that grow the box at `bounds` around `count`
+/// points.
+pub fn measure(points: Address, count: u32, bounds: Address) -> (Measure, u32) {
+    (Measure { points, count, bounds }, count.div_ceil(POINTS_PER_THREAD))
+}
 
 /// The boxes in one block. It lasts as long as any of them, so one shape can hold on to 2 KiB.
 const PER_BLOCK: u32 = 64;
@@ -28,7 +39,7 @@ pub(super) struct Boxes {
 
 impl Boxes {
     pub fn allocate(&mut self, gpu: &Gpu) -> Result<DeviceBox> {
-        let words = EMPTY.len() as u32;
+        let words = EMPTY_BOUNDS.len() as u32;
         let block = match self.block.upgrade().filter(|_| self.used < PER_BLOCK) {
             Some(block) => block,
             None => {
@@ -46,8 +57,8 @@ impl Boxes {
 /// Empties the boxes at `addresses`. Uploads come first in a frame, so that is before any kernel
 /// grows them, whenever it was queued.
 pub(super) fn empty(gpu: &Gpu, addresses: &[Address]) -> Result<()> {
-    for run in addresses.chunk_by(|&first, &second| first + EMPTY.len() as u32 == second) {
-        gpu.write_with(run[0], run.len(), |staged| staged.fill(EMPTY))?;
+    for run in addresses.chunk_by(|&first, &second| first + EMPTY_BOUNDS.len() as u32 == second) {
+        gpu.write_with(run[0], run.len(), |staged| staged.fill(EMPTY_BOUNDS))?;
     }
     Ok(())
 }

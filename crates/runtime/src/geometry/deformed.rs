@@ -10,9 +10,6 @@ use super::normals::{NormalPass, Shading};
 use super::{Geometry, Resident, ShapeRow};
 use crate::{Jobs, Result};
 
-const POINTS_PER_THREAD: u32 =
-    primrow_shaders::constant!(POINTS_PER_THREAD, "runtime/measure.wgsl");
-
 /// Where a deformer writes in this frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -108,8 +105,6 @@ impl ShapeRow {
     }
 }
 
-primrow_shaders::record!(struct Measure, "runtime/measure.wgsl");
-
 /// The two dispatches that all deformed shapes share.
 pub(super) struct Finishing {
     redirected: Vec<ShapeId>,
@@ -151,8 +146,8 @@ impl Finishing {
                 shading.add_job(&mut normals, authored, points);
             }
             if output.pending.take() == Some(false) {
-                let job = Measure { points, count, bounds: output.bounds.address };
-                boxes.push(job, count.div_ceil(POINTS_PER_THREAD));
+                let (job, threads) = boxes::measure(points, count, output.bounds.address);
+                boxes.push(job, threads);
             }
         }
         let _scope = gpu.scope("normals and bounds")?;

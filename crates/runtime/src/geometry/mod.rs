@@ -1,6 +1,6 @@
 //! The scene's shapes and instances, resident in the heap.
 
-mod boxes;
+pub(crate) mod boxes;
 mod deformed;
 mod instances;
 mod normals;

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use glam::DMat4;
 use parking_lot::RwLock;
 
+use crate::read::transform::resets_stack;
 use crate::schema::prim::{MATERIAL_BINDING, PURPOSE, RESET_XFORM_STACK, VISIBILITY, XFORM};
 use crate::schema::primvars::{CONSTANT, INTERPOLATION, PRIMVARS};
 use crate::{
@@ -150,7 +151,7 @@ impl View<'_> {
             }
         }
         if self.transforms {
-            let above = parent.source(XFORM).filter(|_| own.get(RESET_XFORM_STACK) != Some(true));
+            let above = parent.source(XFORM).filter(|_| !resets_stack(own));
             data = data.with_source(XFORM, product(above, own.source(XFORM)));
             data = data.with(RESET_XFORM_STACK, true);
         }

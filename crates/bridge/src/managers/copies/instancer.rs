@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, Quat, Vec3};
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::{instancer as fields, primvars, types};
 use primrow_scene::{Array, Container, Path, Token};
 
@@ -154,6 +155,6 @@ fn per_instance<T: crate::geometry::Element>(
     let varying = primvar.filter(|primvar| {
         primvar.get(primvars::INTERPOLATION).is_some_and(|name| name != primvars::CONSTANT)
     });
-    let values = varying.and_then(|primvar| elements::<T>(primvar).ok());
+    let values = varying.and_then(|primvar| elements::<T>(PrimvarReader::new(primvar)).ok());
     values.filter(|values| values.len() >= count).unwrap_or_default()
 }

@@ -1,14 +1,15 @@
 //! Reads image files.
 
-use std::io::{self, Cursor};
+use std::io;
 
 use image::ColorType::{Rgb8, Rgb16, Rgba8, Rgba16};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
+use image::{DynamicImage, ImageError};
 use primrow_gpu::Error;
 use primrow_scene::Asset;
+use primrow_scene::read::image_file::{self, DecodeError};
 
 /// The most texels along a side of a texture. A larger one is refused from its header alone.
-pub const MAX_TEXTURE_SIZE: u32 = 16_384;
+pub const MAX_TEXTURE_SIZE: u32 = image_file::MAX_SIDE;
 
 /// How a file's numbers turn into light.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,18 +48,21 @@ pub(crate) enum TextureError {
     TooLarge(Error),
 }
 
-impl From<ImageError> for TextureError {
-    fn from(error: ImageError) -> Self {
+impl From<DecodeError> for TextureError {
+    fn from(error: DecodeError) -> Self {
         match error {
-            ImageError::Unsupported(_) => Self::UnknownFormat,
-            other => Self::Corrupt(other),
+            DecodeError::Unreadable(cause) => Self::Unreadable(cause),
+            DecodeError::Invalid(ImageError::Unsupported(_)) => Self::UnknownFormat,
+            DecodeError::Invalid(cause) => Self::Corrupt(cause),
+            DecodeError::PastLimit(width, height) => Self::PastLimit(width, height),
+            DecodeError::Empty => Self::Empty,
         }
     }
 }
 
 /// The width and the height, from the header.
 pub(super) fn measure(file: &dyn Asset) -> Result<[u32; 2], TextureError> {
-    Ok(open(file.read()?)?.dimensions().into())
+    Ok(image_file::measure(file.read()?)?)
 }
 
 pub(super) fn decode(file: &dyn Asset) -> Result<DynamicImage, TextureError> {
@@ -66,7 +70,7 @@ pub(super) fn decode(file: &dyn Asset) -> Result<DynamicImage, TextureError> {
     if is_truncated_jpeg(&bytes) {
         return Err(TextureError::Truncated);
     }
-    Ok(DynamicImage::from_decoder(open(bytes)?)?)
+    Ok(image_file::decode(bytes)?)
 }
 
 /// The decoder makes up the rest of a JPEG file that is cut short, and reports nothing.
@@ -94,21 +98,4 @@ pub(crate) fn load_with<T>(
         Ok(Err(error @ Error::Unsupported(_))) => Ok(Err(TextureError::TooLarge(error))),
         Ok(uploaded) => uploaded.map(Ok),
     }
-}
-
-fn open(bytes: Vec<u8>) -> Result<impl ImageDecoder, TextureError> {
-    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(u64::from(MAX_TEXTURE_SIZE).pow(2) * 16);
-    reader.limits(limits);
-
-    let decoder = reader.into_decoder()?;
-    let (width, height) = decoder.dimensions();
-    if width.max(height) > MAX_TEXTURE_SIZE {
-        return Err(TextureError::PastLimit(width, height));
-    }
-    if width.min(height) == 0 {
-        return Err(TextureError::Empty);
-    }
-    Ok(decoder)
 }
