@@ -1,33 +1,9 @@
-//! Transforms between prims, at any time.
+//! Transforms between prims, and what deformers do with them.
 
 use glam::{DMat4, Vec4};
-use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
+pub(crate) use primrow_scene::read::transform::{between, fits_single_precision, inverse};
 use primrow_scene::schema::primvars;
-use primrow_scene::{Array, Container, Path, SceneView};
-
-/// From one prim's space to another's. What lies above both is left out, and so adds no rounding.
-pub(crate) fn between(scene: &dyn SceneView, from: Path, to: Path, offset: f64) -> DMat4 {
-    let mut ends = [(from, DMat4::IDENTITY), (to, DMat4::IDENTITY)];
-    while ends[0].0 != ends[1].0 {
-        let (path, matrix) = &mut ends[usize::from(ends[1].0.depth() > ends[0].0.depth())];
-        let prim = scene.prim(*path).unwrap_or_default();
-        let local = prim.data.get_at(XFORM, offset).filter(fits_single_precision);
-        *matrix = local.unwrap_or_default() * *matrix;
-
-        let resets = prim.data.get(RESET_XFORM_STACK) == Some(true);
-        *path = path.parent().filter(|_| !resets).unwrap_or(Path::ROOT);
-    }
-    inverse(ends[1].1) * ends[0].1
-}
-
-/// The inverse, which is not finite where there is none.
-pub(crate) fn inverse(matrix: DMat4) -> DMat4 {
-    if matrix.determinant().is_normal() { matrix.inverse() } else { DMat4::NAN }
-}
-
-pub(crate) fn fits_single_precision(matrix: &DMat4) -> bool {
-    matrix.as_mat4().is_finite()
-}
+use primrow_scene::{Array, Container};
 
 /// Whether two differ by no more than sampling one time through two offsets makes them.
 pub(crate) fn is_close(a: DMat4, b: DMat4) -> bool {

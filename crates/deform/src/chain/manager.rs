@@ -6,8 +6,9 @@ use bevy_ecs::entity::Entity;
 use parking_lot::RwLock;
 use primrow_bridge::{
     Apply, Deformed, Gprim, Interest, Manager, Payload, Priority, Pull, PulledPrim, Signature,
+    geometry,
 };
-use primrow_scene::schema::{curves, globals, mesh, prim, primvars, shape, types};
+use primrow_scene::schema::{globals, prim, types};
 use primrow_scene::{Container, Locator, LocatorSet, Path, Token};
 
 use super::{Chain, Chains};
@@ -40,16 +41,9 @@ impl Manager for ChainManager {
     type Row = Pulled;
 
     fn interest(&self) -> Interest {
-        let mut locators = LocatorSet::from([
-            primvars::PRIMVARS.locator(),
-            mesh::MESH.locator(),
-            curves::CURVES.locator(),
-            shape::SHAPE.locator(),
-            prim::DOUBLE_SIDED.locator(),
-            prim::MATERIAL_BINDING.locator(),
-            prim::API_SCHEMAS.locator(),
-            Locator::from_names(&globals::TIME.locator().names()[..1]),
-        ]);
+        let time = Locator::from_names(&globals::TIME.locator().names()[..1]);
+        let mut locators = LocatorSet::from(geometry::LOCATORS);
+        locators.extend([prim::API_SCHEMAS.locator(), time]);
         for deformer in &self.chains.read().deformers {
             locators.extend(deformer.locators().iter());
         }

@@ -22,6 +22,17 @@ pub(crate) trait Graph: Sync {
     fn start_offset(&self) -> f64;
 }
 
+/// Why a link can't have one of its inputs.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum InputError {
+    #[error("an input is missing")]
+    NotRequested,
+    #[error("{0} has no usable points")]
+    NoPoints(Path),
+    #[error("{0} does not exist")]
+    NoPrim(Path),
+}
+
 /// A link's means to read the scene and to say what it does. Say it again in every build.
 pub struct Build<'a> {
     /// The link's own prim, as the earlier links leave it.
@@ -37,11 +48,16 @@ pub struct Build<'a> {
 impl<'a> Build<'a> {
     /// One of the request's inputs after all its links, or why there is none.
     pub fn input(&self, index: usize) -> Result<Upstream<'a>, String> {
-        let path = *self.request.inputs.get(index).ok_or("an input is missing")?;
+        self.try_input(index).map_err(|error| error.to_string())
+    }
+
+    /// The same with an error that can be matched.
+    pub(crate) fn try_input(&self, index: usize) -> Result<Upstream<'a>, InputError> {
+        let path = *self.request.inputs.get(index).ok_or(InputError::NotRequested)?;
         let end = self.graph.chain(path).and_then(ChainView::end);
         end.ok_or_else(|| match self.scene.prim(path) {
-            Some(_) => format!("{path} has no usable points"),
-            None => format!("{path} does not exist"),
+            Some(_) => InputError::NoPoints(path),
+            None => InputError::NoPrim(path),
         })
     }
 

@@ -22,7 +22,7 @@ use primrow_gpu::{GpuFuture, Result};
 use primrow_scene::LocatorSet;
 
 pub use build::Build;
-pub(crate) use build::Graph;
+pub(crate) use build::{Graph, InputError};
 pub(crate) use channel::{Channel, Channels, StrandEffect};
 pub(crate) use erased::{AnyDeformer, BoxedLink};
 pub(crate) use exports::{Attachment, Exports, RestTarget, Skin, SkinBinding, SkinData, Widths};

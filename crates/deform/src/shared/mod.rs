@@ -1,6 +1,5 @@
 //! Helpers that several deformers use. None of them knows a deformer.
 
-pub(crate) mod bounds;
 pub(crate) mod fans;
 pub(crate) mod hair_schema;
 pub(crate) mod map_uses;

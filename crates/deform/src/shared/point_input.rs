@@ -6,7 +6,7 @@ use primrow_bridge::geometry::Shape;
 use primrow_gpu::{Address, Result};
 use primrow_scene::{Container, Token};
 
-use super::values::{Values, at_points, is_still};
+use super::values::{PrimvarError, Values, at_points, is_still};
 use crate::compare::same_topology;
 use crate::contract::{Run, Upstream};
 
@@ -19,11 +19,13 @@ pub(crate) struct PointInput {
 }
 
 impl PointInput {
-    pub fn read(prim: &Upstream<'_>, name: Token, previous: Option<&Self>) -> Result<Self, String> {
+    pub fn read(
+        prim: &Upstream<'_>,
+        name: Token,
+        previous: Option<&Self>,
+    ) -> Result<Self, PrimvarError> {
         if !same_topology(prim.shape, prim.authored) {
-            return Err(format!(
-                "the primvar {name:?} does not fit the points that earlier deformers made"
-            ));
+            return Err(PrimvarError::OtherTopology(name));
         }
         let previous =
             previous.filter(|old| old.name == name && same_topology(&old.shape, prim.shape));

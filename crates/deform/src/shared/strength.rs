@@ -2,9 +2,17 @@
 
 use primrow_gpu::Address;
 use primrow_scene::schema::rig;
-use primrow_scene::{Container, Field};
+use primrow_scene::{Container, Field, Token};
 
 use crate::contract::{Channel, Points, listed};
+
+/// A deformer's number is infinite or NaN.
+#[derive(Debug, thiserror::Error)]
+#[error("its {name} is {value}")]
+pub(crate) struct NotFinite {
+    name: Token,
+    value: f32,
+}
 
 #[derive(Clone)]
 pub(crate) struct Strength {
@@ -18,7 +26,7 @@ pub(crate) struct Strength {
 
 impl Strength {
     /// The number `field` of a deformer's `properties`, by the map that its `weights` names.
-    pub fn read(properties: &Container, field: Field<f32>) -> Result<Self, String> {
+    pub fn read(properties: &Container, field: Field<f32>) -> Result<Self, NotFinite> {
         let weights = listed::name(properties, rig::WEIGHTS).map(Channel::Named);
         Self::read_with(properties, field, weights)
     }
@@ -28,12 +36,12 @@ impl Strength {
         properties: &Container,
         field: Field<f32>,
         weights: Option<Channel>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, NotFinite> {
         match properties.get(field).unwrap_or(1.0) {
             now if now.is_finite() => {
                 Ok(Self { properties: properties.clone(), field, now, weights })
             }
-            now => Err(format!("its {} is {now}", field.name())),
+            value => Err(NotFinite { name: field.name(), value }),
         }
     }
 

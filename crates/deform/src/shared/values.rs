@@ -4,11 +4,29 @@ use std::sync::Arc;
 
 use glam::Vec4;
 use primrow_bridge::geometry::{Curves, Shape, Topology};
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::primvars;
 use primrow_scene::{Array, Container, DataSource, Token, Value};
 
 use super::upload::Upload;
 use crate::compare::{same, same_array};
+
+/// Why a primvar gives no value for each point.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PrimvarError {
+    #[error("there is no primvar {0:?}")]
+    Absent(Token),
+    #[error("the primvar {0:?} does not hold numbers")]
+    NotNumbers(Token),
+    #[error("the primvar {0:?} holds a number that is not finite")]
+    NotFinite(Token),
+    #[error("the primvar {0:?} has an index out of range")]
+    Index(Token),
+    #[error("the primvar {0:?} has too few values")]
+    TooFew(Token),
+    #[error("the primvar {0:?} does not fit the points that earlier deformers made")]
+    OtherTopology(Token),
+}
 
 /// Values of one to four numbers each, packed.
 pub(crate) struct Values {
@@ -18,9 +36,9 @@ pub(crate) struct Values {
 
 impl Values {
     /// The values of `primvar`, before its indices apply.
-    pub fn read(primvar: &Container, offset: f64) -> Option<Self> {
+    fn read(primvar: PrimvarReader<'_>) -> Option<Self> {
         let copy = |numbers: &[f32]| Array::from(numbers);
-        let (width, numbers) = match primvar.get_at(primvars::VALUE, offset)? {
+        let (width, numbers) = match primvar.value()? {
             Value::Floats(values) => (1, values),
             Value::Doubles(values) => (1, values.iter().map(|&value| value as f32).collect()),
             Value::Ints(values) => (1, values.iter().map(|&value| value as f32).collect()),
@@ -87,19 +105,16 @@ pub(crate) fn at_points(
     shape: &Shape,
     name: Token,
     offset: f64,
-) -> Result<Values, String> {
-    let primvar = find(data, name)
-        .and_then(DataSource::as_container)
-        .ok_or_else(|| format!("there is no primvar {name:?}"))?;
-    let fault = |cause: &str| format!("the primvar {name:?} {cause}");
-    let mut values = Values::read(primvar, offset).ok_or_else(|| fault("does not hold numbers"))?;
+) -> Result<Values, PrimvarError> {
+    let primvar = PrimvarReader::find(data, name).ok_or(PrimvarError::Absent(name))?.at(offset);
+    let mut values = Values::read(primvar).ok_or(PrimvarError::NotNumbers(name))?;
     if !values.numbers.iter().all(|number| number.is_finite()) {
-        return Err(fault("holds a number that is not finite"));
+        return Err(PrimvarError::NotFinite(name));
     }
-    if let Some(indices) = primvar.get_at(primvars::INDICES, offset).filter(|all| !all.is_empty()) {
+    if let Some(indices) = primvar.indices(values.len()).map_err(|_| PrimvarError::Index(name))? {
         values = values
             .pick(indices.iter().map(|&index| index as usize))
-            .ok_or_else(|| fault("has an index out of range"))?;
+            .ok_or(PrimvarError::Index(name))?;
     }
 
     let count = shape.point_count() as usize;
@@ -108,7 +123,7 @@ pub(crate) fn at_points(
     } else {
         primvars::CONSTANT
     };
-    let places = match (primvar.get(primvars::INTERPOLATION).unwrap_or(default), shape.topology()) {
+    let places = match (primvar.interpolation_or(default), shape.topology()) {
         _ if values.len() == 1 => vec![0; count],
         (primvars::CONSTANT, _) | (primvars::UNIFORM, Topology::Points) => vec![0; count],
         (rate @ (primvars::UNIFORM | primvars::FACE_VARYING), Topology::Mesh(mesh)) => {
@@ -133,7 +148,7 @@ pub(crate) fn at_points(
         _ if values.len() == count => return Ok(values),
         _ => (0..count).collect(),
     };
-    values.pick(places.into_iter()).ok_or_else(|| fault("has too few values"))
+    values.pick(places.into_iter()).ok_or(PrimvarError::TooFew(name))
 }
 
 /// For each control point, the varying value that is as far along its curve.

@@ -2,11 +2,11 @@
 
 use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
-use primrow_scene::LocatorSet;
 use primrow_scene::schema::rig;
+use primrow_scene::{LocatorSet, Path};
 
-use crate::contract::{Build, Deformer, Job, Request, Run, listed};
-use crate::shared::strength::Strength;
+use crate::contract::{Build, Deformer, InputError, Job, Request, Run, listed};
+use crate::shared::strength::{NotFinite, Strength};
 
 const POINTS_PER_THREAD: u32 = primrow_shaders::constant!(POINTS_PER_THREAD, "rig/blend.wgsl");
 
@@ -16,6 +16,21 @@ impl Default for Blend {
     fn default() -> Self {
         Self(Kernel::new(&primrow_shaders::rig::BLEND))
     }
+}
+
+/// Why a blend is left out.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("it has no target")]
+    NoTarget,
+    #[error("its target {0}")]
+    Target(#[from] InputError),
+    #[error(
+        "its target {target} has {found} points, but {prim} has {own}; give both the same points"
+    )]
+    PointCount { target: Path, found: u32, prim: Path, own: u32 },
+    #[error(transparent)]
+    Envelope(#[from] NotFinite),
 }
 
 primrow_shaders::record!(struct BlendRow, "rig/blend.wgsl");
@@ -62,18 +77,14 @@ impl Deformer for Blend {
     }
 }
 
-fn read(cx: &Build<'_>) -> Result<Strength, String> {
+fn read(cx: &Build<'_>) -> Result<Strength, Error> {
     let blend = listed::properties(cx.prim.data, rig::BLEND.name(), cx.request.name);
-    let blend = blend.filter(|_| !cx.request.inputs.is_empty()).ok_or("it has no target")?;
-    let target = cx.input(0).map_err(|cause| format!("its target {cause}"))?;
+    let blend = blend.filter(|_| !cx.request.inputs.is_empty()).ok_or(Error::NoTarget)?;
+    let target = cx.try_input(0)?;
     let own = cx.prim.shape.point_count();
     let found = target.authored.point_count();
     if own != found && own != target.shape.point_count() {
-        let target = target.path;
-        let prim = cx.prim.path;
-        return Err(format!(
-            "its target {target} has {found} points, but {prim} has {own}; give both the same points"
-        ));
+        return Err(Error::PointCount { target: target.path, found, prim: cx.prim.path, own });
     }
-    Strength::read(blend, rig::ENVELOPE)
+    Ok(Strength::read(blend, rig::ENVELOPE)?)
 }

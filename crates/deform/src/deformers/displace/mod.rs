@@ -10,7 +10,8 @@ use primrow_scene::{LocatorSet, Token};
 use crate::contract::{Build, Channel, Deformer, Job, Request, Run, listed};
 use crate::shared::fans::Fans;
 use crate::shared::point_input::PointInput;
-use crate::shared::strength::Strength;
+use crate::shared::strength::{NotFinite, Strength};
+use crate::shared::values::PrimvarError;
 
 pub(crate) struct Displace(Kernel);
 
@@ -32,6 +33,21 @@ enum Direction {
     Normals(PointInput),
     /// The colours of the map of this name.
     Colors(Token),
+}
+
+/// Why a displacement is left out.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("the mode {0:?} is not normal or vector")]
+    UnknownMode(Token),
+    #[error("the mode vector needs weights")]
+    NoVectors,
+    #[error("the normals are not triples of numbers")]
+    NormalsNotVectors,
+    #[error(transparent)]
+    Normals(#[from] PrimvarError),
+    #[error(transparent)]
+    Amount(#[from] NotFinite),
 }
 
 primrow_shaders::record!(struct DisplaceRow, "rig/displace.wgsl");
@@ -100,7 +116,7 @@ impl Direction {
     }
 }
 
-fn read(previous: Option<&Direction>, cx: &Build<'_>) -> Result<DisplaceLink, String> {
+fn read(previous: Option<&Direction>, cx: &Build<'_>) -> Result<DisplaceLink, Error> {
     let properties = listed::properties(cx.prim.data, rig::DISPLACE.name(), cx.request.name)
         .cloned()
         .unwrap_or_default();
@@ -110,21 +126,19 @@ fn read(previous: Option<&Direction>, cx: &Build<'_>) -> Result<DisplaceLink, St
         Some(Direction::Normals(normals)) => (None, Some(normals)),
         _ => (None, None),
     };
-    let direction =
-        match (properties.get(rig::MODE).unwrap_or(rig::NORMAL), Fans::of(cx.prim.shape, old_fans))
-        {
-            (rig::VECTOR, _) => {
-                Direction::Colors(map.take().ok_or("the mode vector needs weights")?)
+    let mode = properties.get(rig::MODE).unwrap_or(rig::NORMAL);
+    let direction = match (mode, Fans::of(cx.prim.shape, old_fans)) {
+        (rig::VECTOR, _) => Direction::Colors(map.take().ok_or(Error::NoVectors)?),
+        (rig::NORMAL, Some(fans)) => Direction::Surface(fans),
+        (rig::NORMAL, None) => {
+            let normals = PointInput::read(&cx.prim, primvars::NORMALS.name(), old_normals)?;
+            if normals.values.width != 3 {
+                return Err(Error::NormalsNotVectors);
             }
-            (rig::NORMAL, Some(fans)) => Direction::Surface(fans),
-            (rig::NORMAL, None) => {
-                match PointInput::read(&cx.prim, primvars::NORMALS.name(), old_normals)? {
-                    normals if normals.values.width == 3 => Direction::Normals(normals),
-                    _ => return Err("the normals are not triples of numbers".into()),
-                }
-            }
-            (mode, _) => return Err(format!("the mode {mode:?} is not normal or vector")),
-        };
+            Direction::Normals(normals)
+        }
+        _ => return Err(Error::UnknownMode(mode)),
+    };
     let strength = Strength::read_with(&properties, rig::AMOUNT, map.map(Channel::Named))?;
     Ok(DisplaceLink { strength, direction })
 }

@@ -8,14 +8,15 @@ use glam::Vec3;
 use primrow_bridge::PulledPrim;
 use primrow_bridge::geometry::{Curves, Shape, ShapeReader};
 use primrow_gpu::{Block, GpuFuture, Kernel, Result};
+use primrow_runtime::measure;
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::{curves, mesh, primvars, sim, types};
 use primrow_scene::{Array, Container, DataSource, LocatorSet};
 use primrow_shaders::guides::FILL;
 use primrow_shaders::runtime::MEASURE;
 
 use crate::compare::same;
-use crate::contract::{Build, Deformer, Job, Order, Request, Run, Upstream};
-use crate::shared::bounds::measure;
+use crate::contract::{Build, Deformer, InputError, Job, Order, Request, Run, Upstream};
 use crate::shared::hair_schema::{self, FillAmount};
 use crate::shared::map_uses;
 use crate::shared::surface_points::{self, SurfacePoint};
@@ -60,6 +61,33 @@ pub(crate) struct FillLink {
     resident: Option<[Block; 2]>,
 }
 
+/// Why guides are not filled.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("it is not curves")]
+    NotCurves,
+    #[error("hairProc:fill is negative")]
+    Negative,
+    #[error(transparent)]
+    Target(#[from] InputError),
+    #[error(
+        "there are {guides} for the {points} points of the targets; make one at each, in order"
+    )]
+    GuideCount { guides: usize, points: usize },
+    #[error("guide {0} has no point; give it one")]
+    EmptyGuide(usize),
+    #[error(
+        "{strands} strands of {points} points are past the limit of {MAX_POINTS} points; ask \
+         hairProc:fill for fewer"
+    )]
+    TooMany { strands: u64, points: u32 },
+    #[error("the targets have no triangle with an area")]
+    NoArea,
+    /// The problems that reading the strands as a shape found.
+    #[error("{}", .0.join("; "))]
+    Shape(Vec<String>),
+}
+
 primrow_shaders::record!(struct FillJob, "guides/fill.wgsl");
 
 impl Deformer for Fill {
@@ -77,11 +105,7 @@ impl Deformer for Fill {
         }
     }
 
-    fn build(
-        &self,
-        previous: Option<FillLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<FillLink, String> {
+    fn build(&self, previous: Option<FillLink>, cx: &mut Build<'_>) -> Result<FillLink, String> {
         build(previous, cx).map_err(|cause| format!("only the guides are drawn: {cause}"))
     }
 
@@ -137,10 +161,10 @@ impl Deformer for Fill {
     }
 }
 
-fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> std::result::Result<FillLink, String> {
+fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> Result<FillLink, Error> {
     let data = cx.prim.shape_data();
-    let guides = cx.prim.shape.curves().ok_or("it is not curves")?;
-    let amount = FillAmount::read(cx.prim.data).ok_or("hairProc:fill is negative")?;
+    let guides = cx.prim.shape.curves().ok_or(Error::NotCurves)?;
+    let amount = FillAmount::read(cx.prim.data).ok_or(Error::Negative)?;
     let targets = targets(guides, cx)?;
     let topologies = targets.iter().map(|target| target.data.source(mesh::MESH));
     let sources = [data.source(primvars::POINTS)].into_iter().chain(topologies);
@@ -168,7 +192,7 @@ fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> std::result::Result<
             let kind = types::BASIS_CURVES;
             let count = strands.len() * points as usize;
             let read = ShapeReader::new(cx.scene).read_generated(kind, &over(&made, data), count);
-            let shape = read.shape.ok_or_else(|| read.problems.join("; "))?;
+            let shape = read.shape.ok_or(Error::Shape(read.problems))?;
             let guides = guides.clone();
             let resident = old.and_then(|old| old.resident);
             FillLink { guides, amount, sources, strands, points, look, made, shape, resident }
@@ -182,10 +206,7 @@ fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> std::result::Result<
 /// The guides' data, with what was `made` in place of all that varies over them.
 fn over(made: &Container, guides: &Container) -> Container {
     let all = guides.container(primvars::PRIMVARS).into_iter().flat_map(Container::iter);
-    let is_constant = |primvar: &Container| match primvar.get(primvars::INTERPOLATION) {
-        Some(interpolation) => interpolation == primvars::CONSTANT,
-        None => true,
-    };
+    let is_constant = |primvar| PrimvarReader::new(primvar).interpolation() == primvars::CONSTANT;
     let kept = all.filter(|(name, source)| {
         name.as_str() != "points" && source.as_container().is_some_and(is_constant)
     });
@@ -193,15 +214,13 @@ fn over(made: &Container, guides: &Container) -> Container {
     made.over(&guides.with(primvars::PRIMVARS, kept))
 }
 
-fn targets<'a>(guides: &Curves, cx: &Build<'a>) -> std::result::Result<Vec<Upstream<'a>>, String> {
-    let targets = (0..cx.request.inputs.len()).map(|index| cx.input(index));
-    let targets: Vec<_> = targets.collect::<std::result::Result<_, _>>()?;
+fn targets<'a>(guides: &Curves, cx: &Build<'a>) -> Result<Vec<Upstream<'a>>, Error> {
+    let targets = (0..cx.request.inputs.len()).map(|index| cx.try_input(index));
+    let targets: Vec<_> = targets.collect::<Result<_, _>>()?;
     let points: usize = targets.iter().map(|target| target.authored.point_count() as usize).sum();
     match guides.ranges().len() {
         count if count == points => Ok(targets),
-        count => Err(format!(
-            "there are {count} for the {points} points of the targets; make one at each, in order"
-        )),
+        guides => Err(Error::GuideCount { guides, points }),
     }
 }
 
@@ -211,9 +230,9 @@ fn lay_out(
     targets: &[Upstream<'_>],
     amount: FillAmount,
     cx: &Build<'_>,
-) -> std::result::Result<(Arc<[SurfacePoint]>, u32), String> {
+) -> Result<(Arc<[SurfacePoint]>, u32), Error> {
     if let Some(guide) = guides.ranges().position(|range| range.is_empty()) {
-        return Err(format!("guide {guide} has no point; give it one"));
+        return Err(Error::EmptyGuide(guide));
     }
     let mut triangles = Vec::new();
     let mut first = 0;
@@ -233,13 +252,10 @@ fn lay_out(
     };
     let points = guides.ranges().map(|range| range.len() as u32).fold(2, u32::max);
     if count.max(first.into()).saturating_mul(points.into()) > MAX_POINTS {
-        return Err(format!(
-            "{count} strands of {points} points are past the limit of {MAX_POINTS} points; ask \
-             hairProc:fill for fewer"
-        ));
+        return Err(Error::TooMany { strands: count, points });
     }
     match surface_points::spread(&triangles, &shares, count as usize, amount.seed) {
-        strands if strands.is_empty() => Err("the targets have no triangle with an area".into()),
+        strands if strands.is_empty() => Err(Error::NoArea),
         strands => Ok((strands.into(), points)),
     }
 }

@@ -9,6 +9,7 @@ use primrow_scene::schema::{hair, primvars};
 use primrow_scene::{Array, Container, Path};
 
 use super::Target;
+use super::error::Error;
 use super::roots::Roots;
 use super::scalp::Scalp;
 use crate::compare::{same, same_array};
@@ -54,7 +55,7 @@ impl Source {
         targets: &[Target],
         bind_transform: DMat4,
         cx: &Build<'_>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         let data = cx.prim.data;
         let method = if is_authored {
             Method::Authored {
@@ -64,12 +65,12 @@ impl Source {
                 subfaces: data.get(hair::SUBFACE).unwrap_or_default(),
             }
         } else {
-            let meshes = (0..targets.len()).map(|index| Ok(cx.input(index)?.data.clone()));
+            let meshes = (0..targets.len()).map(|index| Ok(cx.try_input(index)?.data.clone()));
             let data =
-                [Ok(data.clone())].into_iter().chain(meshes).collect::<Result<_, String>>()?;
+                [Ok(data.clone())].into_iter().chain(meshes).collect::<Result<_, Error>>()?;
             Method::OnLoad { data, bind_transform: Box::new(bind_transform) }
         };
-        let starts = cx.prim.shape.curves().ok_or("it is not curves")?.starts().clone();
+        let starts = cx.prim.shape.curves().ok_or(Error::NotCurves)?.starts().clone();
         let scalps: Vec<_> = targets.iter().map(|target| target.scalp.clone()).collect();
         let is_refined = scalps.iter().any(|scalp| scalp.refinement.is_some());
         let points = cx.prim.shape.points().filter(|_| is_refined);
@@ -125,7 +126,7 @@ impl Source {
 }
 
 impl Binding {
-    pub fn new(source: Source, cx: &mut Build<'_>) -> Result<Self, String> {
+    pub fn new(source: Source, cx: &mut Build<'_>) -> Result<Self, Error> {
         let count = source.starts.len() - 1;
         let (anchors, warnings) = match &source.method {
             Method::Authored { faces, uvs, targets, subfaces } => {
@@ -134,8 +135,7 @@ impl Binding {
             Method::OnLoad { data, bind_transform } => {
                 let found = on_load(data, **bind_transform, &source.scalps, cx)?;
                 if found.anchors.len() != count {
-                    let found = found.anchors.len();
-                    return Err(format!("it has {count} strands, but {found} at the start time"));
+                    return Err(Error::StrandCount { now: count, at_start: found.anchors.len() });
                 }
                 let warnings = found.warnings();
                 (found.anchors, warnings)
@@ -154,7 +154,7 @@ fn authored(
     uvs: &[Vec2],
     targets: &[i32],
     subfaces: &[i32],
-) -> Result<Vec<Anchor>, String> {
+) -> Result<Vec<Anchor>, Error> {
     let optional = |values: &[i32]| if values.is_empty() { count } else { values.len() };
     let lengths = [
         ("prim", faces.len()),
@@ -163,9 +163,7 @@ fn authored(
         ("subface", optional(subfaces)),
     ];
     if let Some((name, length)) = lengths.into_iter().find(|&(_, length)| length != count) {
-        return Err(format!(
-            "hairProc:{name} has {length} entries for {count} strands; bind it again"
-        ));
+        return Err(Error::Length { name, length, strands: count });
     }
 
     // A negative index becomes one that nothing has.
@@ -184,7 +182,7 @@ fn on_load(
     bind_transform: DMat4,
     scalps: &[Arc<Scalp>],
     cx: &mut Build<'_>,
-) -> Result<primrow_groom::Binding, String> {
+) -> Result<primrow_groom::Binding, Error> {
     let start = cx.start_offset();
     let world = cx.transform(cx.request.inputs[0], Path::ROOT, start);
     let target = |(scalp, data): (&Arc<Scalp>, &Container)| {
@@ -192,9 +190,6 @@ fn on_load(
     };
     let targets: Vec<_> = scalps.iter().zip(&data[1..]).map(target).collect();
 
-    Strands::read(&data[0], start)
-        .and_then(|strands| {
-            primrow_groom::bind(&strands, &data[0], world * bind_transform, &targets)
-        })
-        .map_err(|cause| cause.to_string())
+    let strands = Strands::read(&data[0], start)?;
+    Ok(primrow_groom::bind(&strands, &data[0], world * bind_transform, &targets)?)
 }

@@ -1,6 +1,7 @@
 //! `HairProceduralAPI`: strands that ride on meshes.
 
 mod binding;
+mod error;
 mod frames;
 mod rest;
 mod roots;
@@ -21,6 +22,7 @@ use crate::contract::{Attachment, Build, Deformer, Exports, Job, Order, Request,
 use crate::shared::hair_schema;
 use crate::transforms;
 use binding::Binding;
+use error::Error;
 use scalp::{Scalp, Scalps};
 
 /// The deformer of curves that have a `hairProc:target`.
@@ -104,11 +106,7 @@ impl Deformer for Hair {
         requests.extend(targets.map(|targets| Request::new(Order::HAIR).reading(&targets)));
     }
 
-    fn build(
-        &self,
-        previous: Option<HairLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<HairLink, String> {
+    fn build(&self, previous: Option<HairLink>, cx: &mut Build<'_>) -> Result<HairLink, String> {
         self.bind(previous, cx).map_err(|cause| format!("the hair is drawn undeformed: {cause}"))
     }
 
@@ -128,23 +126,19 @@ impl Deformer for Hair {
 }
 
 impl Hair {
-    fn bind(
-        &self,
-        mut previous: Option<HairLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<HairLink, String> {
+    fn bind(&self, mut previous: Option<HairLink>, cx: &mut Build<'_>) -> Result<HairLink, Error> {
         let data = cx.prim.data;
         let first = cx.request.inputs[0];
         let is_authored = data.get(hair::PRIM).is_some_and(|faces| !faces.is_empty());
         let targets = (0..cx.request.inputs.len()).map(|index| self.target(index, is_authored, cx));
-        let targets: Vec<_> = targets.collect::<std::result::Result<_, _>>()?;
+        let targets: Vec<_> = targets.collect::<Result<_, _>>()?;
 
         let bind_transform = match is_authored {
             true => data.get(hair::BIND_TRANSFORM).unwrap_or_default(),
             false => cx.transform(cx.prim.path, first, cx.start_offset()),
         };
         if !transforms::fits_single_precision(&bind_transform) {
-            return Err(format!("its transform into the space of {first} is not finite"));
+            return Err(Error::BindTransform(first));
         }
         let is_smooth = match data.get(hair::FRAME_MODE) {
             None | Some(hair::SMOOTH) => true,
@@ -179,13 +173,8 @@ impl Hair {
         Ok(HairLink { binding, targets, bind_transform, is_smooth, scaled })
     }
 
-    fn target(
-        &self,
-        index: usize,
-        is_authored: bool,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<Target, String> {
-        let mesh = cx.input(index).map_err(|cause| format!("the target {cause}"))?;
+    fn target(&self, index: usize, is_authored: bool, cx: &mut Build<'_>) -> Result<Target, Error> {
+        let mesh = cx.try_input(index)?;
         let path = mesh.path;
         let space = mesh.space;
         let first = cx.request.inputs[0];
@@ -196,7 +185,7 @@ impl Hair {
         let follows = cx.prim.data.get(rig::HAIR_FOLLOW_REFINED) != Some(false);
         let refinement = mesh.refinement().filter(|_| follows);
         let scalp = self.scalps.share(&mesh, rest, refinement, cx.start_offset());
-        let scalp = scalp.map_err(|cause| format!("the target {path} {cause}"))?;
+        let scalp = scalp.map_err(|cause| Error::Target(path, cause))?;
 
         let between = |from, to| cx.transform(from, to, 0.0);
         let placement = Placement::new([space, path, first], scalp.alignment, between);

@@ -7,6 +7,7 @@ use primrow_gpu::{Block, Gpu, Result};
 use primrow_groom::Anchor;
 use primrow_scene::Path;
 
+use super::error::{AnchorError, Error};
 use super::scalp::Scalp;
 
 const ON_QUAD: u32 = 1 << 31;
@@ -61,13 +62,12 @@ impl Roots {
         scalps: &[Arc<Scalp>],
         fits_refined: bool,
         paths: &[Path],
-    ) -> std::result::Result<Self, String> {
+    ) -> Result<Self, Error> {
         let mut roots = Vec::with_capacity(anchors.len() + 1);
         for (strand, (&anchor, span)) in anchors.iter().zip(starts.windows(2)).enumerate() {
             if span[0] < span[1] {
-                let root = Root::new(anchor, span[0], scalps, fits_refined).ok_or_else(|| {
-                    format!("strand {strand} {}; bind it again", fault(anchor, scalps, paths))
-                })?;
+                let root = Root::new(anchor, span[0], scalps, fits_refined)
+                    .ok_or_else(|| Error::Anchor(strand, diagnose(anchor, scalps, paths)))?;
                 roots.push(root);
             }
         }
@@ -110,24 +110,22 @@ impl Root {
     }
 }
 
-/// Why an anchor is no place on its target.
-fn fault(anchor: Anchor, scalps: &[Arc<Scalp>], paths: &[Path]) -> String {
-    let target = anchor.target as i32;
-    let face = anchor.face as i32;
-    let subface = anchor.subface as i32;
-    let Some((scalp, path)) = scalps.iter().zip(paths).nth(anchor.target as usize) else {
-        return format!("has the targetIndex {target}, but there are {} targets", scalps.len());
+/// Why an anchor does not lie on its target.
+fn diagnose(anchor: Anchor, scalps: &[Arc<Scalp>], paths: &[Path]) -> AnchorError {
+    let Some((scalp, &target)) = scalps.iter().zip(paths).nth(anchor.target as usize) else {
+        return AnchorError::Target { index: anchor.target as i32, targets: scalps.len() };
     };
+    let face = anchor.face as i32;
     let faces = scalp.cage.face_count();
     let corners = scalp.cage.face(anchor.face).len();
     if anchor.face as usize >= faces {
-        format!("is on face {face}, but {path} has {faces} faces")
+        AnchorError::Face { face, target, faces }
     } else if corners < 3 {
-        format!("is on face {face} of {path}, which has only {corners} corners")
+        AnchorError::Degenerate { face, target, corners }
     } else if corners > 4 && anchor.subface as usize >= corners - 2 {
-        format!("has the subface {subface}, but face {face} of {path} has {corners} corners")
+        AnchorError::Subface { subface: anchor.subface as i32, face, target, corners }
     } else {
-        "has a paramuv that is not finite".into()
+        AnchorError::NotFinite
     }
 }
 

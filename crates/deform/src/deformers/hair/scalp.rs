@@ -12,6 +12,7 @@ use primrow_scene::schema::types;
 use primrow_subdiv::Refinement;
 use smallvec::SmallVec;
 
+use super::error::TargetError;
 use super::frames::Frames;
 use super::rest::Rest;
 use crate::contract::Upstream;
@@ -35,16 +36,16 @@ pub(super) struct Scalp {
 pub(super) struct Scalps(Mutex<HashMap<Path, Vec<Weak<Scalp>>>>);
 
 impl Scalps {
-    /// The scalp of `mesh` at `rest`. A fault continues the words "the target".
+    /// The scalp of `mesh` at `rest`.
     pub fn share(
         &self,
         mesh: &Upstream<'_>,
         rest: Rest,
         refinement: Option<&Arc<Refinement>>,
         start_offset: f64,
-    ) -> Result<Arc<Scalp>, String> {
+    ) -> Result<Arc<Scalp>, TargetError> {
         let faces = mesh.authored.mesh().filter(|_| mesh.kind == types::MESH);
-        let faces = &faces.ok_or_else(|| format!("is a {}, not a Mesh", mesh.kind))?.faces;
+        let faces = &faces.ok_or(TargetError::NotMesh(mesh.kind))?.faces;
         let count = mesh.authored.point_count() as usize;
 
         let known = |all: &HashMap<Path, Vec<Weak<Scalp>>>| -> SmallVec<[_; 2]> {
@@ -87,22 +88,19 @@ impl Scalp {
         rest: Rest,
         refinement: Option<&Arc<Refinement>>,
         start_offset: f64,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, TargetError> {
         let points = rest.points(start_offset);
         let count = mesh.authored.point_count();
         if points.len() != count as usize {
-            let name = rest.name;
-            let found = points.len();
-            return Err(format!("has {count} points, but {name} has {found}; bind it again"));
+            return Err(TargetError::RestCount { count, rest: rest.name, found: points.len() });
         }
         if !transforms::fits_single_precision(&transforms::inverse(rest.alignment)) {
-            return Err("is scaled to nothing at the start time".into());
+            return Err(TargetError::NoVolume);
         }
-        let unusable = |cause| format!("is unusable at rest: {cause}");
-        let cage = Surface::read_posed(mesh.data, 0.0, points).map_err(unusable)?;
+        let cage = Surface::read_posed(mesh.data, 0.0, points)?;
         let cage = cage.transformed(rest.alignment);
         let surface = match refinement {
-            Some(refinement) => refined(&cage, refinement).map_err(unusable)?,
+            Some(refinement) => refined(&cage, refinement)?,
             None => cage.clone(),
         };
         Ok(Self {

@@ -7,6 +7,7 @@ use primrow_gpu::{Address, Result};
 use primrow_scene::schema::{primvars, rig};
 use primrow_scene::{Container, DataSource, Token};
 
+use super::error::Error;
 use super::interface::{Interface, Output, Type, identifier};
 use crate::contract::{Channel, Points, Run, Upstream, listed};
 use crate::shared::fans::Fans;
@@ -39,13 +40,13 @@ impl Bindings {
         properties: &Container,
         prim: &Upstream<'_>,
         old: Option<&Self>,
-    ) -> Result<(Self, Interface), String> {
+    ) -> Result<(Self, Interface), Error> {
         let points = Token::new("points");
         let output_name = listed::name(properties, rig::OUTPUT).unwrap_or(points);
         let output = match output_name {
             name if name == points => Output::Points,
             name if name == primvars::DISPLAY_COLOR.name() => Output::Colors,
-            name => identifier(name.as_str()).map(|_| Output::Weights)?,
+            name => identifier(name).map(|_| Output::Weights)?,
         };
 
         let mut names = properties.get(rig::INPUTS).unwrap_or_default().to_vec();
@@ -70,7 +71,7 @@ impl Bindings {
             kept.unwrap_or_else(|| (starts.clone(), Arc::new(Upload::new(starts.array().clone()))));
 
         let params = read_params(properties)?;
-        let typed = |name: Token, kind| Ok::<_, String>((identifier(name.as_str())?, kind));
+        let typed = |name: Token, kind| Ok::<_, Error>((identifier(name)?, kind));
         let interface = Interface {
             output,
             inputs: names
@@ -143,16 +144,14 @@ impl Bindings {
 }
 
 /// In order of name, so that prims which list them differently share one compiled kernel.
-fn read_params(properties: &Container) -> Result<Vec<Param>, String> {
+fn read_params(properties: &Container) -> Result<Vec<Param>, Error> {
     let read = |(name, source): (Token, &DataSource)| {
         let typed = source.value(0.0).and_then(|value| Type::of(&value));
-        let (kind, words) = typed.ok_or_else(|| {
-            format!("its parameter {name:?} is not a number, a vector or a matrix")
-        })?;
+        let (kind, words) = typed.ok_or(Error::Parameter(name))?;
         Ok(Param { name, source: source.clone(), kind, words })
     };
     let all = properties.container(rig::PARAMS).into_iter().flat_map(Container::iter);
-    let mut params: Vec<Param> = all.map(read).collect::<Result<_, String>>()?;
+    let mut params: Vec<Param> = all.map(read).collect::<Result<_, Error>>()?;
     params.sort_by_key(|param| param.name.as_str());
     Ok(params)
 }

@@ -1,6 +1,8 @@
 //! What a kernel sees, written as WGSL twice: empty, to check the kernel against, and for real.
 
-use primrow_scene::Value;
+use primrow_scene::{Token, Value};
+
+use super::error::Error;
 
 /// What a kernel writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,12 +65,11 @@ impl Type {
 }
 
 /// The WGSL name of a primvar or a parameter. Nothing else of the scene reaches generated code.
-pub(super) fn identifier(name: &str) -> Result<String, String> {
-    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte));
-    is_plain
-        .then(|| name.replace(':', "_"))
-        .ok_or_else(|| format!("{name:?} is not a name of letters, digits and underscores"))
+pub(super) fn identifier(name: Token) -> Result<String, Error> {
+    let text = name.as_str();
+    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte));
+    is_plain.then(|| text.replace(':', "_")).ok_or(Error::Identifier(name))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,7 @@
 //! `PrimrowKernelAPI`: a user's WGSL function, run for each point.
 
 mod bindings;
+mod error;
 mod interface;
 mod sandbox;
 
@@ -14,6 +15,7 @@ use primrow_scene::schema::rig;
 use primrow_scene::{Container, LocatorSet, Path, Token};
 
 use self::bindings::Bindings;
+use self::error::{CompileError, Error};
 use self::interface::{Interface, Output};
 use self::sandbox::Compiled;
 use crate::contract::{Build, Deformer, Job, Request, Run, listed};
@@ -22,9 +24,17 @@ use crate::shared::current_time;
 /// The results of compiling that are kept. Each save of a file that is being edited adds one.
 const KEPT: usize = 256;
 
-/// The name of a file or a source, the version of a file, and what it is compiled against.
-type Key = (String, Option<u64>, Interface);
-type Outcome = OnceLock<Result<Arc<Compiled>, String>>;
+/// All that decides the result of compiling.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    /// The name of a file, or the id of one of the program's own kernels.
+    name: String,
+    /// The version of a file.
+    version: Option<u64>,
+    interface: Interface,
+}
+
+type Outcome = OnceLock<Result<Arc<Compiled>, Arc<CompileError>>>;
 
 /// The deformer that runs users' kernels. By default it runs none that come from a scene's files.
 ///
@@ -64,12 +74,12 @@ impl Kernels {
         &self,
         previous: Option<&KernelLink>,
         cx: &mut Build<'_>,
-    ) -> Result<KernelLink, String> {
+    ) -> Result<KernelLink, Error> {
         let properties = listed::properties(cx.prim.data, rig::KERNEL.name(), cx.request.name)
             .cloned()
             .unwrap_or_default();
         if listed::name(&properties, rig::ID).is_none() && !self.allows_files {
-            return Err("a scene's kernels run only with --allow-kernels".into());
+            return Err(Error::NotAllowed);
         }
         let (bindings, interface) =
             Bindings::read(&properties, &cx.prim, previous.map(|old| &old.bindings))?;
@@ -83,32 +93,36 @@ impl Kernels {
         &self,
         properties: &Container,
         interface: Interface,
-    ) -> Result<Arc<Compiled>, String> {
-        let cached = |name: &str, version, read: &dyn Fn() -> Result<String, String>| {
-            let outcome = {
-                let mut all = self.compiled.lock();
-                if all.len() >= KEPT {
-                    all.retain(|_, outcome| matches!(outcome.get(), Some(Ok(kept)) if Arc::strong_count(kept) > 1));
-                }
-                all.entry((name.to_owned(), version, interface.clone())).or_default().clone()
-            };
-            outcome
-                .get_or_init(|| sandbox::compile(name, &read()?, &interface).map(Arc::new))
-                .clone()
-        };
+    ) -> Result<Arc<Compiled>, Error> {
         if let Some(id) = listed::name(properties, rig::ID) {
-            let source = self
-                .sources
-                .get(&id)
-                .ok_or_else(|| format!("this program has no kernel {id:?}"))?;
-            return cached(id.as_str(), None, &|| Ok(source.clone()));
+            let source = self.sources.get(&id).ok_or(Error::UnknownId(id))?;
+            let key = Key { name: id.as_str().to_owned(), version: None, interface };
+            return self.compile_once(&key, || Ok(source.clone()));
         }
-        let file = properties.get(rig::FILE).ok_or("it has no file")?;
-        cached(file.name(), Some(file.version()), &|| {
-            let bytes =
-                file.read().map_err(|error| format!("{} can't be read: {error}", file.name()))?;
-            Ok(String::from_utf8_lossy(&bytes).into_owned())
+        let file = properties.get(rig::FILE).ok_or(Error::NoFile)?;
+        let key = Key { name: file.name().to_owned(), version: Some(file.version()), interface };
+        self.compile_once(&key, || match file.read() {
+            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(cause) => Err(CompileError::Unreadable { file: key.name.clone(), cause }),
         })
+    }
+
+    /// The first link to need a kernel compiles it outside the lock, and the others wait for it.
+    fn compile_once(
+        &self,
+        key: &Key,
+        read: impl FnOnce() -> Result<String, CompileError>,
+    ) -> Result<Arc<Compiled>, Error> {
+        let is_in_use = |outcome: &Outcome| matches!(outcome.get(), Some(Ok(compiled)) if Arc::strong_count(compiled) > 1);
+        let outcome = {
+            let mut all = self.compiled.lock();
+            if all.len() >= KEPT {
+                all.retain(|_, outcome| is_in_use(outcome));
+            }
+            all.entry(key.clone()).or_default().clone()
+        };
+        let compile = || Ok(Arc::new(sandbox::compile(&key.name, &read()?, &key.interface)?));
+        Ok(outcome.get_or_init(compile).clone()?)
     }
 }
 

@@ -9,6 +9,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{AddressSpace, Module, Span};
 use primrow_gpu::Kernel;
 
+use super::error::CompileError;
 use super::interface::Interface;
 
 /// The longest kernel, and its largest value. Both are far beyond what runs well.
@@ -21,39 +22,53 @@ const MAX_OPERATORS: usize = 2048;
 const MAX_ELSES: usize = 512;
 const STACK_BYTES: usize = 256 << 20;
 
-/// Where in the text a fault is, and what it is.
-type Fault = (usize, String);
+/// What is wrong with the text.
+struct Fault {
+    /// The byte at which it starts.
+    at: usize,
+    message: String,
+}
+
+impl Fault {
+    fn new(at: usize, message: impl Into<String>) -> Self {
+        Self { at, message: message.into() }
+    }
+}
 
 pub(super) struct Compiled {
     pub kernel: Kernel,
     pub reads_time: bool,
 }
 
-/// An error reads `FILE:LINE: what is wrong`.
-pub(super) fn compile(file: &str, text: &str, interface: &Interface) -> Result<Compiled, String> {
+/// Compiles on a thread of its own, for the stack and so that a panic of the compiler is an error.
+pub(super) fn compile(
+    file: &str,
+    text: &str,
+    interface: &Interface,
+) -> Result<Compiled, CompileError> {
     std::thread::scope(|threads| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
         let thread = builder.spawn_scoped(threads, || compile_here(file, text, interface));
-        let thread = thread.map_err(|error| format!("{file} can't be compiled: {error}"))?;
-        thread.join().unwrap_or_else(|_| Err(format!("the compiler failed on {file}")))
+        let thread = thread.map_err(|cause| CompileError::NoThread { file: file.into(), cause })?;
+        thread.join().unwrap_or_else(|_| Err(CompileError::CompilerPanicked { file: file.into() }))
     })
 }
 
-fn compile_here(file: &str, text: &str, interface: &Interface) -> Result<Compiled, String> {
+fn compile_here(file: &str, text: &str, interface: &Interface) -> Result<Compiled, CompileError> {
     if text.len() > MAX_TEXT_BYTES {
-        return Err(format!("{file} is longer than {MAX_TEXT_BYTES} bytes"));
+        return Err(CompileError::TooLong { file: file.into(), limit: MAX_TEXT_BYTES });
     }
     let code = without_comments(text.trim_start_matches('\u{feff}'));
     let report = |line: usize, message: &str| {
         let line = line.min(code.trim_end().lines().count()).max(1);
-        format!("{file}:{line}: {}", message.replace(char::is_control, " "))
+        let message = message.replace(char::is_control, " ");
+        CompileError::Invalid { file: file.into(), line, message }
     };
+    let line_of = |at: usize| 1 + code.bytes().take(at).filter(|&byte| byte == b'\n').count();
     check_words(&code)
         .and_then(|()| check_depth(&code))
         .and_then(|()| check_module(&code, interface))
-        .map_err(|(at, message)| {
-            report(1 + code.bytes().take(at).filter(|&byte| byte == b'\n').count(), &message)
-        })?;
+        .map_err(|Fault { at, message }| report(line_of(at), &message))?;
 
     let whole = format!("{}\n{}", with_bounded_loops(&code), interface.real());
     let shader = primrow_shaders::compile(file, &whole)
@@ -99,19 +114,22 @@ fn words(code: &str) -> impl Iterator<Item = (usize, &str)> {
 fn check_words(code: &str) -> Result<(), Fault> {
     // With only ASCII left, `words` finds just what the compiler does.
     if let Some(at) = code.find(|c: char| !c.is_ascii() || c == '#') {
-        return Err((at, "a kernel has no directives, and only ASCII outside its comments".into()));
+        return Err(Fault::new(
+            at,
+            "a kernel has no directives, and only ASCII outside its comments",
+        ));
     }
     let mut before = "";
     for (at, word) in words(code) {
         let is_built_in = || naga::keywords::wgsl::BUILTIN_IDENTIFIERS.contains(&word);
         if ["fn", "alias", "struct"].contains(&before) && is_built_in() {
-            return Err((at, format!("`{word}` is built in: choose another name")));
+            return Err(Fault::new(at, format!("`{word}` is built in: choose another name")));
         }
         if word.starts_with("primrow_")
             || word.ends_with("Barrier")
             || ["override", "enable", "requires"].contains(&word)
         {
-            return Err((at, format!("a kernel can't use `{word}`")));
+            return Err(Fault::new(at, format!("a kernel can't use `{word}`")));
         }
         before = word;
     }
@@ -120,7 +138,7 @@ fn check_words(code: &str) -> Result<(), Fault> {
 
 fn check_depth(code: &str) -> Result<(), Fault> {
     if let Some((at, _)) = words(code).filter(|word| word.1 == "else").nth(MAX_ELSES) {
-        return Err((at, format!("a kernel has at most {MAX_ELSES} of `else`")));
+        return Err(Fault::new(at, format!("a kernel has at most {MAX_ELSES} of `else`")));
     }
     let mut operators = 0;
     for (at, byte) in code.bytes().enumerate() {
@@ -130,7 +148,7 @@ fn check_depth(code: &str) -> Result<(), Fault> {
             _ => operators += usize::from(byte.is_ascii_punctuation()),
         }
         if operators > MAX_OPERATORS {
-            return Err((
+            return Err(Fault::new(
                 at,
                 format!("a statement has more than {MAX_OPERATORS} operators: split it"),
             ));
@@ -143,10 +161,10 @@ fn check_module(code: &str, interface: &Interface) -> Result<(), Fault> {
     let text = format!("{code}\n{}", interface.empty());
     let start = |span: Span| span.to_range().map_or(0, |range| range.start);
     let module = naga::front::wgsl::parse_str(&text).map_err(|error| {
-        let mut places = error.labels().map(|(span, _)| start(span));
+        let mut starts = error.labels().map(|(span, _)| start(span));
         let labels = error.labels().map(|(_, label)| label).filter(|label| !label.is_empty());
         let parts: Vec<_> = [error.message()].into_iter().chain(labels).collect();
-        (places.find(|&at| at < code.len()).unwrap_or(code.len()), parts.join("; "))
+        Fault::new(starts.find(|&at| at < code.len()).unwrap_or(code.len()), parts.join("; "))
     })?;
 
     if let Some((global, _)) =
@@ -154,34 +172,32 @@ fn check_module(code: &str, interface: &Interface) -> Result<(), Fault> {
     {
         let message =
             "a kernel can declare only `var<private>`: list what it reads among its inputs";
-        return Err((start(module.global_variables.get_span(global)), message.into()));
+        return Err(Fault::new(start(module.global_variables.get_span(global)), message));
     }
     if let Some(entry) = module.entry_points.first() {
         let at = words(code).find(|word| word.1 == entry.name).map_or(0, |word| word.0);
-        return Err((at, "a kernel has no entry point of its own: write `fn deform`".into()));
+        return Err(Fault::new(at, "a kernel has no entry point of its own: write `fn deform`"));
     }
-    Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).map_err(
-        |error| {
-            let causes =
-                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |&cause| {
-                    cause.source()
-                });
-            (
-                error.spans().last().map_or(0, |span| start(span.0)),
-                causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
-            )
-        },
-    )?;
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+    validator.validate(&module).map_err(|error| {
+        let outermost: &dyn std::error::Error = error.as_inner();
+        let causes = std::iter::successors(Some(outermost), |&cause| cause.source());
+        let causes: Vec<_> = causes.map(ToString::to_string).collect();
+        Fault::new(error.spans().last().map_or(0, |span| start(span.0)), causes.join(": "))
+    })?;
     if let Some((large, _)) =
         module.types.iter().find(|ty| ty.1.inner.size(module.to_ctx()) > MAX_VALUE_BYTES)
     {
-        return Err((
+        return Err(Fault::new(
             start(module.types.get_span(large)),
             format!("a type is larger than {MAX_VALUE_BYTES} bytes"),
         ));
     }
     check_signature(&module, interface).map_err(|span| {
-        (start(span), format!("the kernel needs `fn deform(index: u32) -> {}`", interface.result()))
+        Fault::new(
+            start(span),
+            format!("the kernel needs `fn deform(index: u32) -> {}`", interface.result()),
+        )
     })
 }
 

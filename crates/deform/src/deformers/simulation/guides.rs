@@ -21,6 +21,23 @@ const MAX_STRAND_POINTS: usize = 1024;
 /// A node takes 48 bytes in each state and 96 while it is stepped: 3 GB in all at this many.
 const MAX_NODES: usize = 8 << 20;
 
+/// Why curves can't be simulated.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum GuidesError {
+    #[error("it is not curves")]
+    NotCurves,
+    #[error("periodic curves have no root and no tip")]
+    Periodic,
+    #[error("strand {0} has over {MAX_STRAND_POINTS} points; resample it")]
+    LongStrand(usize),
+    #[error("the guides have over {MAX_NODES} points; choose fewer")]
+    TooManyNodes,
+    #[error("no guide has a length")]
+    NoLength,
+    #[error(transparent)]
+    Strands(#[from] primrow_groom::Error),
+}
+
 primrow_shaders::record!(struct Guide, "sim/common.wgsl");
 
 primrow_shaders::record!(struct Follower, "guides/follow.wgsl");
@@ -50,11 +67,11 @@ pub(super) struct Guides {
 pub(super) type Table = (Address, u32);
 
 impl Choice {
-    fn read(cx: &Build<'_>) -> Result<Self, String> {
+    fn read(cx: &Build<'_>) -> Result<Self, GuidesError> {
         let data = cx.prim.data;
-        let curves = cx.prim.shape.curves().ok_or("it is not curves")?;
+        let curves = cx.prim.shape.curves().ok_or(GuidesError::NotCurves)?;
         if curves.wrap() == Wrap::Periodic {
-            return Err("periodic curves have no root and no tip".into());
+            return Err(GuidesError::Periodic);
         }
         Ok(Self {
             starts: curves.starts().clone(),
@@ -78,16 +95,13 @@ impl Guides {
         Choice::read(cx).is_ok_and(|choice| self.choice.is(&choice, is_live))
     }
 
-    pub fn new(cx: &Build<'_>) -> Result<Self, String> {
+    pub fn new(cx: &Build<'_>) -> Result<Self, GuidesError> {
         let choice = Choice::read(cx)?;
         let counts: Vec<_> = choice.starts.windows(2).map(|it| (it[1] - it[0]) as i32).collect();
         if let Some(strand) = counts.iter().position(|&count| count as usize > MAX_STRAND_POINTS) {
-            return Err(format!(
-                "strand {strand} has over {MAX_STRAND_POINTS} points; resample it"
-            ));
+            return Err(GuidesError::LongStrand(strand));
         }
-        let strands = Strands::new(surface_points::points_at_start(&cx.prim, cx), &counts);
-        let strands = strands.map_err(|cause| cause.to_string())?;
+        let strands = Strands::new(surface_points::points_at_start(&cx.prim, cx), &counts)?;
 
         let (mut chosen, warning) = choose(&strands, cx.prim.data, choice.is_filled);
         chosen.retain(|&strand| strands.range(strand as usize).len() > 1);
@@ -137,7 +151,7 @@ fn choose(strands: &Strands, data: &Container, is_filled: bool) -> (Vec<u32>, Op
     (authored_guides(strands, data).unwrap_or_else(pick), warning)
 }
 
-fn lay_out(strands: &Strands, chosen: &[u32]) -> Result<(Vec<Guide>, u32), String> {
+fn lay_out(strands: &Strands, chosen: &[u32]) -> Result<(Vec<Guide>, u32), GuidesError> {
     let mut guides = Vec::new();
     let mut nodes = 0;
     for bundle in chosen.chunks(BUNDLE) {
@@ -147,11 +161,11 @@ fn lay_out(strands: &Strands, chosen: &[u32]) -> Result<(Vec<Guide>, u32), Strin
         }));
         nodes += BUNDLE * guides[guides.len() - 1].count as usize;
         if nodes > MAX_NODES {
-            return Err(format!("the guides have over {MAX_NODES} points; choose fewer"));
+            return Err(GuidesError::TooManyNodes);
         }
     }
     if guides.is_empty() {
-        return Err("no guide has a length".into());
+        return Err(GuidesError::NoLength);
     }
     Ok((guides, nodes as u32))
 }

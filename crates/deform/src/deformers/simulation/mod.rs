@@ -23,7 +23,7 @@ use primrow_shaders::sim::{BEGIN, STEPS, TURNS};
 use crate::contract::{Build, Deformer, Job, Order, Request, Run};
 use clock::Clock;
 use field::Fields;
-use guides::Guides;
+use guides::{Guides, GuidesError};
 use obstacles::Collider;
 use settings::{Reader, Settings, Units};
 use sources::Sources;
@@ -78,11 +78,7 @@ impl Deformer for Simulation {
         }
     }
 
-    fn build(
-        &self,
-        previous: Option<SimLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<SimLink, String> {
+    fn build(&self, previous: Option<SimLink>, cx: &mut Build<'_>) -> Result<SimLink, String> {
         self.link(previous, cx).map_err(|cause| format!("the hair is not simulated: {cause}"))
     }
 
@@ -94,11 +90,7 @@ impl Deformer for Simulation {
 }
 
 impl Simulation {
-    fn link(
-        &self,
-        previous: Option<SimLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<SimLink, String> {
+    fn link(&self, previous: Option<SimLink>, cx: &mut Build<'_>) -> Result<SimLink, GuidesError> {
         let data = cx.prim.data;
         let space = cx.prim.space;
         let is_live = data.get(sim::LIVE) == Some(true);

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3, DVec4};
 use primrow_scene::schema::{hair, shape, sim, types};
-use primrow_scene::{Container, Path};
+use primrow_scene::{Container, Path, Token};
 
 use super::field::{Field, Fields};
-use crate::contract::{Build, Run};
+use crate::contract::{Build, InputError, Run};
 use crate::transforms;
 
 /// Each costs every point of every guide a test in every step.
@@ -26,6 +26,17 @@ enum Form {
     Sphere(Container),
     Capsule(Container),
     Mesh { field: Arc<Field>, is_target: bool },
+}
+
+/// Why a collider is left out.
+#[derive(Debug, thiserror::Error)]
+enum ColliderError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error("{0} is past the first {MAX_OBSTACLES}")]
+    TooMany(Path),
+    #[error("{0} is a {1}, not a Sphere, a Capsule or a Mesh")]
+    Unsupported(Path, Token),
 }
 
 // A collider at one time, as the kernels read it.
@@ -50,21 +61,7 @@ pub(super) fn gather(fields: &Fields, is_live: bool, cx: &mut Build<'_>) -> Vec<
     let targets = cx.prim.data.get(hair::TARGET).unwrap_or_default();
     for (input, &path) in cx.request.inputs.iter().enumerate() {
         let is_target = targets.contains(&path);
-        let found = cx.input(input).and_then(|prim| {
-            let form = match prim.kind {
-                _ if input >= MAX_OBSTACLES => {
-                    Err(format!("{path} is past the first {MAX_OBSTACLES}"))
-                }
-                types::SPHERE => Ok(Form::Sphere(prim.data.clone())),
-                types::CAPSULE => Ok(Form::Capsule(prim.data.clone())),
-                types::MESH => {
-                    Ok(Form::Mesh { field: fields.share(&prim, is_live, cx), is_target })
-                }
-                kind => Err(format!("{path} is a {kind}, not a Sphere, a Capsule or a Mesh")),
-            };
-            Ok(Collider { input, space: prim.space, form: form? })
-        });
-        match found {
+        match Collider::new(input, is_target, fields, is_live, cx) {
             Ok(collider) => {
                 cx.transform(collider.space, Path::ROOT, 0.0);
                 colliders.push(collider);
@@ -78,6 +75,24 @@ pub(super) fn gather(fields: &Fields, is_live: bool, cx: &mut Build<'_>) -> Vec<
 }
 
 impl Collider {
+    fn new(
+        input: usize,
+        is_target: bool,
+        fields: &Fields,
+        is_live: bool,
+        cx: &Build<'_>,
+    ) -> Result<Self, ColliderError> {
+        let prim = cx.try_input(input)?;
+        let form = match prim.kind {
+            _ if input >= MAX_OBSTACLES => return Err(ColliderError::TooMany(prim.path)),
+            types::SPHERE => Form::Sphere(prim.data.clone()),
+            types::CAPSULE => Form::Capsule(prim.data.clone()),
+            types::MESH => Form::Mesh { field: fields.share(&prim, is_live, cx), is_target },
+            kind => return Err(ColliderError::Unsupported(prim.path, kind)),
+        };
+        Ok(Self { input, space: prim.space, form })
+    }
+
     pub fn field(&self) -> Option<&Field> {
         match &self.form {
             Form::Mesh { field, .. } => Some(field),

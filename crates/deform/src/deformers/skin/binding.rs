@@ -10,6 +10,7 @@ use primrow_bridge::geometry::{Content, ContentId};
 use primrow_scene::schema::skel;
 use primrow_scene::{Array, Container, DataSource};
 
+use super::error::{BlendShapeError, Error};
 use crate::compare::{same, same_array};
 use crate::shared::upload::Upload;
 
@@ -71,21 +72,21 @@ impl Source {
     }
 
     /// The number of influences of each point, and their stride.
-    fn layout(&self, points: u32) -> Result<(u32, u32), String> {
+    fn layout(&self, points: u32) -> Result<(u32, u32), Error> {
         let indices = self.indices.len();
         let weights = self.weights.len();
         let each = self.influences;
         if indices != weights {
-            return Err(format!("there are {indices} jointIndices but {weights} jointWeights"));
+            return Err(Error::WeightCount { indices, weights });
         }
         if !self.weights.iter().all(|weight| weight.is_finite()) {
-            return Err("a joint weight is not finite".into());
+            return Err(Error::WeightNotFinite);
         }
         match indices as i64 {
             0 => Ok((0, 0)),
             all if all == each => Ok((each as u32, 0)),
             all if Some(all) == each.checked_mul(points.into()) => Ok((each as u32, each as u32)),
-            all => Err(format!("{all} jointIndices are not {each} for each of {points} points")),
+            _ => Err(Error::IndexCount { indices, each, points }),
         }
     }
 }
@@ -103,7 +104,7 @@ pub(super) fn is_sampled(data: &Container) -> bool {
 pub(super) struct Bindings(Mutex<HashMap<[ContentId; 2], Weak<Binding>>>);
 
 impl Bindings {
-    pub fn share(&self, data: &Container, point_count: u32) -> Result<Arc<Binding>, String> {
+    pub fn share(&self, data: &Container, point_count: u32) -> Result<Arc<Binding>, Error> {
         let Source { indices, weights, .. } = Source::read(data);
         let key = [Content::new(indices).id(), Content::new(weights).id()];
         // Links are built in parallel, so none holds the lock while it compares or reads.
@@ -132,7 +133,7 @@ impl Bindings {
 }
 
 impl Binding {
-    fn read(data: &Container, point_count: u32) -> Result<Self, String> {
+    fn read(data: &Container, point_count: u32) -> Result<Self, Error> {
         let source = Source::read(data);
         let (influence_count, influence_stride) = source.layout(point_count)?;
         let influence = |(&joint, &weight): (&i32, &f32)| Influence {
@@ -145,7 +146,7 @@ impl Binding {
         let mut shapes = Shapes { point_count, offsets: Vec::new(), count: 0 };
         let authored = data.get(skel::BLEND_SHAPES).unwrap_or_default();
         let blend_shape = |(index, shape)| {
-            shapes.add_blend_shape(shape).map_err(|cause| format!("blend shape {index} {cause}"))
+            shapes.add_blend_shape(shape).map_err(|cause| Error::BlendShape(index, cause))
         };
         let blend_shapes =
             authored.iter().enumerate().map(blend_shape).collect::<Result<_, _>>()?;
@@ -189,10 +190,10 @@ struct Shapes {
 }
 
 impl Shapes {
-    fn add_blend_shape(&mut self, shape: &Container) -> Result<BlendShape, String> {
+    fn add_blend_shape(&mut self, shape: &Container) -> Result<BlendShape, BlendShapeError> {
         let points = shape.get(skel::POINT_INDICES).unwrap_or_default();
-        if let Some(point) = points.iter().find(|&&point| point as u32 >= self.point_count) {
-            return Err(format!("moves point {point}, but there are {}", self.point_count));
+        if let Some(&point) = points.iter().find(|&&point| point as u32 >= self.point_count) {
+            return Err(BlendShapeError::UnknownPoint { point, count: self.point_count });
         }
 
         let mut keys = vec![(0.0, None), (1.0, Some(self.add(shape, &points)?))];
@@ -207,14 +208,14 @@ impl Shapes {
         Ok(BlendShape { index: shape.get(skel::CHANNEL).and_then(|i| i.try_into().ok()), keys })
     }
 
-    fn add(&mut self, shape: &Container, points: &[i32]) -> Result<u32, String> {
+    fn add(&mut self, shape: &Container, points: &[i32]) -> Result<u32, BlendShapeError> {
         let vectors = shape.get(skel::OFFSETS).unwrap_or_default();
         let expected = if points.is_empty() { self.point_count as usize } else { points.len() };
         if !vectors.is_empty() && vectors.len() != expected {
-            return Err(format!("has {} offsets for {expected} points", vectors.len()));
+            return Err(BlendShapeError::OffsetCount { offsets: vectors.len(), points: expected });
         }
         if !vectors.iter().all(|vector| vector.is_finite()) {
-            return Err("has an offset that is not finite".into());
+            return Err(BlendShapeError::NotFinite);
         }
 
         let shape = self.count;

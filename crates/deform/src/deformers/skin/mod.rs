@@ -1,6 +1,7 @@
 //! UsdSkel: blend shapes, then linear skinning.
 
 mod binding;
+mod error;
 mod joint_table;
 mod pose;
 
@@ -17,6 +18,7 @@ use crate::contract::{Build, Deformer, Exports, Job, Order, Request, Run, Skin, 
 use crate::shared::hair_schema;
 use crate::transforms;
 use binding::{Binding, Bindings};
+use error::Error;
 use joint_table::JointTable;
 use pose::Pose;
 
@@ -60,11 +62,7 @@ impl Deformer for Skinning {
         }
     }
 
-    fn build(
-        &self,
-        previous: Option<SkinLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<SkinLink, String> {
+    fn build(&self, previous: Option<SkinLink>, cx: &mut Build<'_>) -> Result<SkinLink, String> {
         self.link(previous, cx).map_err(|cause| format!("{cause}, so the prim is not skinned"))
     }
 
@@ -104,16 +102,11 @@ impl Deformer for Skinning {
 }
 
 impl Skinning {
-    fn link(
-        &self,
-        previous: Option<SkinLink>,
-        cx: &mut Build<'_>,
-    ) -> std::result::Result<SkinLink, String> {
+    fn link(&self, previous: Option<SkinLink>, cx: &mut Build<'_>) -> Result<SkinLink, Error> {
         let path = cx.prim.path;
         let data = cx.prim.data;
-        let skeleton = data.get(skel::SKELETON).ok_or("skel:skeleton names no prim")?;
-        let prim =
-            cx.watch(skeleton).ok_or_else(|| format!("the skeleton {skeleton} does not exist"))?;
+        let skeleton = data.get(skel::SKELETON).ok_or(Error::NoSkeleton)?;
+        let prim = cx.watch(skeleton).ok_or(Error::MissingSkeleton(skeleton))?;
 
         // A shared binding may have come from other arrays, which are compared once, not each frame.
         let count = cx.prim.shape.point_count();

@@ -6,6 +6,7 @@ use primrow_scene::Array;
 use primrow_scene::schema::skel;
 
 use super::binding::{Binding, BlendShape};
+use super::error::Error;
 use crate::contract::{SkinBinding, SkinData};
 use crate::transforms::{fits_single_precision, rows};
 
@@ -25,7 +26,7 @@ impl Pose {
         SkinData { skeleton, prim }: &SkinData,
         to_space: DMat4,
         offset: f64,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         let mut shape_weights = vec![0.0; binding.shape_count];
         let weights = skeleton.get_at(skel::BLEND_SHAPE_WEIGHTS, offset).unwrap_or_default();
         for blend_shape in &binding.blend_shapes {
@@ -33,17 +34,16 @@ impl Pose {
             blend_shape.spread(weight.copied().unwrap_or(0.0), &mut shape_weights);
         }
         if !shape_weights.iter().all(|weight| weight.is_finite()) {
-            return Err("a blend shape's weight is not finite".into());
+            return Err(Error::ShapeWeightNotFinite);
         }
         if !binding.has_joints() {
             return Ok(Self { shape_weights, joints: Content::new([]), shift: DVec3::ZERO });
         }
 
         let all = skeleton.get_at(skel::SKINNING_TRANSFORMS, offset).unwrap_or_default();
-        let used = all.get(..binding.joint_count).ok_or_else(|| {
-            let joint = binding.joint_count - 1;
-            let count = all.len();
-            format!("jointIndices holds {joint}, but the skeleton has {count} joints")
+        let used = all.get(..binding.joint_count).ok_or_else(|| Error::UnknownJoint {
+            joint: binding.joint_count - 1,
+            count: all.len(),
         })?;
         let bind = prim.get_at(skel::GEOM_BIND_TRANSFORM, offset).unwrap_or_default();
         let axes = DMat4 { w_axis: DVec4::W, ..to_space };
@@ -54,7 +54,7 @@ impl Pose {
         // Zero times anything that isn't finite is NaN, which no sum loses.
         let poison: Vec4 = joints.as_flattened().iter().map(|&row| row * 0.0).sum();
         if !poison.is_finite() || !fits_single_precision(&to_space) {
-            return Err("a joint's transform is not finite".into());
+            return Err(Error::TransformNotFinite);
         }
         Ok(Self { shape_weights, joints: Content::new(joints), shift: to_space.w_axis.truncate() })
     }

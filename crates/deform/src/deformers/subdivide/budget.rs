@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use primrow_subdiv::MAX_FACES;
 
+use super::error::Error;
+
 /// The refined faces that are spoken for.
 #[derive(Default)]
 pub(super) struct Budget(Arc<AtomicUsize>);
@@ -14,17 +16,14 @@ pub(super) struct Share(Arc<AtomicUsize>, usize);
 
 impl Budget {
     /// Exchanges the share that a mesh had for one of `faces`, if there is room.
-    pub fn take(&self, old: Option<Share>, faces: usize) -> Result<Share, String> {
+    pub fn take(&self, old: Option<Share>, faces: usize) -> Result<Share, Error> {
         if let Some(same) = old.filter(|old| old.1 == faces) {
             return Ok(same);
         }
         let add = |taken: usize| Some(taken + faces).filter(|&all| all <= MAX_FACES);
         match self.0.fetch_update(Relaxed, Relaxed, add) {
             Ok(_) => Ok(Share(self.0.clone(), faces)),
-            Err(_) => Err(format!(
-                "the meshes with a primrow:refineLevel would have more than {MAX_FACES} faces \
-                 together; lower their levels"
-            )),
+            Err(_) => Err(Error::PastBudget),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod budget;
 mod creases;
+mod error;
 mod shape;
 mod topology;
 
@@ -14,9 +15,10 @@ use primrow_bridge::geometry::Shape;
 use primrow_gpu::{Address, GpuFuture, Kernel, Result};
 use primrow_scene::schema::{mesh, primvars, rig, types};
 use primrow_scene::{Container, Locator, LocatorSet};
-use primrow_subdiv::{MAX_FACES, MAX_LEVEL, Refinement};
+use primrow_subdiv::{MAX_LEVEL, Refinement};
 
 use self::budget::{Budget, Share};
+use self::error::Error;
 use self::topology::{Key, Refined, Topology};
 use crate::compare::{same, same_container};
 use crate::contract::{Build, Channel, Deformer, Exports, Job, Order, Request, Run, Scratch};
@@ -186,17 +188,17 @@ impl Subdivision {
         &self,
         mut previous: Option<SubdivisionLink>,
         cx: &mut Build<'_>,
-    ) -> Result<SubdivisionLink, String> {
+    ) -> Result<SubdivisionLink, Error> {
         let data = cx.prim.data;
         let cage = cx.prim.authored;
         if cx.prim.shape.point_count() != cage.point_count() {
-            return Err("an earlier deformer changed its points".into());
+            return Err(Error::OtherTopology);
         }
         let topology = Topology::read(data, cage)?;
         let wanted = self.level_of(data);
         let level = wanted.min(topology.cage().max_level());
         if level < wanted {
-            let limit = format!("the limits are {MAX_LEVEL} levels and {MAX_FACES} faces");
+            let limit = Error::PastLimit;
             if level == 0 {
                 return Err(limit);
             }

@@ -5,9 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 use primrow_bridge::geometry::{Mesh, Shape, ShapeReader};
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::{mesh, primvars, types};
 use primrow_scene::{Array, Container, DataSource, Locator, Sampled, SceneView, Token, Value};
 use primrow_subdiv::{Linear, Refinement};
+
+use super::error::Error;
 
 /// What names the cage's points, and so says nothing of the refined mesh.
 const CAGE_TAGS: [Locator; 5] = [
@@ -33,7 +36,7 @@ pub(super) fn refined(
     refinement: &Arc<Refinement>,
     is_creased: bool,
     scene: &dyn SceneView,
-) -> Result<(Arc<Shape>, Container), String> {
+) -> Result<(Arc<Shape>, Container), Error> {
     let faces = |faces: &[i32]| -> Array<i32> {
         faces
             .iter()
@@ -77,7 +80,7 @@ pub(super) fn refined(
     }
     let read =
         ShapeReader::new(scene).read_generated(types::MESH, &refined, refinement.point_count());
-    Ok((read.shape.ok_or_else(|| read.problems.join("; "))?, refined))
+    Ok((read.shape.ok_or(Error::Shape(read.problems))?, refined))
 }
 
 fn refined_primvars(data: &Container, refinement: &Arc<Refinement>) -> Container {
@@ -94,7 +97,7 @@ fn refined_primvars(data: &Container, refinement: &Arc<Refinement>) -> Container
         let is_kept =
             ![primvars::NORMALS.name(), primvars::POINTS.locator().names()[1]].contains(&name);
         let primvar = primvar.as_container().filter(|_| is_kept)?;
-        let rate = primvar.get(primvars::INTERPOLATION).unwrap_or(primvars::CONSTANT);
+        let rate = PrimvarReader::new(primvar).interpolation();
         if rate == primvars::CONSTANT {
             return Some((name, primvar.clone().into()));
         }
@@ -147,12 +150,9 @@ impl Sampled for OnDemand {
 impl OnDemand {
     /// The primvar's indices, and the `values` that they pick.
     fn flattened<T: Copy>(&self, values: &[T]) -> Option<(Array<i32>, Vec<T>)> {
-        let indices = self.primvar.get(primvars::INDICES).filter(|indices| !indices.is_empty());
+        let indices = PrimvarReader::new(&self.primvar).indices(values.len()).ok()?;
         let indices = indices.unwrap_or_else(|| (0..values.len() as i32).collect());
-        let flat: Vec<T> = indices
-            .iter()
-            .map(|&index| values.get(index as usize).copied())
-            .collect::<Option<_>>()?;
+        let flat = indices.iter().map(|&index| values[index as usize]).collect();
         Some((indices, flat))
     }
 

@@ -10,6 +10,7 @@ use primrow_scene::{Array, Container, Token};
 use primrow_subdiv::{Boundary, Cage, Refinement, Scheme};
 
 use super::creases;
+use super::error::Error;
 use crate::shared::upload::Upload;
 
 pub(super) struct Topology {
@@ -29,12 +30,12 @@ pub(super) struct Topology {
 pub(super) type Key = ([usize; 4], [ContentId; 2], [ContentId; 4], [ContentId; 2]);
 
 impl Topology {
-    pub fn read(data: &Container, shape: &Shape) -> Result<Self, String> {
+    pub fn read(data: &Container, shape: &Shape) -> Result<Self, Error> {
         let scheme = match data.get(mesh::SUBDIVISION_SCHEME).unwrap_or(mesh::CATMULL_CLARK) {
             mesh::CATMULL_CLARK => Scheme::CatmullClark,
             mesh::LOOP => Scheme::Loop,
             mesh::BILINEAR => Scheme::Bilinear,
-            other => return Err(format!("the subdivisionScheme {other:?} is unknown")),
+            other => return Err(Error::UnknownScheme(other)),
         };
         let boundary = match data.get(mesh::INTERPOLATE_BOUNDARY).map(Token::as_str) {
             Some("none") => Boundary::None,
@@ -44,7 +45,7 @@ impl Topology {
         let indices =
             [mesh::HOLE_INDICES, mesh::CREASE_INDICES, mesh::CREASE_LENGTHS, mesh::CORNER_INDICES];
         Ok(Self {
-            faces: shape.mesh().ok_or("it is not a mesh")?.faces.clone(),
+            faces: shape.mesh().ok_or(Error::NotMesh)?.faces.clone(),
             counts: data.get(mesh::FACE_VERTEX_COUNTS).unwrap_or_default(),
             point_count: shape.point_count() as usize,
             scheme,
@@ -98,20 +99,16 @@ impl Topology {
 /// The refinement of one topology. The first link to need it builds it, and the others wait.
 #[derive(Default)]
 pub(super) struct Refined {
-    refinement: OnceLock<Result<Arc<Refinement>, String>>,
+    refinement: OnceLock<Result<Arc<Refinement>, primrow_subdiv::Error>>,
     sectors: OnceLock<Option<Upload<u32>>>,
     /// The starts and the terms of each level.
     blocks: Mutex<Vec<[Block; 2]>>,
 }
 
 impl Refined {
-    pub fn build(&self, topology: &Topology, level: u32) -> Result<&Arc<Refinement>, String> {
-        let build = || {
-            Refinement::new(&topology.cage(), level)
-                .map(Arc::new)
-                .map_err(|error| error.to_string())
-        };
-        self.refinement.get_or_init(build).as_ref().map_err(String::clone)
+    pub fn build(&self, topology: &Topology, level: u32) -> Result<&Arc<Refinement>, Error> {
+        let build = || Refinement::new(&topology.cage(), level).map(Arc::new);
+        self.refinement.get_or_init(build).as_ref().map_err(|error| error.clone().into())
     }
 
     pub fn get(&self) -> Option<&Arc<Refinement>> {

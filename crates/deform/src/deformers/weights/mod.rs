@@ -3,6 +3,7 @@
 //! A [`mapping`] gives each site a coordinate, once. A [`source`] turns that into a weight, on the
 //! device. Other links [use](map_uses) the weights as one packed array, which is a channel.
 
+mod error;
 mod mapping;
 mod ramp;
 mod sites;
@@ -19,6 +20,7 @@ use primrow_scene::schema::{hair, nurbs, rig, types, weights};
 use primrow_scene::{Container, LocatorSet, Path, SceneView, Token};
 use primrow_shaders::rig::SOURCE;
 
+use self::error::Error;
 use self::mapping::Mapping;
 use self::sites::{Carriers, Kind, Sites, Target};
 use self::source::{Data, Source};
@@ -152,9 +154,9 @@ impl WeightMaps {
         &self,
         used: MapUse,
         old: Option<&Map>,
-        fault: &mut Option<String>,
+        fault: &mut Option<Error>,
         cx: &mut Build<'_>,
-    ) -> Result<Map, String> {
+    ) -> Result<Map, Error> {
         let (properties, sites, space) = locate(used, cx)?;
         let mut map = Map { properties, sites, mapped: None, source: None, sampled: None };
         if source::primvar_of(&map.properties).is_none() {
@@ -193,7 +195,7 @@ impl Map {
         offset: f64,
         scene: &dyn SceneView,
         old: Option<(&Data, &Sites)>,
-    ) -> Result<Source, String> {
+    ) -> Result<Source, Error> {
         let data = match (source::primvar_of(&self.properties), old) {
             (Some(name), Some((Data::Primvar(old_name, values), sites))) if name == *old_name => {
                 let is_kept = self.sites.is_still(name) && self.sites.is_same(sites, Some(name));
@@ -235,10 +237,10 @@ fn request(used: MapUse) -> Request {
 }
 
 /// A map's properties, its sites, and the prim in whose space those lie.
-fn locate(used: MapUse, cx: &mut Build<'_>) -> Result<(Container, Sites, Path), String> {
+fn locate(used: MapUse, cx: &mut Build<'_>) -> Result<(Container, Sites, Path), Error> {
     let prim = cx.prim;
     if !same_topology(prim.shape, prim.authored) {
-        return Err("it does not fit the points that earlier deformers made".into());
+        return Err(Error::OtherTopology);
     }
     let attachment = used.is_at_roots().then(|| prim.attachment()).flatten();
     let targets = attachment.as_ref().map_or(&[][..], |attachment| &attachment.targets);
@@ -250,13 +252,8 @@ fn locate(used: MapUse, cx: &mut Build<'_>) -> Result<(Container, Sites, Path), 
         Some((path, listed::properties(data, weights::WEIGHTS.name(), used.map)?.clone()))
     };
     let on_targets = || paths().zip(&target_data).find_map(map_of);
-    let (space, properties) =
-        map_of((prim.path, prim.data)).or_else(on_targets).ok_or_else(|| {
-            format!(
-                "there is no property under primrow:weights:{}",
-                used.map.as_str().escape_debug()
-            )
-        })?;
+    let found = map_of((prim.path, prim.data)).or_else(on_targets);
+    let (space, properties) = found.ok_or(Error::NoMap(used.map))?;
 
     let hold_the_map = space != prim.path;
     let target = |(target, data): (&RestTarget<'_>, Container)| {

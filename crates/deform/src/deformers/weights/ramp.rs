@@ -4,6 +4,8 @@ use glam::Vec3;
 use primrow_scene::Container;
 use primrow_scene::schema::weights;
 
+use super::error::Error;
+
 /// What a ramp does between two keys.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Between {
@@ -31,7 +33,7 @@ pub(super) struct Ramp {
 }
 
 impl Ramp {
-    pub fn read(map: &Container, is_color: bool, offset: f64) -> Result<Self, String> {
+    pub fn read(map: &Container, is_color: bool, offset: f64) -> Result<Self, Error> {
         let positions = map.get_at(weights::POSITIONS, offset).unwrap_or_default();
         let (name, values): (_, Vec<Vec3>) = match is_color {
             true => ("colors", map.get_at(weights::COLORS, offset).unwrap_or_default().to_vec()),
@@ -44,17 +46,16 @@ impl Ramp {
             ),
         };
         if positions.is_empty() || positions.len() != values.len() {
-            return Err(format!(
-                "its ramp has {} positions and {} {name}, but needs as many of each, and one at \
-                 least, in single precision",
-                positions.len(),
-                values.len()
-            ));
+            return Err(Error::RampLength {
+                positions: positions.len(),
+                values: values.len(),
+                name,
+            });
         }
         let key = |(&position, value)| Key { position, value, slope: Vec3::ZERO };
         let mut keys: Vec<Key> = positions.iter().zip(values).map(key).collect();
         if !keys.iter().all(|key| key.position.is_finite() && key.value.is_finite()) {
-            return Err("its ramp holds a number that is not finite".into());
+            return Err(Error::RampNotFinite);
         }
         keys.sort_by(|a, b| a.position.total_cmp(&b.position));
 
@@ -66,11 +67,7 @@ impl Ramp {
                 keys.chunk_by_mut(|a, b| a.position < b.position).for_each(set_slopes);
                 Between::Cubic
             }
-            other => {
-                return Err(format!(
-                    "the interpolation {other:?} is not step, linear, smooth or spline"
-                ));
-            }
+            other => return Err(Error::UnknownInterpolation(other)),
         };
         Ok(Self { keys, between })
     }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use glam::{DMat4, Vec3};
 use primrow_bridge::geometry::Shape;
 use primrow_groom::{Anchor, Primvar, Surface};
+use primrow_scene::read::primvar::UV_NAMES;
 use primrow_scene::schema::{hair, material, primvars};
 use primrow_scene::{Array, Container, DataSource, Token};
 
+use super::error::Error;
 use crate::compare::{same, same_topology};
 use crate::shared::upload::Upload;
 use crate::shared::values::{self, Values};
@@ -48,7 +50,7 @@ impl Sites {
     }
 
     /// Where the sites are at rest. `start` is the offset of the start time.
-    pub fn positions(&self, start: f64) -> Result<Array<Vec3>, String> {
+    pub fn positions(&self, start: f64) -> Result<Array<Vec3>, Error> {
         if let Some(Carriers { anchors, targets, .. }) =
             self.carriers().filter(|all| all.hold_the_map)
         {
@@ -68,15 +70,13 @@ impl Sites {
         let found = points.len();
         let count = self.shape.point_count();
         if found != count as usize {
-            return Err(format!(
-                "the prim has {count} points, but {found} at rest; give it a primvars:rest that fits"
-            ));
+            return Err(Error::RestCount { count, found });
         }
         Ok(self.roots().map_or(points.clone(), |roots| roots.map(|root| points[root]).collect()))
     }
 
     /// A primvar at each site. Hair that lacks it takes its targets'.
-    pub fn primvar(&self, name: Token, offset: f64) -> Result<Values, String> {
+    pub fn primvar(&self, name: Token, offset: f64) -> Result<Values, Error> {
         let name = self.spelled(name);
         if let Some(carriers) = self.carriers_with(name) {
             return carriers.primvar(name, offset);
@@ -110,8 +110,7 @@ impl Sites {
     /// `name`, or where `st` is missing, what other exporters call it.
     fn spelled(&self, name: Token) -> Token {
         let exists = |&name: &Token| self.holders().any(|data| values::find(data, name).is_some());
-        let others =
-            ["st0", "st_0", "UVMap", "uv", "map1"].into_iter().filter(|_| name == material::ST);
+        let others = UV_NAMES[1..].iter().copied().filter(|_| name == material::ST);
         [name].into_iter().chain(others.map(Token::new)).find(exists).unwrap_or(name)
     }
 
@@ -148,17 +147,10 @@ impl Carriers {
             && self.targets.iter().zip(&other.targets).all(is_close)
     }
 
-    fn primvar(&self, name: Token, offset: f64) -> Result<Values, String> {
-        let read = |target: &Target| {
-            let primvar = values::find(&target.data, name)?.as_container()?;
-            let sampled = primvar.with(primvars::VALUE, primvar.get_at(primvars::VALUE, offset)?);
-            let data = Container::default()
-                .with(primvars::PRIMVARS, Container::from_iter([(name, sampled.into())]));
-            Primvar::read(&target.rest, &data, name)
-        };
+    fn primvar(&self, name: Token, offset: f64) -> Result<Values, Error> {
+        let read = |target: &Target| Primvar::read_at(&target.rest, &target.data, name, offset);
         let primvars: Option<Vec<Primvar>> = self.targets.iter().map(read).collect();
-        let primvars =
-            primvars.ok_or_else(|| format!("a target has no usable primvar {name:?}"))?;
+        let primvars = primvars.ok_or(Error::TargetPrimvar(name))?;
         let at = |&anchor: &Anchor| {
             primvars.get(anchor.target as usize).map(|primvar| primvar.at(anchor))
         };

@@ -7,6 +7,7 @@ use primrow_gpu::{Address, Result};
 use primrow_scene::schema::weights;
 use primrow_scene::{Container, Field, Token};
 
+use super::error::Error;
 use super::ramp::Ramp;
 use super::texture::{Texture, frame_of, pattern};
 use crate::contract::Run;
@@ -69,13 +70,12 @@ impl Data {
         offset: f64,
         time: f64,
         previous: Option<&Self>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         match map.get(weights::SOURCE).unwrap_or(weights::RAMP) {
             weights::RAMP => Ramp::read(map, false, offset).map(Self::Ramp),
             weights::COLOR_RAMP => Ramp::read(map, true, offset).map(Self::Ramp),
             weights::TEXTURE => {
-                let file =
-                    map.get_at(weights::FILE, offset).ok_or("the source texture needs a file")?;
+                let file = map.get_at(weights::FILE, offset).ok_or(Error::NoFile)?;
                 let file =
                     frame_of(file, map.get_at(weights::FRAME, offset).unwrap_or(time + offset))?;
                 Ok(Self::Texture(match previous {
@@ -83,21 +83,17 @@ impl Data {
                     _ => Arc::new(Texture::load(file)?),
                 }))
             }
-            other => {
-                Err(format!("the source {other:?} is not ramp, colorRamp, texture or primvar"))
-            }
+            other => Err(Error::UnknownSource(other)),
         }
     }
 }
 
 impl Source {
-    pub fn read(map: &Container, offset: f64, data: Data) -> Result<Self, String> {
-        let choice = |field: Field<Token>, all: &[Token]| match map.get_at(field, offset) {
-            None => Ok(0),
-            Some(token) => all
-                .iter()
-                .position(|&one| one == token)
-                .ok_or_else(|| format!("the {} {token:?} is none of {all:?}", field.name())),
+    pub fn read(map: &Container, offset: f64, data: Data) -> Result<Self, Error> {
+        let choice = |field: Field<Token>, choices: &'static [Token]| {
+            let Some(found) = map.get_at(field, offset) else { return Ok(0) };
+            let index = choices.iter().position(|&one| one == found);
+            index.ok_or(Error::UnknownChoice { name: field.name(), found, choices })
         };
         let wrap = choice(weights::WRAP, &WRAPS)? as u32;
         let channel = choice(weights::CHANNEL, &CHANNELS)? as u32;
@@ -115,7 +111,7 @@ impl Source {
         let gain = map.get_at(weights::GAIN, offset).unwrap_or(1.0);
         let bias = map.get_at(weights::BIAS, offset).unwrap_or(0.0);
         if !(placement.is_finite() && gain.is_finite() && bias.is_finite()) {
-            return Err("its placement, gain or bias is not finite".into());
+            return Err(Error::PlacementNotFinite);
         }
         Ok(Self { data, placement, wrap, channel, gain, bias })
     }

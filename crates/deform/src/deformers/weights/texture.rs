@@ -1,16 +1,13 @@
 //! Images and image sequences. Their numbers are data: no colour curve applies.
 
-use std::io::Cursor;
 use std::sync::Arc;
 
 use glam::UVec2;
-use image::{ImageReader, Limits};
 use primrow_scene::Asset;
+use primrow_scene::read::image_file;
 
+use super::error::Error;
 use crate::shared::upload::Upload;
-
-/// The longest side of an image.
-const MAX_SIDE: u32 = 16_384;
 
 pub(super) struct Texture {
     pub file: Arc<dyn Asset>,
@@ -22,24 +19,11 @@ pub(super) struct Texture {
 }
 
 impl Texture {
-    pub fn load(file: Arc<dyn Asset>) -> Result<Self, String> {
-        let fault = |cause: &dyn std::fmt::Display| {
-            format!("its image {} can't be read: {cause}", file.name())
-        };
-        let bytes = file.read().map_err(|error| fault(&error))?;
-        let mut reader = ImageReader::new(Cursor::new(bytes))
-            .with_guessed_format()
-            .map_err(|error| fault(&error))?;
-        let mut limits = Limits::default();
-        (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
-        limits.max_alloc = Some(u64::from(MAX_SIDE).pow(2) * 8);
-        reader.limits(limits);
-        let image = reader.decode().map_err(|error| fault(&error))?;
+    pub fn load(file: Arc<dyn Asset>) -> Result<Self, Error> {
+        let image = file.read().map_err(Into::into).and_then(image_file::decode);
+        let image = image.map_err(|cause| Error::Image { file: file.name().to_owned(), cause })?;
 
         let size = UVec2::new(image.width(), image.height());
-        if size.min_element() == 0 {
-            return Err(fault(&"it is empty"));
-        }
         let depth =
             u32::from(image.color().bytes_per_pixel() / image.color().channel_count()).min(2);
         let texels: Vec<u32> = match depth {
@@ -59,9 +43,9 @@ pub(super) fn pattern(file: &dyn Asset) -> Option<(&str, usize, &str)> {
 }
 
 /// The image of a sequence for `frame`, or `file` itself if that is no sequence.
-pub(super) fn frame_of(file: Arc<dyn Asset>, frame: f64) -> Result<Arc<dyn Asset>, String> {
+pub(super) fn frame_of(file: Arc<dyn Asset>, frame: f64) -> Result<Arc<dyn Asset>, Error> {
     let Some((before, digits, after)) = pattern(&*file) else { return Ok(file) };
     let name = format!("{before}{:0digits$}{after}", frame.round() as i64);
     file.sibling(&name)
-        .ok_or_else(|| format!("there is no image {name} in its sequence {}", file.name()))
+        .ok_or_else(|| Error::NoFrame { image: name, sequence: file.name().to_owned() })
 }

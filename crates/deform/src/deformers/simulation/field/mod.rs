@@ -10,6 +10,7 @@ use glam::Vec3;
 use parking_lot::{Mutex, MutexGuard};
 use primrow_bridge::geometry::{Bounds, ContentId};
 use primrow_gpu::{Address, Block, Kernel, Result};
+use primrow_runtime::{EMPTY_BOUNDS, measure};
 use primrow_scene::schema::{mesh, primvars};
 use primrow_scene::{DataSource, Path};
 use primrow_shaders::runtime::MEASURE;
@@ -17,7 +18,6 @@ use primrow_shaders::sim::FIELD;
 
 use crate::compare::same;
 use crate::contract::{Build, Points, Run, Upstream};
-use crate::shared::bounds::{EMPTY_BOUNDS, measure};
 use crate::shared::surface_points::{self, SurfacePoint};
 
 /// The cells on the diagonal of a mesh's box. On a bust that is 6 mm a cell, which shows the ears.

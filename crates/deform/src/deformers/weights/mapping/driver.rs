@@ -5,14 +5,19 @@ use primrow_scene::schema::{curves, nurbs, primvars, types};
 use primrow_scene::{Container, Field, Prim, Value};
 
 use super::nurbs::{Knots, Patch};
+use crate::deformers::weights::error::DriverError;
 
-/// Each curve of a prim, `offset` time codes from now. An error reads on from the prim's path.
-pub(super) fn read_curves(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<Vec<Patch>, String> {
+/// Each curve of a prim, `offset` time codes from now.
+pub(super) fn read_curves(
+    prim: &Prim,
+    offset: f64,
+    to_sites: DMat4,
+) -> Result<Vec<Patch>, DriverError> {
     let data = &prim.data;
     let counts = match prim.kind {
         types::BASIS_CURVES => data.get_at(curves::CURVE_VERTEX_COUNTS, offset),
         nurbs::NURBS_CURVES => data.get_at(nurbs::CURVE_VERTEX_COUNTS, offset),
-        _ => return Err("is neither BasisCurves nor NurbsCurves".into()),
+        _ => return Err(DriverError::NotCurves),
     };
     let all_points = control_points(data, offset, to_sites)?;
     let orders = data.get_at(nurbs::ORDER, offset).unwrap_or_default();
@@ -21,11 +26,9 @@ pub(super) fn read_curves(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<V
 
     let mut points = &all_points[..];
     let mut knots = &all_knots[..];
-    let counts = counts.filter(|counts| !counts.is_empty()).ok_or("has no curve")?;
+    let counts = counts.filter(|counts| !counts.is_empty()).ok_or(DriverError::NoCurve)?;
     let curves = counts.iter().enumerate().map(|(index, &count)| {
-        let own = points
-            .split_off(..count as usize)
-            .ok_or("has fewer points than curveVertexCounts says")?;
+        let own = points.split_off(..count as usize).ok_or(DriverError::CurveCounts)?;
         if prim.kind == types::BASIS_CURVES {
             return basis_curve(data, own);
         }
@@ -38,9 +41,9 @@ pub(super) fn read_curves(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<V
 }
 
 /// The same for a `NurbsPatch`.
-pub(super) fn read_patch(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<Patch, String> {
+pub(super) fn read_patch(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<Patch, DriverError> {
     if prim.kind != nurbs::NURBS_PATCH {
-        return Err("is not a NurbsPatch".into());
+        return Err(DriverError::NotPatch);
     }
     let data = &prim.data;
     let number = |field: Field<i64>| data.get_at(field, offset).unwrap_or(0);
@@ -48,7 +51,7 @@ pub(super) fn read_patch(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<Pa
     let [columns, rows] =
         [nurbs::U_VERTEX_COUNT, nurbs::V_VERTEX_COUNT].map(|field| number(field).max(0) as usize);
     if columns.checked_mul(rows) != Some(points.len()) || points.is_empty() {
-        return Err(format!("has {} points for {rows} rows of {columns}", points.len()));
+        return Err(DriverError::PatchCounts { points: points.len(), rows, columns });
     }
     let direction = |knots: Field<_>, order, count, range| {
         let knots: primrow_scene::Array<f64> = data.get_at(knots, offset).unwrap_or_default();
@@ -61,20 +64,22 @@ pub(super) fn read_patch(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<Pa
     })
 }
 
-fn control_points(data: &Container, offset: f64, to_sites: DMat4) -> Result<Vec<DVec4>, String> {
+fn control_points(
+    data: &Container,
+    offset: f64,
+    to_sites: DMat4,
+) -> Result<Vec<DVec4>, DriverError> {
     let points = data.get_at(primvars::POINTS, offset).unwrap_or_default();
     let weights = data.get_at(nurbs::POINT_WEIGHTS, offset).unwrap_or_default();
     if !weights.is_empty() && weights.len() != points.len() {
-        return Err(format!("has {} pointWeights for {} points", weights.len(), points.len()));
+        return Err(DriverError::WeightCount { weights: weights.len(), points: points.len() });
     }
     let weighted = points.iter().enumerate().map(|(index, point)| {
         let weight = weights.get(index).copied().unwrap_or(1.0);
         let point = to_sites.transform_point3(point.as_dvec3()).extend(1.0) * weight;
         (weight > 0.0 && point.as_vec4().is_finite()).then_some(point)
     });
-    let all: Option<_> = weighted.collect();
-    Ok(all
-        .ok_or("has a point or a transform that is not finite, or a weight that is not positive")?)
+    weighted.collect::<Option<_>>().ok_or(DriverError::NotFinite)
 }
 
 fn pairs(data: &Container, field: Field<Value>, offset: f64) -> Vec<[f64; 2]> {
@@ -87,9 +92,9 @@ fn pairs(data: &Container, field: Field<Value>, offset: f64) -> Vec<[f64; 2]> {
 }
 
 /// One curve of `BasisCurves`, as Bézier segments that each take an equal share of the range.
-fn basis_curve(data: &Container, points: &[DVec4]) -> Result<Patch, String> {
+fn basis_curve(data: &Container, points: &[DVec4]) -> Result<Patch, DriverError> {
     let (&[first, second, ..], &[.., before_last, last]) = (points, points) else {
-        return Err("has a curve with fewer than two points".into());
+        return Err(DriverError::ShortCurve);
     };
     let is_linear = data.get(curves::TYPE) == Some(curves::LINEAR);
     let basis =
@@ -125,7 +130,7 @@ fn basis_curve(data: &Container, points: &[DVec4]) -> Result<Patch, String> {
             .collect(),
         _ => points.array_windows().step_by(if is_spline { 1 } else { 3 }).map(to_bezier).collect(),
     };
-    let start = segments.first().ok_or("has a cubic curve with too few points")?[0];
+    let start = segments.first().ok_or(DriverError::ShortCubic)?[0];
     let points: Vec<DVec4> =
         [start].into_iter().chain(segments.iter().flat_map(|&[_, b, c, d]| [b, c, d])).collect();
     let inner = (0..=segments.len()).flat_map(|knot| [knot as f64; 3]);

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use self::frames::Frames;
 use self::nearest::Nearest;
+use super::error::{DriverError, Error};
 use super::sites::Sites;
 use crate::compare::same;
 use crate::contract::Build;
@@ -34,27 +35,21 @@ struct Driver {
 
 impl Mapping {
     /// Reads the mapping of `map`, for sites in the space of the prim at `space`.
-    pub fn read(map: &Container, space: Path, cx: &mut Build<'_>) -> Result<Self, String> {
+    pub fn read(map: &Container, space: Path, cx: &mut Build<'_>) -> Result<Self, Error> {
         let start = cx.start_offset();
         let kind = map.get(weights::MAPPING).unwrap_or(weights::UV);
         let driver = match kind {
             weights::UV => None,
             weights::CURVE | weights::CURVE_SPACE | weights::SURFACE => {
-                let path = map.get(weights::DRIVER);
-                let path = path.ok_or_else(|| format!("the mapping {kind} needs a driver"))?;
-                let prim =
-                    cx.watch(path).ok_or_else(|| format!("its driver {path} does not exist"))?;
+                let path = map.get(weights::DRIVER).ok_or(Error::NoDriver(kind))?;
+                let prim = cx.watch(path).ok_or(Error::Driver(path, DriverError::Missing))?;
                 Some(Driver {
                     path,
                     prim: prim.into_owned(),
                     to_sites: cx.transform(path, space, start),
                 })
             }
-            _ => {
-                return Err(format!(
-                    "the mapping {kind:?} is not uv, curve, curveSpace or surface"
-                ));
-            }
+            _ => return Err(Error::UnknownMapping(kind)),
         };
         let uvs = map.get(weights::UVS).filter(|&name| name != Token::EMPTY);
         let up = map.get_at(weights::UP, start).filter(|up| up.is_finite()).unwrap_or(Vec3::Y);
@@ -75,7 +70,7 @@ impl Mapping {
     }
 
     /// The coordinate of each site.
-    pub fn map(&self, sites: &Sites) -> Result<Vec<Vec2>, String> {
+    pub fn map(&self, sites: &Sites) -> Result<Vec<Vec2>, Error> {
         let Some(Driver { path, prim, to_sites }) = &self.driver else {
             let uvs = sites.primvar(self.primvar().unwrap_or_default(), self.start)?;
             return Ok((0..sites.count())
@@ -88,7 +83,7 @@ impl Mapping {
             }
             _ => driver::read_curves(prim, self.start, *to_sites),
         };
-        let patches = patches.map_err(|fault| format!("its driver {path} {fault}"))?;
+        let patches = patches.map_err(|cause| Error::Driver(*path, cause))?;
         let up: DVec3 = to_sites.transform_vector3(self.up.as_dvec3());
         let framed = patches.iter().filter(|_| self.kind == weights::CURVE_SPACE);
         let frames: Vec<Frames> = framed.map(|curve| Frames::new(curve, up)).collect();

@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use glam::{DVec2, DVec3, DVec4};
 
+use crate::deformers::weights::error::DriverError;
+
 /// The greatest order. Modellers stop at 8.
 const MAX_ORDER: usize = 16;
 
@@ -30,15 +32,13 @@ impl Knots {
         order: i64,
         count: usize,
         range: Option<[f64; 2]>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, DriverError> {
         if !(2..=MAX_ORDER.min(count) as i64).contains(&order) {
-            return Err(format!(
-                "has the order {order} with {count} points: it must be from 2 to {MAX_ORDER}, and no more than the points"
-            ));
+            return Err(DriverError::Order { order, points: count, max: MAX_ORDER });
         }
         let order = order as usize;
         if knots.len() != count + order {
-            return Err(format!("has {} knots where {} are needed", knots.len(), count + order));
+            return Err(DriverError::KnotCount { found: knots.len(), needed: count + order });
         }
         let first = knots[order - 1];
         let last = knots[count];
@@ -46,7 +46,7 @@ impl Knots {
         let [low, high] = range.filter(|[low, high]| low < high).unwrap_or([first, last]);
         let knots: Vec<f64> = knots.iter().map(|knot| (knot - low) / (high - low)).collect();
         if !(low < high && knots.is_sorted() && knots.iter().all(|knot| knot.is_finite())) {
-            return Err("has knots that don't increase".into());
+            return Err(DriverError::KnotOrder);
         }
         let spans = knots.partition_point(|&knot| knot <= 0.0) - 1
             ..=knots.partition_point(|&knot| knot < 1.0) - 1;
