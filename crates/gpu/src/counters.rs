@@ -10,7 +10,7 @@ pub struct Counters {
     pub upload_bytes: u64,
     /// Regions in those copies.
     pub regions: u64,
-    /// `vkCmdCopyBuffer` calls that carry them.
+    /// `vkCmdCopyBuffer` calls that hold them.
     pub copies: u64,
     /// Rows sent by [`Gpu::upload_rows`](crate::Gpu::upload_rows), clean ones included.
     pub rows: u64,

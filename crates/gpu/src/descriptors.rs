@@ -7,6 +7,9 @@ use crate::device::Owned;
 use crate::error::ensure;
 use crate::{Device, Image, Result, Sampler};
 
+/// The stages that see every descriptor and push constant.
+pub(crate) const ALL_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
+
 /// A descriptor set in a pool of its own. It is written once, so no frame sees it change.
 pub(crate) struct DescriptorSet {
     pub raw: vk::DescriptorSet,
@@ -23,7 +26,7 @@ pub(crate) fn describe_bindings(
             .binding(binding)
             .descriptor_type(kind)
             .descriptor_count(1)
-            .stage_flags(crate::pipeline::ALL_STAGES)
+            .stage_flags(ALL_STAGES)
     };
     (0..).zip(types).map(describe).collect()
 }
@@ -58,7 +61,8 @@ impl DescriptorSet {
             let raw = device.raw().allocate_descriptor_sets(&info)?[0];
 
             for (binding, write) in (0..).zip(&mut writes) {
-                (write.dst_set, write.dst_binding) = (raw, binding);
+                write.dst_set = raw;
+                write.dst_binding = binding;
             }
             device.raw().update_descriptor_sets(&writes, &[]);
             Ok(Self { raw, layout, _pool: pool })

@@ -45,7 +45,7 @@ impl Access {
 ///
 /// [`Frame::wait`](crate::Frame::wait) waits on the device, and
 /// [`Submitter::wait`](crate::Submitter::wait) on the CPU. As a Rust future it is woken by
-/// [`Device::retire`]. It carries over a dropped frame as its work does, and a reset cancels it.
+/// [`Device::retire`]. It outlasts a dropped frame as its work does, and a reset cancels it.
 #[derive(Clone)]
 pub struct GpuFuture(Arc<Outcome>);
 

@@ -6,9 +6,7 @@ use ash::vk::{self, Format, ImageUsageFlags as Usage};
 
 use crate::device::Owned;
 use crate::error::ensure;
-use crate::future::Promise;
-use crate::queue::Op;
-use crate::{Device, Error, Gpu, Memory, MemoryRequest, Readback, Result};
+use crate::{Device, Error, Memory, MemoryRequest, Result};
 
 /// What a two-dimensional [`Image`] is like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,11 +68,12 @@ impl ImageDesc {
     }
 
     /// The size of one layer of a level, tightly packed.
-    fn bytes(&self, level: u32) -> Result<u64> {
+    pub(crate) fn bytes(&self, level: u32) -> Result<u64> {
         let extent = self.extent(level);
         let texel = match self.format {
             Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => {
                 let [across, down] = [extent.width, extent.height].map(|side| side.div_ceil(4));
+                // A block of 4×4 texels takes 16 bytes.
                 return Ok(u64::from(across) * u64::from(down) * 16);
             }
             Format::R8_UNORM | Format::R8_SRGB => 1,
@@ -161,6 +160,33 @@ impl Image {
         self.0.view.raw()
     }
 
+    /// Its layout is still undefined: the caller queues the transition.
+    pub(crate) fn new(device: &Device, desc: ImageDesc) -> Result<Self> {
+        desc.check(device)?;
+        let info = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(desc.format)
+            .extent(desc.extent(0))
+            .mip_levels(desc.levels)
+            .array_layers(desc.layers.unwrap_or(1))
+            .samples(vk::SampleCountFlags::from_raw(desc.samples))
+            .usage(desc.usage);
+
+        // SAFETY: the device supports such an image, and the memory meets its requirements.
+        unsafe {
+            let mut owned = device.create(|raw| raw.create_image(&info, None))?;
+            let raw = owned.raw();
+            let requirements = device.raw().get_image_memory_requirements(raw);
+            let range = owned.allocate(MemoryRequest {
+                requirements,
+                memory: Memory::Device,
+                linear: false,
+            })?;
+            device.raw().bind_image_memory(raw, range.memory, range.offset)?;
+            Self::wrap(device, raw, desc, Some(owned))
+        }
+    }
+
     pub(crate) fn require(&self, usage: Usage) -> Result<()> {
         ensure!(self.desc().usage.contains(usage), "the image was not made for {usage:?}");
         Ok(())
@@ -181,75 +207,6 @@ impl Image {
         // SAFETY: the view matches the image.
         let view = device.create(|raw| unsafe { raw.create_image_view(&info, None) })?;
         Ok(Self(Arc::new(Shared { desc, raw, view, _owned: owned })))
-    }
-}
-
-impl Gpu {
-    /// Creates an image of undefined content, for use by this `Gpu` until its next reset.
-    pub fn create_image(&self, desc: ImageDesc) -> Result<Image> {
-        let device = self.device();
-        desc.check(device)?;
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(desc.format)
-            .extent(desc.extent(0))
-            .mip_levels(desc.levels)
-            .array_layers(desc.layers.unwrap_or(1))
-            .samples(vk::SampleCountFlags::from_raw(desc.samples))
-            .usage(desc.usage);
-
-        // SAFETY: the device supports such an image, and the memory meets its requirements.
-        let image = unsafe {
-            let mut owned = device.create(|raw| raw.create_image(&info, None))?;
-            let raw = owned.raw();
-            let requirements = device.raw().get_image_memory_requirements(raw);
-            let range = owned.allocate(MemoryRequest {
-                requirements,
-                memory: Memory::Device,
-                linear: false,
-            })?;
-            device.raw().bind_image_memory(raw, range.memory, range.offset)?;
-            Image::wrap(device, raw, desc, Some(owned))?
-        };
-        self.state().queue.ops.push(Op::PrepareImage(image.clone()));
-        Ok(image)
-    }
-
-    /// Queues an upload of tightly packed rows, top first, to one level of one layer. Those of a
-    /// BC7 image are rows of blocks.
-    pub fn write_image(&self, image: &Image, level: u32, layer: u32, texels: &[u8]) -> Result<()> {
-        let desc = image.desc();
-        image.require(Usage::TRANSFER_DST)?;
-        let exists = level < desc.levels && layer < desc.layers.unwrap_or(1);
-        ensure!(exists, "the image has no level {level} of layer {layer}");
-        let bytes = desc.bytes(level)?;
-        ensure!(texels.len() as u64 == bytes, "the level has {bytes} bytes, not {}", texels.len());
-
-        let mut from = self.state().reserve(bytes, 16)?;
-        from.as_mut_slice().copy_from_slice(texels);
-        self.state().queue.ops.push(Op::WriteImage { image: image.clone(), level, layer, from });
-        Ok(())
-    }
-
-    /// Queues filling each mip level of a colour image by filtering the one before.
-    pub fn generate_mips(&self, image: &Image) -> Result<()> {
-        image.require(Usage::TRANSFER_SRC | Usage::TRANSFER_DST)?;
-        self.state().queue.ops.push(Op::GenerateMips(image.clone()));
-        Ok(())
-    }
-
-    /// Queues a copy to the host of the first level and layer, as tightly packed rows, top first.
-    ///
-    /// To read what a pass drew, call this after it and then [`flush`](crate::Frame::flush).
-    /// If a frame that drew is dropped, this fails with [`Error::Cancelled`].
-    pub fn read_image(&self, image: &Image) -> Result<Readback<u8>> {
-        image.require(Usage::TRANSFER_SRC)?;
-        ensure!(image.desc().samples == 1, "resolve a multisampled image before reading it");
-        let bytes = image.desc().bytes(0)?;
-        let image = image.clone();
-        let promise = Promise::new(self.device());
-        let future = promise.future();
-        self.state().read_back(bytes, future, |to| Op::ReadImage { image, to, promise })
     }
 }
 

@@ -23,6 +23,10 @@
 //! ```
 #![allow(unsafe_code)]
 
+// The modules form layers, each of which uses only those before it: `device`; the resources on it
+// (`heap`, `image`, `pipeline`, `staging`, `timer`); work as plain data (`upload`, `queue`); `gpu`,
+// which queues that work; `frame`, which records it; and `submitter` and `swapchain`.
+
 mod buffer;
 mod counters;
 mod descriptors;
@@ -35,13 +39,12 @@ mod heap;
 mod image;
 mod pipeline;
 mod queue;
-mod readback;
 mod staging;
 mod submitter;
 #[cfg(feature = "window")]
 mod swapchain;
 pub mod testing;
-mod timing;
+mod timer;
 mod upload;
 
 pub use ash::{self, vk};
@@ -49,20 +52,17 @@ pub use counters::Counters;
 pub use descriptors::{Resource, TextureSet};
 pub use device::{
     Adapter, Allocation, Allocator, Device, DeviceOptions, Fault, Features, HostDevice, Instance,
-    InstanceOptions, Live, Memory, MemoryRequest, ValidationLog,
+    InstanceOptions, Live, Memory, MemoryRequest, QueueKind, ValidationLog,
 };
 pub use error::{Error, Result};
-pub use frame::{
-    CommandBuffer, Compute, DrawCount, Draws, Frame, Pass, QueueKind, Target, Threads, Use,
-};
+pub use frame::{CommandBuffer, Compute, DrawCount, Draws, Frame, Pass, Target, Threads, Use};
 pub use future::{Access, GpuFuture};
-pub use gpu::{Gpu, GpuOptions};
+pub use gpu::{Gpu, GpuOptions, Readback, Scope};
 pub use heap::{Address, Block, HeapUsage, HeapView, Segment};
 pub use image::{Image, ImageDesc, Sampler, SamplerDesc};
 pub use pipeline::{Blend, Kernel, Pipeline, Raster};
-pub use readback::Readback;
 pub use submitter::Submitter;
 #[cfg(feature = "window")]
 pub use swapchain::Swapchain;
-pub use timing::{Scope, Timing};
+pub use timer::Timing;
 pub use upload::UploadMethod;

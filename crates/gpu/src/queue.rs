@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::future::Promise;
 use crate::heap::PageGrowth;
-use crate::pipeline::PushConstants;
+use crate::pipeline::Dispatch;
 use crate::staging::Span;
-use crate::timing::Timer;
+use crate::timer::Timer;
 use crate::upload::{Wave, Write};
 use crate::{Address, Device, HeapView, Image, Kernel, QueueKind};
 
@@ -47,12 +47,6 @@ pub(crate) enum Op {
     },
     StartTimer(Arc<Timer>),
     StopTimer(Arc<Timer>),
-}
-
-pub(crate) struct Dispatch {
-    pub kernel: Kernel,
-    pub constants: PushConstants,
-    pub threads: u32,
 }
 
 /// The work queued since the last flush. It runs in the order of the fields.

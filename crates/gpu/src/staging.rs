@@ -1,4 +1,4 @@
-//! Host memory that carries uploads and readbacks: a ring of chunks, recycled by the timeline.
+//! Host memory for uploads and readbacks: a ring of chunks, recycled by the timeline.
 
 use std::sync::Arc;
 
@@ -50,6 +50,7 @@ impl Staging {
         }
 
         let buffer = self.acquire(device, bytes)?;
+        // Later spans come from whichever chunk has more room left.
         let room = self.current.as_ref().map_or(0, |(buffer, used)| buffer.bytes - used);
         if buffer.bytes - bytes > room {
             self.current = Some((buffer.clone(), bytes));
@@ -62,7 +63,8 @@ impl Staging {
         self.current = None;
         self.frames += 1;
         for chunk in self.chunks.iter_mut().filter(|chunk| chunk.is_held()) {
-            (chunk.value, chunk.frame) = (value, self.frames);
+            chunk.value = value;
+            chunk.frame = self.frames;
         }
         self.chunks.retain(|chunk| self.frames - chunk.frame < IDLE_FRAMES);
     }
@@ -78,8 +80,10 @@ impl Staging {
             return Ok(chunk.buffer.clone());
         }
 
-        // Rounding up lets the chunk serve later requests that are a little larger.
-        let size = wanted.next_multiple_of(wanted.next_power_of_two().div_ceil(8));
+        // Rounding up lets the chunk serve later requests that are a little larger. Steps of an
+        // eighth of the next power of two waste less than a quarter of the request.
+        let step = wanted.next_power_of_two().div_ceil(8);
+        let size = wanted.next_multiple_of(step);
         let buffer = Arc::new(Buffer::new(device, size, Memory::Host)?);
         self.chunks.push(Chunk { buffer: buffer.clone(), value: 0, frame: self.frames });
         Ok(buffer)
@@ -87,6 +91,7 @@ impl Staging {
 }
 
 impl Chunk {
+    /// Whether any span of it still exists.
     fn is_held(&self) -> bool {
         Arc::strong_count(&self.buffer) > 1
     }

@@ -185,7 +185,7 @@ impl Submitter {
     }
 
     fn create_command_buffer(&self) -> Result<CommandBuffer> {
-        // SAFETY: the main queue's buffer takes the place of the null one below.
+        // SAFETY: the main queue's buffer replaces the null one below.
         let mut commands = unsafe { CommandBuffer::from_raw(vk::CommandBuffer::null()) };
         for &(kind, family) in &self.device.owner()?.families {
             let info = vk::CommandPoolCreateInfo::default()

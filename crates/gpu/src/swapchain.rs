@@ -157,6 +157,7 @@ impl Swapchain {
         if !limits.supported_usage_flags.contains(usage) {
             return Err(Error::Unsupported(vec!["copies to a window".into()]));
         }
+        // The pictures are opaque, so any mode will do: this takes the lowest bit that is set.
         let first_alpha = 1 << limits.supported_composite_alpha.as_raw().trailing_zeros();
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface.raw)

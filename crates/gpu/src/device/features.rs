@@ -4,6 +4,9 @@ use std::ffi::CStr;
 
 use ash::vk;
 
+/// The most pages that the heap has. Every shader may bind each as a storage buffer.
+pub(crate) const MAX_PAGES: u32 = 16;
+
 /// The features of a Vulkan 1.3 device. Start from the default, and set what you need.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -133,8 +136,8 @@ pub(super) fn lacks(
     }
 
     let mut lacking: Vec<_> = features.missing().into_iter().map(str::to_owned).collect();
-    if properties.limits.max_per_stage_descriptor_storage_buffers < crate::heap::MAX_PAGES {
-        lacking.push(format!("{} storage buffers per stage", crate::heap::MAX_PAGES));
+    if properties.limits.max_per_stage_descriptor_storage_buffers < MAX_PAGES {
+        lacking.push(format!("{MAX_PAGES} storage buffers per stage"));
     }
     if !families.iter().any(|family| is_main(family.queue_flags)) {
         lacking.push("a queue for both graphics and compute".to_owned());

@@ -34,7 +34,7 @@ struct Shared {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Adapter {
-    /// Its place in [`Instance::adapters`].
+    /// Its index in [`Instance::adapters`].
     pub index: usize,
     /// Its name, such as `NVIDIA H100`.
     pub name: String,

@@ -6,6 +6,7 @@ mod instance;
 mod memory;
 mod open;
 mod owned;
+mod queue_kind;
 mod timeline;
 mod validation;
 
@@ -17,11 +18,13 @@ use parking_lot::Mutex;
 
 pub use fault::Fault;
 pub use features::Features;
+pub(crate) use features::MAX_PAGES;
 pub use instance::{Adapter, Instance, InstanceOptions};
 pub use memory::{Allocation, Allocator, Memory, MemoryRequest};
 pub use open::DeviceOptions;
 pub(crate) use open::{Owner, Queues};
 pub(crate) use owned::Owned;
+pub use queue_kind::QueueKind;
 pub use validation::ValidationLog;
 
 use crate::error::ensure;

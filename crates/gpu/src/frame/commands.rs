@@ -2,22 +2,7 @@
 
 use ash::vk;
 
-use crate::device::Owned;
-
-/// A queue, by what it is for. Each can do all that those before it can.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum QueueKind {
-    /// Runs the copies that open a frame.
-    Transfer,
-    /// Runs the kernels that follow them.
-    Compute,
-    /// Runs the rest. It is the only queue that a frame needs.
-    Main,
-}
-
-impl QueueKind {
-    pub(crate) const ALL: [Self; 3] = [Self::Transfer, Self::Compute, Self::Main];
-}
+use crate::device::{Owned, QueueKind};
 
 /// A command buffer that is recording: a host's, or one from a [`Submitter`](crate::Submitter).
 pub struct CommandBuffer {
@@ -62,13 +47,13 @@ impl CommandBuffer {
         buffers.filter_map(|(queue, raw)| Some((queue, raw?)))
     }
 
-    /// Moves the pools into a twin, which outlasts the frame that holds this one.
+    /// Moves the pools into a duplicate, which outlasts the frame that holds this one.
     pub(crate) fn take(&mut self) -> Self {
         Self { pools: std::mem::take(&mut self.pools), ..*self }
     }
 }
 
-/// Leads a frame's work from queue to queue. It never turns back, so the order of the work is kept.
+/// Leads a frame's work from queue to queue. It never goes back, so the order of the work is kept.
 pub(super) struct Route {
     pub commands: CommandBuffer,
     reached: QueueKind,

@@ -4,7 +4,8 @@ use ash::vk::{self, PipelineStageFlags2 as Stages};
 use bytemuck::Pod;
 
 use super::{Frame, Use};
-use crate::pipeline::{ALL_STAGES, PushConstants};
+use crate::descriptors::ALL_STAGES;
+use crate::pipeline::PushConstants;
 use crate::{Address, Block, Error, Kernel, Result, TextureSet};
 
 /// One dispatch, for [`Frame::compute`].
@@ -45,7 +46,9 @@ impl Frame {
             Threads::AtLeast(0) => return Ok(()),
             Threads::AtLeast(threads) => (work.kernel.groups(threads)?, None),
             Threads::Stored(address) => {
-                let command = heap.segments(address, 3).next().filter(|it| it.size == 12);
+                let bytes = size_of::<vk::DispatchIndirectCommand>() as u64;
+                let first = heap.segments(address, bytes as u32 / 4).next();
+                let command = first.filter(|segment| segment.size == bytes);
                 let outside = || Error::Misuse(format!("no page holds a command at {address}"));
                 ([0; 2], Some(command.ok_or_else(outside)?))
             }

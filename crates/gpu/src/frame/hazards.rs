@@ -62,9 +62,11 @@ impl Hazards {
         for earlier in self.0.iter_mut().filter(|earlier| sources.contains(earlier.stages)) {
             earlier.awaited_by |= stages;
         }
+        // A repeated use replaces its earlier entry, which keeps the list short.
         self.0.retain(|earlier| earlier.stages != stages || !uses.contains(&earlier.used));
         self.0.extend(uses.iter().map(|&used| Earlier { used, stages, awaited_by: Stages::NONE }));
 
+        // Only writes need to be made available. After a read, it is enough to wait for its stage.
         let before = Access { stage: sources, access: AccessFlags2::MEMORY_WRITE };
         let after = Access { stage: stages, ..Access::ANY };
         (sources != Stages::NONE).then_some([before, after])

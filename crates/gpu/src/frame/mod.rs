@@ -10,8 +10,8 @@ use std::ops::Deref;
 
 use ash::vk;
 
+pub use commands::CommandBuffer;
 use commands::Route;
-pub use commands::{CommandBuffer, QueueKind};
 pub use compute::{Compute, Threads};
 use hazards::Hazards;
 pub use hazards::Use;
@@ -20,7 +20,7 @@ use record::Recorder;
 
 use crate::error::ensure;
 use crate::queue::Op;
-use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, Image, Result};
+use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, Image, QueueKind, Result};
 
 /// The token of a frame that is being recorded. It dereferences to its [`Gpu`].
 ///
@@ -165,6 +165,7 @@ impl Frame {
 
     /// Prepares for work in `stages` that touches nothing that this frame writes, beyond `uses`.
     fn order(&mut self, stages: vk::PipelineStageFlags2, uses: &[Use]) {
+        // What came before declared nothing, so tracking starts from a full barrier.
         if self.hazards.is_none() {
             self.order_after_everything();
         }

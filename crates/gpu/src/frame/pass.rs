@@ -6,8 +6,9 @@ use ash::vk;
 use bytemuck::Pod;
 
 use super::{Frame, Use};
+use crate::descriptors::ALL_STAGES;
 use crate::error::ensure;
-use crate::pipeline::{ALL_STAGES, Attachments, Compiled, PushConstants};
+use crate::pipeline::{Attachments, Compiled, PushConstants};
 use crate::{Address, Error, HeapView, Image, Pipeline, Result, Segment, TextureSet};
 
 /// The images that a group of draws goes to. All have one size and one sample count.
@@ -276,9 +277,11 @@ impl Draws<'_> {
         self.begin_draw()?;
         let (device, commands) = self.raw();
         let count = vertices.len() as u32;
-        let copies = instances.len() as u32;
+        let instance_count = instances.len() as u32;
         // SAFETY: a pipeline is bound with its sets.
-        unsafe { device.cmd_draw(commands, count, copies, vertices.start, instances.start) };
+        unsafe {
+            device.cmd_draw(commands, count, instance_count, vertices.start, instances.start)
+        };
         Ok(())
     }
 
@@ -333,7 +336,10 @@ impl Draws<'_> {
             DrawCount::Exactly(count) => (count, None),
             DrawCount::Stored { address, max } => (max, self.locate(address, 1)?),
         };
-        let stride: u32 = if indexed { 20 } else { 16 };
+        let stride = match indexed {
+            true => size_of::<vk::DrawIndexedIndirectCommand>() as u32,
+            false => size_of::<vk::DrawIndirectCommand>() as u32,
+        };
         let words = u64::from(max) * u64::from(stride / 4);
         let Some(Segment { buffer, offset, .. }) = self.locate(address, words)? else {
             return Ok(());

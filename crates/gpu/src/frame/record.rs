@@ -5,11 +5,12 @@
 
 use ash::vk;
 
-use super::Route;
-use crate::pipeline::{ALL_STAGES, Pipelines};
-use crate::queue::{Batch, Dispatch, Op};
+use super::commands::Route;
+use crate::descriptors::ALL_STAGES;
+use crate::pipeline::{Dispatch, Pipelines};
+use crate::queue::{Batch, Op};
 use crate::staging::Span;
-use crate::timing::Timer;
+use crate::timer::Timer;
 use crate::upload::Write;
 use crate::{Access, Address, Counters, HeapView, Image, Result};
 
@@ -30,17 +31,25 @@ impl Recorder<'_> {
         let mut after_readback = false;
         for op in &batch.ops {
             self.commands = route.advance(op.queue());
-            // Readbacks can't disturb each other, and a transition is a barrier already.
-            let is_ordered = match op {
-                Op::PrepareImage(_) | Op::StartTimer(_) | Op::StopTimer(_) => true,
-                _ => std::mem::replace(&mut after_readback, op.is_readback()) && op.is_readback(),
+            // Queued work doesn't declare what it touches, so each operation waits for all before
+            // it. That is cheap because callers batch: a wave of uploads is one operation.
+            let needs_barrier = match op {
+                // A transition is a barrier already, and a timestamp touches no memory.
+                Op::PrepareImage(_) | Op::StartTimer(_) | Op::StopTimer(_) => false,
+                _ => {
+                    // Readbacks can't disturb each other.
+                    let both_read = after_readback && op.is_readback();
+                    after_readback = op.is_readback();
+                    !both_read
+                }
             };
-            if !is_ordered {
+            if needs_barrier {
                 self.barrier(Access::ANY, Access::ANY);
             }
             self.op(op, &batch.heap, pipelines)?;
         }
 
+        // Waiting for a semaphore doesn't make the device's writes visible to the host.
         if batch.ops.iter().any(Op::is_readback) {
             self.barrier(Access::ANY, Access::HOST_READ);
         }
@@ -185,7 +194,7 @@ impl Recorder<'_> {
         }
     }
 
-    /// Copies a range of the heap to one place in a buffer.
+    /// Copies a range of the heap to one run of bytes in a buffer.
     fn read(
         &self,
         from: Address,

@@ -13,12 +13,11 @@ pub(crate) use pages::PageGrowth;
 pub use pages::{HeapView, Segment};
 use ranges::Ranges;
 
+use crate::device::MAX_PAGES;
 use crate::{Error, Result};
 
-/// A place in the heap, counted in 32-bit words. 0 is null: four words that read as zero.
+/// A position in the heap, counted in 32-bit words. 0 is null: four words that read as zero.
 pub type Address = u32;
-
-pub(crate) const MAX_PAGES: u32 = 16;
 
 /// Blocks start and end on multiples of this many words.
 pub(crate) const ALIGNMENT: u32 = 4;

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ash::vk;
 use primrow_shaders::PAGE_VARIANTS;
 
-use super::{Address, MAX_PAGES};
+use super::Address;
 use crate::buffer::Buffer;
 use crate::descriptors::{DescriptorSet, describe_bindings};
+use crate::device::MAX_PAGES;
 use crate::{Device, Memory, Result};
 
 /// The least size of a page's buffer: 256 KiB holds a small scene with no growth.

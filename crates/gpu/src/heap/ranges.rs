@@ -22,23 +22,23 @@ impl Ranges {
     pub fn allocate(&mut self, length: u64) -> Option<u64> {
         // Only a hole across a boundary can be long enough and yet not fit, and those are few.
         let mut candidates = self.by_length.range((length, 0)..).copied();
-        let hole =
-            candidates.find(|&(room, start)| self.place(start, length) + length <= start + room);
+        let hole = candidates
+            .find(|&(room, start)| self.first_fit(start, length) + length <= start + room);
         if let Some((room, start)) = hole {
-            let placed = self.place(start, length);
+            let found = self.first_fit(start, length);
             self.remove_hole(start, room);
-            self.insert_hole(start, placed - start);
-            self.insert_hole(placed + length, start + room - placed - length);
-            return Some(placed);
+            self.insert_hole(start, found - start);
+            self.insert_hole(found + length, start + room - found - length);
+            return Some(found);
         }
 
-        let placed = self.place(self.top, length);
-        if placed + length > self.limit {
+        let found = self.first_fit(self.top, length);
+        if found + length > self.limit {
             return None;
         }
-        self.insert_hole(self.top, placed - self.top);
-        self.top = placed + length;
-        Some(placed)
+        self.insert_hole(self.top, found - self.top);
+        self.top = found + length;
+        Some(found)
     }
 
     pub fn free(&mut self, mut start: u64, length: u64) {
@@ -61,8 +61,9 @@ impl Ranges {
         }
     }
 
-    /// The first place from `start` on where a range may begin.
-    fn place(&self, start: u64, length: u64) -> u64 {
+    /// The first address from `start` on where a range may begin.
+    fn first_fit(&self, start: u64, length: u64) -> u64 {
+        // The page size is a power of two, so the mask gives the offset within a page.
         let straddles = (start & (self.page - 1)) + length > self.page;
         if straddles && length <= self.page { start.next_multiple_of(self.page) } else { start }
     }

@@ -7,10 +7,9 @@ use foldhash::HashMap;
 use primrow_shaders::{Entry, Stage};
 
 use super::interface;
-use super::{ALL_STAGES, Blend, Kernel, Pipeline, PushConstants, Raster, find_entry};
-use crate::descriptors::create_layout;
-use crate::device::Owned;
-use crate::heap::MAX_PAGES;
+use super::{Blend, Kernel, Pipeline, PushConstants, Raster, find_entry};
+use crate::descriptors::{ALL_STAGES, create_layout};
+use crate::device::{MAX_PAGES, Owned};
 use crate::{Device, Result};
 
 /// The handles of a pipeline, which lives as long as its cache.

@@ -13,9 +13,6 @@ pub(crate) use cache::{Attachments, Compiled, Pipelines};
 
 use crate::{Error, Result};
 
-/// The stages that see every descriptor and push constant.
-pub(crate) const ALL_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
-
 /// Push constants, padded to the 128 bytes that every device has.
 pub(crate) struct PushConstants(pub [u8; Self::BYTES]);
 
@@ -28,6 +25,13 @@ impl PushConstants {
         bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(value));
         Self(bytes)
     }
+}
+
+/// One run of a kernel, as plain data.
+pub(crate) struct Dispatch {
+    pub kernel: Kernel,
+    pub constants: PushConstants,
+    pub threads: u32,
 }
 
 /// A compute entry point, for [`Gpu::dispatch`](crate::Gpu::dispatch) or

@@ -1,4 +1,10 @@
-//! Chooses how to upload. Pure arithmetic.
+//! Chooses how to upload a table's dirty rows, by estimating the time of three ways to do it.
+//!
+//! | Way | Pays for | Wins when |
+//! | --- | --- | --- |
+//! | Streaming: one region from the first dirty row to the last | Every byte between them | Much is dirty |
+//! | Merging: a region for each run, with runs that lie close joined | Each region, and the clean rows in it | Few runs are dirty |
+//! | Scattering: the rows packed, and a kernel to spread them | A dispatch, and an index for each row | Many scattered rows are dirty |
 
 use std::ops::Range;
 
@@ -7,7 +13,7 @@ use ash::vk;
 /// A way to bring a table's dirty rows to the device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum UploadMethod {
-    /// Whichever is cheapest. Regions are merged across gaps that cost less to copy than to skip.
+    /// Whichever is cheapest. Regions are merged across clean rows that cost less to copy than to skip.
     #[default]
     Auto,
     /// One copy region for each run of dirty rows.
@@ -39,7 +45,7 @@ pub(crate) struct CostModel {
 
 /// What to do with some dirty rows.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Plan {
+pub(crate) enum Plan {
     Copy(Vec<Range<u32>>),
     Scatter,
 }
@@ -70,11 +76,12 @@ impl CostModel {
         let model =
             if kind == vk::PhysicalDeviceType::CPU { Self::SOFTWARE } else { Self::HARDWARE };
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        // Few threads can do no better than to share the work evenly.
         Self { threaded: model.threaded.max(1.0 / threads as f64), ..model }
     }
 
     /// Plans the upload of the sorted, disjoint `dirty` rows of a table of `len`. There are some.
-    pub(super) fn plan(
+    pub(crate) fn plan(
         &self,
         method: UploadMethod,
         len: u32,
@@ -90,23 +97,27 @@ impl CostModel {
     }
 
     fn cheapest(&self, row_bytes: f64, dirty: &[Range<u32>]) -> Plan {
-        // A gap costs its rows or a region, whichever is less. Counting both in rows keeps this
-        // pass free of branches, which would cost as much as the upload when much is dirty.
+        // Threads share the staging, which counts here as having fewer bytes to stage.
         let row_bytes = row_bytes * self.threaded;
         let index_bytes = 4.0 * self.threaded;
         let row_cost = row_bytes * self.byte;
-        let longest_gap = (self.region / row_cost) as u32;
+
+        // The clean rows between two runs are either copied too, or skipped at the price of another
+        // region, whichever is less. Counting that price in rows keeps the loop free of branches,
+        // which would cost as much as the upload when much is dirty.
+        let rows_per_region = (self.region / row_cost) as u32;
         let span = dirty[0].start..dirty[dirty.len() - 1].end;
         let mut clean = 0;
         let mut bridged = 0;
         for pair in dirty.windows(2) {
-            let gap = pair[1].start - pair[0].end;
-            clean += gap;
-            bridged += gap.min(longest_gap + 1);
+            let between = pair[1].start - pair[0].end;
+            clean += between;
+            bridged += between.min(rows_per_region + 1);
         }
 
         let rows = f64::from(span.end - span.start - clean);
         let streaming = span.len() as f64 * row_bytes * self.streamed_byte;
+        // A row that costs more than a region is never bridged, and its count stands for a region.
         let merging = rows * row_cost + f64::from(bridged) * row_cost.min(self.region);
         let scattering = self.scatter
             + dirty.len() as f64 * self.scattered_run
@@ -115,30 +126,31 @@ impl CostModel {
         if scattering < streaming.min(merging) {
             Plan::Scatter
         } else if merging < streaming {
-            Plan::Copy(coalesce(dirty, longest_gap).collect())
+            Plan::Copy(coalesce(dirty, rows_per_region).collect())
         } else {
             Plan::Copy(vec![span])
         }
     }
 
     /// The time saved by packing a staged write for a scatter instead of giving it a region.
-    pub(super) fn saving(&self, words: u32) -> f64 {
+    pub(crate) fn saving(&self, words: u32) -> f64 {
         // Packing copies it again, with an index for every four words.
-        self.region - self.scattered_run - f64::from(words) * 5.0 * self.scattered_byte
+        let bytes_per_word = 5.0;
+        self.region - self.scattered_run - f64::from(words) * bytes_per_word * self.scattered_byte
     }
 
-    /// Whether such savings pay for a dispatch.
-    pub(super) fn pays_for_scatter(&self, savings: f64) -> bool {
+    /// Whether such savings pay for a dispatch, and for the region that brings the packed words.
+    pub(crate) fn pays_for_scatter(&self, savings: f64) -> bool {
         savings > self.scatter + self.region
     }
 }
 
-/// Joins sorted ranges that are at most `gap` apart, and leaves out empty ones.
-fn coalesce(ranges: &[Range<u32>], gap: u32) -> impl Iterator<Item = Range<u32>> {
+/// Joins sorted ranges that are at most `distance` apart, and leaves out empty ones.
+fn coalesce(ranges: &[Range<u32>], distance: u32) -> impl Iterator<Item = Range<u32>> {
     let mut ranges = ranges.iter().filter(|range| !range.is_empty()).peekable();
     std::iter::from_fn(move || {
         let mut run = ranges.next()?.clone();
-        while let Some(next) = ranges.next_if(|next| next.start - run.end <= gap) {
+        while let Some(next) = ranges.next_if(|next| next.start - run.end <= distance) {
             run.end = next.end;
         }
         Some(run)
@@ -150,16 +162,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn coalescing_covers_every_row_and_bridges_exactly_the_short_gaps() {
+    fn coalescing_covers_every_row_and_bridges_exactly_the_short_distances() {
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);
             let rows: Vec<u32> = (0..200).filter(|_| random.u8(..5) == 0).collect();
             let ranges: Vec<_> = rows.iter().map(|&row| row..row + 1).collect();
-            let gap = random.u32(..8);
-            let runs: Vec<_> = coalesce(&ranges, gap).collect();
+            let distance = random.u32(..8);
+            let runs: Vec<_> = coalesce(&ranges, distance).collect();
 
-            let long_gaps = rows.windows(2).filter(|pair| pair[1] - pair[0] - 1 > gap).count();
-            assert_eq!(runs.len(), long_gaps + 1, "seed {seed}");
+            let breaks = rows.windows(2).filter(|pair| pair[1] - pair[0] - 1 > distance).count();
+            assert_eq!(runs.len(), breaks + 1, "seed {seed}");
             assert!(rows.iter().all(|row| runs.iter().any(|run| run.contains(row))));
             assert!(
                 runs.iter().all(|run| rows.contains(&run.start) && rows.contains(&(run.end - 1)))

@@ -12,7 +12,7 @@ const TASK: usize = 2048;
 const RANGE: usize = 8;
 
 /// `packed` has as many rows as `ranges`.
-pub(super) fn pack<Row: Send>(
+pub(crate) fn pack<Row: Send>(
     packed: &mut [Row],
     ranges: &[Range<u32>],
     fill: &(impl Fn(&[Range<u32>], &mut [Row]) + Sync),
@@ -24,7 +24,7 @@ pub(super) fn pack<Row: Send>(
 }
 
 /// The same, with the number of each row in `indices`.
-pub(super) fn pack_with_indices<Row: Send>(
+pub(crate) fn pack_with_indices<Row: Send>(
     packed: &mut [Row],
     indices: &mut [u32],
     ranges: &[Range<u32>],

@@ -14,14 +14,14 @@ const RGBA: vk::Format = vk::Format::R8G8B8A8_UNORM;
 const SAMPLE: &str = "
     @group(1) @binding(0) var image: texture_2d_array<f32>;
     @group(1) @binding(1) var nearest: sampler;
-    var<immediate> place: vec2u;
+    var<immediate> level_layer: vec2u;
     @vertex
     fn vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
         return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner & 2u) * 2.0 - 1.0, 0.0, 1.0);
     }
     @fragment
     fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-        return textureSampleLevel(image, nearest, vec2f(pixel.x / 4.0, 0.5), place.y, f32(place.x));
+        return textureSampleLevel(image, nearest, vec2f(pixel.x / 4.0, 0.5), level_layer.y, f32(level_layer.x));
     }";
 
 /// The red of four samples across one level of one layer.

@@ -36,7 +36,8 @@ fn bar(left: f32, right: f32, depth: f32, color: [u8; 4]) -> [u32; 4] {
 
 fn pipeline(blend: Blend) -> Pipeline {
     let mut raster = Raster::default();
-    (raster.topology, raster.blend) = (vk::PrimitiveTopology::TRIANGLE_STRIP, blend);
+    raster.topology = vk::PrimitiveTopology::TRIANGLE_STRIP;
+    raster.blend = blend;
     Pipeline::new(&BARS, "vertex", Some("fragment"), raster)
 }
 

@@ -28,7 +28,7 @@ pub fn kernel(wgsl: &str) -> Kernel {
     Kernel::new(&primrow_shaders::compile("test.wgsl", wgsl).unwrap())
 }
 
-/// The CPU twin of [`Rig::step`].
+/// The CPU reference for [`Rig::step`].
 pub fn step(word: u32) -> u32 {
     word.wrapping_mul(3).wrapping_add(1)
 }
@@ -44,7 +44,8 @@ pub fn tiny() -> GpuOptions {
 
 pub fn sized(page_bytes: u64, staging_bytes: u64) -> GpuOptions {
     let mut options = GpuOptions::default();
-    (options.page_bytes, options.staging_bytes) = (page_bytes, staging_bytes);
+    options.page_bytes = page_bytes;
+    options.staging_bytes = staging_bytes;
     options
 }
 

@@ -1,21 +1,28 @@
 //! The heap and the queue of work on it.
 
+mod images;
+mod readback;
+mod timing;
+mod uploads;
+mod waves;
+
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 use primrow_shaders::Shader;
 
+pub use self::readback::Readback;
+pub use self::timing::Scope;
 use crate::error::ensure;
 use crate::future::Promise;
 use crate::heap::{ALIGNMENT, Heap};
-use crate::pipeline::{Pipelines, PushConstants};
-use crate::queue::{Batch, Dispatch, Op, Queue};
+use crate::pipeline::{Dispatch, Pipelines, PushConstants};
+use crate::queue::{Batch, Op, Queue};
 use crate::staging::{Span, Staging};
+use crate::timer::Timer;
 use crate::upload::CostModel;
-use crate::{
-    Address, Block, Device, GpuFuture, HeapUsage, HeapView, Kernel, Result, UploadMethod, timing,
-};
+use crate::{Address, Block, Device, GpuFuture, HeapUsage, HeapView, Kernel, Result, UploadMethod};
 
 /// Dropped frames whose work may pile up before a reset is the cheaper way to catch up. A window
 /// that is being resized drops one or two.
@@ -70,7 +77,8 @@ pub(crate) struct State {
     pub frame_is_open: bool,
     pub dropped_frames: u32,
     pub timing: bool,
-    pub timers: timing::Stopped,
+    /// The timers that have been stopped, each with the future of its last timestamp.
+    timers: Vec<(Arc<Timer>, GpuFuture)>,
 }
 
 impl Gpu {
@@ -234,6 +242,7 @@ impl State {
         self.close_wave()?;
         let heap = self.cover_extent()?;
 
+        // Compiling here, where failing is harmless, leaves recording nothing to fail at.
         let queued = self.queue.uploads.iter().chain(&self.queue.ops);
         for kernel in queued.filter_map(Op::kernel) {
             self.pipelines.compute(kernel, &[], heap.shader_variant())?;
@@ -259,6 +268,7 @@ impl State {
         let (pages, growth) =
             HeapView::covering(&self.device, old, self.sealed_extent..extent, page_words)?;
 
+        // The null address must read as zero, and new memory holds anything.
         let clear_null =
             old.is_none().then_some(Op::Fill { address: 0, words: ALIGNMENT, value: 0 });
         self.queue.growth.extend(growth.map(Op::GrowPage).or(clear_null));

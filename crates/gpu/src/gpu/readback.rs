@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::gpu::{State, words_of};
+use super::{Gpu, State, words_of};
 use crate::queue::Op;
 use crate::staging::Span;
-use crate::{Address, Gpu, GpuFuture, Result};
+use crate::{Address, GpuFuture, Result};
 
 /// A copy of device data, which can be read once its future is complete.
 pub struct Readback<T> {

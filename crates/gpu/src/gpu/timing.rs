@@ -1,36 +1,17 @@
 //! Named spans of device time.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use ash::vk;
 
-use crate::device::Owned;
+use super::Gpu;
 use crate::queue::Op;
-use crate::{Device, Error, Gpu, GpuFuture, Result};
-
-/// How long the device took over a [`Scope`] or a [`Pass`](crate::Pass).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Timing {
-    /// The name that it was given.
-    pub name: &'static str,
-    /// The time between its two timestamps.
-    pub duration: Duration,
-}
+use crate::timer::{Timer, Timing};
+use crate::{Error, GpuFuture, Result};
 
 /// Times the dispatches, copies and fills that are queued while it lives.
 #[must_use = "the scope ends when it is dropped"]
 pub struct Scope(Option<(Gpu, Arc<Timer>)>);
-
-/// A pair of timestamp queries.
-pub(crate) struct Timer {
-    name: &'static str,
-    pub pool: Owned<vk::QueryPool>,
-}
-
-/// The timers that have been stopped, each with the future of its last timestamp.
-pub(crate) type Stopped = Vec<(Arc<Timer>, GpuFuture)>;
 
 impl Gpu {
     /// Turns scopes on or off. They start off, and stay off on a device without timestamps.
@@ -46,11 +27,7 @@ impl Gpu {
             return Ok(Scope(None));
         }
 
-        let info =
-            vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
-        // SAFETY: the description is complete.
-        let pool = self.device().create(|raw| unsafe { raw.create_query_pool(&info, None) })?;
-        let timer = Arc::new(Timer { name, pool });
+        let timer = Arc::new(Timer::new(self.device(), name)?);
         state.queue.ops.push(Op::StartTimer(timer.clone()));
         Ok(Scope(Some((self.clone(), timer))))
     }
@@ -63,19 +40,6 @@ impl Gpu {
         let over: Vec<_> = self.state().timers.extract_if(.., is_over).collect();
         let finished = over.iter().filter(|(_, future)| future.status().is_ok());
         finished.map(|(timer, _)| timer.read(self.device())).collect()
-    }
-}
-
-impl Timer {
-    fn read(&self, device: &Device) -> Result<Timing> {
-        let mut ticks = [0_u64; 2];
-        let flags = vk::QueryResultFlags::TYPE_64;
-        // SAFETY: the frame that wrote both queries has finished.
-        unsafe { device.raw().get_query_pool_results(self.pool.raw(), 0, &mut ticks, flags) }?;
-
-        let period = f64::from(device.properties().limits.timestamp_period);
-        let nanoseconds = ticks[1].saturating_sub(ticks[0]) as f64 * period;
-        Ok(Timing { name: self.name, duration: Duration::from_nanos(nanoseconds as u64) })
     }
 }
 
