@@ -78,7 +78,8 @@ pub(crate) fn lend<'a, T: 'a>(
         let out = given(out, "out")?.write(std::ptr::null());
         let count = given(count, "count")?.write(0);
         let list = make()?;
-        (*out, *count) = (list.as_ptr(), list.len());
+        *out = list.as_ptr();
+        *count = list.len();
         Ok(())
     })
 }

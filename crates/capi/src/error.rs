@@ -13,7 +13,7 @@ use primrow::{OpenError, gpu, runtime};
 pub enum PrimrowStatus {
     /// It did what it says.
     Ok = 0,
-    /// An argument is wrong, or the call is out of turn.
+    /// An argument is wrong, or the call is out of order.
     Misuse = 1,
     /// A file is missing or can't be read.
     BadFile = 2,

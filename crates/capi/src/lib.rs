@@ -10,23 +10,17 @@
 
 mod arguments;
 mod batch;
-mod deformed;
 mod device;
 mod error;
 mod lists;
-mod outputs;
-mod readback;
 mod runtime;
 mod sampler;
 mod scene;
 mod value;
 
 pub use batch::*;
-pub use deformed::*;
 pub use device::*;
 pub use error::*;
-pub use outputs::*;
-pub use readback::*;
 pub use runtime::*;
 pub use sampler::*;
 pub use scene::*;

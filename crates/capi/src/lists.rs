@@ -6,26 +6,20 @@ use std::fmt::Display;
 use std::ops::Deref;
 
 use crate::error::c_string;
-use crate::{PrimrowDeformed, PrimrowDraw, PrimrowOutput, PrimrowWarning};
-
-/// The last list of each kind.
-#[derive(Default)]
-pub(crate) struct Lists {
-    pub outputs: Vec<PrimrowOutput>,
-    pub draws: List<PrimrowDraw>,
-    pub deformed: List<PrimrowDeformed>,
-    pub warnings: List<PrimrowWarning>,
-}
 
 /// C's views of some items, with all that they point to.
-pub(crate) struct List<View>(Vec<View>, Kept);
+pub(crate) struct List<View> {
+    views: Vec<View>,
+    kept: Kept,
+}
 
+/// Owns whatever the views of a list point to.
 #[derive(Default)]
 pub(crate) struct Kept(Vec<Box<dyn Any>>);
 
 impl<View> Default for List<View> {
     fn default() -> Self {
-        Self(Vec::new(), Kept::default())
+        Self { views: Vec::new(), kept: Kept::default() }
     }
 }
 
@@ -36,10 +30,10 @@ impl<View> List<View> {
         items: Vec<T>,
         view: impl Fn(&T, &mut Kept) -> View,
     ) -> &[View] {
-        self.1 = Kept::default();
-        self.0 = items.iter().map(|item| view(item, &mut self.1)).collect();
-        self.1.array(items);
-        &self.0
+        self.kept = Kept::default();
+        self.views = items.iter().map(|item| view(item, &mut self.kept)).collect();
+        self.kept.array(items);
+        &self.views
     }
 }
 

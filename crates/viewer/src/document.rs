@@ -19,11 +19,19 @@ use primrow::{OpenError, OpenOptions, Runtime, SceneFile, Setup};
 use crate::orbit::Orbit;
 use crate::outline::Outline;
 use crate::playback::Playback;
-use crate::tasks::Progress;
 use crate::{Error, Result, SavePicture};
 
 /// What the camera frames when nothing is drawn.
 const NOTHING: Extent = Extent { min: DVec3::NEG_ONE, max: DVec3::ONE };
+
+/// How far slow work has come.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    /// What is being done.
+    pub step: &'static str,
+    /// About how much is done, from 0 to 1.
+    pub share: f32,
+}
 
 /// Whether prims have come or gone.
 #[derive(Default)]
@@ -56,8 +64,8 @@ pub struct Document {
     pub payloads: Vec<(Path, bool)>,
     /// The prims that have live controls, once someone has looked for them.
     pub controlled: Option<Vec<Path>>,
-    /// The warnings, and the version of them.
-    pub warnings: (Vec<Warning>, u64),
+    pub warnings: Vec<Warning>,
+    warnings_version: u64,
     /// Of the last frame that did any work.
     pub stats: Stats,
     pub timings: Vec<Timing>,
@@ -96,14 +104,15 @@ impl Document {
             variant_sets: Vec::new(),
             payloads: Vec::new(),
             controlled: None,
-            warnings: (Vec::new(), 0),
+            warnings: Vec::new(),
+            warnings_version: 0,
             stats: Stats::default(),
             timings: Vec::new(),
         };
         // Neither reads more textures at once than it must.
-        report(("Sending the scene to the GPU", 0.5));
+        report(Progress { step: "Sending the scene to the GPU", share: 0.5 });
         document.runtime.extent(&mut document.submitter, &[Path::ROOT])?;
-        report(("Preparing to draw", 0.8));
+        report(Progress { step: "Preparing to draw", share: 0.8 });
         document.runtime.capture(&mut document.submitter)?;
         document.stats = document.runtime.stats();
         document.update()?;
@@ -125,7 +134,8 @@ impl Document {
     /// Reads what may differ after the files were read again.
     pub fn read_choices(&mut self) {
         if let Some(scene) = self.file.usd() {
-            (self.variant_sets, self.payloads) = (scene.variant_sets(), scene.payloads());
+            self.variant_sets = scene.variant_sets();
+            self.payloads = scene.payloads();
         }
         self.playback.read_range(&*self.file.index());
         self.outline.invalidate();
@@ -140,8 +150,9 @@ impl Document {
         self.runtime.run(&mut self.submitter)?;
 
         let warnings = self.runtime.bridge().warnings();
-        if warnings.version() != self.warnings.1 {
-            self.warnings = (warnings.list(), warnings.version());
+        if warnings.version() != self.warnings_version {
+            self.warnings = warnings.list();
+            self.warnings_version = warnings.version();
         }
         let stats = self.runtime.stats();
         let has_worked = stats.prims > 0 || stats.device != Counters::default();
@@ -189,7 +200,8 @@ impl Document {
     }
 
     pub fn look_through(&mut self, camera: Path) {
-        (self.orbit, self.settings().view) = (None, View::Prim(camera));
+        self.orbit = None;
+        self.settings().view = View::Prim(camera);
     }
 
     /// Moves the free camera, which takes over from a scene's camera where that stands.
@@ -200,7 +212,8 @@ impl Document {
             (None, None) => return Ok(()),
         };
         steer(&mut orbit);
-        (self.orbit, self.settings().view) = (Some(orbit), View::Free(orbit.camera()));
+        self.orbit = Some(orbit);
+        self.settings().view = View::Free(orbit.camera());
         Ok(())
     }
 
@@ -211,7 +224,8 @@ impl Document {
         let current = self.renderer().camera().filter(|_| !self.wants_framing);
         let camera =
             current.unwrap_or_else(|| Camera::framing(extent, self.renderer().up(), aspect));
-        (self.orbit, self.wants_framing) = (Some(Orbit::framing(camera, extent, aspect)), false);
+        self.orbit = Some(Orbit::framing(camera, extent, aspect));
+        self.wants_framing = false;
         self.steer(|_| {})
     }
 

@@ -53,15 +53,14 @@ pub struct Options {
 impl Options {
     /// The defaults.
     pub fn new(save_picture: SavePicture) -> Self {
-        let (open, camera, setup, device, validate) = Default::default();
         Self {
-            open,
-            camera,
+            open: OpenOptions::default(),
+            camera: None,
             all_strands: false,
             texture_budget: None,
-            setup,
-            device,
-            validate,
+            setup: Setup::default(),
+            device: None,
+            validate: false,
             save_picture,
         }
     }

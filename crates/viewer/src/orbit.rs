@@ -1,9 +1,9 @@
-//! A camera that turns about a point in front of it.
+//! A camera that rotates about a point in front of it.
 
 use primrow::glam::{DMat3, DVec2, DVec3};
 use primrow::render::{Camera, Extent};
 
-/// A drag of 720 points is a full turn, as in usdview.
+/// A drag of 720 points is a full circle, as in usdview.
 const RADIANS_PER_POINT: f64 = std::f64::consts::TAU / 720.0;
 
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +14,7 @@ pub struct Orbit {
 }
 
 impl Orbit {
-    /// Starts where `camera` is, and turns about the depth of `extent`.
+    /// Starts where `camera` is, and rotates about the depth of `extent`.
     pub fn from_camera(mut camera: Camera, extent: Extent) -> Self {
         camera.transform.matrix3 = camera.axes();
         let depth = (camera.transform.translation - extent.center()).dot(camera.axes().z_axis);
@@ -40,9 +40,9 @@ impl Orbit {
         let angles = -drag * RADIANS_PER_POINT;
         let axes = self.camera.axes();
         let pivot = self.pivot();
-        let turn =
+        let rotation =
             DMat3::from_axis_angle(up, angles.x) * DMat3::from_axis_angle(axes.x_axis, angles.y);
-        self.camera.transform.matrix3 = turn * axes;
+        self.camera.transform.matrix3 = rotation * axes;
         self.stand_off(pivot);
     }
 
@@ -82,7 +82,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_pivot_stays_in_the_middle_until_a_pan_carries_it_with_the_pointer() {
+    fn the_pivot_stays_in_the_middle_until_a_pan_moves_it_with_the_pointer() {
         let extent = Extent { min: DVec3::splat(4.0), max: DVec3::splat(6.0) };
         for orthographic in [false, true] {
             let mut camera = Camera::look_at(DVec3::X, DVec3::ZERO, DVec3::Z, 0.6);
@@ -93,10 +93,10 @@ mod tests {
             orbit.pan(DVec2::new(50.0, 10.0), [200, 100]);
 
             let camera = orbit.camera();
-            let place = camera
+            let on_screen = camera
                 .clip([200, 100])
                 .project_point3(extent.center() - camera.transform.translation);
-            assert!(place.truncate().abs_diff_eq(DVec2::new(0.5, -0.2), 1e-9), "{place}");
+            assert!(on_screen.truncate().abs_diff_eq(DVec2::new(0.5, -0.2), 1e-9), "{on_screen}");
             assert!(camera.axes().x_axis.z.abs() < 1e-12, "the horizon is not level");
         }
     }

@@ -46,7 +46,7 @@ impl Painter {
         sampler.wrap = [vk::SamplerAddressMode::CLAMP_TO_EDGE; 2];
         Ok(Self {
             gpu: Gpu::new(device, GpuOptions::default())?,
-            pipeline: Pipeline::new(&shader.expect("it is valid"), "place", Some("paint"), raster),
+            pipeline: Pipeline::new(&shader.expect("it is valid"), "corner", Some("paint"), raster),
             sampler: Sampler::new(device, sampler)?,
             textures: HashMap::new(),
             texels: HashMap::new(),

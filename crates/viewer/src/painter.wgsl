@@ -27,10 +27,10 @@ struct Corner {
 }
 
 @vertex
-fn place(@builtin(vertex_index) index: u32) -> Corner {
+fn corner(@builtin(vertex_index) index: u32) -> Corner {
     let vertex = load_Vertex(constants.vertices + index * Vertex_WORDS);
-    let place = vertex.position * constants.scale - 1.0;
-    return Corner(vec4f(place.x, -place.y, 0.0, 1.0), vertex.uv, unpack4x8unorm(vertex.color));
+    let clip = vertex.position * constants.scale - 1.0;
+    return Corner(vec4f(clip.x, -clip.y, 0.0, 1.0), vertex.uv, unpack4x8unorm(vertex.color));
 }
 
 @fragment

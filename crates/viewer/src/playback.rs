@@ -40,7 +40,8 @@ impl Playback {
         self.rate = sane(rate);
         self.step = sane(Some(timeline.rate)) / self.rate;
         if (timeline.end - timeline.start).is_finite() {
-            (self.start, self.end) = (timeline.start, timeline.end.max(timeline.start));
+            self.start = timeline.start;
+            self.end = timeline.end.max(timeline.start);
         }
     }
 

@@ -34,7 +34,8 @@ impl Screen {
 
         let mut instance = InstanceOptions::default();
         let mut device = DeviceOptions::default();
-        (instance.validation, device.adapter) = (options.validate, options.device.clone());
+        instance.validation = options.validate;
+        device.adapter = options.device.clone();
         let swapchain = Swapchain::open(window.clone(), instance, device)?;
         let device = swapchain.device();
 

@@ -11,10 +11,7 @@ use primrow::usd::UsdScene;
 use primrow::{OpenError, OpenOptions, SceneFile, Setup};
 
 use crate::Result;
-use crate::document::Document;
-
-/// What a task is doing, and about how much of it is done.
-pub type Progress = (&'static str, f32);
+use crate::document::{Document, Progress};
 
 /// Something that reads the files of a USD scene again.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +38,9 @@ pub struct Task {
     thread: Option<JoinHandle<Result<Option<Document>>>>,
     reports: Receiver<Progress>,
     pub progress: Progress,
-    pub started: (Instant, SystemTime),
+    pub started: Instant,
+    /// The same moment, by the clock that dates files.
+    pub started_on_disk: SystemTime,
 }
 
 impl Task {
@@ -69,9 +68,16 @@ impl Task {
         work: impl FnOnce(&dyn Fn(Progress)) -> Result<Option<Document>> + Send + 'static,
     ) -> Self {
         let (sender, reports) = channel();
-        let started = (Instant::now(), SystemTime::now());
+        let started = Instant::now();
+        let started_on_disk = SystemTime::now();
         let thread = Some(thread::spawn(move || work(&|progress| _ = sender.send(progress))));
-        Self { thread, reports, progress: (first, 0.1), started }
+        Self {
+            thread,
+            reports,
+            progress: Progress { step: first, share: 0.1 },
+            started,
+            started_on_disk,
+        }
     }
 
     /// The outcome, once there is one.

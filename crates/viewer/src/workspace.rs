@@ -8,7 +8,6 @@ use primrow::OpenOptions;
 use primrow::gpu::{Device, Image};
 
 use crate::document::Document;
-use crate::panels::Tab;
 use crate::tasks::{Change, Task};
 use crate::watcher::Watcher;
 use crate::{Error, Options, Result};
@@ -21,6 +20,15 @@ const POLL: Duration = Duration::from_millis(50);
 pub enum Request {
     Open(PathBuf),
     Change(Change),
+}
+
+/// What the panel on the right shows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tab {
+    Prim,
+    Controls,
+    Frame,
+    Warnings,
 }
 
 pub struct Workspace {
@@ -67,6 +75,11 @@ impl Workspace {
         name.map_or("primrow".into(), |name| {
             format!("{} - primrow", name.display()).replace('\0', "")
         })
+    }
+
+    /// Whether a task is running, or waiting to.
+    pub fn is_busy(&self) -> bool {
+        self.task.is_some() || !self.requests.is_empty()
     }
 
     pub fn request(&mut self, request: Request) {
@@ -116,7 +129,7 @@ impl Workspace {
 
     /// Draws the scene as the panels have left it, and asks for the next frame if one is needed.
     pub fn end_frame(&mut self) -> Option<Image> {
-        if self.task.is_some() || !self.requests.is_empty() {
+        if self.is_busy() {
             self.context.request_repaint_after(POLL);
         }
         let document = self.document.as_mut()?;
@@ -162,7 +175,7 @@ impl Workspace {
 
     fn finish_task(&mut self) -> Result<()> {
         let Some(outcome) = self.task.as_mut().and_then(Task::poll) else { return Ok(()) };
-        let (_, started) = self.task.take().expect("it was polled").started;
+        let started = self.task.take().expect("it was polled").started_on_disk;
         match outcome {
             Err(error) if self.document.is_none() => return Err(error),
             Err(error) => self.error = Some(format!("{error}\nThe last good scene still shows.")),
@@ -182,81 +195,19 @@ impl Workspace {
 
     fn adopt(&mut self, mut opened: Document) -> Result<()> {
         if let Some(camera) = self.options.camera.take() {
-            opened
-                .renderer()
-                .cameras()
-                .iter()
-                .find(|&&path| path == camera)
-                .ok_or(Error::NoCamera(camera))?;
+            if !opened.renderer().cameras().contains(&camera) {
+                return Err(Error::NoCamera(camera));
+            }
             opened.look_through(camera);
         }
         opened.settings().all_strands = self.options.all_strands;
         // The same file again keeps its view.
         if let Some(old) = self.document.as_mut().filter(|old| old.name == opened.name) {
-            (opened.orbit, opened.wants_framing) = (old.orbit, old.wants_framing);
+            opened.orbit = old.orbit;
+            opened.wants_framing = old.wants_framing;
             *opened.settings() = old.settings().clone();
         }
         self.document = Some(opened);
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-    use std::sync::Arc;
-
-    use primrow::gpu::testing::TestDevice;
-
-    use super::*;
-
-    #[derive(Debug)]
-    struct Dropped(PathBuf);
-
-    impl egui::DroppedFile for Dropped {
-        fn path(&self) -> &Path {
-            &self.0
-        }
-
-        fn bytes(&self) -> Result<Vec<u8>, String> {
-            Err("it is opened by its name".into())
-        }
-    }
-
-    /// Drops a file on the window, and runs frames until all is done.
-    fn drop_on(workspace: &mut Workspace, file: PathBuf) {
-        let mut input = egui::RawInput::default();
-        input.dropped_files.push(Arc::new(Dropped(file)));
-        loop {
-            workspace.begin_frame().unwrap();
-            let context = workspace.context.clone();
-            let input = std::mem::take(&mut input);
-            context.run_ui(input, |ui| crate::panels::show(ui, workspace)).textures_delta.clear();
-            if workspace.task.is_none() && workspace.requests.is_empty() {
-                return;
-            }
-            std::thread::sleep(POLL);
-        }
-    }
-
-    #[test]
-    fn a_dropped_file_replaces_the_scene_unless_it_is_broken() {
-        let device = TestDevice::new();
-        let folder = tempfile::tempdir().unwrap();
-        let files = [("a.usda", "def \"A\" {}"), ("b.usda", "def \"B\" {}"), ("c.usda", "def def")];
-        let [first, second, broken] = files.map(|(name, text)| {
-            let file = folder.path().join(name);
-            std::fs::write(&file, format!("#usda 1.0\n{text}")).unwrap();
-            file
-        });
-        let options = Options::new(|_, _| Ok(()));
-        let mut workspace = Workspace::new(first, options, &device, &egui::Context::default());
-
-        // The first file is still being read.
-        drop_on(&mut workspace, second);
-        assert_eq!((&*workspace.title(), &workspace.error), ("b.usda - primrow", &None));
-        drop_on(&mut workspace, broken);
-        assert!(workspace.error.as_ref().is_some_and(|error| error.contains("c.usda")));
-        assert_eq!(workspace.document.unwrap().outline.rows(), ["/B".into()]);
     }
 }

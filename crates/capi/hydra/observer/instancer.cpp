@@ -35,9 +35,9 @@ VtMatrix4dArray Transforms(const HdPrimvarsSchema &primvars, const std::vector<s
     const auto &names = *HdInstancerTokens;
     const auto matrices = Column<GfMatrix4d>(primvars, names.instanceTransforms);
     const auto scales = Column<GfVec3f>(primvars, names.instanceScales);
-    const auto halfTurns = Column<GfQuath>(primvars, names.instanceRotations);
-    const auto turns = Column<GfQuatf>(primvars, names.instanceRotations);
-    const auto moves = Column<GfVec3f>(primvars, names.instanceTranslations);
+    const auto halfRotations = Column<GfQuath>(primvars, names.instanceRotations);
+    const auto rotations = Column<GfQuatf>(primvars, names.instanceRotations);
+    const auto translations = Column<GfVec3f>(primvars, names.instanceTranslations);
 
     VtMatrix4dArray transforms;
     transforms.reserve(instances.size());
@@ -46,12 +46,13 @@ VtMatrix4dArray Transforms(const HdPrimvarsSchema &primvars, const std::vector<s
         if (i < scales.size()) {
             matrix *= GfMatrix4d().SetScale(GfVec3d(scales[i]));
         }
-        if (i < turns.size() || i < halfTurns.size()) {
+        if (i < rotations.size() || i < halfRotations.size()) {
             matrix *=
-                GfMatrix4d().SetRotate(turns.empty() ? GfQuatd(halfTurns[i]) : GfQuatd(turns[i]));
+                GfMatrix4d().SetRotate(rotations.empty() ? GfQuatd(halfRotations[i])
+                                                         : GfQuatd(rotations[i]));
         }
-        if (i < moves.size()) {
-            matrix *= GfMatrix4d().SetTranslate(GfVec3d(moves[i]));
+        if (i < translations.size()) {
+            matrix *= GfMatrix4d().SetTranslate(GfVec3d(translations[i]));
         }
         transforms.push_back(matrix);
     }

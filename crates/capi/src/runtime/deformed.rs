@@ -26,7 +26,7 @@ pub struct PrimrowPrimvar {
     pub values: *const f32,
     /// Their number.
     pub value_count: usize,
-    /// For each element, its place among the values.
+    /// For each element, its index among the values.
     pub indices: *const i32,
     /// Their number, or 0 if the values are the elements.
     pub index_count: usize,

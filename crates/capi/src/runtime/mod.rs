@@ -1,5 +1,9 @@
 //! A scene, resident on a device, and its frames.
 
+mod deformed;
+mod outputs;
+mod readback;
+
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
@@ -7,10 +11,13 @@ use std::ptr::null_mut;
 use primrow::gpu::{CommandBuffer, Frame, QueueKind, Submitter};
 use primrow::{Runtime, Setup};
 
+pub use self::deformed::*;
+pub use self::outputs::*;
+pub use self::readback::*;
 use crate::arguments::{create, free, given};
 use crate::device::handle;
 use crate::error::{Result, guard, misuse};
-use crate::lists::Lists;
+use crate::lists::List;
 use crate::{PrimrowDevice, PrimrowScene, PrimrowStatus};
 
 /// Keeps one scene resident, and deformed, on one device.
@@ -18,8 +25,17 @@ pub struct PrimrowRuntime {
     /// Recorded, and not yet committed or cancelled.
     frame: Option<Frame>,
     submitter: Option<Submitter>,
-    pub(crate) runtime: Runtime,
-    pub(crate) lists: Lists,
+    runtime: Runtime,
+    lists: Lists,
+}
+
+/// The last list of each kind.
+#[derive(Default)]
+struct Lists {
+    outputs: Vec<PrimrowOutput>,
+    draws: List<PrimrowDraw>,
+    deformed: List<PrimrowDeformed>,
+    warnings: List<PrimrowWarning>,
 }
 
 /// How a runtime works. All zeros are the defaults.
@@ -162,7 +178,7 @@ pub extern "C" fn primrow_runtime_move(
 }
 
 impl PrimrowRuntime {
-    pub(crate) fn with_submitter(&mut self) -> Result<(&mut Runtime, &mut Submitter)> {
+    fn with_submitter(&mut self) -> Result<(&mut Runtime, &mut Submitter)> {
         let Self { runtime, submitter, .. } = self.between_frames()?;
         let made = submitter.take().map_or_else(|| Submitter::new(runtime.gpu().device()), Ok)?;
         Ok((runtime, submitter.insert(made)))

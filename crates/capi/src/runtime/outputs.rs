@@ -15,7 +15,7 @@ pub type PrimrowArray = u32;
 
 /// The scene's `PrimrowShapeRow`s.
 pub const PRIMROW_ARRAY_SHAPES: PrimrowArray = 1;
-/// The `PrimrowInstanceRow` of each gprim that is drawn in its place.
+/// The `PrimrowInstanceRow` of each gprim that is drawn directly, and not by an instancer.
 pub const PRIMROW_ARRAY_INSTANCES: PrimrowArray = 2;
 /// The `PrimrowInstanceRow`s that instancers make.
 pub const PRIMROW_ARRAY_COPIES: PrimrowArray = 3;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The scalp turns a quarter round the Z axis by the middle of the range, and takes the tip along.
+/// The scalp rotates a quarter round the Z axis by the middle of the range, and takes the tip along.
 const SCENE: &str = r#"#usda 1.0
 (
     startTimeCode = 0

@@ -1,12 +1,11 @@
 //! Live controls for hair, wind, weight maps and deformers. Each overrides a value of the scene.
 
-use std::ops::RangeInclusive;
-
-use egui::{CollapsingHeader, ComboBox, Label, RichText, Slider, SliderClamping, Ui};
+use egui::{Label, RichText, Slider, SliderClamping, Ui};
 use primrow::scene::schema::prim::VISIBILITY;
 use primrow::scene::schema::{globals, hair, rig, sim, types};
-use primrow::scene::{Container, DataSource, Field, Locator, Path, SceneView, Token, Value};
+use primrow::scene::{Container, Path, SceneView, Value};
 
+use super::form::{Form, section};
 use super::ramp;
 use crate::workspace::Workspace;
 
@@ -15,70 +14,6 @@ const LISTED: usize = 24;
 
 /// The strongest wind on a slider, in metres a second: a gale.
 const GALE: f32 = 20.0;
-
-/// The controls of one container in a prim's data, and the edits that they make.
-pub struct Form<'a> {
-    pub data: &'a Container,
-    place: Locator,
-    edits: &'a mut Vec<(Locator, DataSource)>,
-}
-
-impl Form<'_> {
-    pub fn set(&mut self, field: impl Into<Locator>, value: impl Into<DataSource>) {
-        let at = field.into().names().iter().fold(self.place, |at, &name| at.child(name));
-        self.edits.push((at, value.into()));
-    }
-
-    pub fn slider(
-        &mut self,
-        ui: &mut Ui,
-        name: &str,
-        field: impl Into<Locator>,
-        default: f64,
-        range: RangeInclusive<f64>,
-    ) {
-        let field = Field::<f64>::new(field);
-        let mut value = self.data.get(field).unwrap_or(default);
-        if ui
-            .add(
-                Slider::new(&mut value, range)
-                    .text(name)
-                    .clamping(SliderClamping::Never)
-                    .max_decimals(3),
-            )
-            .changed()
-        {
-            self.set(field, value);
-        }
-    }
-
-    /// The first choice is the default.
-    pub fn choice(&mut self, ui: &mut Ui, name: &str, field: Field<Token>, choices: &[Token]) {
-        let current = self.data.get(field).unwrap_or(choices[0]);
-        ComboBox::from_label(name).selected_text(current.as_str()).show_ui(ui, |ui| {
-            for &choice in choices {
-                if ui.selectable_label(choice == current, choice.as_str()).clicked() {
-                    self.set(field, choice);
-                }
-            }
-        });
-    }
-
-    /// A section for each container inside `field`.
-    pub fn each(
-        &mut self,
-        ui: &mut Ui,
-        kind: &str,
-        field: Field<Container>,
-        show: impl Fn(&mut Ui, &mut Form<'_>),
-    ) {
-        for (name, source) in self.data.container(field).into_iter().flat_map(Container::iter) {
-            let Some(data) = source.as_container() else { continue };
-            let mut inner = Form { data, place: field.locator().child(name), edits: self.edits };
-            section(ui, format!("{kind}: {name}"), |ui| show(ui, &mut inner));
-        }
-    }
-}
 
 pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     let Some(document) = &mut workspace.document else { return };
@@ -101,15 +36,15 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 
     for path in shown {
         let Some(document) = &mut workspace.document else { return };
-        let (Some(prim), mut edits, mut reverts) = (document.prim(path), Vec::new(), false) else {
-            continue;
-        };
+        let Some(prim) = document.prim(path) else { continue };
+        let mut edits = Vec::new();
+        let mut reverts = false;
         ui.separator();
         ui.horizontal_wrapped(|ui| {
             ui.strong(path.to_string());
             reverts = document.is_edited(path) && ui.small_button("Revert").clicked();
         });
-        let form = &mut Form { data: &prim.data, place: Locator::ALL, edits: &mut edits };
+        let form = &mut Form::new(&prim.data, &mut edits);
         ui.push_id(path, |ui| {
             if prim.kind == types::BASIS_CURVES && prim.data.source(hair::HAIR).is_some() {
                 section(ui, "Hair", |ui| groom(ui, form));
@@ -135,10 +70,6 @@ fn find_controlled(scene: &dyn SceneView) -> Vec<Path> {
         |data: &Container| [hair::HAIR, rig::RIG].iter().any(|&it| data.source(it).is_some());
     let all = primrow::scene::traverse(scene, Path::ROOT);
     all.filter(|(_, prim)| has_controls(&prim.data)).map(|(path, _)| path).collect()
-}
-
-fn section(ui: &mut Ui, title: impl Into<egui::WidgetText>, fill: impl FnOnce(&mut Ui)) {
-    CollapsingHeader::new(title).default_open(true).show(ui, fill);
 }
 
 fn groom(ui: &mut Ui, form: &mut Form<'_>) {

@@ -2,6 +2,7 @@
 
 mod controls;
 mod details;
+mod form;
 mod menu;
 mod outliner;
 mod ramp;
@@ -11,19 +12,10 @@ mod viewport;
 
 use egui::{CentralPanel, Color32, Context, Frame, Panel, RichText, ScrollArea, Ui};
 
-use crate::workspace::Workspace;
+use crate::workspace::{Tab, Workspace};
 
 const ERROR: Color32 = Color32::from_rgb(255, 130, 120);
 const WARNING: Color32 = Color32::from_rgb(240, 190, 80);
-
-/// What the panel on the right shows.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tab {
-    Prim,
-    Controls,
-    Frame,
-    Warnings,
-}
 
 pub fn set_style(context: &Context) {
     context.set_theme(egui::Theme::Dark);
@@ -62,7 +54,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn tabs(ui: &mut Ui, workspace: &mut Workspace) {
-    let warnings = match workspace.document.as_ref().map_or(0, |it| it.warnings.0.len()) {
+    let warnings = match workspace.document.as_ref().map_or(0, |it| it.warnings.len()) {
         0 => RichText::new("Warnings"),
         count => RichText::new(format!("Warnings ({count})")).color(WARNING),
     };
@@ -90,5 +82,67 @@ fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
         thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::{Path, PathBuf};
+    use std::sync::Arc;
+    use std::time::Duration;
+
+    use primrow::gpu::testing::TestDevice;
+
+    use super::*;
+    use crate::Options;
+
+    #[derive(Debug)]
+    struct Dropped(PathBuf);
+
+    impl egui::DroppedFile for Dropped {
+        fn path(&self) -> &Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            Err("it is opened by its name".into())
+        }
+    }
+
+    /// Drops a file on the window, and runs frames until all is done.
+    fn drop_on(workspace: &mut Workspace, context: &Context, file: PathBuf) {
+        let mut input = egui::RawInput::default();
+        input.dropped_files.push(Arc::new(Dropped(file)));
+        loop {
+            workspace.begin_frame().unwrap();
+            let input = std::mem::take(&mut input);
+            context.run_ui(input, |ui| show(ui, workspace)).textures_delta.clear();
+            if !workspace.is_busy() {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    #[test]
+    fn a_dropped_file_replaces_the_scene_unless_it_is_broken() {
+        let device = TestDevice::new();
+        let folder = tempfile::tempdir().unwrap();
+        let files = [("a.usda", "def \"A\" {}"), ("b.usda", "def \"B\" {}"), ("c.usda", "def def")];
+        let [first, second, broken] = files.map(|(name, text)| {
+            let file = folder.path().join(name);
+            std::fs::write(&file, format!("#usda 1.0\n{text}")).unwrap();
+            file
+        });
+        let options = Options::new(|_, _| Ok(()));
+        let context = Context::default();
+        let mut workspace = Workspace::new(first, options, &device, &context);
+
+        // The first file is still being read.
+        drop_on(&mut workspace, &context, second);
+        assert_eq!((&*workspace.title(), &workspace.error), ("b.usda - primrow", &None));
+        drop_on(&mut workspace, &context, broken);
+        assert!(workspace.error.as_ref().is_some_and(|error| error.contains("c.usda")));
+        assert_eq!(workspace.document.unwrap().outline.rows(), ["/B".into()]);
     }
 }

@@ -128,7 +128,7 @@ fn row(ui: &mut Ui, document: &Document, path: Path) -> Option<Click> {
         color.gamma_multiply(0.65),
     );
 
-    let is_over = |part: Rect| response.hover_pos().is_some_and(|place| part.contains(place));
+    let is_over = |part: Rect| response.hover_pos().is_some_and(|pointer| part.contains(pointer));
     let on_eye = is_over(eye);
     let on_arrow = has_arrow && is_over(arrow);
     let response = response.on_hover_ui(|ui| {

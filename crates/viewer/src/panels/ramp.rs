@@ -5,7 +5,7 @@ use primrow::glam::Vec3;
 use primrow::scene::schema::weights::{self, COLORS, POSITIONS, VALUES};
 use primrow::scene::{Array, DataSource, Field, FromSource};
 
-use super::controls::Form;
+use super::form::Form;
 
 /// A longer ramp was made by a program, and is not for editing key by key.
 const MAX_KEYS: usize = 32;
@@ -44,8 +44,8 @@ fn keys<T: Copy>(
     let mut removed = None;
     for (index, (position, value)) in keys.iter_mut().enumerate() {
         ui.horizontal(|ui| {
-            let place = DragValue::new(position).speed(0.005).prefix("at ").fixed_decimals(2);
-            is_changed |= ui.add_sized([58.0, 18.0], place).changed() | edit(ui, value);
+            let dragged = DragValue::new(position).speed(0.005).prefix("at ").fixed_decimals(2);
+            is_changed |= ui.add_sized([58.0, 18.0], dragged).changed() | edit(ui, value);
             if values.len() < MAX_KEYS
                 && ui.small_button("+").on_hover_text("Add a key after this").clicked()
             {
@@ -60,10 +60,9 @@ fn keys<T: Copy>(
 
     if let Some(index) = added {
         let (position, value) = keys[index];
-        keys.insert(
-            index + 1,
-            (keys.get(index + 1).map_or(position + 0.1, |it| it.0.midpoint(position)), value),
-        );
+        let next = keys.get(index + 1).map(|key| key.0);
+        let between = next.map_or(position + 0.1, |next| next.midpoint(position));
+        keys.insert(index + 1, (between, value));
     } else if let Some(index) = removed {
         keys.remove(index);
     }

@@ -61,7 +61,7 @@ fn table(ui: &mut Ui, title: &str, rows: impl IntoIterator<Item = (&'static str,
 }
 
 pub fn show_warnings(ui: &mut Ui, document: &mut Document) {
-    let warnings = &document.warnings.0;
+    let warnings = &document.warnings;
     let mut clicked = None;
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
     for warning in warnings.iter().take(LISTED_WARNINGS) {

@@ -9,7 +9,7 @@ use egui::{
 use primrow::glam::DVec2;
 
 use super::ERROR;
-use crate::document::Document;
+use crate::document::{Document, Progress};
 use crate::workspace::Workspace;
 use crate::{Result, painter};
 
@@ -39,12 +39,11 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 fn follow_pointer(ui: &Ui, response: &Response, document: &mut Document) -> Result<()> {
     let modifiers = ui.input(|input| input.modifiers);
     let scale = ui.pixels_per_point();
-    if let Some(place) =
-        response.interact_pointer_pos().filter(|_| response.clicked() && !modifiers.alt)
-    {
-        let pixel = (place - response.rect.min) * scale;
-        return document
-            .pick([pixel.x as u32, pixel.y as u32], modifiers.shift || modifiers.command);
+    let is_pick = response.clicked() && !modifiers.alt;
+    if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_pick) {
+        let pixel = (pointer - response.rect.min) * scale;
+        let toggles = modifiers.shift || modifiers.command;
+        return document.pick([pixel.x as u32, pixel.y as u32], toggles);
     }
 
     let drag = response.drag_delta();
@@ -71,10 +70,10 @@ fn follow_pointer(ui: &Ui, response: &Response, document: &mut Document) -> Resu
 fn show_messages(ui: &Ui, rect: Rect, workspace: &mut Workspace) {
     let is_first = workspace.document.is_none();
     if let Some(task) =
-        workspace.task.as_ref().filter(|task| is_first || task.started.0.elapsed() > QUICK)
+        workspace.task.as_ref().filter(|task| is_first || task.started.elapsed() > QUICK)
     {
-        let (step, share) = task.progress;
-        let seconds = task.started.0.elapsed().as_secs();
+        let Progress { step, share } = task.progress;
+        let seconds = task.started.elapsed().as_secs();
         card(ui, rect, Align2::CENTER_CENTER, |ui| {
             ui.label(format!("{step}… {seconds} s"));
             ui.add(ProgressBar::new(share).desired_width(260.0).desired_height(6.0));
@@ -97,9 +96,9 @@ fn show_messages(ui: &Ui, rect: Rect, workspace: &mut Workspace) {
     }
 }
 
-fn card(ui: &Ui, rect: Rect, place: Align2, fill: impl FnOnce(&mut Ui)) {
-    let area = Area::new(ui.id().with(place))
-        .pivot(place)
-        .fixed_pos(place.pos_in_rect(&rect.shrink(12.0)));
+fn card(ui: &Ui, rect: Rect, anchor: Align2, fill: impl FnOnce(&mut Ui)) {
+    let area = Area::new(ui.id().with(anchor))
+        .pivot(anchor)
+        .fixed_pos(anchor.pos_in_rect(&rect.shrink(12.0)));
     area.show(ui.ctx(), |ui| Frame::popup(ui.style()).inner_margin(10.0).show(ui, fill));
 }
