@@ -176,7 +176,8 @@ impl Render {
         palette: &mut still::Palette,
         progress: &ProgressBar,
     ) -> Result<()> {
-        let (Some(ids), size) = (&picture.ids, picture.size) else { return Ok(()) };
+        let Some(ids) = &picture.ids else { return Ok(()) };
+        let size = picture.size;
         if let Some(pattern) = &self.depth {
             outputs.write(&pattern.at(time), |out| match pattern.is("pfm") {
                 true => still::write_exact_depth(out, size, &ids.depths),

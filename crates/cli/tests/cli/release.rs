@@ -24,12 +24,13 @@ fn its_commands_and_flags_are_accepted() {
     assert_eq!(Vec::from_iter(lines.filter(is_refused)), [""; 0]);
 }
 
-/// The places at which `value` lacks what `outline` has: a key, or a scalar's type.
-fn missing(outline: &Value, value: &Value, place: &str) -> Vec<String> {
+/// The locations at which `value` lacks what `outline` has: a key, or a scalar's type.
+fn missing(outline: &Value, value: &Value, location: &str) -> Vec<String> {
     let is_there = match outline {
         Value::Object(keys) => {
-            let under =
-                |(key, inner): (&String, _)| missing(inner, &value[key], &format!("{place}.{key}"));
+            let under = |(key, inner): (&String, _)| {
+                missing(inner, &value[key], &format!("{location}.{key}"))
+            };
             return keys.iter().flat_map(under).collect();
         }
         // Each kind of element must still occur.
@@ -41,7 +42,7 @@ fn missing(outline: &Value, value: &Value, place: &str) -> Vec<String> {
         _ if outline == "number" => value.is_number(),
         _ => value.is_string(),
     };
-    if is_there { Vec::new() } else { vec![format!("{place}: {outline}")] }
+    if is_there { Vec::new() } else { vec![format!("{location}: {outline}")] }
 }
 
 #[test]

@@ -5,13 +5,13 @@ use primrow_scene::{Path, SceneIndex, traverse};
 use crate::{array, grooms, obj};
 
 fn mutate(file: &mut Vec<u8>, random: &mut fastrand::Rng) {
-    let place = random.usize(..file.len());
+    let offset = random.usize(..file.len());
     match random.u8(..6) {
-        0 => file[place] = random.u8(..),
-        1 => file[place] = random.choice(*b"0123456789-/ \n\\#fvlo").unwrap(),
-        2 => file.truncate(place + 1),
-        3 => file.insert(place, random.choice(*b"0123456789-/ \n").unwrap()),
-        4 => file.extend_from_within(place..),
+        0 => file[offset] = random.u8(..),
+        1 => file[offset] = random.choice(*b"0123456789-/ \n\\#fvlo").unwrap(),
+        2 => file.truncate(offset + 1),
+        3 => file.insert(offset, random.choice(*b"0123456789-/ \n").unwrap()),
+        4 => file.extend_from_within(offset..),
         _ => {
             let extreme = random.choice([0, 1, 2, 160, 1 << 31, u32::MAX]).unwrap().to_le_bytes();
             let header_word = file.iter_mut().skip(4 * random.usize(..6));

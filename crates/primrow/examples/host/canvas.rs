@@ -36,7 +36,7 @@ pub struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    /// `wgsl` has the entry points `place` and `shade`, and reads one set with these `bindings`.
+    /// `wgsl` has the entry points `project` and `shade`, and reads one set with these `bindings`.
     pub fn new(
         vulkan: &'a Vulkan,
         wgsl: &str,
@@ -209,11 +209,10 @@ fn create_pipeline(
     }?;
 
     let stages =
-        [(vk::ShaderStageFlags::VERTEX, c"place"), (vk::ShaderStageFlags::FRAGMENT, c"shade")].map(
-            |(stage, name)| {
+        [(vk::ShaderStageFlags::VERTEX, c"project"), (vk::ShaderStageFlags::FRAGMENT, c"shade")]
+            .map(|(stage, name)| {
                 vk::PipelineShaderStageCreateInfo::default().stage(stage).module(shader).name(name)
-            },
-        );
+            });
     let input = vk::PipelineVertexInputStateCreateInfo::default();
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
         .topology(vk::PrimitiveTopology::LINE_STRIP);

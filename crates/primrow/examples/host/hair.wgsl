@@ -19,7 +19,7 @@ struct Vertex {
 }
 
 @vertex
-fn place(@builtin(instance_index) strand: u32, @builtin(vertex_index) index: u32) -> Vertex {
+fn project(@builtin(instance_index) strand: u32, @builtin(vertex_index) index: u32) -> Vertex {
     let instance = primrow_load_InstanceRow(groom.instance);
     let shape = primrow_load_ShapeRow(groom.shapes + instance.shape * PRIMROW_SHAPE_WORDS);
     let first = primrow_load_u32(shape.curve_starts + strand);
@@ -27,8 +27,8 @@ fn place(@builtin(instance_index) strand: u32, @builtin(vertex_index) index: u32
 
     let along = f32(index) / (STRAND_VERTICES - 1.0);
     let point = primrow_load_vec3f(shape.points + 3u * (first + u32(along * f32(last - first))));
-    let turn = mat3x3f(instance.x_axis, instance.y_axis, instance.z_axis);
-    let world = turn * point + instance.high + instance.low;
+    let axes = mat3x3f(instance.x_axis, instance.y_axis, instance.z_axis);
+    let world = axes * point + instance.high + instance.low;
     return Vertex(vec4f((world.xy - CENTRE) / HALF_SIZE, 0.5, 1.0), instance.color * (0.2 + along));
 }
 

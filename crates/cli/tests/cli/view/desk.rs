@@ -155,7 +155,7 @@ impl Desk {
             let blue = pixels[4 * index];
             let green = pixels[4 * index + 1];
             let red = pixels[4 * index + 2];
-            (pixels[3 * index], pixels[3 * index + 1], pixels[3 * index + 2]) = (red, green, blue);
+            pixels[3 * index..][..3].copy_from_slice(&[red, green, blue]);
         }
         RgbImage::from_raw(width, height, pixels).unwrap()
     }

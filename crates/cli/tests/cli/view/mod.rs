@@ -83,7 +83,7 @@ fn it_plays_picks_resizes_and_follows_saves() {
 fn its_panels_edit_the_scene_on_a_dense_display() {
     let (mut desk, _) = open("dense", 2);
     let hair = area(&desk.wait_for("dense", |screen| area(screen, BLUE) > 1000), BLUE);
-    // Places are in points, from the window's top left corner.
+    // Positions are in points, from the window's top left corner.
     let click = |desk: &Desk, x: u32, y: u32| {
         desk.act(&format!("mousemove {} {} click 1", 2 * x, 2 * y));
         desk.wait_until_asleep();
