@@ -17,6 +17,7 @@ import math
 import multiprocessing
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -25,7 +26,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from pxr import Sdf, Tf, Usd, UsdUtils
+from pxr import Sdf, Tf, Usd, UsdUtils, Work
 
 FOLDER = Path("target/random_scenes")
 TIME = 7.25
@@ -34,8 +35,10 @@ NAMES = "xyz"
 # The layers of each stack, from the strongest.
 STACKS = [["root", "sub"], ["asset", "assetsub"], ["part"]]
 EDITS = ["prepend ", "prepend ", "prepend ", "append ", "", "delete ", "add ", "reorder "]
-SECONDS_FOR_USD = 2
-SECONDS_FOR_PRIMROW = 3
+# Of processor time, so that a busy machine compares the same scenes.
+SECONDS_FOR_USD = 1
+# Only a hang takes this long, even in a debug build.
+SECONDS_FOR_PRIMROW = 60
 
 # A prim's type, API schemas, targets and number.
 Line = list[str]
@@ -233,7 +236,9 @@ def from_other_sources(stage: Usd.Stage, path: Sdf.Path) -> Iterator[Line | None
 
 def difference(file: str, ours: Prims) -> tuple[int, str | None]:
     """The number of prims in USD, and the first that differs."""
+    signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_USD)
     stage, theirs = in_usd(file)
+    signal.setitimer(signal.ITIMER_PROF, 0)
     for path in sorted(ours.keys() | theirs.keys(), key=len):
         found = ours.get(path)
         others = from_other_sources(stage, Sdf.Path(path))
@@ -243,8 +248,9 @@ def difference(file: str, ours: Prims) -> tuple[int, str | None]:
 
 
 def serve(connection: Connection) -> None:
-    """Answers with each difference, in a process that can be stopped."""
+    """Answers with each difference, in a process that a timer ends if USD does not."""
     quiet = UsdUtils.CoalescingDiagnosticDelegate()
+    Work.SetConcurrencyLimit(1)
     Usd.Stage.SetGlobalVariantFallbacks({"w": ["y"]})
     with contextlib.suppress(Tf.ErrorException):
         while True:
@@ -263,12 +269,9 @@ class Pixar:
         """None if USD hangs or crashes, after which this is of no more use."""
         self.connection.send((str(file), ours))
         try:
-            if self.connection.poll(SECONDS_FOR_USD):
-                return self.connection.recv()
+            return self.connection.recv()
         except EOFError:
-            pass
-        self.process.kill()
-        return None
+            return None
 
 
 class Primrow:
@@ -305,7 +308,6 @@ def main() -> int:
             problem = "primrow gave no answer"
             primrow = Primrow(program)
         elif last.startswith("end"):
-            if float(last.split()[1]) > 0.5: print(seed, last)
             slowest = max(slowest, float(last.split()[1]))
         if verdict is None:
             pixar = Pixar()

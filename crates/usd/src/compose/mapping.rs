@@ -54,8 +54,17 @@ impl Mapping {
         Self::tidy(Self::identity().0.into_iter().chain(self.0.iter().copied()))
     }
 
-    pub fn inverse(&self) -> Self {
-        Self(self.0.iter().map(|&[from, to]| [to, from]).collect())
+    /// The arc of a class, as the stack on the far side of `arc` sees it: both halves of each pair
+    /// get their names there. What `arc` renames inside the class's heir is renamed in the class too.
+    pub fn implied_across(&self, arc: &Self) -> Self {
+        let rename = |path: Option<Path>| arc.apply(path?);
+        let own = self.0.iter().map(|&[from, to]| [rename(from), rename(to)]);
+        let moved = arc.0.iter().map(|&[from, to]| {
+            let in_class = from.and_then(|from| self.unapply(from));
+            [rename(in_class).filter(|&from| Some(from) != to), to]
+        });
+        let pairs = own.chain(moved).filter(|[from, _]| from.is_some());
+        Self::tidy(Self::identity().0.into_iter().chain(pairs))
     }
 
     /// The mapping that applies `inner` first.

@@ -124,7 +124,6 @@ pub struct Composed {
     contents: Contents,
     /// The [shape](index::Index::shape) of the index that its children's were made from.
     shape: u64,
-    #[expect(clippy::box_collection, reason = "few of millions of prims have one")]
     by_name: OnceLock<Box<HashMap<Token, usize>>>,
 }
 
@@ -156,10 +155,10 @@ impl Composed {
     }
 
     /// The prims with arcs at and beneath this one, parents first, as far as `enters` allows.
-    pub fn with_arcs<'a>(
-        self: &'a Arc<Self>,
+    pub fn with_arcs(
+        self: &Arc<Self>,
         enters: impl Fn(&Self) -> bool,
-    ) -> impl Iterator<Item = &'a Arc<Self>> {
+    ) -> impl Iterator<Item = &Arc<Self>> {
         let mut open = SmallVec::<[_; 8]>::from_elem(std::slice::from_ref(self).iter(), 1);
         std::iter::from_fn(move || {
             loop {

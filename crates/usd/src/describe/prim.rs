@@ -259,7 +259,7 @@ impl<'a> Describer<'a> {
                 find(name).map_or(Datum::Block, |asset| Datum::Value(asset.into()))
             }
             Datum::Assets(names) => {
-                Datum::Value(Value::Assets(names.iter().filter_map(|n| find(n)).collect()))
+                Datum::Value(Value::Assets(names.iter().filter_map(&mut find).collect()))
             }
             other => other.clone(),
         })

@@ -34,12 +34,7 @@ impl Indexer<'_> {
     fn add_class(&mut self, link: Link) -> Option<Id> {
         let is_implied = link.origin != link.parent;
         if let Some(known) = self.equal_child(&link) {
-            let is_stronger = || self.index.compare(link.origin, self.index[known].origin).is_lt();
-            if !(link.kind == Kind::Specialize
-                && link.parent == ROOT
-                && is_implied
-                && is_stronger())
-            {
+            if !(is_implied && self.outranks(&link, known)) {
                 return Some(known);
             }
             self.index.silence_subtree(known, State::Inert);
@@ -61,6 +56,17 @@ impl Indexer<'_> {
         let is_repeat = link.site == self.index[link.parent].site
             || (is_implied && self.index[link.origin].is_at(&link.stack, link.site));
         self.follow(if is_repeat { inert(link) } else { Link { is_unique: true, ..link } })
+    }
+
+    /// Whether an implied specializes replaces the one that the root has of the same site.
+    fn outranks(&self, link: &Link, known: Id) -> bool {
+        let index = &self.index;
+        // USD replaces it again each time that the same origin implies it, which may be for ever.
+        let is_tried = |&id: &Id| index[id].origin == link.origin && index[id].site == link.site;
+        link.kind == Kind::Specialize
+            && link.parent == ROOT
+            && index.compare(link.origin, index[known].origin).is_lt()
+            && !index[ROOT].children.iter().any(is_tried)
     }
 
     fn equal_child(&self, link: &Link) -> Option<Id> {
@@ -203,7 +209,7 @@ impl Indexer<'_> {
         let path = across.apply(node.path)?;
         self.add_class(Link {
             origin: class,
-            to_parent: across.after(&node.edge.to_parent.after(&across.inverse())).or_identity(),
+            to_parent: node.edge.to_parent.implied_across(across),
             order: node.edge.order,
             has_ancestors: path.depth() > 1,
             ..self.link(node.edge.kind, heir, inside_variants_of(self.index[heir].site, path))

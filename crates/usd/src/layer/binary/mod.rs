@@ -80,6 +80,9 @@ struct Open {
     shadowed: usize,
 }
 
+/// The fields of a spec, by name, with their values not yet decoded.
+type PackedFields<'a> = SmallVec<[(&'a str, Packed); 2]>;
+
 struct Reader<'a> {
     tables: &'a Tables,
     values: &'a Values<'a>,
@@ -94,7 +97,7 @@ struct Reader<'a> {
     places: Vec<u32>,
     /// The field sets of the layer's properties, to be decoded afterwards.
     properties: Vec<(Element, usize)>,
-    metadata: HashMap<SmallVec<[(&'a str, Packed); 2]>, Option<Arc<Metadata>>>,
+    metadata: HashMap<PackedFields<'a>, Option<Arc<Metadata>>>,
 }
 
 impl Reader<'_> {
