@@ -2,6 +2,7 @@
 
 mod compare;
 mod compat;
+mod cycles;
 mod fuzz;
 mod hydra;
 mod pixar;
@@ -20,6 +21,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test     Runs every check: formatting, lints, tests and doc tests
   compat   Checks that programs written against the release keep working.
            One step alone: declarations, semver [PACKAGE...], c or rust
+  cycles   Checks that no modules import each other in a circle
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
   compare  Checks geometry and composition against Pixar's USD, on the scenes
            in ../shared and on random ones
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
     let task: &dyn Fn() -> io::Result<()> = match arguments[..] {
         ["test"] => &test,
         ["compat", ..] => &|| compat::check(&arguments[1..]),
+        ["cycles"] => &cycles::check,
         ["hydra"] => &hydra::check,
         ["compare"] => &compare::check,
         ["fuzz", target, seconds] => &move || fuzz::fuzz(target, seconds),
@@ -67,6 +70,7 @@ fn test() -> io::Result<()> {
 
     // The quickest checks come first.
     run("cargo", ["fmt", "--all", "--check"])?;
+    cycles::check()?;
     python::check()?;
     check_glsl()?;
     run("cargo", ["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])?;
