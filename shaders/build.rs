@@ -43,7 +43,7 @@ fn build() -> Result<()> {
     for (name, text) in &files {
         let source = Source::assemble(name, text, &|path| files.get(path).map(String::as_str))?;
         let (path, attribute) = match deprecated.join(name) {
-            path if path.exists() => (path, "#[deprecated = \"the renderer no longer uses it\"]"),
+            path if path.exists() => (path, "#[deprecated = \"primrow no longer uses it\"]"),
             _ => (root.join(name), ""),
         };
         sources += &format!("({name:?}, include_str!({path:?})),\n");

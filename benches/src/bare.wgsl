@@ -18,7 +18,7 @@ struct Corner {
 }
 
 @vertex
-fn place(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Corner {
+fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Corner {
     let row = load_InstanceRow(constants.rows + instance * InstanceRow_WORDS);
     let position = instance_axes(row) * load_vec3f(constants.points + 3u * index) + row.high - constants.eye;
     return Corner(constants.clip * vec4f(position, 1.0), position, row.color);

@@ -34,14 +34,15 @@ impl Cubes {
 
     /// The cubes with their paths.
     pub fn prims(self) -> Vec<(Path, Prim)> {
-        self.prims_with(|place| DMat4::from_translation(place).into())
+        self.prims_with(|position| DMat4::from_translation(position).into())
     }
 
     /// A scene of the cubes, with their transforms as functions of time, and the means to move them.
     pub fn animated(self) -> (Arc<RetainedScene>, Stirrer) {
         let scene = RetainedScene::new();
         let clock = Arc::new(AtomicU32::new(0));
-        let sway = |place| DataSource::Sampled(Arc::new(Sway { place, clock: clock.clone() }));
+        let sway =
+            |position| DataSource::Sampled(Arc::new(Sway { position, clock: clock.clone() }));
         let prims = self.prims_with(sway);
         let paths = prims.iter().map(|entry| entry.0).collect();
         scene.edit(|edit| prims.into_iter().for_each(|(path, prim)| edit.add(path, prim)));
@@ -62,7 +63,7 @@ impl Cubes {
         let cube = |index: u32| {
             let path =
                 root.child(&*format!("g{}", index / GROUP)).child(&*format!("c{}", index % GROUP));
-            let place = [index % side, index / side % side, index / side / side].map(f64::from);
+            let position = [index % side, index / side % side, index / side / side].map(f64::from);
             let color = vec![Vec3::new(rng.f32(), rng.f32(), rng.f32())];
             let mut prim = template
                 .clone()
@@ -72,7 +73,7 @@ impl Cubes {
                 prim = prim.with(primvars::POINTS, points.collect::<Array<Vec3>>());
             }
             prim.data =
-                prim.data.with_source(prim::XFORM, transform(2.0 * DVec3::from_array(place)));
+                prim.data.with_source(prim::XFORM, transform(2.0 * DVec3::from_array(position)));
             (path, prim)
         };
         (0..self.count).map(cube).collect()
@@ -106,7 +107,7 @@ impl Stirrer {
 }
 
 struct Sway {
-    place: DVec3,
+    position: DVec3,
     clock: Arc<AtomicU32>,
 }
 
@@ -117,7 +118,7 @@ impl Sampled for Sway {
 
     fn matrix(&self, offset: f64) -> Option<DMat4> {
         let time = f64::from(self.clock.load(Ordering::Relaxed)) + offset;
-        Some(DMat4::from_translation(self.place + DVec3::Y * (time / 64.0).fract() / 2.0))
+        Some(DMat4::from_translation(self.position + DVec3::Y * (time / 64.0).fract() / 2.0))
     }
 
     fn sample_offsets(&self, interval: RangeInclusive<f64>) -> Vec<f64> {

@@ -123,7 +123,7 @@ fn draw_side(
     let settings = runtime.render_settings()?;
     (settings.view, settings.paused) = (View::Free(camera), false);
 
-    // Taking turns makes each frame differ from the last, so that it is drawn.
+    // Alternating makes each frame differ from the last, so that it is drawn.
     let mut plain = Vec::new();
     let mut shadowed = Vec::new();
     for _ in 0..PICTURES {
@@ -178,7 +178,7 @@ fn draw_bare(
     let shader = primrow::shaders::compile("bare.wgsl", include_str!("bare.wgsl"));
     let mut raster = Raster::default();
     raster.depth_test = vk::CompareOp::GREATER_OR_EQUAL;
-    let pipeline = Pipeline::new(&shader.expect("it is valid"), "place", Some("shade"), raster);
+    let pipeline = Pipeline::new(&shader.expect("it is valid"), "vertex", Some("shade"), raster);
 
     let geometry = runtime.geometry();
     let gpu = runtime.gpu().clone();

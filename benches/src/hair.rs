@@ -1,4 +1,4 @@
-//! `bench hair`: strands at random places on a bending scalp.
+//! `bench hair`: strands at random points on a bending scalp.
 
 use std::ops::RangeInclusive;
 

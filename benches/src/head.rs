@@ -45,10 +45,10 @@ impl Head {
     }
 }
 
-/// From the head's centre to a place that is a share of the way round it, and down it.
-fn direction(place: Vec2) -> Vec3 {
-    let (ring, height) = (place.y * REACH + 0.01).sin_cos();
-    let (sin, cos) = (place.x * TAU).sin_cos();
+/// From the head's centre to a point that is a share of the way round it, and down it.
+fn direction(uv: Vec2) -> Vec3 {
+    let (ring, height) = (uv.y * REACH + 0.01).sin_cos();
+    let (sin, cos) = (uv.x * TAU).sin_cos();
     vec3(ring * cos, height, ring * sin)
 }
 
@@ -77,8 +77,8 @@ fn groom(strands: u32) -> Prim {
     let mut uvs = Vec::new();
     for _ in 0..strands {
         // Even steps in height are even steps in area.
-        let place = vec2(random.f32(), ((1.0 - 1.156 * random.f32()).acos() / REACH).min(0.9999));
-        let outward = direction(place);
+        let uv = vec2(random.f32(), ((1.0 - 1.156 * random.f32()).acos() / REACH).min(0.9999));
+        let outward = direction(uv);
         let stray = 0.04 * normal_pair(random);
         let length = 0.7 + 0.4 * random.f32();
         let fall = vec3(0.25 * outward.x + stray.x, -length, 0.25 * outward.z + stray.y);
@@ -87,7 +87,7 @@ fn groom(strands: u32) -> Prim {
             outward * (RADIUS + 0.045 * (1.7 * t).sin()) + fall * 0.2 * t * t
         }));
 
-        let cell = place * SIDE as f32;
+        let cell = uv * SIDE as f32;
         faces.push(cell.y as i32 * SIDE + cell.x as i32);
         uvs.push(vec2(cell.y.fract(), cell.x.fract()));
     }

@@ -47,7 +47,7 @@ pub struct Report {
     pub field_ms: f64,
     /// The ten steps of a frame.
     pub simulate_ms: f64,
-    /// Turning the authored strands as their guides are turned.
+    /// Having the authored strands follow their guides.
     pub follow_ms: f64,
     /// Making strands from the guides.
     pub fill_ms: f64,
@@ -138,7 +138,7 @@ impl Grid {
             .with(hair::TARGET_REST, self.points(0))
     }
 
-    /// The place of a point, as a corner of a triangle.
+    /// The anchor of a point, as a corner of a triangle.
     fn anchor(&self, point: i32) -> Anchor {
         let (face, uv) = match point < self.len() - self.around {
             true => (2 * point, [0.0, 0.0]),
@@ -162,7 +162,9 @@ impl Grid {
         };
 
         let mut style = Style::fur(surface.area(), anchors.len());
-        (style.length, style.points, style.droop) = (0.2, groom.points as usize, Vec3::NEG_Y * 3.0);
+        style.length = 0.2;
+        style.points = groom.points as usize;
+        style.droop = Vec3::NEG_Y * 3.0;
         style.clump_strands = 1;
         let strands = grow(&surface, &anchors, &style).strands;
         Ok(prim

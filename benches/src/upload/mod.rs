@@ -19,10 +19,10 @@ const SHARES: [f64; 8] = [0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0];
 const METHODS: [UploadMethod; 4] =
     [UploadMethod::Regions, UploadMethod::Scatter, UploadMethod::Whole, UploadMethod::Auto];
 
-/// The methods take turns, so that a busy moment of the machine slows them alike.
+/// The methods alternate, so that a busy moment of the machine slows them alike.
 const ROUNDS: usize = 7;
-/// A quick method repeats for this long in each turn.
-const TURN: Duration = Duration::from_millis(8);
+/// A quick method repeats for this long in each round.
+const TIME_SLICE: Duration = Duration::from_millis(8);
 /// The sets of dirty rows that each case cycles through.
 const CHOICES: usize = 7;
 
@@ -106,21 +106,21 @@ pub fn measure(device: &Device, rows: u32) -> Result<Report> {
 /// The median time of each method, in milliseconds.
 fn race(tables: &mut [Table], choices: &[Vec<Range<u32>>]) -> Result<[f64; METHODS.len()]> {
     let mut times = METHODS.map(|_| Vec::new());
-    let mut turns: Vec<_> = tables.iter_mut().zip(&mut times).collect();
+    let mut methods: Vec<_> = tables.iter_mut().zip(&mut times).collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..ROUNDS {
         // A method that always followed a slow one would always find the processor cold.
-        random.shuffle(&mut turns);
-        for (table, times) in &mut turns {
+        random.shuffle(&mut methods);
+        for (table, times) in &mut methods {
             // A first run pays for compiling and growing, and for the caches that others emptied.
-            // After one that outlasts a turn, only the first round has any of that to pay.
-            if times.last().is_none_or(|&time| time < TURN) {
+            // After one that outlasts its time slice, only the first round has any of that to pay.
+            if times.last().is_none_or(|&time| time < TIME_SLICE) {
                 table.update(&choices[(times.len() + CHOICES - 1) % CHOICES])?;
             }
             let started = Instant::now();
             loop {
                 times.push(table.update(&choices[times.len() % CHOICES])?);
-                if started.elapsed() > TURN {
+                if started.elapsed() > TIME_SLICE {
                     break;
                 }
             }
@@ -134,16 +134,16 @@ impl Pattern {
     fn choose(self, rows: u32, share: f64, random: &mut fastrand::Rng) -> Vec<Range<u32>> {
         let count = ((f64::from(rows) * share) as u32).max(1);
         let length = if self == Self::Clustered { count.min(256) } else { 1 };
-        let places = rows / length;
+        let slots = rows / length;
 
         let mut wanted = count / length;
         let mut runs = Vec::<Range<u32>>::new();
-        for place in 0..places {
-            if random.u32(..places - place) >= wanted {
+        for slot in 0..slots {
+            if random.u32(..slots - slot) >= wanted {
                 continue;
             }
             wanted -= 1;
-            let start = place * length;
+            let start = slot * length;
             match runs.last_mut() {
                 Some(last) if last.end == start => last.end += length,
                 _ => runs.push(start..start + length),

@@ -17,13 +17,13 @@ use primrow_scene::{
 
 use crate::readback::{DEFORMERS, DeformedPrim, read_deformed};
 
-/// What is served of a deformed prim, all of one moment so that it fits together.
+/// What is replaced of a deformed prim, all of one moment so that it fits together.
 const GEOMETRY: [Locator; 3] =
     [primvars::PRIMVARS.locator(), mesh::MESH.locator(), curves::CURVES.locator()];
 
 type Results = Arc<HashMap<Path, Container>>;
 
-/// A filter that serves deformed points to any consumer of scenes.
+/// A filter that gives deformed points to any consumer of scenes.
 ///
 /// Each deformed prim has its points in its own space, the topology and primvars that go with
 /// them, and no data of primrow's deformers, so that nothing deforms it twice. All else passes
@@ -34,7 +34,8 @@ type Results = Arc<HashMap<Path, Container>>;
 /// use primrow_gpu::{Submitter, testing::TestDevice};
 /// use primrow_runtime::{Options, Runtime};
 ///
-/// let (scene, device) = (primrow_scene::RetainedScene::new(), TestDevice::new());
+/// let scene = primrow_scene::RetainedScene::new();
+/// let device = TestDevice::new();
 /// let mut runtime = Runtime::new(scene.clone(), &device, Options::default())?;
 /// runtime.add_stage(Deform::default())?;
 ///
@@ -46,15 +47,19 @@ pub struct DeformedScene {
     input: Arc<dyn SceneIndex>,
     results: RwLock<Results>,
     /// Keeps the input's notices and those of an update in order.
-    turn: Mutex<()>,
+    notice_order: Mutex<()>,
     observers: Observers,
 }
 
 impl DeformedScene {
     /// Passes all of `input` through until the first update.
     pub fn new(input: Arc<dyn SceneIndex>) -> Arc<Self> {
-        let (results, turn, observers) = Default::default();
-        let scene = Arc::new(Self { input, results, turn, observers });
+        let scene = Arc::new(Self {
+            input,
+            results: RwLock::default(),
+            notice_order: Mutex::default(),
+            observers: Observers::default(),
+        });
         scene.input.observers().add(&scene);
         scene
     }
@@ -84,12 +89,12 @@ impl DeformedScene {
             }
             _ => (path, data),
         };
-        self.serve(Arc::new(now.into_iter().map(result).collect()));
+        self.publish(Arc::new(now.into_iter().map(result).collect()));
         Ok(())
     }
 
-    fn serve(&self, new: Results) {
-        let _turn = self.turn.lock();
+    fn publish(&self, new: Results) {
+        let _in_order = self.notice_order.lock();
         let old = std::mem::replace(&mut *self.results.write(), new.clone());
 
         let all = || LocatorSet::from_iter(GEOMETRY.into_iter().chain(DEFORMERS));
@@ -97,8 +102,8 @@ impl DeformedScene {
         let present = new.iter().map(|(&path, data)| {
             let differences = |old: &Container| {
                 let differences = old.differences(data);
-                let is_served = |at: &Locator| GEOMETRY.iter().any(|part| part.covers(*at));
-                differences.iter().filter(is_served).collect()
+                let is_replaced = |at: &Locator| GEOMETRY.iter().any(|part| part.covers(*at));
+                differences.iter().filter(is_replaced).collect()
             };
             (path, old.get(&path).map_or_else(all, differences))
         });
@@ -125,7 +130,7 @@ impl SceneIndex for DeformedScene {
 
 impl Observer for DeformedScene {
     fn notify(&self, notices: &[Notice]) {
-        let _turn = self.turn.lock();
+        let _in_order = self.notice_order.lock();
         // A prim that is replaced shows as authored until the next update.
         for notice in notices {
             let roots: foldhash::HashSet<Path> = match notice {
@@ -174,9 +179,11 @@ struct Motion(Vec<(f64, Array<Vec3>)>);
 
 impl Motion {
     fn insert(&mut self, offset: f64, points: Array<Vec3>) {
-        let place = self.0.binary_search_by(|sample| sample.0.total_cmp(&offset));
-        if let (Err(place), true) = (place, points.len() == self.0[0].1.len()) {
-            self.0.insert(place, (offset, points));
+        let index = self.0.binary_search_by(|sample| sample.0.total_cmp(&offset));
+        if let Err(index) = index
+            && points.len() == self.0[0].1.len()
+        {
+            self.0.insert(index, (offset, points));
         }
     }
 

@@ -6,7 +6,7 @@
 //! Links of one kind share dispatches, and results are drawn from where they are written.
 //!
 //! A [`Deformer`] adds a kind of link. [`read_deformed`] brings the results to the host, and
-//! [`DeformedScene`] serves them as a scene.
+//! [`DeformedScene`] presents them as a scene.
 //!
 //! ```
 //! use glam::{vec2, vec3};

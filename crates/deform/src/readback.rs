@@ -28,8 +28,8 @@ pub struct DeformedPrim {
     /// Its topology and primvars, if a link replaced the authored ones.
     pub shape: Option<Arc<Shape>>,
     /// The data of a prim with no deformers that looks the same: these points, and the topology
-    /// and primvars that go with them. A mesh's normals are turned at the offset 0, and left
-    /// out at any other. Those of curves are always left out.
+    /// and primvars that go with them. A mesh's normals are deformed at the offset 0, and
+    /// left out at any other. Those of curves are always left out.
     pub data: Container,
 }
 
@@ -63,7 +63,7 @@ pub fn read_deformed(
         let SampledPrim { path, to_own_space, shape, mut data, .. } = prim;
         let own = |point: &Vec3| to_own_space.transform_point3(point.as_dvec3()).as_vec3();
         let points: Array<Vec3> = points.get()?.iter().map(own).collect();
-        // A mesh's normals come back turned. Those of curves would point the way they did at rest.
+        // A mesh's normals come back deformed. Those of curves would point as they did at rest.
         if data.source(mesh::MESH).or(data.source(curves::CURVES)).is_some() {
             data = data.without(primvars::NORMALS);
         }

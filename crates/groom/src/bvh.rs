@@ -65,7 +65,7 @@ impl<T: Send, const POINTS: usize> Bvh<T, POINTS> {
         self.nodes[0]
     }
 
-    /// Shows `visit` the place among the [`items`](Self::items) of each one that may lie within
+    /// Shows `visit` the index among the [`items`](Self::items) of each one that may lie within
     /// the squared distance `reach` of `point`, nearer ones first. It answers with a new reach.
     #[inline]
     pub fn search(&self, point: Vec3, mut reach: f32, mut visit: impl FnMut(usize) -> f32) {

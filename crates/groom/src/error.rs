@@ -25,22 +25,10 @@ pub enum Error {
     /// A point of a surface is infinite or not a number.
     #[error("point {0} is not a finite number; mend or delete it")]
     NotFinite(usize),
-    /// No face can carry a strand.
+    /// No face can take a strand.
     #[error("the surface has no face with an area; choose another mesh")]
     NoArea,
     /// The density is zero, or close to it, all over the surface.
     #[error("the density is zero nearly everywhere; make it 1 where hair should be thickest")]
     NoDensity,
-}
-
-/// Where each run of `counts` starts, and where the last one ends, if that is at `length`.
-pub(crate) fn starts(counts: &[i32], length: usize) -> Option<Vec<u32>> {
-    let mut starts = Vec::with_capacity(counts.len() + 1);
-    let mut end = 0_u32;
-    starts.push(end);
-    for &count in counts {
-        end = end.checked_add(count.try_into().ok()?)?;
-        starts.push(end);
-    }
-    (end as usize == length).then_some(starts)
 }

@@ -31,9 +31,9 @@ pub struct Style {
     pub droop: Vec3,
     /// How far strands stray from each other, from 0 to about 1.
     pub frizz: f32,
-    /// How far tips gather into tufts, from 0 to 1.
+    /// How far tips gather into clumps, from 0 to 1.
     pub clump: f32,
-    /// The mean number of strands in a tuft.
+    /// The mean number of strands in a clump.
     pub clump_strands: usize,
 }
 
@@ -67,13 +67,13 @@ pub struct Fur {
     pub strands: Strands,
     /// The width at each point.
     pub widths: Vec<f32>,
-    /// For each strand, the strand at the heart of its tuft.
+    /// For each strand, the leader of its clump: the strand that it leans toward.
     pub clumps: Vec<u32>,
 }
 
 /// Grows a strand from each anchor, along the surface's normal.
 ///
-/// The first anchors become the hearts of tufts, so they should be spread all over the surface, as
+/// The first anchors become the leaders of clumps, so they should be spread all over the surface, as
 /// those of [`scatter`](crate::scatter) are.
 ///
 /// # Panics
@@ -83,7 +83,7 @@ pub fn grow(surface: &Surface, anchors: &[Anchor], style: &Style) -> Fur {
     let normals = surface.normals();
     let root = |&anchor: &Anchor| {
         let corners = surface.corners(anchor).expect("the anchor is on the surface");
-        // The two sides of a sheet share their places, where their normals cancel.
+        // The two sides of a sheet share their positions, where their normals cancel.
         let flat = || surface.face_triangles(anchor.face).map(|t| surface.area_vector(t)).sum();
         let normal = corners.blend(&normals).try_normalize();
         let normal = normal.unwrap_or_else(|| Vec3::normalize_or(flat(), Vec3::Y));
@@ -111,40 +111,43 @@ struct Root {
     normal: Vec3,
 }
 
-/// For each root, the nearest of the first `hearts` roots.
-fn clumps(roots: &[Root], hearts: usize) -> Vec<u32> {
-    let hearts = Bvh::new((0..hearts).map(|heart| ([roots[heart].position], heart)).collect());
+/// For each root, the nearest of the first `leaders` roots.
+fn clumps(roots: &[Root], leaders: usize) -> Vec<u32> {
+    let leaders = Bvh::new((0..leaders).map(|leader| ([roots[leader].position], leader)).collect());
     let nearest = |(strand, root): (usize, &Root)| {
         let mut best = strand;
         let mut reach = f32::INFINITY;
-        hearts.search(root.position, reach, |item| {
-            let ([position], heart) = hearts.items()[item];
+        leaders.search(root.position, reach, |item| {
+            let ([position], leader) = leaders.items()[item];
             let distance = position.distance_squared(root.position);
             if distance < reach {
-                (best, reach) = (heart, distance);
+                best = leader;
+                reach = distance;
             }
             reach
         });
-        // A tuft does not reach through to the other side of an ear.
+        // A clump does not reach through to the other side of an ear.
         if roots[best].normal.dot(root.normal) > 0.0 { best as u32 } else { strand as u32 }
     };
     roots.par_iter().enumerate().map(nearest).collect()
 }
 
-fn shape(points: &mut [Vec3], roots: &[Root], strand: usize, heart: usize, style: &Style) {
-    // A tuft's strands share part of their length and their lean.
-    let mut tuft = Random::new(style.seed ^ 1 << 62, heart);
+fn shape(points: &mut [Vec3], roots: &[Root], strand: usize, leader: usize, style: &Style) {
+    // A clump's strands share part of their length and their lean.
+    // The top bits of the seed keep these streams apart from each other and from `scatter`'s.
+    let mut shared = Random::new(style.seed ^ 1 << 62, leader);
     let mut own = Random::new(style.seed ^ 1 << 63, strand);
-    let variation = (tuft.signed() + own.signed()) / 2.0;
+    let variation = (shared.signed() + own.signed()) / 2.0;
     let length = style.length * (1.0 + style.length_variation * variation);
-    let lean = (tuft.in_ball() + own.in_ball() * (1.0 - 0.7 * style.clump)) * style.frizz;
-    let curl = (tuft.in_ball() + own.in_ball() * 0.5) * 2.0 * style.frizz;
+    let lean = (shared.in_ball() + own.in_ball() * (1.0 - 0.7 * style.clump)) * style.frizz;
+    let curl = (shared.in_ball() + own.in_ball() * 0.5) * 2.0 * style.frizz;
 
     let Root { position, normal } = roots[strand];
-    // Sparse fur has tufts wider than they are long, which can only lean together.
-    let to_heart = (roots[heart].position - position) / length;
-    let to_heart = if to_heart.is_finite() { to_heart.clamp_length_max(0.7) } else { Vec3::ZERO };
-    let start = normal + lean + to_heart * style.clump;
+    // Sparse fur has clumps wider than they are long, which can only lean together.
+    let to_leader = (roots[leader].position - position) / length;
+    let to_leader =
+        if to_leader.is_finite() { to_leader.clamp_length_max(0.7) } else { Vec3::ZERO };
+    let start = normal + lean + to_leader * style.clump;
 
     let segments = (points.len() - 1) as f32;
     points[0] = position;

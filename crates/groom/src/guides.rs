@@ -16,7 +16,7 @@ const SAME_SIDE: f32 = 0.5;
 /// The guides that one strand follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GuideWeights {
-    /// Their places among the guides, strongest first. One with no weight repeats the first.
+    /// Their indices among the guides, strongest first. One with no weight repeats the first.
     pub guides: [u32; 3],
     /// They add up to 1, or are all 0 where the strand or every guide has no finite shape.
     pub weights: [f32; 3],
@@ -96,6 +96,7 @@ fn pick(group: &mut [Outline], guides: &mut [u32]) {
         return;
     }
 
+    // An outline is a point in nine dimensions: `k` picks a coordinate of one of its points.
     let offset = |outline: &Outline, k: usize| outline.points[k / 3][k % 3] - mean[k / 3][k % 3];
     let variances = (0..9).map(|k| (group.iter().map(|o| offset(o, k).powi(2)).sum::<f32>(), k));
     let widest = variances.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, k)| k);
@@ -107,6 +108,7 @@ fn pick(group: &mut [Outline], guides: &mut [u32]) {
     let below = if below == 0 || below == size { size / 2 } else { below };
     group.select_nth_unstable_by(below, |a, b| offset(a, widest).total_cmp(&offset(b, widest)));
 
+    // Guides are shared out by size, but each part gets at least one and at most one a strand.
     let fewest = count.saturating_sub(size - below).max(1);
     let share = ((count * below + size / 2) / size).clamp(fewest, below.min(count - 1));
     let (first, second) = group.split_at_mut(below);
@@ -137,7 +139,7 @@ fn weigh(strand: &Outline, near: &mut Vec<(f32, Outline)>) -> GuideWeights {
     let best = near.first().map_or(most_alike.strand, |(_, guide)| guide.strand);
 
     // Shepard's weights as Franke and Nielson localise them: a guide fades out before the fourth
-    // takes its place, so neighbouring strands move alike.
+    // replaces it, so neighbouring strands move alike.
     let cutoff = near.get(3).map_or(0.0, |entry| entry.0.recip());
     let weight = |i: usize| near.get(i).map_or(0.0, |entry| (entry.0.recip() - cutoff).powi(2));
     let weights = Vec3::from([0, 1, 2].map(weight));

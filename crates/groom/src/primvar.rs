@@ -56,13 +56,13 @@ impl Primvar {
     }
 
     pub(crate) fn at_corner(&self, face: u32, face_vertex: u32) -> Vec3 {
-        let place = match self.interpolation {
+        let index = match self.interpolation {
             primvars::CONSTANT => 0,
             primvars::UNIFORM => face,
             primvars::FACE_VARYING => face_vertex,
             _ => self.surface.point_at(face_vertex),
         };
-        self.values[place as usize]
+        self.values[index as usize]
     }
 }
 

@@ -22,6 +22,7 @@ impl Random {
 
     /// From 0 up to 1.
     pub fn unit(&mut self) -> f32 {
+        // An `f32` holds 24 bits exactly, so the result never rounds up to 1.
         (self.bits() >> 40) as f32 / (1 << 24) as f32
     }
 

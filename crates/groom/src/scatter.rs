@@ -1,4 +1,4 @@
-//! Places roots on a surface.
+//! Scatters roots on a surface.
 
 use rayon::prelude::*;
 
@@ -9,10 +9,10 @@ use crate::{Anchor, Error, Surface};
 /// The least mean density. A root takes as many tries as its inverse, so this bounds the time.
 const LEAST_DENSITY: f32 = 1e-3;
 
-/// The places that the mean density is measured at.
+/// The points that the mean density is measured at.
 const PROBES: usize = 1 << 14;
 
-/// Places `count` roots by area times `density`, which runs from 0 to 1.
+/// Scatters `count` roots by area times `density`, which runs from 0 to 1.
 ///
 /// The same seed gives the same roots, and a larger count only adds to them.
 pub fn scatter(
@@ -41,6 +41,7 @@ pub fn scatter(
         let mut share = evenly(strand).wrapping_add(phase);
         loop {
             let anchor = areas.anchor(share, &mut random);
+            // Rejection sampling: a root is kept with the probability of its density.
             if random.unit() < density(anchor) {
                 return anchor;
             }
@@ -68,14 +69,15 @@ impl<'a> Areas<'a> {
         if running.is_empty() { Err(Error::NoArea) } else { Ok(Self { surface, running, total }) }
     }
 
-    /// A random place on the triangle that lies `share` of 2⁶⁴ of the way through the area.
+    /// A random anchor on the triangle that lies `share` of 2⁶⁴ of the way through the area.
     fn anchor(&self, share: u64, random: &mut Random) -> Anchor {
         let area = share as f64 / u64::MAX as f64 * self.total;
-        let place = self.running.partition_point(|entry| entry.0 <= area);
-        let (_, triangle) = self.running[place.min(self.running.len() - 1)];
+        let index = self.running.partition_point(|entry| entry.0 <= area);
+        let (_, triangle) = self.running[index.min(self.running.len() - 1)];
 
         let u = random.unit();
         let v = random.unit();
+        // The half of the square beyond the diagonal folds onto the triangle.
         let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
         let [a, b, c] = self.surface.triangle_points(triangle);
         self.surface.anchor_near(triangle, a + (b - a) * u + (c - a) * v)

@@ -7,7 +7,7 @@ use glam::{DMat4, Vec3};
 use primrow_scene::schema::{curves, primvars};
 use primrow_scene::{Array, Container};
 
-use crate::error::{Error, starts};
+use crate::Error;
 
 /// The control points of curves, with counts that are known to add up. Cloning shares them.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,4 +90,16 @@ pub(crate) fn transform(points: &Array<Vec3>, matrix: DMat4) -> Array<Vec3> {
     }
     let matrix = glam::DAffine3::from_mat4(matrix);
     points.iter().map(|point| matrix.transform_point3(point.as_dvec3()).as_vec3()).collect()
+}
+
+/// Where each run of `counts` starts, and where the last one ends, if that is at `length`.
+pub(crate) fn starts(counts: &[i32], length: usize) -> Option<Vec<u32>> {
+    let mut starts = Vec::with_capacity(counts.len() + 1);
+    let mut end = 0_u32;
+    starts.push(end);
+    for &count in counts {
+        end = end.checked_add(count.try_into().ok()?)?;
+        starts.push(end);
+    }
+    (end as usize == length).then_some(starts)
 }

@@ -1,4 +1,4 @@
-//! A mesh that carries hair, and places on it.
+//! A mesh that hair is bound to, and anchors on it.
 
 use std::sync::Arc;
 
@@ -7,9 +7,8 @@ use glam::{DMat4, Vec2, Vec3};
 use primrow_scene::schema::{mesh, primvars};
 use primrow_scene::{Array, Container};
 
-use crate::closest;
-use crate::error::{Error, starts};
-use crate::strands::transform;
+use crate::strands::{starts, transform};
+use crate::{Error, closest};
 
 /// Where a strand is attached: one row of the hair schema's binding.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,9 +27,9 @@ pub struct Anchor {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Corners {
-    /// Their places among the mesh's points.
+    /// Their indices among the mesh's points.
     pub points: [u32; 4],
-    /// Their places in `faceVertexIndices`, and so in a face-varying primvar.
+    /// Their indices in `faceVertexIndices`, and so in a face-varying primvar.
     pub face_vertices: [u32; 4],
     /// Their weights, which add up to 1.
     pub weights: [f32; 4],
@@ -60,7 +59,7 @@ pub(crate) struct Triangle {
 }
 
 impl Surface {
-    /// A right-handed mesh. Faces of fewer than three corners are kept, and carry nothing.
+    /// A right-handed mesh. Faces of fewer than three corners are kept, but take no strand.
     pub fn new(points: Array<Vec3>, counts: &[i32], indices: Array<i32>) -> Result<Self, Error> {
         let starts = starts(counts, indices.len()).ok_or(Error::Counts {
             counts: "faceVertexCounts",
@@ -146,18 +145,18 @@ impl Surface {
 
     /// A unit normal at each point, toward the front; zero where no face gives one.
     ///
-    /// Points in the same place get the same normal, so that seams do not show.
+    /// Points at the same position get the same normal, so that seams do not show.
     pub fn normals(&self) -> Vec<Vec3> {
         // Adding zero turns -0 into 0.
-        let place = |point: Vec3| (point + 0.0).to_array().map(f32::to_bits);
+        let key = |point: Vec3| (point + 0.0).to_array().map(f32::to_bits);
         let mut sums = HashMap::<_, Vec3>::default();
         for triangle in self.triangles() {
             let area = self.area_vector(triangle);
             for point in self.triangle_points(triangle) {
-                *sums.entry(place(point)).or_default() += area;
+                *sums.entry(key(point)).or_default() += area;
             }
         }
-        let sum = |&point| sums.get(&place(point)).copied().unwrap_or_default();
+        let sum = |&point| sums.get(&key(point)).copied().unwrap_or_default();
         self.points.iter().map(sum).map(Vec3::normalize_or_zero).collect()
     }
 
@@ -200,26 +199,27 @@ impl Surface {
         self.anchor_where(triangle, point, |corner| self.points[self.point_at(corner) as usize])
     }
 
-    /// The same, in a space where each face vertex stands at `place`.
+    /// The same, in a space where each face vertex stands at `position`.
     pub(crate) fn anchor_where(
         &self,
         triangle: Triangle,
         point: Vec3,
-        place: impl Fn(u32) -> Vec3,
+        position: impl Fn(u32) -> Vec3,
     ) -> Anchor {
         let Triangle { face, fan } = triangle;
         let (on_triangle, _) =
-            closest::on_triangle(self.face_vertices(triangle).map(&place), point);
+            closest::on_triangle(self.face_vertices(triangle).map(&position), point);
         if self.face(face).len() != 4 {
             return Anchor { target: 0, face, subface: fan, uv: on_triangle };
         }
 
         let Vec2 { x: second, y: third } = on_triangle;
+        // The triangle's barycentric weights as coordinates on the quad: exact on a parallelogram.
         let guess = match fan {
             0 => Vec2::new(third, second + third),
             _ => Vec2::new(second + third, second),
         };
-        let quad = [0, 1, 2, 3].map(|corner| place(self.starts[face as usize] + corner));
+        let quad = [0, 1, 2, 3].map(|corner| position(self.starts[face as usize] + corner));
         Anchor { target: 0, face, subface: 0, uv: closest::on_quad(quad, point, guess) }
     }
 }

@@ -172,6 +172,7 @@ impl Base {
     }
 }
 
+/// The representative of an item's set in a union-find forest, whose paths it halves on the way.
 pub(crate) fn root(parents: &mut [usize], mut item: usize) -> usize {
     while parents[item] != item {
         parents[item] = parents[parents[item]];

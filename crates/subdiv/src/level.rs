@@ -15,7 +15,7 @@ pub(crate) const INFINITE: f32 = 10.0;
 pub(crate) const SHARP: f32 = 1.0;
 
 /// What is left of a sharpness one level on.
-pub(crate) fn worn(sharpness: f32) -> f32 {
+pub(crate) fn decremented(sharpness: f32) -> f32 {
     if sharpness >= INFINITE { INFINITE } else { (sharpness - 1.0).max(0.0) }
 }
 
@@ -100,7 +100,7 @@ impl Level {
                     }
                 };
                 child.edge_points.push(points);
-                push_turned(&mut child.corner_edges, edges, corner, &corners);
+                push_rotated(&mut child.corner_edges, edges, corner, &corners);
             }
             if scheme == Scheme::Loop {
                 child.corner_edges.extend([2, 0, 1].map(|k| corners.start as u32 + k));
@@ -110,8 +110,8 @@ impl Level {
         for (&[a, b], middle) in self.edge_points.iter().zip(first_edge_point..) {
             child.edge_points.extend([[middle, a], [middle, b]]);
         }
-        child.edge_sharpness.extend(self.edge_sharpness.iter().flat_map(|&s| [worn(s); 2]));
-        child.point_sharpness.extend(self.point_sharpness.iter().map(|&s| worn(s)));
+        child.edge_sharpness.extend(self.edge_sharpness.iter().flat_map(|&s| [decremented(s); 2]));
+        child.point_sharpness.extend(self.point_sharpness.iter().map(|&s| decremented(s)));
         child.point_sharpness.resize(first_edge_point as usize + self.edge_points.len(), 0.0);
         child
     }
@@ -129,9 +129,9 @@ impl Level {
                 let behind = on_edge(before);
                 match scheme {
                     Scheme::Loop => {
-                        push_turned(&mut all, &[point, ahead, behind], corner, &corners)
+                        push_rotated(&mut all, &[point, ahead, behind], corner, &corners)
                     }
-                    _ => push_turned(&mut all, &[point, ahead, center, behind], corner, &corners),
+                    _ => push_rotated(&mut all, &[point, ahead, center, behind], corner, &corners),
                 }
             }
             if scheme == Scheme::Loop {
@@ -145,6 +145,7 @@ impl Level {
     fn half(&self, corner: usize, is_first: bool) -> u32 {
         let edge = self.corner_edges[corner];
         let runs_along = self.edge_points[edge as usize][0] == self.corner_points[corner];
+        // The halves come after the inner edges, of which there is one for each corner.
         self.corner_points.len() as u32 + 2 * edge + u32::from(runs_along != is_first)
     }
 }
@@ -154,9 +155,9 @@ pub(crate) fn with_previous(corners: Range<usize>) -> impl Iterator<Item = (usiz
     std::iter::once(corners.end - 1).chain(corners.clone()).zip(corners)
 }
 
-/// Adds the face at `corner`. One with its parent's number of sides is turned to lie as that does.
-fn push_turned(all: &mut Vec<u32>, face: &[u32], corner: usize, parent: &Range<usize>) {
-    let turn = if parent.len() == face.len() { corner - parent.start } else { 0 };
-    let (head, tail) = face.split_at(face.len() - turn);
+/// Adds the face at `corner`. One with its parent's number of sides is rotated to lie as that does.
+fn push_rotated(all: &mut Vec<u32>, face: &[u32], corner: usize, parent: &Range<usize>) {
+    let shift = if parent.len() == face.len() { corner - parent.start } else { 0 };
+    let (head, tail) = face.split_at(face.len() - shift);
     all.extend(tail.iter().chain(head));
 }

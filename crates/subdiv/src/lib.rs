@@ -17,6 +17,7 @@
 
 mod base;
 mod cage;
+mod deprecated;
 mod face_varying;
 mod level;
 mod lists;
@@ -27,8 +28,10 @@ mod sectors;
 mod stencils;
 
 pub use cage::{Boundary, Cage, MAX_FACES, MAX_LEVEL, Scheme};
+#[allow(deprecated)]
+pub use deprecated::Place;
 pub use face_varying::{FaceVarying, Linear};
-pub use locate::Place;
+pub use locate::SurfacePoint;
 pub use refinement::Refinement;
 pub use stencils::{Stencils, Term};
 

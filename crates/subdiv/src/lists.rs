@@ -10,7 +10,7 @@ pub(crate) struct Lists {
 impl Lists {
     /// Sorts `(list, item)` pairs into `len` lists, and keeps their order within each.
     pub fn group(len: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
-        // Counts lie two places on, so that filling moves each start back to its own place.
+        // A counting sort. Counts lie two entries on, so that filling leaves each start in its own.
         let mut starts = vec![0; len + 2];
         pairs.clone().for_each(|(list, _)| starts[list as usize + 2] += 1);
         for list in 2..starts.len() {

@@ -1,4 +1,4 @@
-//! From a place on the cage to the same place on the refined faces.
+//! From a point on the cage to the same point on the refined faces.
 
 use glam::{Mat2, Vec2, Vec3};
 
@@ -7,9 +7,9 @@ use crate::{Refinement, Scheme};
 /// Newton's method settles on any convex quad in fewer steps than this.
 const NEWTON_STEPS: usize = 8;
 
-/// A place on a face.
+/// A point on a face.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Place {
+pub struct SurfacePoint {
     /// The face.
     pub face: u32,
     /// From its first corner: `x` runs toward the second, and `y` toward the last.
@@ -17,12 +17,12 @@ pub struct Place {
 }
 
 impl Refinement {
-    /// The refined place that stands for `position`, which lies on `face` of the cage when that has
+    /// The refined point that stands for `position`, which lies on `face` of the cage when that has
     /// these `points`. None if there is no such face.
     ///
     /// # Panics
     /// If the cage has more points than `points`.
-    pub fn locate(&self, face: usize, position: Vec3, points: &[Vec3]) -> Option<Place> {
+    pub fn locate(&self, face: usize, position: Vec3, points: &[Vec3]) -> Option<SurfacePoint> {
         let first = self.children(face).next()?;
         // At the first level there is a face for each corner, or four for each of Loop's triangles.
         let before = first as usize >> (2 * (self.levels().len() - 1));
@@ -54,9 +54,10 @@ impl Refinement {
         let split = if self.rules.scheme == Scheme::Loop { split_triangle } else { split_quad };
         for _ in 1..self.levels().len() {
             let (part, inside) = split(at);
-            (child, at) = (4 * child + part, inside);
+            child = 4 * child + part;
+            at = inside;
         }
-        Some(Place { face: first + child, at })
+        Some(SurfacePoint { face: first + child, at })
     }
 }
 
@@ -76,7 +77,7 @@ fn split_triangle(at: Vec2) -> (u32, Vec2) {
     }
 }
 
-/// The place on a bilinear quad that is nearest `position`, and the square of its distance.
+/// The coordinates on a bilinear quad that are nearest `position`, and the squared distance.
 fn on_quad([a, b, c, d]: [Vec3; 4], position: Vec3) -> (Vec2, f32) {
     let miss = |at: Vec2| position - a.lerp(b, at.x).lerp(d.lerp(c, at.x), at.y);
     let mut at = Vec2::splat(0.5);
@@ -90,8 +91,9 @@ fn on_quad([a, b, c, d]: [Vec3; 4], position: Vec3) -> (Vec2, f32) {
     (at, miss(at).length_squared())
 }
 
-/// The amounts of `x` and `y` that come nearest to `goal`.
+/// The amounts of `x` and `y` that come nearest to `goal`, by the normal equations.
 fn solve(x: Vec3, y: Vec3, goal: Vec3) -> Option<Vec2> {
+    // The determinant has the fourth power of the size, which would leave the range of `f32`.
     let scale = (x.length() + y.length()).recip();
     let [x, y, goal] = [x, y, goal].map(|vector| vector * scale);
     let normal = Mat2::from_cols_array(&[x.dot(x), x.dot(y), x.dot(y), y.dot(y)]);

@@ -3,7 +3,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::level::{Level, worn};
+use crate::level::{Level, decremented};
 use crate::{Scheme, Stencils};
 
 /// What decides the weights.
@@ -90,7 +90,8 @@ impl Masks<'_> {
 
     fn point(&mut self, point: u32, edges: &[u32], faces: &[u32]) {
         let now = self.rule(point, edges, |s| s);
-        let next = self.rule(point, edges, worn);
+        let next = self.rule(point, edges, decremented);
+        // Where a sharpness runs out within this level, the two rules are blended.
         let share = if now == next { 1.0 } else { self.fading(point, edges) };
         self.add_rule(point, now, share, edges, faces);
         if share < 1.0 {
@@ -116,7 +117,7 @@ impl Masks<'_> {
     fn fading(&self, point: u32, edges: &[u32]) -> f32 {
         let of_edges = edges.iter().map(|&edge| self.level.edge_sharpness[edge as usize]);
         let all = of_edges.chain([self.level.point_sharpness[point as usize]]);
-        let fading = all.filter(|&sharpness| sharpness > 0.0 && worn(sharpness) == 0.0);
+        let fading = all.filter(|&sharpness| sharpness > 0.0 && decremented(sharpness) == 0.0);
         fading.clone().sum::<f32>() / fading.count() as f32
     }
 
@@ -126,9 +127,11 @@ impl Masks<'_> {
             Rule::Corner => (&[], &[], 0.0),
             Rule::Crease(edges) => (edges, &[], 0.125),
             Rule::Smooth if self.rules.scheme == Scheme::Loop => {
+                // Loop, "Smooth Subdivision Surfaces Based on Triangles" (1987).
                 let beta = 0.375 + 0.25 * (TAU / valence).cos();
                 (edges, &[], (0.625 - beta * beta) / valence)
             }
+            // Catmull and Clark (1978), in terms of the old neighbours and the new face points.
             Rule::Smooth => (edges, faces, 1.0 / (valence * valence)),
         };
 

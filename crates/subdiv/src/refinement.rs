@@ -8,7 +8,7 @@ use crate::masks::{self, Rules};
 
 use crate::{Boundary, Cage, Error, Scheme, Stencils};
 
-/// The refined faces of a cage, and how values on the cage carry over to them.
+/// The refined faces of a cage, and how values on the cage are refined to them.
 #[derive(Clone, Debug)]
 pub struct Refinement {
     pub(crate) rules: Rules,

@@ -1,10 +1,13 @@
 // Quaternions, and matrices that lie in the heap.
 
-const NO_TURN = vec4f(0.0, 0.0, 0.0, 1.0);
+#include "deform/rigid_aliases.wgsl"
 
-fn rotate(turn: vec4f, vector: vec3f) -> vec3f {
-    let twice = 2.0 * cross(turn.xyz, vector);
-    return vector + turn.w * twice + cross(turn.xyz, twice);
+const IDENTITY_ROTATION = vec4f(0.0, 0.0, 0.0, 1.0);
+
+// The product q v q*, multiplied out for a unit quaternion.
+fn rotate_vector(rotation: vec4f, vector: vec3f) -> vec3f {
+    let twice = 2.0 * cross(rotation.xyz, vector);
+    return vector + rotation.w * twice + cross(rotation.xyz, twice);
 }
 
 // `second` after `first`.
@@ -14,36 +17,37 @@ fn compose(second: vec4f, first: vec4f) -> vec4f {
 }
 
 // Of the two quaternions of a rotation, the one nearer `like`.
-fn signed_like(turn: vec4f, like: vec4f) -> vec4f {
-    return select(turn, -turn, dot(turn, like) < 0.0);
+fn same_hemisphere(rotation: vec4f, like: vec4f) -> vec4f {
+    return select(rotation, -rotation, dot(rotation, like) < 0.0);
 }
 
 // The rotation that a sum of quaternions stands for.
-fn to_turn(sum: vec4f) -> vec4f {
+fn normalize_rotation(sum: vec4f) -> vec4f {
     let square = dot(sum, sum);
-    return select(NO_TURN, sum * inverseSqrt(square), square > 1e-30);
+    return select(IDENTITY_ROTATION, sum * inverseSqrt(square), square > 1e-30);
 }
 
-// The rotation onto three orthonormal axes, from its largest component, which is never small.
-fn turn_of_axes(x: vec3f, y: vec3f, z: vec3f) -> vec4f {
-    var turn: vec4f;
+// The rotation onto three orthonormal axes. Each branch divides by a component that can't be small
+// there, after Day, "Converting a Rotation Matrix to a Quaternion" (2015).
+fn rotation_of_axes(x: vec3f, y: vec3f, z: vec3f) -> vec4f {
+    var rotation: vec4f;
     if z.z < 0.0 && x.x > y.y {
-        turn = vec4f(1.0 + x.x - y.y - z.z, x.y + y.x, z.x + x.z, y.z - z.y);
+        rotation = vec4f(1.0 + x.x - y.y - z.z, x.y + y.x, z.x + x.z, y.z - z.y);
     } else if z.z < 0.0 {
-        turn = vec4f(x.y + y.x, 1.0 - x.x + y.y - z.z, y.z + z.y, z.x - x.z);
+        rotation = vec4f(x.y + y.x, 1.0 - x.x + y.y - z.z, y.z + z.y, z.x - x.z);
     } else if x.x < -y.y {
-        turn = vec4f(z.x + x.z, y.z + z.y, 1.0 - x.x - y.y + z.z, x.y - y.x);
+        rotation = vec4f(z.x + x.z, y.z + z.y, 1.0 - x.x - y.y + z.z, x.y - y.x);
     } else {
-        turn = vec4f(y.z - z.y, z.x - x.z, x.y - y.x, 1.0 + x.x + y.y + z.z);
+        rotation = vec4f(y.z - z.y, z.x - x.z, x.y - y.x, 1.0 + x.x + y.y + z.z);
     }
-    return normalize(turn);
+    return normalize(rotation);
 }
 
 // An affine matrix is held as its three rows, and applied as `vec4f(point, 1.0) * rows`.
-fn rows_of(turn: vec4f, shift: vec3f) -> mat3x4f {
-    let x = rotate(turn, vec3f(1.0, 0.0, 0.0));
-    let y = rotate(turn, vec3f(0.0, 1.0, 0.0));
-    return transpose(mat4x3f(x, y, rotate(turn, vec3f(0.0, 0.0, 1.0)), shift));
+fn rigid_rows(rotation: vec4f, translation: vec3f) -> mat3x4f {
+    let x = rotate_vector(rotation, vec3f(1.0, 0.0, 0.0));
+    let y = rotate_vector(rotation, vec3f(0.0, 1.0, 0.0));
+    return transpose(mat4x3f(x, y, rotate_vector(rotation, vec3f(0.0, 0.0, 1.0)), translation));
 }
 
 fn load_rows(matrix: u32) -> mat3x4f {

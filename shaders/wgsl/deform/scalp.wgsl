@@ -1,4 +1,4 @@
-// How the parts of a scalp that carry hair have turned since rest: first faces, then vertices.
+// How the parts of a scalp that have hair have rotated since rest: first faces, then vertices.
 
 #include "deform/rigid.wgsl"
 #include "runtime/jobs.wgsl"
@@ -62,12 +62,12 @@ fn faces(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     let origin = point_of(job, face.corners.x);
     let z = direction(point_of(job, face.corners.z) - origin);
     let normal = cross(direction(point_of(job, face.corners.y) - origin), z);
-    var turn = vec4f(0.0);
+    var rotation = vec4f(0.0);
     if length(normal) > LEAST_SINE {
         let y = normalize(normal);
-        turn = compose(turn_of_axes(cross(y, z), y, z), face.from_rest);
+        rotation = compose(rotation_of_axes(cross(y, z), y, z), face.from_rest);
     }
-    store_aligned_vec4f(job.faces + 4u * face.face, turn);
+    store_aligned_vec4f(job.faces + 4u * face.face, rotation);
 }
 
 @compute @workgroup_size(256)
@@ -80,15 +80,17 @@ fn vertices(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     let vertex = load_UsedVertex(job.used_vertices + UsedVertex_WORDS * thread.index);
     let position = point_of(job, vertex.vertex);
 
+    // A quaternion and its negative are one rotation, but would cancel in a sum. So all take the
+    // sign of the first face that is not degenerate.
     var sum = vec4f(0.0);
     var lowest = vec4f(0.0);
     for (var entry = vertex.first; entry < vertex.end; entry++) {
         let face = load_vec2u(job.around + 2u * entry);
-        let turn = load_aligned_vec4f(job.faces + 4u * face.x);
-        lowest = select(lowest, turn, all(lowest == vec4f(0.0)));
-        sum += bitcast<f32>(face.y) * signed_like(turn, lowest);
+        let rotation = load_aligned_vec4f(job.faces + 4u * face.x);
+        lowest = select(lowest, rotation, all(lowest == vec4f(0.0)));
+        sum += bitcast<f32>(face.y) * same_hemisphere(rotation, lowest);
     }
     let result = job.vertices + 8u * vertex.vertex;
-    store_aligned_vec4f(result, to_turn(sum));
+    store_aligned_vec4f(result, normalize_rotation(sum));
     store_aligned_vec4f(result + 4u, vec4f(position, 0.0));
 }

@@ -26,10 +26,10 @@ fn resample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     let row = load_FillJob(job.row);
     let range = load_vec2u(row.table + job.index / row.points);
     let last = range.y - range.x - 1u;
-    let place = f32(job.index % row.points) * (f32(last) / f32(row.points - 1u));
-    let before = load_vec3f(row.input + (range.x + min(u32(place), last)) * 3u);
-    let after = load_vec3f(row.input + (range.x + min(u32(place) + 1u, last)) * 3u);
-    store_vec3f(row.output + job.index * 3u, mix(before, after, fract(place)));
+    let position = f32(job.index % row.points) * (f32(last) / f32(row.points - 1u));
+    let before = load_vec3f(row.input + (range.x + min(u32(position), last)) * 3u);
+    let after = load_vec3f(row.input + (range.x + min(u32(position) + 1u, last)) * 3u);
+    store_vec3f(row.output + job.index * 3u, mix(before, after, fract(position)));
 }
 
 // Past the last point it repeats that.

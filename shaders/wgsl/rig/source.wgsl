@@ -1,4 +1,4 @@
-// Turns each site's coordinate into a weight or a colour.
+// Converts each site's coordinate into a weight or a colour.
 
 #include "runtime/jobs.wgsl"
 
@@ -9,7 +9,7 @@ struct SourceRow {
     // 1 for a weight, 3 for a colour.
     output_width: u32,
     kind: u32,
-    // The placement: a matrix by columns, and then a translation.
+    // The transform of the coordinates: a matrix by columns, and then a translation.
     turn: vec4f,
     shift: vec2f,
     gain: f32,
@@ -84,9 +84,9 @@ fn between(a: vec4f, b: vec4f, t: f32) -> vec4f {
 }
 
 fn texture(row: SourceRow, uv: vec2f) -> vec4f {
-    let place = vec2f(uv.x, 1.0 - uv.y) * vec2f(row.size) - 0.5;
-    let corner = vec2i(floor(place));
-    let share = place - floor(place);
+    let position = vec2f(uv.x, 1.0 - uv.y) * vec2f(row.size) - 0.5;
+    let corner = vec2i(floor(position));
+    let share = position - floor(position);
     let top = between(texel(row, corner), texel(row, corner + vec2i(1, 0)), share.x);
     let bottom = between(texel(row, corner + vec2i(0, 1)), texel(row, corner + vec2i(1, 1)), share.x);
     return between(top, bottom, share.y);
@@ -139,7 +139,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         store_vec3f(row.output + 3u * job.index, color.rgb * row.gain + row.bias);
         return;
     }
-    // Written about green, so that grey is its own luminance exactly.
+    // Rec. 709's luminance, written about green so that grey is its own luminance exactly.
     var weight = color.g + 0.2126 * (color.r - color.g) + 0.0722 * (color.b - color.g);
     if row.channel != LUMINANCE {
         weight = color[row.channel - 1u];

@@ -1,4 +1,4 @@
-// Starts a frame, one thread for each guide: carries the state over, and works out what stays the
+// Starts a frame, one thread for each guide: takes over the last state, and works out what stays the
 // same for all of the frame's steps.
 
 #include "runtime/jobs.wgsl"
@@ -31,15 +31,15 @@ fn read_styled(frame: AdvanceJob, guide: Guide) -> vec4f {
     return styled;
 }
 
-// Turns a vector as a jump turns a styled segment: about the vertical first, so that what sagged
-// before a character was turned round sags after.
+// Rotates a vector as a jump rotates a styled segment: about the vertical first, so that what sagged
+// before a character was spun round sags after.
 fn take_along(value: vec3f, before: vec3f, after: vec3f, down: vec3f) -> vec3f {
     let heading = cross(down, cross(before, down));
     let way = unit_or(vec3f(dot(heading, after), dot(cross(down, heading), after), 0.0), vec3f(1, 0, 0));
     let half = unit_or(way + vec3f(1, 0, 0), vec3f(0, 1, 0));
     let yaw = vec4f(down * half.y, half.x);
-    let turned = value + turn_offset(yaw, value);
-    return turned + turn_offset(arc(before + turn_offset(yaw, before), after), turned);
+    let rotated = value + rotation_offset(yaw, value);
+    return rotated + rotation_offset(arc(before + rotation_offset(yaw, before), after), rotated);
 }
 
 @compute @workgroup_size(256)
@@ -68,11 +68,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     // Of the velocities before and after a jump, the lesser is the one that the air sees.
     let was_slower = jumps && !(length(velocity) <= length(old_velocity));
     let through_air = select(velocity, old_velocity, was_slower);
+    // Nodes move relative to their root, so the root's own acceleration acts against them.
     let acceleration = physics.gravity - select(kick / f32(frame.steps), vec3f(), jumps);
     let damping = damping_rate(physics, root.w);
     let down = unit_or(physics.gravity, vec3f(0, -1, 0));
 
-    var place = root.xyz;
+    var position = root.xyz;
     var styled_motion = vec3f();
     for (var i = 1u; i < guide.count; i++) {
         let node = guide.node + i * BUNDLE;
@@ -90,10 +91,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         set_node(after, SEGMENT, node, select(segment, vec4f(styled.xyz, 0.0), resets));
         set_node(after, VELOCITY, node, select(vec4f(motion, 0.0), vec4f(), resets));
 
-        place += styled.xyz;
+        position += styled.xyz;
         let next = get_node(after, STYLED, min(i + 1u, guide.count - 1u) * BUNDLE + guide.node).w;
+        // A node has half of the mass of each segment beside it.
         let mass = max(0.5 * (styled.w + select(next, 0.0, i + 1u == guide.count)) / root.w, 1e-4);
-        let air = air_velocity(physics, place) - through_air;
+        let air = air_velocity(physics, position) - through_air;
         let load = acceleration + physics.drag * air + damping * styled_motion;
         set_node(Planes(frame.work, frame.nodes), LOAD, node, vec4f(load, mass));
     }

@@ -1,4 +1,4 @@
-// Keeps the end of a segment out of obstacles, by turning the segment.
+// Keeps the end of a segment out of obstacles, by rotating the segment.
 
 #include "sim/common.wgsl"
 #include "sim/grid.wgsl"
@@ -11,7 +11,7 @@ struct Obstacle {
     radius: f32,
     half_height: f32,
     grid: u32,
-    // 1 for a mesh that carries the hair.
+    // 1 for a mesh that the hair is bound to.
     is_target: u32,
 }
 
@@ -40,6 +40,8 @@ fn obstacle_distance(obstacle: Obstacle, point: vec3f) -> vec4f {
         found = grid_distance(obstacle.grid, local);
     }
 
+    // The transpose takes a gradient to the caller's space. Dividing by its length there undoes the
+    // obstacle's scale, to first order.
     let gradient = (rows * found.xyz).xyz;
     let square = dot(gradient, gradient);
     return select(vec4f(FAR), vec4f(gradient, found.w) * inverseSqrt(square), found.w < FAR && square > 1e-36);

@@ -1,5 +1,7 @@
 // What the simulation's kernels share.
 
+#include "sim/common_aliases.wgsl"
+
 // Guides lie in bundles of this many, node by node, so that neighbouring threads read neighbouring
 // words. Node `i` of a guide is `i * BUNDLE` after its root.
 const BUNDLE = 32u;
@@ -53,16 +55,17 @@ fn any_across(direction: vec3f) -> vec3f {
     return unit_or(cross(direction, other), other);
 }
 
-const NO_TURN = vec4f(0, 0, 0, 1);
+const IDENTITY_ROTATION = vec4f(0, 0, 0, 1);
 
-// The unit quaternion of the least turn from one direction to another.
+// The unit quaternion of the least rotation from one direction to another.
 fn arc(start: vec3f, end: vec3f) -> vec4f {
     let a = unit_or(start, vec3f());
+    // A quaternion holds half of its angle, which is the angle to the bisector.
     let half = unit_or(a + unit_or(end, a), any_across(a));
-    return select(vec4f(cross(a, half), dot(a, half)), NO_TURN, all(a == vec3f()));
+    return select(vec4f(cross(a, half), dot(a, half)), IDENTITY_ROTATION, all(a == vec3f()));
 }
 
 // What a unit quaternion adds to a vector.
-fn turn_offset(turn: vec4f, value: vec3f) -> vec3f {
-    return 2.0 * cross(turn.xyz, cross(turn.xyz, value) + turn.w * value);
+fn rotation_offset(rotation: vec4f, value: vec3f) -> vec3f {
+    return 2.0 * cross(rotation.xyz, cross(rotation.xyz, value) + rotation.w * value);
 }

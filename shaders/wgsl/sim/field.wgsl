@@ -84,11 +84,13 @@ fn splat(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
         return;
     }
 
-    let place = (sample.position - grid.origin) / grid.cell;
-    let corner = vec3u(max(place - (0.5 * f32(REACH) - 1.0), vec3f()));
+    let in_cells = (sample.position - grid.origin) / grid.cell;
+    let corner = vec3u(max(in_cells - (0.5 * f32(REACH) - 1.0), vec3f()));
     for (var index = 0u; index < REACH * REACH; index++) {
         let node = corner + vec3u(index % REACH, index / REACH, job.index % REACH);
-        let offset = vec3f(node) - place;
+        let offset = vec3f(node) - in_cells;
+        // With the distance in the high half, the least word is that of the nearest sample, in
+        // whichever order the threads come.
         let remoteness = u32(length(offset) * (65535.0 / HEIGHT_RANGE));
         let height = u32(dot(offset, sample.normal) * (32768.0 / HEIGHT_RANGE) + 32768.5);
         if all(node < grid.size) && length(offset) < 0.5 * f32(REACH) {

@@ -55,7 +55,9 @@ fn firmness(physics: Physics, size: f32) -> f32 {
 
 // The share of its velocity against the styled hair's that a node loses in a step.
 fn damping_rate(physics: Physics, size: f32) -> f32 {
-    // The squared frequencies of a hanging chain and of a cantilever, by weight over length.
+    // The squared frequencies of a hanging chain and of a cantilever, by weight over length. 1.446 is
+    // (2.405 / 2)², from the first zero of the Bessel function J0, and 12.36 is 1.875⁴, from the
+    // first mode of an Euler-Bernoulli beam.
     let stiffness = 1.446 + (1.446 * physics.style + 12.36 * physics.bend) * firmness(physics, size);
     return 2.0 * physics.damping * sqrt(stiffness * physics.weight / size);
 }

@@ -23,12 +23,12 @@ const FAR = 1e30;
 // The gradient and the distance at a point; `FAR` where the grid does not know.
 fn grid_distance(address: u32, point: vec3f) -> vec4f {
     let grid = load_Grid(address);
-    let place = (point - grid.origin) / grid.cell;
-    if !(all(place >= vec3f()) && all(place < vec3f(grid.size) - 1.0)) {
+    let in_cells = (point - grid.origin) / grid.cell;
+    if !(all(in_cells >= vec3f()) && all(in_cells < vec3f(grid.size) - 1.0)) {
         return vec4f(FAR);
     }
 
-    let near = node_address(address, grid.size, vec3u(place));
+    let near = node_address(address, grid.size, vec3u(in_cells));
     let far = near + grid.size.x * grid.size.y;
     let near_words = vec4u(load_vec2u(near), load_vec2u(near + grid.size.x));
     let far_words = vec4u(load_vec2u(far), load_vec2u(far + grid.size.x));
@@ -36,7 +36,8 @@ fn grid_distance(address: u32, point: vec3f) -> vec4f {
         return vec4f(FAR);
     }
 
-    let t = fract(place);
+    // Trilinear interpolation along z, y and x, and its derivative along each.
+    let t = fract(in_cells);
     let low = vec4f(near_words & vec4u(0xffffu));
     let along_z = vec4f(far_words & vec4u(0xffffu)) - low;
     let square = low + along_z * t.z;

@@ -4,6 +4,10 @@
 // from the tip to the root, each segment's change is found as a function of its parent's; from the
 // root to the tip, those are applied. The second sweep also limits stretch and resolves contacts,
 // and the rest of the strand answers each correction as its springs and its inertia would.
+//
+// The step is that of Baraff and Witkin, "Large Steps in Cloth Simulation" (1998). A chain's matrix
+// is banded, so the sweeps solve it in linear time, as Featherstone's articulated-body algorithm
+// does for a chain of joints.
 
 #include "runtime/jobs.wgsl"
 #include "sim/collide.wgsl"
@@ -46,8 +50,9 @@ fn load_link(chain: Chain, node: u32) -> Link {
     let segment = get_node(chain.after, SEGMENT, node);
     let last = get_node(chain.after, STYLED, node);
     let styled = last + (get_node(chain.before, STYLED, node) - last) * (1.0 - chain.phase);
-    let turned = unit_or(styled.xyz, vec3f()) * styled.w;
-    return Link(segment.xyz, segment.w, turned, last.xyz, styled.w, max(styled.w, chain.shortest));
+    // A blend of two directions is shorter than either, so its length is put back.
+    let resized = unit_or(styled.xyz, vec3f()) * styled.w;
+    return Link(segment.xyz, segment.w, resized, last.xyz, styled.w, max(styled.w, chain.shortest));
 }
 
 // A segment changes by `free`, plus `by_start` times the step of its start, plus the symmetric
@@ -81,6 +86,7 @@ fn diagonal(value: f32) -> mat3x3f {
     return mat3x3f(value, 0, 0, 0, value, 0, 0, 0, value);
 }
 
+// Cramer's rule. A symmetric matrix's cofactors need no transposing.
 fn invert_symmetric(m: mat3x3f) -> mat3x3f {
     let cofactors = mat3x3f(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
     return cofactors * (1.0 / dot(m[0], cofactors[0]));
@@ -107,10 +113,14 @@ fn sweep_to_root(chain: Chain) {
             parent = Link(vec3f(), 0.0, vec3f(), vec3f(), 0.0, link.span);
         }
 
+        // The node's inertia: it would go on at its velocity, changed by its load.
         mass_beyond += load.w;
         xx += diagonal(load.w * chain.inertia);
         on_x += load.w * (velocity + load.xyz);
 
+        // The three springs: along the segment, toward its style, and against a kink with its
+        // parent. The style's holds up all the mass beyond. A segment of no length has no
+        // direction, so it is held as firmly every way as it is along itself.
         let stretch = chain.stretch / link.span;
         let has_length = link.size > 0.0;
         let style = select(stretch, chain.style * mass_beyond / link.span, has_length);
@@ -119,10 +129,13 @@ fn sweep_to_root(chain: Chain) {
         let bend = select(0.0, firm, has_length);
         let offset = link.segment - link.styled;
         let kink = offset / link.span - (parent.segment - parent.styled) / parent.span;
+        // Tension resists a sideways move too, as it does in a string.
         let sideways = style + link.tension + bend / (link.span * link.span);
         let force = on_x + on_e - style * offset - bend / link.span * kink;
 
-        // Stretch joins by the Sherman-Morrison formula, which keeps its digits however stiff.
+        // The node's step is its parent's plus this segment's change, and the segment's response
+        // is the change of least energy. Stretch joins by the Sherman-Morrison formula, which keeps
+        // its digits however stiff.
         let coupling = xx + transpose(xe);
         let soft = invert_symmetric(coupling + xe + ee + diagonal(sideways));
         let along = unit_or(link.segment, vec3f());
@@ -134,6 +147,8 @@ fn sweep_to_root(chain: Chain) {
         let hinge = bend / (link.span * parent.span);
         store_response(chain.work, node, Response(free, resisted * -1.0, inverse * hinge));
 
+        // With that response put in, the energy depends on the parent alone: the Schur complement.
+        // Rounding would make the matrices lose their symmetry along a strand, so it is restored.
         xx -= transpose(coupling) * resisted;
         xx = (xx + transpose(xx)) * 0.5;
         xe = transpose(resisted) * hinge;
@@ -157,7 +172,7 @@ fn sweep_to_tip(chain: Chain, obstacles: Obstacles) {
         let response = load_response(chain.work, node);
         let wish = response.free + response.by_start * step + response.by_parent * change;
 
-        // The length is the linear model's, so that turning a segment does not stretch it.
+        // The length is the linear model's, so that rotating a segment does not stretch it.
         let extension = length(link.segment) - link.size + dot(unit_or(link.segment, vec3f()), wish);
         let size = link.size + clamp(extension, -STRAIN_LIMIT * link.size, STRAIN_LIMIT * link.size);
         let tension = chain.stretch * clamp(extension / link.span, 0.0, 1.0) / link.span;

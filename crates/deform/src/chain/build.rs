@@ -67,9 +67,12 @@ impl Chains {
     pub(crate) fn drop_links(&mut self) {
         self.deformers.iter().for_each(|deformer| deformer.reset());
         for chain in self.by_path.values_mut() {
-            (chain.is_stale, chain.authored, chain.future) = (true, None, None);
+            chain.is_stale = true;
+            chain.authored = None;
+            chain.future = None;
             for slot in &mut chain.slots {
-                (slot.link, slot.written) = Default::default();
+                slot.link = None;
+                slot.written = Default::default();
             }
         }
         self.memory = Default::default();
@@ -79,6 +82,7 @@ impl Chains {
         let take = |&(path, index): &(Path, usize)| self.chain_mut(path).slots[index].link.take();
         let previous: Vec<_> = run.iter().map(take).collect();
 
+        // A first build may take long, as binding a groom does, so each can have a thread.
         let at_least = if previous.iter().any(Option::is_none) { 1 } else { REBUILD_TASK };
         let work = run.par_iter().zip(previous).with_min_len(at_least);
         let build = |(&(path, index), old): (&(Path, usize), _)| {

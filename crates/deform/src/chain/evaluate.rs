@@ -78,7 +78,10 @@ impl<'a> Evaluation<'a> {
         for path in built {
             let chain = self.chains.chain_mut(path);
             chain.is_stale = false;
-            chain.slots.iter_mut().for_each(|s| (s.is_changed, s.must_run) = (false, false));
+            for slot in &mut chain.slots {
+                slot.is_changed = false;
+                slot.must_run = false;
+            }
         }
         Ok(has_run)
     }
@@ -101,6 +104,8 @@ impl<'a> Evaluation<'a> {
         };
         let chain = &self.chains.by_path[&path];
         let slot = &chain.slots[index];
+        // When the runtime makes a shape anew, it forgets the points that the last writer drew and
+        // the overlay of the last link.
         let is_drawn = chain.last_writer() == Some(index) || index + 1 == chain.slots.len();
         let has_lost_output =
             is_drawn && chain.id.is_some_and(|id| self.geometry.changed().contains(id.index()));
@@ -127,8 +132,8 @@ impl<'a> Evaluation<'a> {
         })?;
         let mut jobs = Vec::with_capacity(run.len());
         let mut outputs = Vec::with_capacity(run.len());
-        for (&place, link) in run.iter().zip(&mut links) {
-            let (job, output) = self.job(place, link)?;
+        for (&id, link) in run.iter().zip(&mut links) {
+            let (job, output) = self.job(id, link)?;
             jobs.push(job);
             outputs.push(output);
         }
@@ -150,7 +155,8 @@ impl<'a> Evaluation<'a> {
             match &mut self.sample {
                 Some(sample) => drop(sample.insert(Tap { path, links: index + 1 }, written)),
                 None => {
-                    (chain.slots[index].written, chain.future) = (written, Some(future.clone()))
+                    chain.slots[index].written = written;
+                    chain.future = Some(future.clone());
                 }
             }
         }
@@ -178,13 +184,16 @@ impl<'a> Evaluation<'a> {
         let Written { memory, channels, .. } =
             if is_live { std::mem::take(&mut slot.written) } else { Written::default() };
 
+        // The last link that moves points writes straight into what is drawn. The others keep
+        // their results in scratch memory, so that a later link can run again without them.
         let mut output = Written::default();
         let mut bounds = 0;
         match (drawn, memory.filter(|memory| memory.words() == 3 * count)) {
             _ if !slot.writes() => {}
             (Some(id), _) if slot.outcome.grows_bounds => {
                 let redirect = self.geometry.redirect_with_bounds(id).map_err(to_gpu_error)?;
-                (output.address, bounds) = (redirect.points, redirect.bounds);
+                output.address = redirect.points;
+                bounds = redirect.bounds;
             }
             (Some(id), _) => output.address = self.geometry.redirect(id).map_err(to_gpu_error)?,
             (None, Some(memory)) => output = Written::in_scratch(memory),
@@ -213,12 +222,20 @@ impl<'a> Evaluation<'a> {
 
     /// What the links before `tap` have written.
     fn points(&mut self, tap: Tap) -> Result<Points> {
-        let (channels, _held) = Default::default();
-        let mut points = Points { address: 0, count: 0, cage: 0, tap, channels, _held };
+        let mut points = Points {
+            address: 0,
+            count: 0,
+            cage: 0,
+            tap,
+            channels: Vec::new(),
+            _held: [None, None],
+        };
         let Some(chain) = self.chains.get(tap.path) else { return Ok(points) };
         let Some(authored) = &chain.shape else { return Ok(points) };
 
         points.count = authored.point_count();
+        // The latest points, and the latest that still have the authored number: each an address,
+        // and the memory that keeps it valid.
         let mut last = None;
         let mut cage = None;
         let mut is_cage = true;
@@ -233,7 +250,9 @@ impl<'a> Evaluation<'a> {
                     slot.outcome.shape.as_ref().map_or(points.count, |s| s.point_count());
                 is_cage &= points.count == authored.point_count();
                 last = Some((written.address, written.memory.clone()));
-                cage = if is_cage { last.clone() } else { cage };
+                if is_cage {
+                    cage.clone_from(&last);
+                }
             }
         }
 

@@ -197,7 +197,8 @@ impl Chains {
         let is_read = |path| self.readers.dependents(path).next().is_some();
         self.by_path.retain(|&path, chain| !chain.slots.is_empty() || is_read(path));
         self.built.retain(|path| self.by_path.contains_key(path));
-        (self.memory, self.is_edited) = (Default::default(), true);
+        self.memory = Default::default();
+        self.is_edited = true;
     }
 
     /// Brings the [`Deformed`] of these prims up to date.

@@ -37,15 +37,19 @@ impl Chains {
         changed
     }
 
-    /// Visits chains after their inputs, and returns those that are on or behind a cycle.
+    /// Visits chains after their inputs, by Kahn's topological sort. Returns those that are never
+    /// reached, which are on or behind a cycle.
     fn assign_depths(&mut self) -> Vec<Path> {
         let mut waiting = HashMap::default();
         let mut readers = HashMap::<_, Vec<_>>::default();
         for chain in self.by_path.values() {
             let inputs = chain.slots.iter().flat_map(|slot| slot.inputs());
-            let inputs = inputs.filter(|input| self.by_path.contains_key(input));
-            let count = inputs.map(|&input| readers.entry(input).or_default().push(chain.path));
-            waiting.insert(chain.path, count.count());
+            let mut count = 0;
+            for &input in inputs.filter(|input| self.by_path.contains_key(input)) {
+                readers.entry(input).or_default().push(chain.path);
+                count += 1;
+            }
+            waiting.insert(chain.path, count);
         }
 
         let mut ready: Vec<_> = waiting.extract_if(|_, count| *count == 0).map(|e| e.0).collect();
@@ -71,6 +75,7 @@ impl Chains {
     /// The shortest way from a link's inputs back to its prim, in words.
     fn cycle_through(&self, (path, index): (Path, usize)) -> Option<String> {
         let first = self.by_path[&path].slots[index].inputs().iter();
+        // A breadth-first search, which notes through which prim it reached each.
         let mut pending: VecDeque<_> = first.map(|&input| (input, path)).collect();
         let mut reader_of = HashMap::default();
         while !reader_of.contains_key(&path) {

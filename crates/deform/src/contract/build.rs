@@ -98,7 +98,8 @@ impl<'a> Build<'a> {
     /// Says that the link's output has another topology, or other primvars: `shape`, which was read
     /// from `data`. Pass the same `Arc` for as long as they stay the same.
     pub fn set_shape(&mut self, shape: Arc<Shape>, data: Container) {
-        (self.outcome.shape, self.outcome.data) = (Some(shape), Some(data));
+        self.outcome.shape = Some(shape);
+        self.outcome.data = Some(data);
     }
 
     /// Says that the link's output lies in the space of the prim at `path`.

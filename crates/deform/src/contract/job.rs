@@ -9,7 +9,7 @@ use primrow_scene::{Container, Path, Token};
 use super::channel::{Channel, Channels};
 use super::memory::Scratch;
 
-/// A place in a prim's chain, for [`Run::sample`].
+/// A position in a prim's chain, for [`Run::sample`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tap {
     pub(crate) path: Path,
@@ -17,7 +17,7 @@ pub struct Tap {
     pub(crate) links: usize,
 }
 
-/// Points on the device, at one place in a chain and at one time.
+/// Points on the device, at one position in a chain and at one time.
 ///
 /// Those of a sample last for as long as this value; the others, for the frame.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ pub struct Points {
     pub count: u32,
     /// The points as they were before any link changed their number.
     pub cage: Address,
-    /// The place that they come from.
+    /// Where in the chain they come from.
     pub tap: Tap,
     pub(crate) channels: Channels,
     /// Keeps the memory of the points and of the cage.

@@ -2,16 +2,16 @@
 
 use primrow_scene::{Path, Token};
 
-/// A link's place in its prim's chain. Lower goes first, and equals go in the order found.
+/// A link's position in its prim's chain. Lower goes first, and equals go in the order found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Order(pub i32);
 
 impl Order {
     /// Blend shapes and joints.
     pub const SKINNING: Self = Self(0);
-    /// Strands are carried by their targets.
+    /// Strands move with their targets.
     pub const HAIR: Self = Self(1000);
-    /// Carried strands swing.
+    /// Strands swing.
     pub const SIMULATION: Self = Self(2000);
     /// Guides make or drive other strands.
     pub const GUIDES: Self = Self(3000);
@@ -28,7 +28,7 @@ impl Order {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Request {
-    /// Its place in the chain.
+    /// Its position in the chain.
     pub order: Order,
     /// What tells it from the prim's other links of this kind.
     pub name: Token,

@@ -73,8 +73,10 @@ impl DevicePrimvar {
             Role::Widths => (primvars::WIDTHS, numbers.to_vec().into()),
             Role::Colors => (primvars::DISPLAY_COLOR, vectors().collect::<Array<_>>().into()),
             Role::Normals => {
-                let turn = DMat3::from_mat4(transforms::inverse(to_own_space)).transpose();
-                let own = |normal: Vec3| (turn * normal.as_dvec3()).as_vec3().normalize_or(normal);
+                // Normals transform by the inverse transpose.
+                let matrix = DMat3::from_mat4(transforms::inverse(to_own_space)).transpose();
+                let own =
+                    |normal: Vec3| (matrix * normal.as_dvec3()).as_vec3().normalize_or(normal);
                 (primvars::NORMALS, vectors().map(own).collect::<Array<_>>().into())
             }
         };

@@ -33,7 +33,7 @@ impl Fans {
         })
     }
 
-    /// What turns a fan's normal toward the front.
+    /// The sign that makes a fan's normal face the front.
     pub fn side(&self) -> f32 {
         if self.faces.is_left_handed() { -1.0 } else { 1.0 }
     }

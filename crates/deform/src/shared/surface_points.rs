@@ -1,4 +1,4 @@
-//! Places that are spread evenly over a mesh's triangles.
+//! Points that are spread evenly over a mesh's triangles.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
@@ -8,18 +8,20 @@ use primrow_scene::schema::primvars;
 
 use crate::contract::{Build, Upstream};
 
-/// The steps of Roberts' R2 sequence, of which any run covers a square evenly.
+/// The steps of Roberts' R2 sequence (2018), of which any run covers a square evenly. They are
+/// fractions of 2⁶⁴, so an addition that wraps takes the fractional part.
 const STEPS: [u64; 2] = [0xc13f_a9a9_02a6_328f, 0x91e1_0da5_c79e_7b1d];
 
-/// Three points, and the weights of the last two as `unpack2x16unorm` reads them.
+/// A point on a triangle: its corners, and the barycentric weights of the last two as
+/// `unpack2x16unorm` reads them.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct SurfacePoint {
+pub(crate) struct TrianglePoint {
     pub corners: [u32; 3],
     weights: [u16; 2],
 }
 
-impl SurfacePoint {
+impl TrianglePoint {
     pub fn weights(&self) -> Vec2 {
         Vec2::from(self.weights.map(f32::from)) / f32::from(u16::MAX)
     }
@@ -60,27 +62,29 @@ pub(crate) fn areas(triangles: &[[u32; 3]], points: &[Vec3]) -> Vec<f64> {
     triangles.iter().map(area).collect()
 }
 
-/// Shares `count` places out among the triangles by their `shares`; none if those are all zero.
+/// Shares `count` points out among the triangles by their `shares`; none if those are all zero.
 pub(crate) fn spread(
     triangles: &[[u32; 3]],
     shares: &[f64],
     count: usize,
     seed: u64,
-) -> Vec<SurfacePoint> {
+) -> Vec<TrianglePoint> {
     let total = shares.iter().sum::<f64>();
     let mut so_far = 0.0;
     let mut state = [0, 1].map(|axis| seed.wrapping_mul(STEPS[axis].reverse_bits() | 1));
-    let mut places = Vec::with_capacity(count);
+    let mut points = Vec::with_capacity(count);
     for (&corners, share) in triangles.iter().zip(shares) {
         so_far += share;
+        // Rounding the running total, and not each share, makes the counts add up.
         let end = (so_far / total * count as f64).round() as usize;
-        places.resize_with(end, || {
+        points.resize_with(end, || {
             state = [0, 1].map(|axis| state[axis].wrapping_add(STEPS[axis]));
             let [u, v] = state.map(|bits| (bits >> 48) as u16);
-            SurfacePoint { corners, weights: if u > !v { [!u, !v] } else { [u, v] } }
+            // `!v` is 1 - v. The half of the square beyond the diagonal folds onto the triangle.
+            TrianglePoint { corners, weights: if u > !v { [!u, !v] } else { [u, v] } }
         });
     }
-    places
+    points
 }
 
 #[cfg(test)]
@@ -88,15 +92,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn places_go_by_share_and_cover_each_triangle_evenly() {
-        let places = spread(&[[0, 1, 2], [3, 4, 5], [6, 7, 8]], &[1.0, 0.0, 3.0], 4000, 7);
-        let first: Vec<_> = places.iter().filter(|place| place.corners[0] == 0).collect();
-        assert_eq!((places.len(), first.len()), (4000, 1000));
-        assert!(places.iter().all(|place| place.weights().element_sum() <= 1.0 + 1e-6));
+    fn points_go_by_share_and_cover_each_triangle_evenly() {
+        let points = spread(&[[0, 1, 2], [3, 4, 5], [6, 7, 8]], &[1.0, 0.0, 3.0], 4000, 7);
+        let first: Vec<_> = points.iter().filter(|point| point.corners[0] == 0).collect();
+        assert_eq!((points.len(), first.len()), (4000, 1000));
+        assert!(points.iter().all(|point| point.weights().element_sum() <= 1.0 + 1e-6));
 
         // The half of the way to a corner holds a quarter of the area.
         for axis in 0..2 {
-            let near = first.iter().filter(|place| place.weights()[axis] > 0.5).count();
+            let near = first.iter().filter(|point| point.weights()[axis] > 0.5).count();
             assert!(near.abs_diff(250) <= 10, "{near}");
         }
         assert!(spread(&[[0, 1, 2]], &[0.0], 10, 0).is_empty());

@@ -123,19 +123,20 @@ pub(crate) fn at_points(
     } else {
         primvars::CONSTANT
     };
-    let places = match (primvar.interpolation_or(default), shape.topology()) {
+    let indices = match (primvar.interpolation_or(default), shape.topology()) {
         _ if values.len() == 1 => vec![0; count],
         (primvars::CONSTANT, _) | (primvars::UNIFORM, Topology::Points) => vec![0; count],
         (rate @ (primvars::UNIFORM | primvars::FACE_VARYING), Topology::Mesh(mesh)) => {
-            let mut places = vec![0; count];
+            let mut indices = vec![0; count];
+            // Going backwards leaves each point with its first corner.
             for (corner, &point) in mesh.faces.corner_points().iter().enumerate().rev() {
-                places[point as usize] = if rate == primvars::UNIFORM {
+                indices[point as usize] = if rate == primvars::UNIFORM {
                     mesh.faces.corner_faces()[corner] as usize
                 } else {
                     corner
                 };
             }
-            places
+            indices
         }
         (primvars::UNIFORM, Topology::Curves(curves)) => curves
             .ranges()
@@ -148,20 +149,21 @@ pub(crate) fn at_points(
         _ if values.len() == count => return Ok(values),
         _ => (0..count).collect(),
     };
-    values.pick(places.into_iter()).ok_or(PrimvarError::TooFew(name))
+    values.pick(indices.into_iter()).ok_or(PrimvarError::TooFew(name))
 }
 
 /// For each control point, the varying value that is as far along its curve.
 fn nearest_varying(curves: &Curves) -> Vec<usize> {
-    let mut places = Vec::new();
+    let mut indices = Vec::new();
     let mut first = 0;
     for points in curves.ranges().map(|range| range.len()) {
         let values = curves.varying(points as u32) as usize;
-        let last = points.max(2) - 1;
-        places.extend(
-            (0..points).map(|point| first + (point * values.saturating_sub(1) + last / 2) / last),
-        );
+        let last_point = points.max(2) - 1;
+        let last_value = values.saturating_sub(1);
+        // Adding half of the divisor rounds to the nearest.
+        let nearest = |point| first + (point * last_value + last_point / 2) / last_point;
+        indices.extend((0..points).map(nearest));
         first += values;
     }
-    places
+    indices
 }

@@ -7,10 +7,10 @@ use primrow_deform::Deform;
 use primrow_scene::schema::{mesh, prim, primvars, rig};
 use primrow_scene::{Path, Prim, SceneIndex};
 
+use crate::cpu_reference::{self, Scalp};
 use crate::rigs::*;
 use crate::scenes::*;
 use crate::session::{Session, assert_close, widen};
-use crate::twin::{self, Carrier};
 
 fn toward(prim: Prim, name: &str, target: &str) -> Prim {
     prim.set(&format!("primrow:blend:{name}:target"), Path::new(target))
@@ -24,7 +24,7 @@ fn masked(prim: Prim, weights: &[f32]) -> Prim {
 }
 
 #[test]
-fn stacked_blends_match_the_twin_in_the_order_stated_and_bounds_follow() {
+fn stacked_blends_match_the_reference_in_the_order_listed_and_bounds_follow() {
     let mut session = Session::new();
     let random = &mut Rng::with_seed(1);
     for count in [1, 2, 3, 4, 4099] {
@@ -39,7 +39,7 @@ fn stacked_blends_match_the_twin_in_the_order_stated_and_bounds_follow() {
         session.add("/B", cloud(&b).with(prim::VISIBILITY, false));
 
         for order in [["blend:a", "blend:b"], ["blend:b", "blend:a"]] {
-            let twin = |index: usize| {
+            let reference = |index: usize| {
                 order.iter().fold(rest[index].as_dvec3(), |point, &name| match name {
                     "blend:a" => point.lerp(a[index].into(), 0.75 * f64::from(weights[index])),
                     _ => point.lerp(b[index].into(), 0.25),
@@ -47,7 +47,11 @@ fn stacked_blends_match_the_twin_in_the_order_stated_and_bounds_follow() {
             };
             session.add("/Blended", blended.clone().deformers(&order));
             let shape = session.draw("/Blended").shape;
-            assert_close(&widen(&shape.points), &(0..count).map(twin).collect::<Vec<_>>(), 1e-6);
+            assert_close(
+                &widen(&shape.points),
+                &(0..count).map(reference).collect::<Vec<_>>(),
+                1e-6,
+            );
             assert_eq!(Some(shape.bounds), Bounds::of(&shape.points));
         }
     }
@@ -69,29 +73,29 @@ fn weight_zero_changes_no_bit() {
 fn a_mesh_is_displaced_along_the_normals_that_earlier_links_leave() {
     let mut session = Session::new();
     let square = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|corner| corner.extend(0.0));
-    let turned = square.map(|point| point.rotate_x(1.0));
+    let rotated = square.map(|point| point.rotate_x(1.0));
     let normal = DVec3::Z.rotate_x(1.0);
     let weights = [0.5, 0.5, 0.5, 0.5];
     let prim = masked(mesh_of(&[vec![0, 1, 2, 3]]).with(primvars::POINTS, square), &weights)
-        .deformers(&["blend:turn", "displace:out"])
+        .deformers(&["blend:rotation", "displace:out"])
         .token("primrow:displace:out:weights", "w")
         .set("primrow:displace:out:amount", 3.0);
-    session.add("/Turned", cloud(&turned));
+    session.add("/Rotated", cloud(&rotated));
 
     for (orientation, side) in [(mesh::RIGHT_HANDED, 1.0), (mesh::LEFT_HANDED, -1.0)] {
         session.add(
             "/Square",
-            toward(prim.clone(), "turn", "/Turned").with(mesh::ORIENTATION, orientation),
+            toward(prim.clone(), "rotation", "/Rotated").with(mesh::ORIENTATION, orientation),
         );
         let shape = session.draw("/Square").shape;
-        let twin = turned.map(|point| point.as_dvec3() + 1.5 * side * normal);
-        assert_close(&widen(&shape.points), &twin, 1e-6);
+        let reference = rotated.map(|point| point.as_dvec3() + 1.5 * side * normal);
+        assert_close(&widen(&shape.points), &reference, 1e-6);
         assert_close(&widen(&shape.normals), &[side * normal; 4], 1e-6);
     }
 }
 
 #[test]
-fn hair_rides_a_blended_shape() {
+fn hair_follows_a_blended_shape() {
     let mut session = Session::new();
     let rest = tube_points(0.0);
     let bent = tube_points(6.0);
@@ -103,10 +107,14 @@ fn hair_rides_a_blended_shape() {
     session.add("/Bent", cloud(&bent));
 
     session.set_time(0.7);
-    let mut carrier = Carrier::read(&session.data("/Tube"), 0.7, Default::default());
-    carrier.now =
+    let mut scalp = Scalp::read(&session.data("/Tube"), 0.7, Default::default());
+    scalp.now =
         rest.iter().zip(bent).map(|(from, to)| from.as_dvec3().lerp(to.into(), 0.7)).collect();
-    assert_close(&session.points("/Hair"), &twin::hair(&session.data("/Hair"), &[carrier]), 1e-5);
+    assert_close(
+        &session.points("/Hair"),
+        &cpu_reference::hair(&session.data("/Hair"), &[scalp]),
+        1e-5,
+    );
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn session() -> Session {
     let rise = |time: f64| CORNERS.map(|it| it + Vec3::Y * it.z * time as f32 / 10.0).to_vec();
     let scalp = mesh_of(&[vec![0, 1, 2], vec![3, 4, 5]]);
     session.add("/Scalp", with(scalp, primvars::POINTS, session.clock.animate(rise)));
-    // The roots on the parting are as near one triangle as the other, so the binding is stated.
+    // The roots on the parting are as near one triangle as the other, so the binding is authored.
     let uvs = [glam::Vec2::ZERO, glam::Vec2::X, glam::Vec2::Y].repeat(2);
     session.add("/Hair", guides().with(hair::PRIM, [0, 0, 0, 1, 1, 1]).with(hair::PARAMUV, uvs));
     session
@@ -52,11 +52,11 @@ fn locate(root: DVec3) -> (usize, DVec3) {
 }
 
 /// The kernels in double precision: strands of five points, given where their roots rest.
-fn twin(roots: &[DVec3], guides: &[DVec3]) -> Vec<DVec3> {
+fn reference(roots: &[DVec3], guides: &[DVec3]) -> Vec<DVec3> {
     let along = |guide: usize, share: f64| {
         let own = &guides[COUNTS[..guide].iter().sum()..][..COUNTS[guide]];
-        let place = share * (own.len() - 1) as f64;
-        own[place.floor() as usize].lerp(own[place.ceil() as usize], place.fract())
+        let position = share * (own.len() - 1) as f64;
+        own[position.floor() as usize].lerp(own[position.ceil() as usize], position.fract())
     };
     let strand = |&root: &DVec3| {
         let (triangle, weights) = locate(root);
@@ -87,7 +87,11 @@ fn strands_are_blends_of_the_guides_as_those_move_and_swing() {
         let guides = session.points("/Hair");
         session.set("/Hair", sim::FILL_PER_TRIANGLE, 151_i64);
         let draw = session.draw("/Hair");
-        assert_close(&Vec::from_iter(draw.world_points()), &twin(&roots(&rest), &guides), 1e-5);
+        assert_close(
+            &Vec::from_iter(draw.world_points()),
+            &reference(&roots(&rest), &guides),
+            1e-5,
+        );
 
         let bounds = draw.shape.bounds;
         let is_inside = |point: &Vec3| point.clamp(bounds.min, bounds.max).distance(*point) < 1e-5;

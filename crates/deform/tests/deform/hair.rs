@@ -1,4 +1,4 @@
-//! Hair against its twin.
+//! Hair against its CPU reference.
 
 use fastrand::Rng;
 use glam::{DMat4, DVec3, Vec3, vec2, vec3};
@@ -10,9 +10,9 @@ use primrow_runtime::Options;
 use primrow_scene::schema::{globals, hair, prim, primvars, types};
 use primrow_scene::{DataSource, Locator, Path, Prim, Value};
 
+use crate::cpu_reference::{self, Scalp};
 use crate::scenes::*;
 use crate::session::{Session, assert_close, widen, with};
-use crate::twin::{self, Carrier};
 
 pub const TOLERANCE: f64 = 1e-5;
 
@@ -25,15 +25,15 @@ pub fn furry(session: Session, strands: usize) -> Session {
 }
 
 pub fn expected(session: &Session, hair: &str, targets: &[&str], time: f64) -> Vec<DVec3> {
-    let carrier = |path: &&str| {
+    let scalp = |path: &&str| {
         let data = session.data(path);
-        Carrier::read(&data, time, data.get(prim::XFORM).unwrap_or_default())
+        Scalp::read(&data, time, data.get(prim::XFORM).unwrap_or_default())
     };
-    twin::hair(&session.data(hair), &targets.iter().map(carrier).collect::<Vec<_>>())
+    cpu_reference::hair(&session.data(hair), &targets.iter().map(scalp).collect::<Vec<_>>())
 }
 
 #[test]
-fn both_modes_and_both_kernels_match_the_twin_on_every_kind_of_face() {
+fn both_modes_and_both_kernels_match_the_reference_on_every_kind_of_face() {
     for kernel in [Hair::default(), Hair::with_a_thread_per_strand()] {
         let mut session =
             furry(Session::with(Deform::default().with(kernel), Options::default()), 700);
@@ -41,8 +41,8 @@ fn both_modes_and_both_kernels_match_the_twin_on_every_kind_of_face() {
             session.set("/Hair", hair::FRAME_MODE, mode);
             session.set_time(time);
             let draw = session.draw("/Hair");
-            let twin = expected(&session, "/Hair", &["/Tube"], time);
-            assert_close(&widen(&draw.shape.points), &twin, TOLERANCE);
+            let reference = expected(&session, "/Hair", &["/Tube"], time);
+            assert_close(&widen(&draw.shape.points), &reference, TOLERANCE);
             assert_eq!(Some(draw.shape.bounds), Bounds::of(&draw.shape.points));
         }
         assert_eq!(session.warnings(), [""; 0]);
@@ -77,11 +77,11 @@ fn rest_is_the_hairs_own_then_the_targets_then_the_start_time() {
     session.set_time(9.0);
     let mut check = |path, locator: Locator, source: Value, rest_time| {
         session.set(path, locator, source);
-        let mut carrier = Carrier::read(&session.data("/Tube"), 9.0, DMat4::IDENTITY);
-        carrier.rest = widen(&tube_points(rest_time));
+        let mut scalp = Scalp::read(&session.data("/Tube"), 9.0, DMat4::IDENTITY);
+        scalp.rest = widen(&tube_points(rest_time));
         assert_close(
             &session.points("/Hair"),
-            &twin::hair(&session.data("/Hair"), &[carrier]),
+            &cpu_reference::hair(&session.data("/Hair"), &[scalp]),
             TOLERANCE,
         );
     };
@@ -155,12 +155,12 @@ fn a_groom_with_no_binding_is_bound_where_the_prims_stand_at_the_start() {
     let beside = DMat4::from_translation(DVec3::X * 5.0);
     let own = random_transform(random);
     let authored = groom(&[("/A", &mesh), ("/B", &mesh)], 80, 2..=2, random);
-    session.add("/Twin", authored.clone());
+    session.add("/Duplicate", authored.clone());
     session.add("/A", mesh.clone());
     let rising = session.clock.animate(move |time| DMat4::from_rotation_z(time / 20.0) * beside);
     session.add("/B", with(mesh, prim::XFORM, rising));
 
-    let at_start = session.points("/Twin");
+    let at_start = session.points("/Duplicate");
     let local = at_start.iter().map(|&point| own.inverse().transform_point3(point).as_vec3());
     let loose = unbound(authored).with(primvars::POINTS, local.collect::<Vec<_>>());
     session.add("/Hair", loose.with(prim::XFORM, own));
@@ -168,7 +168,7 @@ fn a_groom_with_no_binding_is_bound_where_the_prims_stand_at_the_start() {
 
     // The nearest point is within a centimetre of the authored anchor.
     session.set_time(3.0);
-    assert_close(&session.points("/Hair"), &session.points("/Twin"), 0.03);
+    assert_close(&session.points("/Hair"), &session.points("/Duplicate"), 0.03);
     session.assert_equals_a_fresh_load(Deform::default());
     session.set_time(4.0);
     assert!(session.frame().upload_bytes < 4000, "the groom is bound only once");

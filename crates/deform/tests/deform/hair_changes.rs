@@ -102,7 +102,7 @@ fn hair_in_a_prototype_is_deformed_once_and_drawn_for_each_instance() {
     session.add(target, mesh);
     session.set_time(5.0);
 
-    let twin = expected(&session, hair, &[target], 5.0);
+    let reference = expected(&session, hair, &[target], 5.0);
     let draws = session.draws().into_iter().filter(|draw| draw.path == hair.into());
     let mut draws: Vec<Vec<_>> = draws.map(|draw| draw.world_points().collect()).collect();
     draws.sort_by(|a, b| a[0].x.total_cmp(&b[0].x));
@@ -110,7 +110,7 @@ fn hair_in_a_prototype_is_deformed_once_and_drawn_for_each_instance() {
     for (points, x) in draws.iter().zip([10.0, 20.0]) {
         assert_close(
             points,
-            &twin.iter().map(|&p| p + DVec3::X * x).collect::<Vec<_>>(),
+            &reference.iter().map(|&p| p + DVec3::X * x).collect::<Vec<_>>(),
             TOLERANCE,
         );
     }

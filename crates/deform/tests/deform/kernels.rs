@@ -29,7 +29,7 @@ fn inputs(names: &[&str]) -> Vec<Token> {
 }
 
 #[test]
-fn a_kernel_reads_its_inputs_parameters_and_time_and_matches_its_twin() {
+fn a_kernel_reads_its_inputs_parameters_and_time_and_matches_its_reference() {
     let wgsl = "fn deform(i: u32) -> vec3f {
         let wave = sin(in_phase(i) + time_code() * params.speed);
         return in_points(i) + in_normals(i) * wave + params.shift * f32(params.times);
@@ -45,7 +45,7 @@ fn a_kernel_reads_its_inputs_parameters_and_time_and_matches_its_twin() {
         .set("primrow:kernel:k:envelope", 0.5);
     session.add("/A", triangle.clone());
     session.add("/B", triangle);
-    let twin = |time: f64| {
+    let reference = |time: f64| {
         let wave = |index: usize| DVec3::Z * (index as f64 / 2.0 + time / 4.0).sin();
         [0, 1, 2]
             .map(|index| corners[index].as_dvec3() + (wave(index) + DVec3::new(2., 4., 6.)) / 2.0)
@@ -54,10 +54,10 @@ fn a_kernel_reads_its_inputs_parameters_and_time_and_matches_its_twin() {
     for time in [1.0, 3.0] {
         session.set_time(time);
         assert_eq!(session.frame().dispatches, 3, "the kernel, the normals and the bounds");
-        assert_close(&session.points("/B"), &twin(time), 1e-3);
+        assert_close(&session.points("/B"), &reference(time), 1e-3);
     }
     let later = read_deformed(&mut session.runtime, &mut session.submitter, 0.5).unwrap();
-    assert_close(&widen(&later[0].points), &twin(3.5), 1e-3);
+    assert_close(&widen(&later[0].points), &reference(3.5), 1e-3);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod blends;
 mod chain;
+mod cpu_reference;
+mod deformed_scene;
 mod fill;
 mod hair;
 mod hair_changes;
@@ -9,11 +11,9 @@ mod kernels;
 mod mappings;
 mod rigs;
 mod scenes;
-mod served;
 mod session;
 mod sim;
 mod skin;
 mod sources;
 mod strand_scale;
 mod subdivision;
-mod twin;

@@ -19,8 +19,8 @@ pub fn tube_points(time: f64) -> Vec<Vec3> {
     let point = |index: i32| {
         let angle = (index % AROUND) as f32 * TAU / AROUND as f32;
         let y = (index / AROUND) as f32 / 2.0;
-        let turn = 0.1 * time as f32 * y;
-        vec3(angle.cos(), y, angle.sin()).rotate_y(2.0 * turn).rotate_z(turn / 2.0)
+        let rotation = 0.1 * time as f32 * y;
+        vec3(angle.cos(), y, angle.sin()).rotate_y(2.0 * rotation).rotate_z(rotation / 2.0)
     };
     (0..AROUND * (ALONG + 1)).map(point).collect()
 }
@@ -52,12 +52,12 @@ pub fn random_vector(random: &mut Rng) -> Vec3 {
     Vec3::from_array([0; 3].map(|_| random.f32() * 2.0 - 1.0))
 }
 
-/// A turn and a move, with a scale that differs by axis.
+/// A rotation and a move, with a scale that differs by axis.
 pub fn random_transform(random: &mut Rng) -> DMat4 {
-    let [scale, turn, shift] = [0; 3].map(|_| random_vector(random).as_dvec3());
+    let [scale, rotation, shift] = [0; 3].map(|_| random_vector(random).as_dvec3());
     DMat4::from_scale_rotation_translation(
         DVec3::ONE + scale / 3.0,
-        DQuat::from_scaled_axis(turn),
+        DQuat::from_scaled_axis(rotation),
         shift,
     )
 }

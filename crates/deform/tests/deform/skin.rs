@@ -1,4 +1,4 @@
-//! Skinning against its twin, and hair on a skin.
+//! Skinning against its CPU reference, and hair on a skin.
 
 use fastrand::Rng;
 use glam::{DMat4, DVec3, Vec3};
@@ -7,9 +7,9 @@ use primrow_deform::{Deform, read_deformed};
 use primrow_scene::schema::{prim, primvars, skel, types};
 use primrow_scene::{Container, DataSource, Locator, Path, Prim};
 
+use crate::cpu_reference::{self, Scalp};
 use crate::scenes::*;
 use crate::session::{Session, assert_close, widen, with};
-use crate::twin::{self, Carrier};
 
 const TOLERANCE: f64 = 1e-5;
 
@@ -53,7 +53,7 @@ fn xform(session: &Session, path: &str) -> DMat4 {
 }
 
 /// The skin's points in the world.
-fn twin_skin(session: &Session, time: f64) -> Vec<DVec3> {
+fn reference_skin(session: &Session, time: f64) -> Vec<DVec3> {
     let bind = session.data("/Root/Skin").get(skel::GEOM_BIND_TRANSFORM).unwrap();
     let skin = |point: Vec3| {
         let moved = influences(point).map(|(joint, weight)| {
@@ -66,7 +66,7 @@ fn twin_skin(session: &Session, time: f64) -> Vec<DVec3> {
 }
 
 #[test]
-fn skinning_matches_the_twin_whatever_the_prims_own_transform() {
+fn skinning_matches_the_reference_whatever_the_prims_own_transform() {
     let mut session = character();
     let own = xform(&session, "/Root/Skin");
     for (time, scale) in [(0.0, 1.0), (4.0, 1.0), (5.0, -1.0), (6.0, 0.0), (7.0, 2.0)] {
@@ -75,7 +75,7 @@ fn skinning_matches_the_twin_whatever_the_prims_own_transform() {
         let draw = session.draw("/Root/Skin");
         assert_close(
             &draw.world_points().collect::<Vec<_>>(),
-            &twin_skin(&session, time),
+            &reference_skin(&session, time),
             TOLERANCE,
         );
         assert_eq!(Some(draw.shape.bounds), Bounds::of(&draw.shape.points));
@@ -123,7 +123,7 @@ fn each_character_of_a_crowd_has_its_own_pose_and_bounds() {
         for draw in draws {
             let lead = draw.path.name().as_str()["Skin".len()..].parse().unwrap_or(0.0);
             let points = Vec::from_iter(draw.world_points());
-            assert_close(&points, &twin_skin(&session, time + lead), TOLERANCE);
+            assert_close(&points, &reference_skin(&session, time + lead), TOLERANCE);
             assert_eq!(Some(draw.shape.bounds), Bounds::of(&draw.shape.points));
         }
     }
@@ -142,7 +142,7 @@ fn a_crowd_shares_its_influences_until_one_character_is_given_others() {
     session.set("/Crowd/Skin1", skel::JOINT_WEIGHTS, weights);
     let collapsed = session.draw("/Crowd/Skin1").shape.bounds;
     assert_eq!(collapsed.min, collapsed.max);
-    assert_close(&session.points("/Crowd/Skin2"), &twin_skin(&session, 2.0), TOLERANCE);
+    assert_close(&session.points("/Crowd/Skin2"), &reference_skin(&session, 2.0), TOLERANCE);
 }
 
 #[test]
@@ -191,18 +191,18 @@ fn hair_follows_a_skin_in_the_targets_own_space() {
         session.set_time(time);
 
         let now =
-            twin_skin(&session, time).into_iter().map(|p| world.inverse().transform_point3(p));
-        let carrier = Carrier { now: now.collect(), ..Carrier::read(&skin.data, time, world) };
-        let twin = twin::hair(&session.data("/Hair"), &[carrier]);
-        assert_close(&session.points("/Hair"), &twin, 2.0 * TOLERANCE);
-        assert_close(&widen(&sampled[0].points), &twin, 2.0 * TOLERANCE);
+            reference_skin(&session, time).into_iter().map(|p| world.inverse().transform_point3(p));
+        let scalp = Scalp { now: now.collect(), ..Scalp::read(&skin.data, time, world) };
+        let reference = cpu_reference::hair(&session.data("/Hair"), &[scalp]);
+        assert_close(&session.points("/Hair"), &reference, 2.0 * TOLERANCE);
+        assert_close(&widen(&sampled[0].points), &reference, 2.0 * TOLERANCE);
     }
 }
 
 #[test]
 fn a_groom_with_no_binding_fits_the_skin_as_it_is_posed_at_the_start() {
     let mut session = character();
-    let roots = twin_skin(&session, 0.0);
+    let roots = reference_skin(&session, 0.0);
     let points: Vec<_> =
         roots.iter().flat_map(|root| [root.as_vec3(), root.as_vec3() + 0.3]).collect();
     session.add("/Hair", strands_of(points.clone(), vec![2; roots.len()], &["/Root/Skin"]));
@@ -210,7 +210,7 @@ fn a_groom_with_no_binding_fits_the_skin_as_it_is_posed_at_the_start() {
 
     session.set_time(8.0);
     let moved: Vec<_> = session.points("/Hair").into_iter().step_by(2).collect();
-    assert_close(&moved, &twin_skin(&session, 8.0), 1e-4);
+    assert_close(&moved, &reference_skin(&session, 8.0), 1e-4);
     session.assert_equals_a_fresh_load(Deform::default());
     assert_eq!(session.warnings(), [""; 0]);
 }

@@ -63,14 +63,14 @@ fn a_coordinate_is_placed_and_wrapped_and_its_weight_scaled() {
     }
 
     // A quarter turn takes u to v.
-    let placed = identity
+    let transformed = identity
         .set("primrow:weights:w:scale", vec2(0.2, 7.0))
         .set("primrow:weights:w:rotate", 90.0)
         .set("primrow:weights:w:translate", vec2(9.0, 0.1))
         .token("primrow:weights:w:axis", "v")
         .set("primrow:weights:w:gain", 2.0)
         .set("primrow:weights:w:bias", -1.0);
-    assert_near(&session.weigh(placed), &[-0.9, -0.6, -0.3, 0.1], 1e-6);
+    assert_near(&session.weigh(transformed), &[-0.9, -0.6, -0.3, 0.1], 1e-6);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn refining(level: u32) -> Session {
     Session::with(Deform::default().with(Subdivision::new(level)), Options::default())
 }
 
-fn twin(data: &Container, scheme: Scheme, level: u32) -> Vec<DVec3> {
+fn reference(data: &Container, scheme: Scheme, level: u32) -> Vec<DVec3> {
     let ints = [
         mesh::FACE_VERTEX_COUNTS,
         mesh::FACE_VERTEX_INDICES,
@@ -62,7 +62,7 @@ fn rooted(cage: &Prim) -> Prim {
 }
 
 #[test]
-fn each_scheme_matches_the_twin_with_creases_and_its_stencils_are_sent_once() {
+fn each_scheme_matches_the_reference_with_creases_and_its_stencils_are_sent_once() {
     let mut session = refining(2);
     let creased = tube(&session.clock, true)
         .with(mesh::CREASE_INDICES, [8, 9, 10, 11])
@@ -90,7 +90,7 @@ fn each_scheme_matches_the_twin_with_creases_and_its_stencils_are_sent_once() {
     assert!(session.frame().upload_bytes < first.upload_bytes / 50);
 
     for (path, _, scheme, level) in meshes {
-        assert_close(&session.points(path), &twin(&session.data(path), scheme, level), 1e-5);
+        assert_close(&session.points(path), &reference(&session.data(path), scheme, level), 1e-5);
     }
     assert_eq!(session.points("/Plain").len(), 4);
     assert_eq!(session.warnings(), [""; 0]);
@@ -112,9 +112,9 @@ fn normals_break_at_the_creases_that_are_still_sharp() {
         .with(mesh::CORNER_SHARPNESSES, [10.0; 2])
         .set("primvars:points:value", session.clock.animate(roof));
     let rigged = mesh.clone().with(rig::REFINE_LEVEL, 2);
-    let turned = mesh.clone().with(mesh::ORIENTATION, mesh::LEFT_HANDED);
+    let flipped = mesh.clone().with(mesh::ORIENTATION, mesh::LEFT_HANDED);
 
-    for (mesh, side) in [(mesh, 1.0), (turned, -1.0), (rigged, 1.0)] {
+    for (mesh, side) in [(mesh, 1.0), (flipped, -1.0), (rigged, 1.0)] {
         session.add("/Roof", mesh);
         for time in [0.0, 1.0] {
             session.set_time(time);

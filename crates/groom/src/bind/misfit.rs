@@ -28,8 +28,8 @@ pub struct Misfit {
     pub distance: f32,
     /// The diagonal of the box around the targets.
     pub target_size: f32,
-    /// The scale and the turn about X, in degrees, that would put the groom on its targets, if a
-    /// change of units or of the up axis does.
+    /// The scale and the rotation about X, in degrees, that would put the groom on its targets, if
+    /// a change of units or of the up axis does.
     pub remedy: Option<(f32, f32)>,
 }
 
@@ -51,8 +51,9 @@ impl Misfit {
 
         let roots: Vec<_> = sample.filter_map(|strand| strands.root(strand)).collect();
         let score = |(scale, degrees): (f32, f32)| {
-            let turn = |root: &Vec3| root.rotate_x(degrees.to_radians()) * scale;
-            median(roots.iter().map(|root| nearest.distance(turn(root))).collect()) / limit(scale)
+            let remedied = |root: &Vec3| root.rotate_x(degrees.to_radians()) * scale;
+            median(roots.iter().map(|root| nearest.distance(remedied(root))).collect())
+                / limit(scale)
         };
         let scales = [1.0].into_iter().chain(SCALES);
         let remedies = scales.flat_map(|scale| [0.0, -90.0, 90.0].map(|degrees| (scale, degrees)));
@@ -72,11 +73,11 @@ impl fmt::Display for Misfit {
             None => write!(f, "move the groom onto its scalp, or choose the right mesh"),
             Some((scale, 0.0)) => write!(f, "the groom is in other units: scale it by {scale}"),
             Some((1.0, degrees)) => {
-                write!(f, "the groom has another up axis: turn it {degrees} degrees about X")
+                write!(f, "the groom has another up axis: rotate it {degrees} degrees about X")
             }
             Some((scale, degrees)) => write!(
                 f,
-                "the groom has other units and another up axis: scale it by {scale} and turn it \
+                "the groom has other units and another up axis: scale it by {scale} and rotate it \
                  {degrees} degrees about X"
             ),
         }

@@ -66,7 +66,7 @@ pub struct Binding {
     pub root_distances: Vec<f32>,
     /// How the anchors were found.
     pub method: Method,
-    /// The strands that the method could not place, in order. They are bound by nearest point,
+    /// The strands that the method could not bind, in order. They are bound by nearest point,
     /// or to the first face if they have no finite root.
     pub failed: Vec<u32>,
     /// A method that the groom has data for, but which does not fit these targets.
@@ -106,7 +106,7 @@ impl Binding {
             let method = self.method;
             let outcome = match method {
                 Method::Nearest => "they have no finite root; delete them",
-                _ => "they ride the nearest point instead",
+                _ => "they follow the nearest point instead",
             };
             format!(
                 "{count} of {total} strands, first strand {first}, could not be bound by \
@@ -118,7 +118,7 @@ impl Binding {
     }
 }
 
-/// Binds the strands of a curves prim, which `world` places, by the best data that it has.
+/// Binds the strands of a curves prim, whose transform is `world`, by the best data that it has.
 ///
 /// That is `skinprim`, else a root UV, else the nearest point. `curves` is the prim's data.
 pub fn bind(
@@ -131,8 +131,8 @@ pub fn bind(
     let origin = targets.first().ok_or(Error::NoArea)?.world.w_axis.truncate();
     let recentre = DMat4::from_translation(-origin);
     let strands = strands.transformed(recentre * world);
-    let place = |target: &Target| target.surface.transformed(recentre * target.world);
-    let surfaces: Vec<_> = targets.iter().map(place).collect();
+    let recentred = |target: &Target| target.surface.transformed(recentre * target.world);
+    let surfaces: Vec<_> = targets.iter().map(recentred).collect();
     let nearest = Nearest::new(&surfaces)?;
 
     let by_skin_prim = || Some((Method::SkinPrim, skin_prim::find(&strands, curves, &surfaces)?));
@@ -195,7 +195,7 @@ fn root_distance(strands: &Strands, strand: usize, surfaces: &[Surface], anchor:
     ends.map_or(0.0, |(root, position)| root.distance(position))
 }
 
-/// Of several places that a strand's data could mean, the one nearest its root.
+/// Of several anchors that a strand's data could mean, the one nearest its root.
 fn nearest_candidate(
     strands: &Strands,
     strand: usize,

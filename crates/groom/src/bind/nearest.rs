@@ -33,7 +33,7 @@ impl<'a> Nearest<'a> {
         self.triangles.bounds().diagonal()
     }
 
-    /// A valid anchor, for a strand that has no place.
+    /// A valid anchor, for a strand that has no root.
     pub fn any_anchor(&self) -> Anchor {
         let (_, (target, triangle)) = self.triangles.items()[0];
         Anchor { target, face: triangle.face, ..Anchor::default() }
@@ -77,7 +77,8 @@ impl<'a> Nearest<'a> {
         self.triangles.search(point, reach, |item| {
             let distance = distance(item);
             if distance < reach {
-                (best, reach) = (item, distance);
+                best = item;
+                reach = distance;
             }
             reach
         });
@@ -92,10 +93,11 @@ impl<'a> Nearest<'a> {
     }
 }
 
-/// The place of `point` along a Z-order curve through `bounds`, ten bits to an axis.
+/// The position of `point` along a Z-order curve through `bounds`, ten bits to an axis.
 fn morton_code(point: Vec3, bounds: Bounds) -> u32 {
     let cell = (Vec3A::from(point) - bounds.low) * (1023.0 / bounds.diagonal());
     let [x, y, z] = cell.to_array().map(|along| {
+        // Each step halves the groups of bits and moves them apart, until two zeros follow each.
         let steps = [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)];
         let bits = (along as u32).min(1023);
         steps.into_iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask)

@@ -48,8 +48,8 @@ pub fn find(
         triangles.search(uv, reach, |item| {
             let (corners, (target, triangle, map)) = triangles.items()[item];
             if closest::on_triangle(corners, uv).1 <= reach {
-                let place = |corner| flat(map.at_corner(triangle.face, corner));
-                let anchor = surfaces[target].anchor_where(triangle, uv, place);
+                let position = |corner| flat(map.at_corner(triangle.face, corner));
+                let anchor = surfaces[target].anchor_where(triangle, uv, position);
                 candidates.push(Anchor { target: target as u32, ..anchor });
             }
             reach

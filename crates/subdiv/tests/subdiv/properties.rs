@@ -57,14 +57,14 @@ fn a_located_place_is_the_same_place_when_nothing_is_smoothed() {
             let position =
                 shares.iter().zip(points).map(|(share, point)| point * share).sum::<Vec3>()
                     / shares.iter().sum::<f32>();
-            let place = refinement.locate(2, position, &points).unwrap();
+            let found = refinement.locate(2, position, &points).unwrap();
             let face = refinement
                 .corner_points()
                 .chunks(refinement.face_size())
-                .nth(place.face as usize)
+                .nth(found.face as usize)
                 .unwrap();
             let corner = |k: usize| flat[face[k] as usize];
-            let Vec2 { x, y } = place.at;
+            let Vec2 { x, y } = found.at;
             let found = match scheme {
                 Scheme::Loop => corner(0) * (1.0 - x - y) + corner(1) * x + corner(2) * y,
                 _ => corner(0).lerp(corner(1), x).lerp(corner(3).lerp(corner(2), x), y),

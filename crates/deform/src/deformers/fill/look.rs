@@ -9,7 +9,7 @@ use primrow_scene::schema::primvars::{self, CONSTANT, UNIFORM, VARYING, VERTEX};
 use primrow_scene::{Container, Path, Value};
 use rayon::prelude::*;
 
-use crate::shared::surface_points::SurfacePoint;
+use crate::shared::surface_points::TrianglePoint;
 
 /// All of a shape that is drawn, but for its points and its topology.
 #[derive(PartialEq)]
@@ -37,7 +37,7 @@ impl Look {
         &self,
         data: &Container,
         guides: &Curves,
-        strands: &[SurfacePoint],
+        strands: &[TrianglePoint],
         points: u32,
     ) -> Container {
         let blender = Blender { guides, strands, points };
@@ -68,7 +68,7 @@ impl Blendable for Vec3 {}
 
 struct Blender<'a> {
     guides: &'a Curves,
-    strands: &'a [SurfacePoint],
+    strands: &'a [TrianglePoint],
     points: u32,
 }
 
@@ -111,7 +111,7 @@ impl Blender<'_> {
 /// Value `index` of `count` that are spaced evenly along `values`.
 fn resample<T: Blendable>(values: &[T], index: usize, count: usize) -> T {
     let Some(last) = values.len().checked_sub(1) else { return T::zeroed() };
-    let place = (index * last) as f32 / (count - 1).max(1) as f32;
-    let [before, after] = [0, 1].map(|next| values[(place as usize + next).min(last)]);
-    before + (after - before) * place.fract()
+    let position = (index * last) as f32 / (count - 1).max(1) as f32;
+    let [before, after] = [0, 1].map(|next| values[(position as usize + next).min(last)]);
+    before + (after - before) * position.fract()
 }

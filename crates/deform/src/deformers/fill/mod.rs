@@ -19,7 +19,7 @@ use crate::compare::same;
 use crate::contract::{Build, Deformer, InputError, Job, Order, Request, Run, Upstream};
 use crate::shared::hair_schema::{self, FillAmount};
 use crate::shared::map_uses;
-use crate::shared::surface_points::{self, SurfacePoint};
+use crate::shared::surface_points::{self, TrianglePoint};
 use look::Look;
 
 /// The most points that one prim is filled with: 600 MB of them.
@@ -50,7 +50,7 @@ pub(crate) struct FillLink {
     amount: FillAmount,
     /// The guides' points, and the topology of each target.
     sources: Vec<Option<DataSource>>,
-    strands: Arc<[SurfacePoint]>,
+    strands: Arc<[TrianglePoint]>,
     /// The points of each strand.
     points: u32,
     look: Look,
@@ -125,6 +125,7 @@ impl Deformer for Fill {
             let mut input = job.input.address;
             let points = *points;
             let count = guides.ranges().len() as u32 * points;
+            // The blend pairs points by their number, so all guides need as many.
             if count != job.input.count {
                 let output = held.push_mut(cx.scratch(3 * count)?).address();
                 resamples.push((
@@ -224,13 +225,13 @@ fn targets<'a>(guides: &Curves, cx: &Build<'a>) -> Result<Vec<Upstream<'a>>, Err
     }
 }
 
-/// Places the strands, and says how many points each has: as many as the finest guide.
+/// Spreads the strands, and says how many points each has: as many as the finest guide.
 fn lay_out(
     guides: &Curves,
     targets: &[Upstream<'_>],
     amount: FillAmount,
     cx: &Build<'_>,
-) -> Result<(Arc<[SurfacePoint]>, u32), Error> {
+) -> Result<(Arc<[TrianglePoint]>, u32), Error> {
     if let Some(guide) = guides.ranges().position(|range| range.is_empty()) {
         return Err(Error::EmptyGuide(guide));
     }

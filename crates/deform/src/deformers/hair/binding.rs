@@ -16,7 +16,7 @@ use crate::compare::{same, same_array};
 use crate::contract::Build;
 use crate::transforms;
 
-/// The roots that decide which surface a groom was styled on.
+/// The most roots that decide which surface a groom was styled on.
 const SAMPLE: usize = 4096;
 
 pub(super) struct Binding {
@@ -36,17 +36,20 @@ pub(super) struct Source {
 }
 
 enum Method {
-    Authored {
-        faces: Array<i32>,
-        uvs: Array<Vec2>,
-        targets: Array<i32>,
-        subfaces: Array<i32>,
-    },
+    Authored(Authored),
     /// With the data of the curves, and then of each target.
     OnLoad {
         data: Vec<Container>,
         bind_transform: Box<DMat4>,
     },
+}
+
+/// The arrays of the schema, with an entry for each strand. The last two may be empty.
+struct Authored {
+    faces: Array<i32>,
+    uvs: Array<Vec2>,
+    targets: Array<i32>,
+    subfaces: Array<i32>,
 }
 
 impl Source {
@@ -58,12 +61,12 @@ impl Source {
     ) -> Result<Self, Error> {
         let data = cx.prim.data;
         let method = if is_authored {
-            Method::Authored {
+            Method::Authored(Authored {
                 faces: data.get(hair::PRIM).unwrap_or_default(),
                 uvs: data.get(hair::PARAMUV).unwrap_or_default(),
                 targets: data.get(hair::TARGET_INDEX).unwrap_or_default(),
                 subfaces: data.get(hair::SUBFACE).unwrap_or_default(),
-            }
+            })
         } else {
             let meshes = (0..targets.len()).map(|index| Ok(cx.try_input(index)?.data.clone()));
             let data =
@@ -79,13 +82,14 @@ impl Source {
     }
 
     pub fn is_authored(&self) -> bool {
-        matches!(self.method, Method::Authored { .. })
+        matches!(self.method, Method::Authored(_))
     }
 
     /// Whether the groom was styled on the refined surface, since its roots are nearer that than
     /// the cage. If not, its strands have to move from one to the other.
     fn fits_refined(&self, anchors: &[Anchor]) -> bool {
         let Some((points, to_rest)) = &self.style else { return true };
+        // How much nearer a root is to the refined surface than to the cage.
         let lead = |(&anchor, &start): (&Anchor, &u32)| {
             let scalp = self.scalps.get(anchor.target as usize)?;
             let root = to_rest.transform_point3(points.get(start as usize)?.as_dvec3());
@@ -98,7 +102,7 @@ impl Source {
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        use Method::{Authored, OnLoad};
+        use Method::OnLoad;
         let same_primvars = |(a, b): (&Container, &Container)| {
             same(a.source(primvars::PRIMVARS), b.source(primvars::PRIMVARS))
         };
@@ -107,15 +111,7 @@ impl Source {
             && styles.all(|(a, b)| a.0 == b.0 && transforms::is_close(a.1, b.1))
             && self.scalps.iter().map(Arc::as_ptr).eq(other.scalps.iter().map(Arc::as_ptr))
             && match (&self.method, &other.method) {
-                (
-                    Authored { faces, uvs, targets, subfaces },
-                    Authored { faces: f, uvs: u, targets: t, subfaces: s },
-                ) => {
-                    same_array(faces, f)
-                        && same_array(uvs, u)
-                        && same_array(targets, t)
-                        && same_array(subfaces, s)
-                }
+                (Method::Authored(a), Method::Authored(b)) => a.is(b),
                 (OnLoad { data, bind_transform }, OnLoad { data: d, bind_transform: b }) => {
                     transforms::is_close(**bind_transform, **b)
                         && data.iter().zip(d).all(same_primvars)
@@ -129,9 +125,7 @@ impl Binding {
     pub fn new(source: Source, cx: &mut Build<'_>) -> Result<Self, Error> {
         let count = source.starts.len() - 1;
         let (anchors, warnings) = match &source.method {
-            Method::Authored { faces, uvs, targets, subfaces } => {
-                (authored(count, faces, uvs, targets, subfaces)?, Vec::new())
-            }
+            Method::Authored(authored) => (authored.anchors(count)?, Vec::new()),
             Method::OnLoad { data, bind_transform } => {
                 let found = on_load(data, **bind_transform, &source.scalps, cx)?;
                 if found.anchors.len() != count {
@@ -148,33 +142,38 @@ impl Binding {
     }
 }
 
-fn authored(
-    count: usize,
-    faces: &[i32],
-    uvs: &[Vec2],
-    targets: &[i32],
-    subfaces: &[i32],
-) -> Result<Vec<Anchor>, Error> {
-    let optional = |values: &[i32]| if values.is_empty() { count } else { values.len() };
-    let lengths = [
-        ("prim", faces.len()),
-        ("paramuv", uvs.len()),
-        ("targetIndex", optional(targets)),
-        ("subface", optional(subfaces)),
-    ];
-    if let Some((name, length)) = lengths.into_iter().find(|&(_, length)| length != count) {
-        return Err(Error::Length { name, length, strands: count });
+impl Authored {
+    fn is(&self, other: &Self) -> bool {
+        same_array(&self.faces, &other.faces)
+            && same_array(&self.uvs, &other.uvs)
+            && same_array(&self.targets, &other.targets)
+            && same_array(&self.subfaces, &other.subfaces)
     }
 
-    // A negative index becomes one that nothing has.
-    let at = |values: &[i32], strand: usize| values.get(strand).map_or(0, |&value| value as u32);
-    let anchor = |strand| Anchor {
-        target: at(targets, strand),
-        face: at(faces, strand),
-        subface: at(subfaces, strand),
-        uv: uvs[strand],
-    };
-    Ok((0..count).map(anchor).collect())
+    fn anchors(&self, count: usize) -> Result<Vec<Anchor>, Error> {
+        let Self { faces, uvs, targets, subfaces } = self;
+        let optional = |values: &[i32]| if values.is_empty() { count } else { values.len() };
+        let lengths = [
+            ("prim", faces.len()),
+            ("paramuv", uvs.len()),
+            ("targetIndex", optional(targets)),
+            ("subface", optional(subfaces)),
+        ];
+        if let Some((name, length)) = lengths.into_iter().find(|&(_, length)| length != count) {
+            return Err(Error::Length { name, length, strands: count });
+        }
+
+        // A negative index becomes one that nothing has.
+        let at =
+            |values: &[i32], strand: usize| values.get(strand).map_or(0, |&value| value as u32);
+        let anchor = |strand| Anchor {
+            target: at(targets, strand),
+            face: at(faces, strand),
+            subface: at(subfaces, strand),
+            uv: uvs[strand],
+        };
+        Ok((0..count).map(anchor).collect())
+    }
 }
 
 fn on_load(

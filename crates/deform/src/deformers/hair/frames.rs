@@ -21,6 +21,14 @@ struct Neighbour {
     weight: f32,
 }
 
+/// A face at one of its vertices.
+struct Touch {
+    vertex: u32,
+    face: u32,
+    /// Twice the face's area at rest.
+    area: f64,
+}
+
 /// The frames that a scalp's grooms need.
 pub(super) struct Frames {
     /// Whether a strand has stood on each vertex's faces. It is not cleared when a groom leaves.
@@ -77,8 +85,8 @@ impl Frames {
         Ok(Resident { job, face_count, vertex_count, _blocks: blocks })
     }
 
-    /// The faces around the used vertices, and each vertex, face and area that weighs anything.
-    fn used_faces(&self, surface: &Surface) -> (Vec<UsedFace>, Vec<(u32, u32, f64)>) {
+    /// The faces around the used vertices, and where those that weigh anything touch them.
+    fn used_faces(&self, surface: &Surface) -> (Vec<UsedFace>, Vec<Touch>) {
         let mut faces = Vec::new();
         let mut touches = Vec::new();
         let is_used = |vertex: &&i32| self.is_used[**vertex as usize];
@@ -98,27 +106,27 @@ impl Frames {
             let fan = vertices.windows(2).map(|pair| arm(pair[0]).cross(arm(pair[1])));
             let area = fan.sum::<DVec3>().length();
             if frame.is_some() && area > 0.0 {
-                touches.extend(vertices.iter().filter(is_used).map(|&v| (v as u32, face, area)));
+                let touch = |&vertex| Touch { vertex: vertex as u32, face, area };
+                touches.extend(vertices.iter().filter(is_used).map(touch));
             }
         }
         (faces, touches)
     }
 
-    fn used_vertices(
-        &self,
-        mut touches: Vec<(u32, u32, f64)>,
-    ) -> (Vec<UsedVertex>, Vec<Neighbour>) {
-        touches.sort_unstable_by_key(|&(vertex, face, _)| (vertex, face));
+    fn used_vertices(&self, mut touches: Vec<Touch>) -> (Vec<UsedVertex>, Vec<Neighbour>) {
+        // The kernel takes the sign of each quaternion from a vertex's lowest-numbered face.
+        touches.sort_unstable_by_key(|touch| (touch.vertex, touch.face));
         let mut vertices = Vec::new();
         let mut around = Vec::new();
         for vertex in (0..self.is_used.len() as u32).filter(|&v| self.is_used[v as usize]) {
             let first = around.len();
-            let own = || touches[first..].iter().take_while(|touch| touch.0 == vertex);
+            let own = || touches[first..].iter().take_while(|touch| touch.vertex == vertex);
             // Shares of the whole stay in range whatever the units.
-            let whole: f64 = own().map(|touch| touch.2).sum();
-            around.extend(
-                own().map(|&(_, face, area)| Neighbour { face, weight: (area / whole) as f32 }),
-            );
+            let whole: f64 = own().map(|touch| touch.area).sum();
+            around.extend(own().map(|&Touch { face, area, .. }| Neighbour {
+                face,
+                weight: (area / whole) as f32,
+            }));
             let first = first as u32;
             let end = around.len() as u32;
             vertices.push(UsedVertex { vertex, first, end, unused: 0 });

@@ -1,4 +1,4 @@
-//! `HairProceduralAPI`: strands that ride on meshes.
+//! `HairProceduralAPI`: strands that move with meshes.
 
 mod binding;
 mod error;
@@ -16,7 +16,7 @@ use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{hair, rig};
 use primrow_scene::{LocatorSet, Path};
-use primrow_shaders::deform::{HAIR, SCALP};
+use primrow_shaders::deform::{HAIR_POINTS, SCALP};
 
 use crate::contract::{Attachment, Build, Deformer, Exports, Job, Order, Request, RestTarget, Run};
 use crate::shared::hair_schema;
@@ -42,7 +42,7 @@ impl Default for Hair {
             scalps: Scalps::default(),
             faces: Kernel::named(&SCALP, "faces"),
             vertices: Kernel::named(&SCALP, "vertices"),
-            strands: Kernel::named(&HAIR, "main"),
+            strands: Kernel::named(&HAIR_POINTS, "main"),
             is_by_strand: false,
         }
     }
@@ -51,7 +51,11 @@ impl Default for Hair {
 impl Hair {
     /// The same deformer with one thread for each strand, which benchmarks compare the default to.
     pub fn with_a_thread_per_strand() -> Self {
-        Self { strands: Kernel::named(&HAIR, "by_strand"), is_by_strand: true, ..Self::default() }
+        Self {
+            strands: Kernel::named(&HAIR_POINTS, "by_strand"),
+            is_by_strand: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -76,22 +80,31 @@ impl Exports for HairLink {
     }
 }
 
-/// One mesh that carries a groom.
+/// One mesh that a groom is bound to.
 struct Target {
     path: Path,
     /// The prim in whose space its deformed points lie.
     space: Path,
     scalp: Arc<Scalp>,
-    placement: Placement,
+    transforms: TargetTransforms,
 }
 
 /// The matrices on either side of a target's frames. With one target, both are the identity.
 #[derive(Clone, Copy, PartialEq)]
-struct Placement {
+struct TargetTransforms {
     /// From the target's deformed points to the space of those at rest.
     to_rest_space: DMat4,
     /// From there to the first target's space.
     to_output: DMat4,
+}
+
+/// The prims whose spaces a target's points pass through.
+struct Spaces {
+    /// The one in whose space the deformed points lie.
+    deformed: Path,
+    target: Path,
+    /// The first target, in whose space the hair lies.
+    output: Path,
 }
 
 impl Deformer for Hair {
@@ -111,8 +124,8 @@ impl Deformer for Hair {
     }
 
     fn run(&self, jobs: &mut [Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        self.turn_scalps(jobs, cx)?;
-        self.carry_strands(jobs, cx)?;
+        self.rotate_frames(jobs, cx)?;
+        self.transform_strands(jobs, cx)?;
         Ok(cx.gpu.future())
     }
 
@@ -156,8 +169,8 @@ impl Hair {
         let source = binding::Source::read(is_authored, &targets, bind_transform, cx)?;
         let binding = match previous.filter(|old| old.binding.source.is(&source)) {
             Some(old) => {
-                let placement = |target: &Target| target.placement;
-                if old.targets.iter().map(placement).eq(targets.iter().map(placement))
+                let of_target = |target: &Target| target.transforms;
+                if old.targets.iter().map(of_target).eq(targets.iter().map(of_target))
                     && transforms::is_close(old.bind_transform, bind_transform)
                     && old.is_smooth == is_smooth
                 {
@@ -188,15 +201,16 @@ impl Hair {
         let scalp = scalp.map_err(|cause| Error::Target(path, cause))?;
 
         let between = |from, to| cx.transform(from, to, 0.0);
-        let placement = Placement::new([space, path, first], scalp.alignment, between);
-        Ok(Target { path, space, scalp, placement })
+        let spaces = Spaces { deformed: space, target: path, output: first };
+        let transforms = TargetTransforms::new(spaces, scalp.alignment, between);
+        Ok(Target { path, space, scalp, transforms })
     }
 }
 
-impl Placement {
+impl TargetTransforms {
     /// `alignment` leads from the target's own space to that of its points at rest.
     fn new(
-        [space, target, first]: [Path; 3],
+        Spaces { deformed, target, output }: Spaces,
         alignment: DMat4,
         mut between: impl FnMut(Path, Path) -> DMat4,
     ) -> Self {
@@ -206,8 +220,8 @@ impl Placement {
             matrix.filter(transforms::fits_single_precision).unwrap_or_default()
         };
         Self {
-            to_rest_space: alignment * between(space, target),
-            to_output: between(target, first) * alignment.inverse(),
+            to_rest_space: alignment * between(deformed, target),
+            to_output: between(target, output) * alignment.inverse(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A groom's checked anchors, laid out for `deform/hair.wgsl`.
+//! A groom's checked anchors, laid out for `deform/hair_points.wgsl`.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use primrow_scene::Path;
 use super::error::{AnchorError, Error};
 use super::scalp::Scalp;
 
+/// The top bit of a root's face says that the face is a quad.
 const ON_QUAD: u32 = 1 << 31;
 
 /// The points that one mark covers, and the strands that a workgroup has room for.
@@ -20,7 +21,7 @@ const TILE_STRANDS: u32 = 256;
 /// are a sixth slower.
 const TILE_POINTS: u32 = 4096;
 
-primrow_shaders::record!(struct Root, "deform/strand.wgsl");
+primrow_shaders::record!(struct Root, "deform/strand_transform.wgsl");
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -71,8 +72,8 @@ impl Roots {
                 roots.push(root);
             }
         }
-        for run in roots.chunk_by(|a, b| a.carrier == b.carrier) {
-            let mut frames = scalps[run[0].carrier as usize].frames.lock();
+        for run in roots.chunk_by(|a, b| a.target_index == b.target_index) {
+            let mut frames = scalps[run[0].target_index as usize].frames.lock();
             run.iter().for_each(|root| frames.require(root.corners));
         }
         roots.push(Root { first_point: starts[starts.len() - 1], ..Zeroable::zeroed() });
@@ -105,8 +106,8 @@ impl Root {
         let face = anchor.face | if surface.face(anchor.face).len() == 4 { ON_QUAD } else { 0 };
         let corners = corners.points;
         let uv = anchor.uv;
-        let carrier = anchor.target;
-        Some(Self { corners, rest, face, uv, carrier, first_point })
+        let target_index = anchor.target;
+        Some(Self { corners, rest, face, uv, target_index, first_point })
     }
 }
 
@@ -162,6 +163,7 @@ fn tiles(starts: &[u32]) -> Vec<Tile> {
     let mut first_point = 0;
     while first_point < points {
         let first_strand = strand_of(first_point);
+        // The first strand that has no room ends the tile, at the start of its mark.
         let room = starts.get((first_strand + TILE_STRANDS) as usize);
         let room = room.map_or(points, |start| start - start % MARK_POINTS);
         let end_point = room.min(first_point + TILE_POINTS);

@@ -9,23 +9,24 @@ use primrow_runtime::Jobs;
 use primrow_scene::schema::hair;
 
 use super::frames::ScalpJob;
-use super::{Hair, HairLink, Placement, Target};
+use super::{Hair, HairLink, Spaces, Target, TargetTransforms};
 use crate::contract::{Job, Run};
 use crate::transforms;
 
-primrow_shaders::record!(struct HairJob, "deform/strand.wgsl");
+primrow_shaders::record!(struct HairJob, "deform/strand_transform.wgsl");
 
-primrow_shaders::record!(struct Carrier, "deform/strand.wgsl");
+primrow_shaders::record!(struct TargetRow, "deform/strand_transform.wgsl");
 
 impl Hair {
-    pub(super) fn turn_scalps(&self, jobs: &[Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<()> {
+    /// Works out how each face and vertex in use has rotated since rest, once for each scalp.
+    pub(super) fn rotate_frames(&self, jobs: &[Job<'_, HairLink>], cx: &mut Run<'_>) -> Result<()> {
         let mut seen = HashSet::default();
         let mut faces = Vec::new();
         let mut vertices = Vec::new();
         for job in jobs {
             for (target, points) in job.link.targets.iter().zip(&job.inputs) {
                 if seen.insert(Arc::as_ptr(&target.scalp)) {
-                    let to_rest_space = job.link.placement(target, cx).to_rest_space;
+                    let to_rest_space = job.link.transforms_of(target, cx).to_rest_space;
                     let mut frames = target.scalp.frames.lock();
                     let resident = frames.resident(&target.scalp.surface, cx.gpu)?;
                     let mut row: ScalpJob = resident.job;
@@ -41,23 +42,25 @@ impl Hair {
         cx.dispatch(&self.vertices, &vertices)
     }
 
-    pub(super) fn carry_strands(
+    /// Moves each strand rigidly with its anchor.
+    pub(super) fn transform_strands(
         &self,
         jobs: &mut [Job<'_, HairLink>],
         cx: &mut Run<'_>,
     ) -> Result<()> {
-        let mut carriers = Vec::new();
+        let mut targets = Vec::new();
         for job in jobs.iter() {
             for target in &job.link.targets {
-                let place = matrix(job.link.placement(target, cx).to_output, cx)?;
+                let to_output = matrix(job.link.transforms_of(target, cx).to_output, cx)?;
                 let mut frames = target.scalp.frames.lock();
                 let ScalpJob { faces, vertices, .. } =
                     frames.resident(&target.scalp.surface, cx.gpu)?.job;
-                carriers.push(Carrier { faces, vertices, place, unused: 0 });
+                targets.push(TargetRow { faces, vertices, to_output, unused: 0 });
             }
         }
 
-        let mut carriers = cx.table(&carriers)?;
+        // One table holds the targets of all grooms, and this address walks along it.
+        let mut targets = cx.table(&targets)?;
         let mut work = Vec::new();
         for job in jobs {
             let bind = matrix(bind_transform(job, cx.offset()), cx)?;
@@ -70,26 +73,27 @@ impl Hair {
                 roots: resident.roots.address(),
                 marks: resident.marks.address(),
                 tiles: resident.tiles.address(),
-                carriers,
+                targets,
                 bind,
                 is_smooth,
                 unused: [0; 3],
             };
             let by_tile = resident.tile_count * Jobs::<HairJob>::GROUP;
             work.push((row, if self.is_by_strand { resident.strand_count } else { by_tile }));
-            carriers += (job.link.targets.len() * size_of::<Carrier>() / 4) as u32;
+            targets += (job.link.targets.len() * size_of::<TargetRow>() / 4) as u32;
         }
         cx.dispatch(&self.strands, &work)
     }
 }
 
 impl HairLink {
-    fn placement(&self, target: &Target, cx: &Run<'_>) -> Placement {
+    fn transforms_of(&self, target: &Target, cx: &Run<'_>) -> TargetTransforms {
         if cx.offset() == 0.0 {
-            return target.placement;
+            return target.transforms;
         }
-        let prims = [target.space, target.path, self.targets[0].path];
-        Placement::new(prims, target.scalp.alignment, |from, to| {
+        let output = self.targets[0].path;
+        let spaces = Spaces { deformed: target.space, target: target.path, output };
+        TargetTransforms::new(spaces, target.scalp.alignment, |from, to| {
             cx.transform(from, to, cx.offset())
         })
     }

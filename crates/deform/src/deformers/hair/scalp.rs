@@ -21,7 +21,7 @@ use crate::transforms;
 pub(super) struct Scalp {
     /// The mesh as authored, which anchors refer to.
     pub cage: Surface,
-    /// What the strands ride on: the cage, or its refinement.
+    /// What the strands move with: the cage, or its refinement.
     pub surface: Surface,
     pub refinement: Option<Arc<Refinement>>,
     /// From the target's own space to that of the surfaces.
@@ -66,6 +66,7 @@ impl Scalps {
             return Ok(scalp);
         }
         let scalp = Arc::new(Scalp::new(mesh, faces, rest, refinement, start_offset)?);
+        // Dead entries are swept out only when the map would grow, which keeps this linear.
         if all.len() == all.capacity() {
             all.retain(|_, scalps| scalps.iter().any(|scalp| scalp.strong_count() > 0));
         }
@@ -114,15 +115,15 @@ impl Scalp {
         })
     }
 
-    /// The place on the surface that stands for one on the cage.
+    /// The anchor on the surface that stands for one on the cage.
     pub fn on_surface(&self, anchor: Anchor) -> Option<Anchor> {
         let Some(refinement) = &self.refinement else { return Some(anchor) };
         let position = self.cage.position(anchor)?;
-        let place = refinement.locate(anchor.face as usize, position, self.cage.points())?;
+        let found = refinement.locate(anchor.face as usize, position, self.cage.points())?;
         // On a quad, the schema's `v` runs toward the second corner.
         let is_quad = refinement.face_size() == 4;
-        let uv = if is_quad { Vec2::new(place.at.y, place.at.x) } else { place.at };
-        Some(Anchor { face: place.face, subface: 0, uv, ..anchor })
+        let uv = if is_quad { Vec2::new(found.at.y, found.at.x) } else { found.at };
+        Some(Anchor { face: found.face, subface: 0, uv, ..anchor })
     }
 
     fn is(

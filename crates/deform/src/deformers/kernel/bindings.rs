@@ -1,4 +1,4 @@
-//! What one prim gives a kernel: its inputs, its parameters and a place to write.
+//! What one prim gives a kernel: its inputs, its parameters and its output.
 
 use std::sync::Arc;
 
@@ -72,18 +72,14 @@ impl Bindings {
 
         let params = read_params(properties)?;
         let typed = |name: Token, kind| Ok::<_, Error>((identifier(name)?, kind));
+        let typed_input =
+            |(&name, input): (_, &PointInput)| typed(name, Type::Floats(input.values.width));
+        let typed_param = |param: &Param| typed(param.name, param.kind);
         let interface = Interface {
             output,
-            inputs: names
-                .iter()
-                .zip(&inputs)
-                .map(|(&name, input)| typed(name, Type::Floats(input.values.width)))
-                .collect::<Result<_, _>>()?,
+            inputs: names.iter().zip(&inputs).map(typed_input).collect::<Result<_, _>>()?,
             has_surface_normals: fans.is_some(),
-            params: params
-                .iter()
-                .map(|param| typed(param.name, param.kind))
-                .collect::<Result<_, _>>()?,
+            params: params.iter().map(typed_param).collect::<Result<_, _>>()?,
         };
         let strength = Strength::read(properties, rig::ENVELOPE)?;
         Ok((Self { output, output_name, strength, inputs, fans, starts, params }, interface))
@@ -118,12 +114,9 @@ impl Bindings {
             self.inputs.iter().map(|input| input.address(cx)).collect::<Result<_>>()?;
         for Param { source, kind, words, .. } in &self.params {
             let sampled = source.value(cx.offset()).and_then(|value| Type::of(&value));
-            table.extend(
-                sampled
-                    .as_ref()
-                    .filter(|sampled| sampled.0 == *kind)
-                    .map_or(words, |sampled| &sampled.1),
-            );
+            // The kernel was compiled for one type, so a sample of another is of no use.
+            let sampled = sampled.filter(|(sampled_kind, _)| sampled_kind == kind);
+            table.extend(sampled.as_ref().map_or(words, |(_, words)| words));
         }
         let (envelope, weights) =
             self.strength.at(cx.offset(), input, input.count).unwrap_or_default();

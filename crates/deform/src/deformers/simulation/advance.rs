@@ -4,7 +4,8 @@ use glam::{DMat3, DVec3};
 use primrow_gpu::Result;
 use primrow_scene::Path;
 
-use super::obstacles::Obstacle;
+use super::colliders::Obstacle;
+use super::guides::Tables;
 use super::settings::{GRAVITY, Reader, Settings};
 use super::states::State;
 use super::{SimLink, Simulation};
@@ -25,6 +26,13 @@ primrow_shaders::record!(struct AdvanceJob, "sim/frame.wgsl");
 // The settings, with time counted in steps.
 primrow_shaders::record!(struct Physics, "sim/frame.wgsl");
 
+/// The next frame of one job.
+struct Due {
+    job: usize,
+    frame: i64,
+    time: f64,
+}
+
 /// One groom's way to its next frame.
 struct Advance {
     row: AdvanceJob,
@@ -42,23 +50,24 @@ impl Simulation {
             let next = |(index, job): (usize, &Job<'_, SimLink>)| {
                 let SimLink { clock, states, now, .. } = &*job.link;
                 let frame = states.next(clock.moment(now + cx.offset()).frames, clock.preroll)?;
-                Some((index, frame, clock.time(frame)))
+                Some(Due { job: index, frame, time: clock.time(frame) })
             };
             let mut due: Vec<_> = jobs.iter().enumerate().filter_map(next).collect();
-            let Some(time) = due.iter().map(|it| it.2).min_by(f64::total_cmp) else {
+            let Some(time) = due.iter().map(|it| it.time).min_by(f64::total_cmp) else {
                 return Ok(());
             };
-            due.retain(|it| it.2 == time);
+            due.retain(|it| it.time == time);
 
             let offset = time - jobs[0].link.now;
-            let points = self.pose(&Vec::from_iter(due.iter().map(|it| &jobs[it.0])), time, cx)?;
+            let points =
+                self.pose(&Vec::from_iter(due.iter().map(|it| &jobs[it.job])), time, cx)?;
             let mut advances = Vec::new();
-            for (&(index, frame, _), points) in due.iter().zip(&points) {
-                advances.push(prepare(&mut jobs[index], frame, points, offset, cx)?);
+            for (&Due { job, frame, .. }, points) in due.iter().zip(&points) {
+                advances.push(prepare(&mut jobs[job], frame, points, offset, cx)?);
             }
             self.step(&advances, cx)?;
-            for ((index, frame, _), advance) in due.into_iter().zip(advances) {
-                jobs[index].link.states.insert(frame, advance.state);
+            for (Due { job, frame, .. }, advance) in due.into_iter().zip(advances) {
+                jobs[job].link.states.insert(frame, advance.state);
             }
         }
     }
@@ -118,14 +127,14 @@ fn prepare(
     offset: f64,
     cx: &mut Run<'_>,
 ) -> Result<Advance> {
-    let [(guides, threads), _] = job.link.guides.resident(cx.gpu)?;
+    let Tables { guides, guide_count: threads, .. } = job.link.guides.resident(cx.gpu)?;
     let link = &*job.link;
     let nodes = link.guides.nodes;
     let colliders = &link.colliders;
     let state = State {
         memory: cx.scratch(nodes * STATE_WORDS)?,
         world: cx.transform(link.space, Path::ROOT, offset),
-        obstacles: colliders.iter().map(|it| it.placement(Path::ROOT, offset, cx)).collect(),
+        obstacles: colliders.iter().map(|it| it.transform_to(Path::ROOT, offset, cx)).collect(),
     };
     let known = link.states.get(frame - 1);
     let work = cx.scratch(nodes * WORK_WORDS)?;
@@ -148,26 +157,28 @@ fn prepare(
         obstacle_count: colliders.len() as u32,
         physics: Physics::new(&settings, link, frame),
     };
-    let steps_at_once = (ROUNDS / (link.guides.longest * (4 + row.obstacle_count))).max(1);
+    // An upper bound: at each node, a step loops once in each sweep and once for each obstacle.
+    let rounds_per_step = link.guides.longest * (4 + row.obstacle_count);
+    let steps_at_once = (ROUNDS / rounds_per_step).max(1);
     Ok(Advance { row, threads, steps_at_once, state, _work: work })
 }
 
 /// The obstacles at the end of each step. They move in straight lines, as the roots do, but for
-/// the targets: the kernel carries the hair to where those are at the end of the frame.
+/// the targets: the kernel moves the hair to where those are at the end of the frame.
 fn obstacles(link: &SimLink, [before, after]: [&State; 2], offset: f64) -> Vec<Obstacle> {
-    let unplaced: Vec<_> = link.colliders.iter().map(|it| it.obstacle(offset)).collect();
-    let is_same_cast = before.obstacles.len() == after.obstacles.len();
-    let earlier = if is_same_cast { &before.obstacles } else { &after.obstacles };
+    let untransformed: Vec<_> = link.colliders.iter().map(|it| it.obstacle(offset)).collect();
+    let has_same_colliders = before.obstacles.len() == after.obstacles.len();
+    let earlier = if has_same_colliders { &before.obstacles } else { &after.obstacles };
 
     let mut all = Vec::new();
     for step in 1..=link.clock.steps {
         for (index, collider) in link.colliders.iter().enumerate() {
             let to_go = f64::from(link.clock.steps - step) / f64::from(link.clock.steps);
             let to_go = if collider.is_target() { 0.0 } else { to_go };
-            let placement =
+            let transform =
                 after.obstacles[index] + (earlier[index] - after.obstacles[index]) * to_go;
             let origin = after.world.w_axis.lerp(before.world.w_axis, to_go).truncate();
-            all.push(unplaced[index].at(placement, origin));
+            all.push(untransformed[index].at(transform, origin));
         }
     }
     all

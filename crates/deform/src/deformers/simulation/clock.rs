@@ -48,6 +48,7 @@ impl Clock {
             start: settings.number(sim::START_TIME, start, -1e15..=1e15),
             span: global(globals::TIME_CODES_PER_SECOND, 1e-6..=1e12, 24.0) / rate,
             rate,
+            // Rounded up, but a rate such as 23.976 does not get one more step than 24.
             steps: (steps - 0.05).ceil().max(1.0) as u32,
             preroll: (settings.number(sim::PREROLL, 1.0, 0.0..=20.0) * rate).round() as i64,
         }

@@ -12,8 +12,8 @@ use crate::contract::Build;
 use crate::shared::hair_schema::FillAmount;
 use crate::shared::surface_points;
 
-/// `BUNDLE` of `sim/common.wgsl`.
-const BUNDLE: usize = 32;
+/// The guides whose nodes are interleaved, so that neighbouring threads read neighbouring words.
+const BUNDLE: usize = primrow_shaders::constant!(BUNDLE, "sim/common.wgsl") as usize;
 
 /// A follower counts each guide's segments in 10 bits.
 const MAX_STRAND_POINTS: usize = 1024;
@@ -40,7 +40,7 @@ pub(super) enum GuidesError {
 
 primrow_shaders::record!(struct Guide, "sim/common.wgsl");
 
-primrow_shaders::record!(struct Follower, "guides/follow.wgsl");
+primrow_shaders::record!(struct Follower, "sim/follow.wgsl");
 
 /// All that decides the guides.
 struct Choice {
@@ -63,8 +63,13 @@ pub(super) struct Guides {
     resident: Option<[Block; 2]>,
 }
 
-/// A table on the device, and its number of rows.
-pub(super) type Table = (Address, u32);
+/// The tables on the device.
+pub(super) struct Tables {
+    pub guides: Address,
+    pub guide_count: u32,
+    pub followers: Address,
+    pub follower_count: u32,
+}
 
 impl Choice {
     fn read(cx: &Build<'_>) -> Result<Self, GuidesError> {
@@ -117,16 +122,17 @@ impl Guides {
         Ok(Self { choice, guides, followers, nodes, longest, warning, resident: None })
     }
 
-    /// The guides and the followers.
-    pub fn resident(&mut self, gpu: &Gpu) -> primrow_gpu::Result<[Table; 2]> {
+    pub fn resident(&mut self, gpu: &Gpu) -> primrow_gpu::Result<Tables> {
         let [guides, followers] = match &mut self.resident {
             Some(blocks) => blocks,
             none => none.insert([gpu.upload(&self.guides)?, gpu.upload(&self.followers)?]),
         };
-        Ok([
-            (guides.address(), self.guides.len() as u32),
-            (followers.address(), self.followers.len() as u32),
-        ])
+        Ok(Tables {
+            guides: guides.address(),
+            guide_count: self.guides.len() as u32,
+            followers: followers.address(),
+            follower_count: self.followers.len() as u32,
+        })
     }
 }
 
@@ -174,6 +180,7 @@ fn follow(strands: &Strands, strand: usize, weights: &GuideWeights, all: &[Guide
     let range = strands.range(strand);
     let guides = weights.guides.map(|guide| all[guide as usize]);
     let [first, second, third] = weights.weights;
+    // Ten bits for each guide, the first in the lowest.
     let segments = guides.iter().rev().fold(0, |packed, guide| packed << 10 | (guide.count - 1));
     Follower {
         point: range.start as u32,

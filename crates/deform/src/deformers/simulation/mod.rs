@@ -5,28 +5,28 @@
 
 mod advance;
 mod clock;
-mod field;
+mod colliders;
+mod dependencies;
+mod distance_field;
 mod follow;
 mod guides;
-mod obstacles;
 mod settings;
-mod sources;
 mod states;
 
 use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{globals, hair, sim, types};
 use primrow_scene::{LocatorSet, Path};
-use primrow_shaders::guides::FOLLOW;
-use primrow_shaders::sim::{BEGIN, STEPS, TURNS};
+
+use primrow_shaders::sim::{BEGIN, FOLLOW, ROTATIONS, STEPS};
 
 use crate::contract::{Build, Deformer, Job, Order, Request, Run};
 use clock::Clock;
-use field::Fields;
+use colliders::Collider;
+use dependencies::Dependencies;
+use distance_field::DistanceFields;
 use guides::{Guides, GuidesError};
-use obstacles::Collider;
 use settings::{Reader, Settings, Units};
-use sources::Sources;
 use states::{LONGEST_REPLAY, States};
 
 /// The deformer of curves that have `hairProc:sim:enabled`.
@@ -35,23 +35,24 @@ use states::{LONGEST_REPLAY, States};
 /// before, so animation has to be in [sampled](primrow_scene::Sampled) leaves. A program that sets
 /// each frame's pose as an edit sets `hairProc:sim:live` too.
 pub(crate) struct Simulation {
-    fields: Fields,
+    fields: DistanceFields,
     begin: Kernel,
     steps: Kernel,
-    turns: Kernel,
+    rotations: Kernel,
     follow: Kernel,
 }
 
 impl Default for Simulation {
     fn default() -> Self {
-        let [begin, steps, turns, follow] = [&BEGIN, &STEPS, &TURNS, &FOLLOW].map(Kernel::new);
-        Self { fields: Fields::default(), begin, steps, turns, follow }
+        let [begin, steps, rotations, follow] =
+            [&BEGIN, &STEPS, &ROTATIONS, &FOLLOW].map(Kernel::new);
+        Self { fields: DistanceFields::default(), begin, steps, rotations, follow }
     }
 }
 
 /// One simulated groom.
 pub(crate) struct SimLink {
-    sources: Sources,
+    dependencies: Dependencies,
     guides: Guides,
     colliders: Vec<Collider>,
     states: States,
@@ -65,6 +66,14 @@ pub(crate) struct SimLink {
     has_skipped: bool,
 }
 
+/// What a link simulated before it was built again, and under which conditions.
+struct Past {
+    states: States,
+    dependencies: Dependencies,
+    clock: Clock,
+    has_skipped: bool,
+}
+
 impl Deformer for Simulation {
     type Link = SimLink;
 
@@ -74,7 +83,7 @@ impl Deformer for Simulation {
 
     fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
         if prim.kind == types::BASIS_CURVES && prim.data.get(sim::ENABLED) == Some(true) {
-            requests.push(Request::new(Order::SIMULATION).reading(&obstacles::paths(prim.data)));
+            requests.push(Request::new(Order::SIMULATION).reading(&colliders::paths(prim.data)));
         }
     }
 
@@ -94,47 +103,63 @@ impl Simulation {
         let data = cx.prim.data;
         let space = cx.prim.space;
         let is_live = data.get(sim::LIVE) == Some(true);
-        let (guides, mut states, past) = match previous.filter(|old| old.guides.hold(is_live, cx)) {
-            // The old colliders keep their fields until the new ones share them.
-            Some(SimLink { guides, states, sources, clock, has_skipped, colliders, .. }) => {
-                (guides, states, Some((sources, clock, has_skipped, colliders)))
-            }
-            None => (Guides::new(cx)?, States::default(), None),
+        // The old colliders keep their fields alive until the new ones share them.
+        let (guides, past, _old_colliders) = match previous
+            .filter(|old| old.guides.hold(is_live, cx))
+        {
+            Some(SimLink {
+                guides, states, dependencies, clock, has_skipped, colliders, ..
+            }) => (guides, Some(Past { states, dependencies, clock, has_skipped }), colliders),
+            None => (Guides::new(cx)?, None, Vec::new()),
         };
 
         let root = cx.watch(Path::ROOT).unwrap_or_default();
+        // This only has the link built again when the hair moves in the world.
         cx.transform(space, Path::ROOT, 0.0);
         let now = root.data.get(globals::TIME).filter(|time| time.is_finite()).unwrap_or(0.0);
         let mut at_start = Reader::new(data, cx.start_offset());
         let mut at_present = Reader::new(data, 0.0);
         let clock = Clock::read(&root.data, &mut at_start);
         let units = Units::read(&root.data);
+        // Each frame reads the settings at its own time. Here they are read for their warnings.
         Settings::read(&mut at_present, units);
         let warnings =
             [at_start.warnings, at_present.warnings, guides.warning.clone().into_iter().collect()];
         warnings.iter().flatten().for_each(|warning| cx.warn(warning));
 
-        let sources = Sources::gather(cx);
-        let colliders = obstacles::gather(&self.fields, is_live, cx);
-        let past = past.filter(|(_, old_clock, ..)| *old_clock == clock);
-        let is_edited = past.as_ref().is_none_or(|(old, ..)| !old.is(&sources));
-        let carries_on = past.is_some() && (is_live || !is_edited);
+        let dependencies = Dependencies::gather(cx);
+        let colliders = colliders::gather(&self.fields, is_live, cx);
+        let past = past.filter(|past| past.clock == clock);
+        let is_edited = past.as_ref().is_none_or(|past| !past.dependencies.is(&dependencies));
         if is_edited {
             colliders.iter().filter_map(Collider::field).for_each(|field| field.outdate());
+        }
+        // After an edit, a live simulation goes on from where it is, and any other starts again.
+        let past = past.filter(|_| is_live || !is_edited);
+        let had_skipped = past.as_ref().is_some_and(|past| past.has_skipped);
+        let mut states = past.map(|past| past.states).unwrap_or_default();
+        if is_edited {
             states.forget_the_past();
         }
-        if !carries_on {
-            states = States::default();
-        }
 
-        let has_skipped = past.is_some_and(|(.., has_skipped, _)| carries_on && has_skipped)
-            || states.is_out_of_reach(*clock.moment(now).frames.start(), clock.preroll);
+        let frame = *clock.moment(now).frames.start();
+        let has_skipped = had_skipped || states.is_out_of_reach(frame, clock.preroll);
         if has_skipped {
             cx.warn(format!(
                 "the simulation skipped a gap of over {LONGEST_REPLAY} frames, so its frames depend \
                  on how they are reached; set hairProc:sim:startTime nearer"
             ));
         }
-        Ok(SimLink { sources, guides, colliders, states, clock, units, space, now, has_skipped })
+        Ok(SimLink {
+            dependencies,
+            guides,
+            colliders,
+            states,
+            clock,
+            units,
+            space,
+            now,
+            has_skipped,
+        })
     }
 }

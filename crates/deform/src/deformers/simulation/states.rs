@@ -70,6 +70,7 @@ impl States {
         self.by_frame.insert(frame, state);
         self.latest = frame;
 
+        // Doubling the spacing keeps every other checkpoint, so they stay evenly spread.
         let is_checkpoint = |frame: i64, spacing: i64| frame >= 0 && frame % spacing == 0;
         while self.by_frame.keys().filter(|&&it| is_checkpoint(it, self.spacing)).count() > most {
             self.spacing *= 2;

@@ -32,7 +32,7 @@ pub(super) struct Offset {
 
 /// A blend shape with its in-betweens.
 pub(super) struct BlendShape {
-    /// Its place among the animation's weights.
+    /// Its index among the animation's weights.
     pub index: Option<usize>,
     /// The weights at which shapes are reached, rising. At 0 there is no shape.
     pub keys: Vec<(f32, Option<u32>)>,

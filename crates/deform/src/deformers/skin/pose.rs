@@ -46,11 +46,13 @@ impl Pose {
             count: all.len(),
         })?;
         let bind = prim.get_at(skel::GEOM_BIND_TRANSFORM, offset).unwrap_or_default();
+        // A point's weights need not add up to 1, so the translation is kept out of the joints.
         let axes = DMat4 { w_axis: DVec4::W, ..to_space };
         // Most characters are bound where they stand, which spares two products for each joint.
-        let is_in_place = axes == DMat4::IDENTITY && bind == DMat4::IDENTITY;
-        let place = |&joint: &DMat4| rows(if is_in_place { joint } else { axes * joint * bind });
-        let joints: Array<_> = [DMat4::IDENTITY].iter().chain(used).map(place).collect();
+        let is_identity = axes == DMat4::IDENTITY && bind == DMat4::IDENTITY;
+        let to_rows = |&joint: &DMat4| rows(if is_identity { joint } else { axes * joint * bind });
+        // Joint 0 moves nothing. It stands for a negative index.
+        let joints: Array<_> = [DMat4::IDENTITY].iter().chain(used).map(to_rows).collect();
         // Zero times anything that isn't finite is NaN, which no sum loses.
         let poison: Vec4 = joints.as_flattened().iter().map(|&row| row * 0.0).sum();
         if !poison.is_finite() || !fits_single_precision(&to_space) {

@@ -17,6 +17,7 @@ pub(super) fn table(refinement: &Refinement) -> Option<Vec<u32>> {
     let mut corners: Vec<usize> = (0..points.len()).collect();
     corners.sort_by_key(|&corner| sectors[corner]);
 
+    // The table starts with a word for each corner, which says where its sector lies.
     let mut words = vec![0; points.len()];
     let size = refinement.face_size();
     for sector in corners.chunk_by(|&a, &b| sectors[a] == sectors[b]) {
@@ -36,8 +37,9 @@ pub(super) fn shade(
     job: &mut Job<'_, SubdivisionLink>,
     cx: &mut Run<'_>,
 ) -> Result<Option<(CreaseRow, u32)>> {
-    let SubdivisionLink { refined, made: (drawn, _), .. } = &*job.link;
-    let (Some(shape), Some(sectors), Some(mesh)) = (job.shape, refined.sectors(), drawn.mesh())
+    let SubdivisionLink { refined, made, .. } = &*job.link;
+    let (Some(shape), Some(sectors), Some(mesh)) =
+        (job.shape, refined.sectors(), made.shape.mesh())
     else {
         return Ok(None);
     };

@@ -62,13 +62,18 @@ impl Subdivision {
 /// One refined mesh.
 pub struct SubdivisionLink {
     refined: Arc<Refined>,
-    /// The data and the shape that `made` was made from.
-    source: (Container, Arc<Shape>),
-    /// What is drawn, and the data that it was read from.
-    made: (Arc<Shape>, Container),
+    cage: MeshData,
+    /// What is drawn.
+    made: MeshData,
     /// The weights that a renderer shows on request, which are refined with the points.
     shown: Option<Channel>,
     share: Option<Share>,
+}
+
+/// A shape, and the data that it was read from.
+struct MeshData {
+    shape: Arc<Shape>,
+    data: Container,
 }
 
 impl Exports for SubdivisionLink {
@@ -79,8 +84,21 @@ impl Exports for SubdivisionLink {
 
 primrow_shaders::record!(struct StencilRow, "rig/stencils.wgsl");
 
-/// The work of one level of all meshes: their points on faces, and then the others.
-type Passes = [Vec<(StencilRow, u32)>; 2];
+/// The work of one level of all meshes.
+#[derive(Default)]
+struct Passes {
+    /// These go first, because the others' stencils use them.
+    face_points: Vec<(StencilRow, u32)>,
+    other_points: Vec<(StencilRow, u32)>,
+}
+
+/// An array with a value for each point, on the cage and at the last level.
+struct PointArray {
+    coarse: Address,
+    fine: Address,
+    /// The numbers in a value.
+    width: u32,
+}
 
 impl Deformer for Subdivision {
     type Link = SubdivisionLink;
@@ -111,12 +129,14 @@ impl Deformer for Subdivision {
         let mut held = Vec::new();
         let mut normals = Vec::new();
         for job in jobs {
-            let mut arrays = vec![(job.input.address, job.output, 3)];
+            let mut arrays =
+                vec![PointArray { coarse: job.input.address, fine: job.output, width: 3 }];
             let drawn = [job.link.shown.map(|shown| (shown, 1)), Some((Channel::Colors, 3))];
             let is_drawn = job.shape.is_some();
             for (channel, width) in drawn.into_iter().flatten().filter(|_| is_drawn) {
-                if let Some(source) = job.input.find(channel) {
-                    arrays.push((source, job.output_for(channel, width * job.count, cx)?, width));
+                if let Some(coarse) = job.input.find(channel) {
+                    let fine = job.output_for(channel, width * job.count, cx)?;
+                    arrays.push(PointArray { coarse, fine, width });
                 }
             }
             for array in arrays {
@@ -125,7 +145,10 @@ impl Deformer for Subdivision {
             normals.extend(creases::shade(job, cx)?);
         }
         let _scope = cx.gpu.scope("subdivision")?;
-        levels.iter().flatten().try_for_each(|work| cx.dispatch(&self.kernel, work))?;
+        for passes in &levels {
+            cx.dispatch(&self.kernel, &passes.face_points)?;
+            cx.dispatch(&self.kernel, &passes.other_points)?;
+        }
         cx.dispatch(&self.normals, &normals)?;
         Ok(cx.gpu.future())
     }
@@ -139,22 +162,23 @@ impl Deformer for Subdivision {
     }
 }
 
-/// Adds the work that refines one array of `width` numbers for each point.
+/// Adds the work that refines one array.
 fn plan(
     refined: &Refined,
-    (mut source, last, width): (Address, Address, u32),
+    PointArray { coarse, fine, width }: PointArray,
     levels: &mut Vec<Passes>,
     held: &mut Vec<Scratch>,
     cx: &mut Run<'_>,
 ) -> Result<()> {
     let all = refined.get().map_or(&[][..], |refinement| refinement.levels());
     levels.resize_with(levels.len().max(all.len()), Passes::default);
+    let mut source = coarse;
     for (level, (stencils, [starts, terms])) in all.iter().zip(refined.tables(cx.gpu)?).enumerate()
     {
         let count = stencils.point_count();
         let faces = stencils.face_points();
         let output = if level + 1 == all.len() {
-            last
+            fine
         } else {
             held.push_mut(cx.scratch(width * count)?).address()
         };
@@ -170,8 +194,10 @@ fn plan(
             gap_length: faces.start,
             width,
         };
-        levels[level][0].extend((on_faces > 0).then_some((row, on_faces)));
-        levels[level][1]
+        // The points on faces lie in the middle. Each pass skips what the other makes.
+        levels[level].face_points.extend((on_faces > 0).then_some((row, on_faces)));
+        levels[level]
+            .other_points
             .push((StencilRow { gap: faces.start, gap_length: on_faces, ..row }, count - on_faces));
         source = output;
     }
@@ -216,23 +242,13 @@ impl Subdivision {
         if previous.as_ref().is_some_and(|old| old.shown == shown) {
             cx.unchanged();
         }
-        let looks_same =
-            |SubdivisionLink { source: (old_data, old_cage), .. }: &SubdivisionLink| {
-                let rule = mesh::FACE_VARYING_LINEAR_INTERPOLATION;
-                let points = Locator::from_names(&primvars::POINTS.locator().names()[..2]);
-                let others = |data: &Container| {
-                    data.without(points).get(primvars::PRIMVARS).unwrap_or_default()
-                };
-                same(old_data.source(rule), data.source(rule))
-                    && same_container(&others(old_data), &others(data))
-                    && shape::look_alike(old_cage, cage)
-            };
-        let made = match previous.filter(looks_same) {
+        let cage = MeshData { shape: cage.clone(), data: data.clone() };
+        let made = match previous.filter(|old| old.cage.refines_like(&cage)) {
             Some(old) => old.made,
             None => shape::refined(data, refinement, refined.sectors().is_some(), cx.scene)?,
         };
-        cx.set_shape(made.0.clone(), made.1.clone());
-        Ok(SubdivisionLink { refined, source: (data.clone(), cage.clone()), made, shown, share })
+        cx.set_shape(made.shape.clone(), made.data.clone());
+        Ok(SubdivisionLink { refined, cage, made, shown, share })
     }
 
     fn share(&self, topology: &Topology, level: u32) -> Arc<Refined> {
@@ -240,11 +256,24 @@ impl Subdivision {
         if shared.len() == shared.capacity() {
             shared.retain(|_, refined| refined.strong_count() > 0);
         }
-        let place = shared.entry((topology.key(), level)).or_default();
-        place.upgrade().unwrap_or_else(|| {
+        let entry = shared.entry((topology.key(), level)).or_default();
+        entry.upgrade().unwrap_or_else(|| {
             let refined = Arc::default();
-            *place = Arc::downgrade(&refined);
+            *entry = Arc::downgrade(&refined);
             refined
         })
+    }
+}
+
+impl MeshData {
+    /// Whether two cages of one topology give the same refined shape, wherever their points are.
+    fn refines_like(&self, other: &Self) -> bool {
+        let rule = mesh::FACE_VARYING_LINEAR_INTERPOLATION;
+        let points = Locator::from_names(&primvars::POINTS.locator().names()[..2]);
+        let other_primvars =
+            |data: &Container| data.without(points).get(primvars::PRIMVARS).unwrap_or_default();
+        same(self.data.source(rule), other.data.source(rule))
+            && same_container(&other_primvars(&self.data), &other_primvars(&other.data))
+            && shape::look_alike(&self.shape, &other.shape)
     }
 }

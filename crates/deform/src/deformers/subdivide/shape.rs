@@ -10,6 +10,7 @@ use primrow_scene::schema::{mesh, primvars, types};
 use primrow_scene::{Array, Container, DataSource, Locator, Sampled, SceneView, Token, Value};
 use primrow_subdiv::{Linear, Refinement};
 
+use super::MeshData;
 use super::error::Error;
 
 /// What names the cage's points, and so says nothing of the refined mesh.
@@ -36,7 +37,7 @@ pub(super) fn refined(
     refinement: &Arc<Refinement>,
     is_creased: bool,
     scene: &dyn SceneView,
-) -> Result<(Arc<Shape>, Container), Error> {
+) -> Result<MeshData, Error> {
     let faces = |faces: &[i32]| -> Array<i32> {
         faces
             .iter()
@@ -50,25 +51,16 @@ pub(super) fn refined(
             faces(&subset.get(mesh::SUBSET_INDICES).unwrap_or_default()),
         )
     };
-    let mut refined = CAGE_TAGS
-        .into_iter()
-        .fold(data.clone(), |data, tag| data.without(tag))
-        .with(
-            mesh::FACE_VERTEX_COUNTS,
-            vec![refinement.face_size() as i32; refinement.face_count()],
-        )
-        .with(
-            mesh::FACE_VERTEX_INDICES,
-            bytemuck::cast_slice::<u32, i32>(refinement.corner_points()),
-        )
-        .with(
-            mesh::HOLE_INDICES,
-            refinement.holes().map(|face| face as i32).collect::<Array<i32>>(),
-        )
-        .with(
-            mesh::SUBSETS,
-            data.get(mesh::SUBSETS).iter().flatten().map(subset).collect::<Vec<_>>(),
-        )
+    let counts = vec![refinement.face_size() as i32; refinement.face_count()];
+    let indices: &[i32] = bytemuck::cast_slice(refinement.corner_points());
+    let holes: Array<i32> = refinement.holes().map(|face| face as i32).collect();
+    let subsets: Vec<_> = data.get(mesh::SUBSETS).iter().flatten().map(subset).collect();
+    let untagged = CAGE_TAGS.into_iter().fold(data.clone(), |data, tag| data.without(tag));
+    let mut refined = untagged
+        .with(mesh::FACE_VERTEX_COUNTS, counts)
+        .with(mesh::FACE_VERTEX_INDICES, indices)
+        .with(mesh::HOLE_INDICES, holes)
+        .with(mesh::SUBSETS, subsets)
         .with(primvars::PRIMVARS, refined_primvars(data, refinement));
 
     if is_creased {
@@ -80,7 +72,7 @@ pub(super) fn refined(
     }
     let read =
         ShapeReader::new(scene).read_generated(types::MESH, &refined, refinement.point_count());
-    Ok((read.shape.ok_or(Error::Shape(read.problems))?, refined))
+    Ok(MeshData { shape: read.shape.ok_or(Error::Shape(read.problems))?, data: refined })
 }
 
 fn refined_primvars(data: &Container, refinement: &Arc<Refinement>) -> Container {

@@ -20,14 +20,23 @@ pub(super) struct Topology {
     scheme: Scheme,
     boundary: Boundary,
     smooth_triangles: bool,
-    /// The holes, the creases' points and lengths, and the corners.
-    indices: [Array<i32>; 4],
-    /// Those of the creases, and of the corners.
-    sharpnesses: [Array<f32>; 2],
+    holes: Array<i32>,
+    crease_indices: Array<i32>,
+    crease_lengths: Array<i32>,
+    crease_sharpnesses: Array<f32>,
+    corner_indices: Array<i32>,
+    corner_sharpnesses: Array<f32>,
 }
 
 /// Equal for equal topologies.
-pub(super) type Key = ([usize; 4], [ContentId; 2], [ContentId; 4], [ContentId; 2]);
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    point_count: usize,
+    scheme: u8,
+    boundary: u8,
+    smooth_triangles: bool,
+    arrays: [ContentId; 8],
+}
 
 impl Topology {
     pub fn read(data: &Container, shape: &Shape) -> Result<Self, Error> {
@@ -42,8 +51,6 @@ impl Topology {
             Some("edgeOnly") => Boundary::EdgeOnly,
             _ => Boundary::EdgeAndCorner,
         };
-        let indices =
-            [mesh::HOLE_INDICES, mesh::CREASE_INDICES, mesh::CREASE_LENGTHS, mesh::CORNER_INDICES];
         Ok(Self {
             faces: shape.mesh().ok_or(Error::NotMesh)?.faces.clone(),
             counts: data.get(mesh::FACE_VERTEX_COUNTS).unwrap_or_default(),
@@ -51,9 +58,12 @@ impl Topology {
             scheme,
             boundary,
             smooth_triangles: data.get(mesh::TRIANGLE_SUBDIVISION_RULE) == Some(weights::SMOOTH),
-            indices: indices.map(|field| data.get(field).unwrap_or_default()),
-            sharpnesses: [mesh::CREASE_SHARPNESSES, mesh::CORNER_SHARPNESSES]
-                .map(|field| data.get(field).unwrap_or_default()),
+            holes: data.get(mesh::HOLE_INDICES).unwrap_or_default(),
+            crease_indices: data.get(mesh::CREASE_INDICES).unwrap_or_default(),
+            crease_lengths: data.get(mesh::CREASE_LENGTHS).unwrap_or_default(),
+            crease_sharpnesses: data.get(mesh::CREASE_SHARPNESSES).unwrap_or_default(),
+            corner_indices: data.get(mesh::CORNER_INDICES).unwrap_or_default(),
+            corner_sharpnesses: data.get(mesh::CORNER_SHARPNESSES).unwrap_or_default(),
         })
     }
 
@@ -63,12 +73,15 @@ impl Topology {
             &self.counts,
             bytemuck::cast_slice(self.faces.corner_points()),
         );
-        (cage.scheme, cage.boundary, cage.smooth_triangles) =
-            (self.scheme, self.boundary, self.smooth_triangles);
-        [cage.holes, cage.crease_indices, cage.crease_lengths, cage.corner_indices] =
-            self.indices.each_ref().map(|all| &all[..]);
-        [cage.crease_sharpnesses, cage.corner_sharpnesses] =
-            self.sharpnesses.each_ref().map(|all| &all[..]);
+        cage.scheme = self.scheme;
+        cage.boundary = self.boundary;
+        cage.smooth_triangles = self.smooth_triangles;
+        cage.holes = &self.holes;
+        cage.crease_indices = &self.crease_indices;
+        cage.crease_lengths = &self.crease_lengths;
+        cage.crease_sharpnesses = &self.crease_sharpnesses;
+        cage.corner_indices = &self.corner_indices;
+        cage.corner_sharpnesses = &self.corner_sharpnesses;
         cage
     }
 
@@ -78,21 +91,27 @@ impl Topology {
             Scheme::Loop => 4 * self.counts.len(),
             _ => self.faces.corner_points().len(),
         };
+        // Each later level splits every face in four.
         first << (2 * (level - 1))
     }
 
     pub fn key(&self) -> Key {
-        (
-            [
-                self.point_count,
-                self.scheme as usize,
-                self.boundary as usize,
-                self.smooth_triangles.into(),
+        Key {
+            point_count: self.point_count,
+            scheme: self.scheme as u8,
+            boundary: self.boundary as u8,
+            smooth_triangles: self.smooth_triangles,
+            arrays: [
+                self.faces.starts().id(),
+                self.faces.corner_points().id(),
+                Content::new(self.holes.clone()).id(),
+                Content::new(self.crease_indices.clone()).id(),
+                Content::new(self.crease_lengths.clone()).id(),
+                Content::new(self.crease_sharpnesses.clone()).id(),
+                Content::new(self.corner_indices.clone()).id(),
+                Content::new(self.corner_sharpnesses.clone()).id(),
             ],
-            [self.faces.starts().id(), self.faces.corner_points().id()],
-            self.indices.clone().map(|all| Content::new(all).id()),
-            self.sharpnesses.clone().map(|all| Content::new(all).id()),
-        )
+        }
     }
 }
 

@@ -29,8 +29,8 @@ pub(super) enum Error {
     UnknownSource(Token),
     #[error("the {name} {found:?} is none of {choices:?}")]
     UnknownChoice { name: Token, found: Token, choices: &'static [Token] },
-    #[error("its placement, gain or bias is not finite")]
-    PlacementNotFinite,
+    #[error("its transform, gain or bias is not finite")]
+    NotFinite,
 
     #[error(
         "its ramp has {positions} positions and {values} {name}, but needs as many of each, and \

@@ -22,8 +22,8 @@ use primrow_shaders::rig::SOURCE;
 
 use self::error::Error;
 use self::mapping::Mapping;
-use self::sites::{Carriers, Kind, Sites, Target};
-use self::source::{Data, Source};
+use self::sites::{Binding, Kind, Sites, Target};
+use self::source::{Arrays, Data, Source};
 use crate::compare::same_topology;
 use crate::contract::{Build, Channel, Deformer, Job, Order, Request, RestTarget, Run, listed};
 use crate::shared::current_time;
@@ -57,11 +57,17 @@ impl Default for WeightMaps {
 
 /// One map of one prim, in one form.
 pub struct MapLink {
-    /// The numbers to write for each site, and the sites.
-    size: [u32; 2],
+    size: Size,
     channel: Channel,
     /// None if the map is unusable. Then its weights are zero.
     map: Option<Map>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Size {
+    /// The numbers to write for each site.
+    width: u32,
+    sites: u32,
 }
 
 struct Map {
@@ -94,12 +100,14 @@ impl Deformer for WeightMaps {
         let used =
             uses.find(|&one| request(one) == *cx.request).ok_or("a weight map is not used")?;
         let size = match (used.form, cx.prim.shape.curves()) {
-            (Form::Roots(_), Some(curves)) => [1, curves.ranges().len() as u32],
+            (Form::Roots(_), Some(curves)) => {
+                Size { width: 1, sites: curves.ranges().len() as u32 }
+            }
             (Form::Roots(_), None) => {
                 return Err(format!("hairProc:{} applies only to curves", cx.request.name));
             }
-            (Form::Weights, _) => [1, cx.prim.shape.point_count()],
-            (Form::Colors, _) => [3, cx.prim.shape.point_count()],
+            (Form::Weights, _) => Size { width: 1, sites: cx.prim.shape.point_count() },
+            (Form::Colors, _) => Size { width: 3, sites: cx.prim.shape.point_count() },
         };
 
         let previous = previous.filter(|old| old.size == size);
@@ -120,7 +128,7 @@ impl Deformer for WeightMaps {
         let mut work = Vec::new();
         let mut ramps = Vec::new();
         for job in jobs.iter_mut().filter(|job| job.is_changed) {
-            let [width, count] = job.link.size;
+            let Size { width, sites: count } = job.link.size;
             let output = job.output_for(job.link.channel, width * count, cx)?;
             let Some((source, map)) =
                 job.link.map.as_mut().and_then(|map| Some((map.source_at(cx)?, map)))
@@ -130,7 +138,7 @@ impl Deformer for WeightMaps {
             };
             let coordinates =
                 map.mapped.as_ref().map_or(Ok(0), |mapped| mapped.1.address(cx.gpu))?;
-            let row = source.row(coordinates, output, width, cx)?;
+            let row = source.row(Arrays { coordinates, output, output_width: width }, cx)?;
             match width == 1 && source.is_quick_ramp() {
                 true => ramps.push((row, count.div_ceil(4))),
                 false => work.push((row, count)),
@@ -255,9 +263,9 @@ fn locate(used: MapUse, cx: &mut Build<'_>) -> Result<(Container, Sites, Path), 
     let found = map_of((prim.path, prim.data)).or_else(on_targets);
     let (space, properties) = found.ok_or(Error::NoMap(used.map))?;
 
-    let hold_the_map = space != prim.path;
+    let is_map_on_target = space != prim.path;
     let target = |(target, data): (&RestTarget<'_>, Container)| {
-        let between = if hold_the_map && target.path != space {
+        let between = if is_map_on_target && target.path != space {
             cx.transform(target.path, space, cx.start_offset())
         } else {
             Default::default()
@@ -266,10 +274,10 @@ fn locate(used: MapUse, cx: &mut Build<'_>) -> Result<(Container, Sites, Path), 
     };
     let targets = targets.iter().zip(target_data).map(target).collect();
     let kind = match used.form {
-        Form::Roots(_) => Kind::Roots(attachment.map(|attachment| Carriers {
+        Form::Roots(_) => Kind::Roots(attachment.map(|attachment| Binding {
             anchors: attachment.anchors.clone(),
             targets,
-            hold_the_map,
+            is_map_on_target,
         })),
         Form::Weights | Form::Colors => Kind::Points,
     };

@@ -90,6 +90,7 @@ impl Ramp {
             let terms = match self.between {
                 Between::Step => [from, 0.0, 0.0, 0.0],
                 Between::Linear => [from, rise, 0.0, 0.0],
+                // The cubic Hermite curve, in powers of the parameter.
                 Between::Cubic => {
                     [from, leave, 3.0 * rise - 2.0 * leave - arrive, leave + arrive - 2.0 * rise]
                 }
@@ -133,13 +134,16 @@ fn set_slopes(keys: &mut [Key]) {
     }
 }
 
-/// Each span is its width and its mean slope.
+/// Each span is its width and its mean slope. This is their weighted harmonic mean, and it is
+/// level at a peak or a trough.
 fn inner_slope((before, a): (f32, f32), (after, b): (f32, f32)) -> f32 {
     let wa = 2.0 * after + before;
     let wb = after + 2.0 * before;
     if a * b > 0.0 { (wa + wb) / (wa / a + wb / b) } else { 0.0 }
 }
 
+/// The slope of the parabola through the last three keys. It is held between 0 and three times the
+/// near span's, which keeps that span monotonic (Fritsch and Carlson, 1980).
 fn end_slope((near, a): (f32, f32), (far, b): (f32, f32)) -> f32 {
     let parabola = ((2.0 * near + far) * a - near * b) / (near + far);
     parabola.max((3.0 * a).min(0.0)).min((3.0 * a).max(0.0))

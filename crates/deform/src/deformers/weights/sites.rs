@@ -1,4 +1,4 @@
-//! The places that a map gives values to: a prim's points, or the roots of its strands.
+//! The sites that a map gives values to: a prim's points, or the roots of its strands.
 
 use std::sync::Arc;
 
@@ -23,15 +23,15 @@ pub(super) struct Sites {
 
 pub(super) enum Kind {
     Points,
-    /// With what carries them, if they are hair.
-    Roots(Option<Carriers>),
+    /// With their binding, if they are hair.
+    Roots(Option<Binding>),
 }
 
-pub(super) struct Carriers {
+pub(super) struct Binding {
     pub anchors: Array<Anchor>,
     pub targets: Vec<Target>,
     /// Whether the map lies on a target, and so sees the anchors instead of the strands.
-    pub hold_the_map: bool,
+    pub is_map_on_target: bool,
 }
 
 pub(super) struct Target {
@@ -51,17 +51,13 @@ impl Sites {
 
     /// Where the sites are at rest. `start` is the offset of the start time.
     pub fn positions(&self, start: f64) -> Result<Array<Vec3>, Error> {
-        if let Some(Carriers { anchors, targets, .. }) =
-            self.carriers().filter(|all| all.hold_the_map)
+        if let Some(Binding { anchors, targets, .. }) =
+            self.binding().filter(|binding| binding.is_map_on_target)
         {
             let position = |&anchor: &Anchor| {
                 let target = targets.get(anchor.target as usize)?;
-                Some(
-                    target
-                        .to_map
-                        .transform_point3(target.rest.position(anchor)?.as_dvec3())
-                        .as_vec3(),
-                )
+                let at_rest = target.rest.position(anchor)?;
+                Some(target.to_map.transform_point3(at_rest.as_dvec3()).as_vec3())
             };
             return Ok(anchors.iter().map(|anchor| position(anchor).unwrap_or_default()).collect());
         }
@@ -78,8 +74,8 @@ impl Sites {
     /// A primvar at each site. Hair that lacks it takes its targets'.
     pub fn primvar(&self, name: Token, offset: f64) -> Result<Values, Error> {
         let name = self.spelled(name);
-        if let Some(carriers) = self.carriers_with(name) {
-            return carriers.primvar(name, offset);
+        if let Some(binding) = self.binding_with(name) {
+            return binding.primvar(name, offset);
         }
         let values = values::at_points(&self.data, &self.shape, name, offset)?;
         Ok(self.roots().and_then(|roots| values.pick(roots)).unwrap_or(values))
@@ -115,16 +111,17 @@ impl Sites {
     }
 
     fn holders(&self) -> impl Iterator<Item = &Container> {
-        let targets = self.carriers().into_iter().flat_map(|carriers| &carriers.targets);
+        let targets = self.binding().into_iter().flat_map(|binding| &binding.targets);
         [&self.data].into_iter().chain(targets.map(|target| &target.data))
     }
 
-    fn carriers(&self) -> Option<&Carriers> {
-        if let Kind::Roots(carriers) = &self.kind { carriers.as_ref() } else { None }
+    fn binding(&self) -> Option<&Binding> {
+        if let Kind::Roots(binding) = &self.kind { binding.as_ref() } else { None }
     }
 
-    fn carriers_with(&self, name: Token) -> Option<&Carriers> {
-        self.carriers().filter(|all| all.hold_the_map || values::find(&self.data, name).is_none())
+    fn binding_with(&self, name: Token) -> Option<&Binding> {
+        self.binding()
+            .filter(|binding| binding.is_map_on_target || values::find(&self.data, name).is_none())
     }
 
     fn rest(&self) -> Option<&DataSource> {
@@ -139,11 +136,11 @@ impl Sites {
     }
 }
 
-impl Carriers {
+impl Binding {
     fn is_same(&self, other: &Self) -> bool {
         let is_close = |(a, b): (&Target, &Target)| transforms::is_close(a.to_map, b.to_map);
         Arc::ptr_eq(&self.anchors, &other.anchors)
-            && self.hold_the_map == other.hold_the_map
+            && self.is_map_on_target == other.is_map_on_target
             && self.targets.iter().zip(&other.targets).all(is_close)
     }
 

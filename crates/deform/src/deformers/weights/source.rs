@@ -42,7 +42,7 @@ impl PartialEq for Data {
 pub(super) struct Source {
     pub data: Data,
     /// A ramp reads `x` of the result.
-    placement: Affine2,
+    uv_transform: Affine2,
     wrap: u32,
     channel: u32,
     gain: f32,
@@ -50,6 +50,14 @@ pub(super) struct Source {
 }
 
 primrow_shaders::record!(pub(super) struct SourceRow, "rig/source.wgsl");
+
+/// What a source reads and writes for each site.
+pub(super) struct Arrays {
+    pub coordinates: Address,
+    pub output: Address,
+    /// 1 for a weight, and 3 for a colour.
+    pub output_width: u32,
+}
 
 /// The primvar that `map` takes its values from, if it has that source.
 pub(super) fn primvar_of(map: &Container) -> Option<Token> {
@@ -98,22 +106,23 @@ impl Source {
         let wrap = choice(weights::WRAP, &WRAPS)? as u32;
         let channel = choice(weights::CHANNEL, &CHANNELS)? as u32;
 
-        let mut placement = Affine2::from_scale_angle_translation(
+        let mut uv_transform = Affine2::from_scale_angle_translation(
             map.get_at(weights::SCALE, offset).unwrap_or(Vec2::ONE),
             map.get_at(weights::ROTATE, offset).unwrap_or(0.0).to_radians(),
             map.get_at(weights::TRANSLATE, offset).unwrap_or(Vec2::ZERO),
         );
         if let Data::Ramp(_) = data {
+            // The chosen axis becomes `x`.
             let axis = Vec2::AXES[choice(weights::AXIS, &[weights::U, weights::V])?];
-            placement =
-                Affine2::from_mat2(Mat2::from_cols(axis, Vec2::ZERO).transpose()) * placement;
+            uv_transform =
+                Affine2::from_mat2(Mat2::from_cols(axis, Vec2::ZERO).transpose()) * uv_transform;
         }
         let gain = map.get_at(weights::GAIN, offset).unwrap_or(1.0);
         let bias = map.get_at(weights::BIAS, offset).unwrap_or(0.0);
-        if !(placement.is_finite() && gain.is_finite() && bias.is_finite()) {
-            return Err(Error::PlacementNotFinite);
+        if !(uv_transform.is_finite() && gain.is_finite() && bias.is_finite()) {
+            return Err(Error::NotFinite);
         }
-        Ok(Self { data, placement, wrap, channel, gain, bias })
+        Ok(Self { data, uv_transform, wrap, channel, gain, bias })
     }
 
     /// Whether the kernel `ramp_weights` makes its weights. A ramp's alpha is always 1.
@@ -124,17 +133,16 @@ impl Source {
     /// The channel of a colour, as `rig/source.wgsl` takes it.
     fn weight_of(&self, color: Vec3) -> f32 {
         match self.channel as usize {
+            // Rec. 709's luminance, written about green so that grey is its own exactly.
             0 => color.y + 0.2126 * (color.x - color.y) + 0.0722 * (color.z - color.y),
             part => color[part - 1],
         }
     }
 
-    /// The work that writes `output_width` numbers for each site: a weight, or a colour.
+    /// The work that writes a weight or a colour for each site.
     pub fn row(
         &self,
-        coordinates: Address,
-        output: Address,
-        output_width: u32,
+        Arrays { coordinates, output, output_width }: Arrays,
         cx: &mut Run<'_>,
     ) -> Result<SourceRow> {
         let (kind, data, size, depth) = match &self.data {
@@ -150,16 +158,14 @@ impl Source {
                 (2, values.numbers.address(cx.gpu)?, UVec2::ZERO, values.width as u32)
             }
         };
-        let Self { placement, wrap, channel, gain, bias, .. } = *self;
-        let turn = placement.matrix2.to_cols_array();
-        let shift = placement.translation;
+        let Self { uv_transform, wrap, channel, gain, bias, .. } = *self;
         Ok(SourceRow {
             coordinates,
             output,
             output_width,
             kind,
-            turn,
-            shift,
+            turn: uv_transform.matrix2.to_cols_array(),
+            shift: uv_transform.translation,
             gain,
             bias,
             data,

@@ -1,10 +1,10 @@
 //! Simulated hair, and the scenes that its tests share.
 
+mod cpu_reference;
 mod faults;
 mod motion;
 mod replay;
 mod statics;
-mod twin;
 
 use std::f32::consts::{PI, TAU};
 

@@ -54,7 +54,7 @@ fn limp_hair_falls_through_a_head_only_when_told_to() {
 
 #[test]
 fn a_head_that_moves_by_its_points_swings_its_hair_as_one_that_moves_by_its_transform() {
-    let mut placed = glancing_head();
+    let mut transformed = glancing_head();
     let mut deformed = stage();
     add_head(&deformed, |_| DMat4::IDENTITY);
     let rest = deformed.data("/Head").get(primvars::POINTS).unwrap();
@@ -63,12 +63,12 @@ fn a_head_that_moves_by_its_points_swings_its_hair_as_one_that_moves_by_its_tran
     };
     deformed.set("/Head", primvars::POINTS, deformed.clock.animate(posed));
 
-    // The grid of the head's distances turns with a transform, and not with points: a cell is 3.6 mm.
+    // The grid of the head's distances rotates with a transform, and not with points: a cell is 3.6 mm.
     for (collides, tolerance) in [(false, 1e-5), (true, 3.6e-3)] {
-        placed.set("/Hair", sim::COLLIDE_WITH_TARGET, collides);
+        transformed.set("/Hair", sim::COLLIDE_WITH_TARGET, collides);
         deformed.set("/Hair", sim::COLLIDE_WITH_TARGET, collides);
         for time in [4.0, 9.0, 14.0] {
-            let distance = farthest(&placed.hair_at(time), &deformed.hair_at(time));
+            let distance = farthest(&transformed.hair_at(time), &deformed.hair_at(time));
             assert!(distance < tolerance, "{distance} at {time}");
         }
     }
@@ -76,13 +76,16 @@ fn a_head_that_moves_by_its_points_swings_its_hair_as_one_that_moves_by_its_tran
 
 #[test]
 fn a_thousand_violent_frames_leave_all_finite_and_no_strand_stretched() {
-    // A new place and turn in every frame, at up to 20 m/s, and now and then a kilometre away.
+    // A new position and rotation in every frame, at up to 20 m/s, and now and then a kilometre away.
     let thrash = |time: f64| {
         let mut random = Rng::with_seed(time as u64);
-        let [place, turn] = [0; 2].map(|_| random_vector(&mut random).as_dvec3());
+        let [position, rotation] = [0; 2].map(|_| random_vector(&mut random).as_dvec3());
         let (reach, angle) = [(0.05, 0.3), (0.25, 1.0), (0.1, 3.0)][time as usize / 50 % 3];
         let far = if time as u64 % 97 == 96 { 1e3 } else { 1.0 };
-        DMat4::from_rotation_translation(DQuat::from_scaled_axis(turn * angle), place * reach * far)
+        DMat4::from_rotation_translation(
+            DQuat::from_scaled_axis(rotation * angle),
+            position * reach * far,
+        )
     };
     let mut session = stage();
     add_head(&session, thrash);

@@ -87,8 +87,8 @@ fn hair_drapes_over_a_sphere_a_capsule_and_a_mesh_alike() {
 #[test]
 fn equal_rigid_meshes_share_a_field_until_one_is_edited() {
     let rock = |x: f64| {
-        let place = DMat4::from_translation(DVec3::new(x, -0.15, 0.0));
-        ball(0.05).with(prim::XFORM, place)
+        let transform = DMat4::from_translation(DVec3::new(x, -0.15, 0.0));
+        ball(0.05).with(prim::XFORM, transform)
     };
     let mut session = limp(Vec3::X * 0.3, 24);
     session.add("/Rock", rock(-0.03));

@@ -3,11 +3,11 @@
 use glam::{DMat2, DVec2, DVec3, Vec3};
 use primrow_groom::Bvh;
 
-use super::nurbs::{Local, Patch};
+use super::nurbs::{Local, Patch, Sampling};
 
-/// The wires in each direction, and the most in one span. Sixteen chords stay within 0.2% of the
-/// radius of a quarter circle, so only parts of a driver that pass nearer than that are confused.
-const WIRES: (usize, usize) = (256, 16);
+/// The wires in each direction. Sixteen chords stay within 0.2% of the radius of a quarter circle,
+/// so only parts of a driver that pass nearer than that are confused.
+const WIRES: Sampling = Sampling { total: 256, most_per_span: 16 };
 
 /// Descent takes two to four steps on a smooth driver. The rest are for kinks and poles.
 const MAX_STEPS: usize = 24;
@@ -23,7 +23,7 @@ pub(super) struct Nearest<'a> {
     wires: Bvh<Wire, 2>,
 }
 
-/// A place on a patch, with the square of its distance from the goal.
+/// A point on a patch, with the square of its distance from the goal.
 #[derive(Clone, Copy)]
 pub(super) struct Found {
     pub uv: DVec2,
@@ -35,7 +35,7 @@ impl<'a> Nearest<'a> {
     pub fn new(patches: &'a [Patch]) -> Self {
         let mut wires = Vec::new();
         for (index, patch) in patches.iter().enumerate() {
-            let [us, vs] = [&patch.u, &patch.v].map(|knots| knots.samples(WIRES.0, WIRES.1));
+            let [us, vs] = [&patch.u, &patch.v].map(|knots| knots.samples(WIRES));
             let grid = vs.iter().flat_map(|&v| us.iter().map(move |&u| DVec2::new(u, v)));
             let grid: Vec<_> = grid.map(|uv| (patch.at(uv).position.as_vec3(), uv)).collect();
             let along = grid.chunks(us.len()).flat_map(|row| row.iter().zip(&row[1..]));
@@ -77,7 +77,8 @@ impl<'a> Nearest<'a> {
                 .clamp(0.0, 1.0);
             let distance = goal.distance_squared(a.lerp(b, share));
             if distance < least {
-                (least, best) = (distance, (patch, start.lerp(end, share.into())));
+                least = distance;
+                best = (patch, start.lerp(end, share.into()));
             }
             least
         });
@@ -104,11 +105,17 @@ fn descend(patch: &Patch, start: DVec2, goal: DVec3) -> Found {
         }
         let full = probe(patch, here.uv + step, goal);
         let fall = step.dot(pull);
+        // The lowest point of the parabola with this slope here and that distance at the far end.
         let share = fall / (full.distance - here.distance + 2.0 * fall);
         let scaled = (share > 0.0).then(|| probe(patch, here.uv + step * share.min(8.0), goal));
         let next = scaled.filter(|scaled| scaled.distance < full.distance).unwrap_or(full);
-        (here, reach) =
-            if next.distance < here.distance { (next, 1.0) } else { (here, reach / 8.0) };
+        if next.distance < here.distance {
+            here = next;
+            reach = 1.0;
+        } else {
+            // The step overshot, so the next try is shorter.
+            reach /= 8.0;
+        }
     }
     here
 }
@@ -124,10 +131,8 @@ fn step_from(here: Found, goal: DVec3) -> (DVec2, DVec2) {
     };
     let metric =
         DMat2::from_cols_array(&[lengths.x, along.dot(across), along.dot(across), lengths.y]);
-    let step = if is_free(0)
-        && is_free(1)
-        && metric.determinant() > 1e-12 * lengths.element_product()
-    {
+    let is_regular = metric.determinant() > 1e-12 * lengths.element_product();
+    let step = if is_free(0) && is_free(1) && is_regular {
         metric.inverse() * pull
     } else {
         DVec2::from([0, 1].map(|axis| if is_free(axis) { pull[axis] / lengths[axis] } else { 0.0 }))

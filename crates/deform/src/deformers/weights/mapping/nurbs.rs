@@ -18,6 +18,14 @@ pub(super) struct Knots {
     spans: RangeInclusive<usize>,
 }
 
+/// How finely a direction is sampled.
+#[derive(Clone, Copy)]
+pub(super) struct Sampling {
+    /// About how many samples there are.
+    pub total: usize,
+    pub most_per_span: usize,
+}
+
 /// The control points that bear on a parameter, with their weights and those weights' slopes.
 struct Basis {
     first: usize,
@@ -62,9 +70,8 @@ impl Knots {
         self.knots.len() - self.order
     }
 
-    /// Parameters from 0 to 1, every knot among them: about `total`, but at least 2 to a span and at
-    /// most `most`.
-    pub fn samples(&self, total: usize, most: usize) -> Vec<f64> {
+    /// Parameters from 0 to 1, every knot among them, and at least 2 to a span.
+    pub fn samples(&self, Sampling { total, most_per_span }: Sampling) -> Vec<f64> {
         if self.order == 1 {
             return vec![0.0];
         }
@@ -73,13 +80,14 @@ impl Knots {
             .clone()
             .map(|span| [self.knots[span].max(0.0), self.knots[span + 1].min(1.0)]);
         let spans: Vec<_> = spans.filter(|[start, end]| start < end).collect();
-        let steps = (total / spans.len()).clamp(2, most);
+        let steps = (total / spans.len()).clamp(2, most_per_span);
         let within = |[start, end]: [f64; 2]| {
             (0..steps).map(move |step| start + (end - start) * step as f64 / steps as f64)
         };
         spans.into_iter().flat_map(within).chain([1.0]).collect()
     }
 
+    /// The Cox-de Boor recurrence, one degree at a time, as in the book's algorithm A2.2.
     fn basis(&self, at: f64) -> Basis {
         let knots = &self.knots;
         let span = knots.partition_point(|&knot| knot <= at).saturating_sub(1);
@@ -94,11 +102,13 @@ impl Knots {
                 let low = knots[span + k + 1 - degree];
                 let high = knots[span + k + 1];
                 let share = values[k] / (high - low);
-                (values[k], slopes[k]) =
-                    (value + (high - at) * share, slope - degree as f64 * share);
-                (value, slope) = ((at - low) * share, degree as f64 * share);
+                values[k] = value + (high - at) * share;
+                slopes[k] = slope - degree as f64 * share;
+                value = (at - low) * share;
+                slope = degree as f64 * share;
             }
-            (values[degree], slopes[degree]) = (value, slope);
+            values[degree] = value;
+            slopes[degree] = slope;
         }
         Basis { first: span + 1 - self.order, values, slopes }
     }
@@ -135,6 +145,7 @@ impl Patch {
             across += value * v.slopes[row];
         }
         let position = sum.truncate() / sum.w;
+        // The quotient rule.
         let slope = |of: DVec4| (of.truncate() - position * of.w) / sum.w;
         Local { position, along: slope(along), across: slope(across) }
     }

@@ -31,7 +31,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 }"#;
 
-/// The place and the normal at some turns around the ring and around the tube.
+/// The position and the normal at some fractions of the way around the ring and the tube.
 fn on_torus(ring: f64, tube: f64) -> (DVec3, DVec3) {
     let out = DVec3::X.rotate_z(TAU * ring);
     let normal = out * (TAU * tube).cos() + DVec3::Z * (TAU * tube).sin();
@@ -40,7 +40,7 @@ fn on_torus(ring: f64, tube: f64) -> (DVec3, DVec3) {
 
 struct Torus {
     points: Vec<Vec3>,
-    samples: Vec<SurfacePoint>,
+    samples: Vec<TrianglePoint>,
     origin: DVec3,
     cell: f64,
 }
@@ -76,7 +76,7 @@ impl Torus {
         ];
         let [points, samples, bounds, grid, found] = blocks.each_ref().map(Block::address);
         let row = FieldJob { points, samples, bounds, grid, resolution: RESOLUTION as f32 };
-        let kernels = Fields::default();
+        let kernels = DistanceFields::default();
         let probe = primrow_shaders::compile("probe", PROBE);
 
         dispatch(&gpu, &kernels.measure, measure(points, self.points.len() as u32, bounds))?;
@@ -98,13 +98,14 @@ impl Torus {
             let [a, b, c] = sample.corners.map(|corner| self.points[corner as usize].as_dvec3());
             let weights = sample.weights().as_dvec2();
             let normal = (b - a).cross(c - a).normalize();
-            let place = (a + (b - a) * weights.x + (c - a) * weights.y - self.origin) / self.cell;
-            let first = (place - 3.6).ceil().as_ivec3().max(IVec3::ZERO).as_uvec3();
-            let last = (place + 3.6).as_uvec3().min(size - 1);
+            let position =
+                (a + (b - a) * weights.x + (c - a) * weights.y - self.origin) / self.cell;
+            let first = (position - 3.6).ceil().as_ivec3().max(IVec3::ZERO).as_uvec3();
+            let last = (position + 3.6).as_uvec3().min(size - 1);
             for z in first.z..=last.z {
                 for y in first.y..=last.y {
                     for x in first.x..=last.x {
-                        let offset = UVec3::new(x, y, z).as_dvec3() - place;
+                        let offset = UVec3::new(x, y, z).as_dvec3() - position;
                         let node = x + size.x * (y + size.y * z);
                         visit(node as usize, offset.length(), offset.dot(normal));
                     }
@@ -152,9 +153,9 @@ fn the_grid_gives_the_exact_distance_and_way_out_near_the_surface_and_nothing_fa
     let torus = Torus::new();
     let mut random = fastrand::Rng::with_seed(1);
     let near = |_| {
-        let (place, normal) = on_torus(random.f64(), random.f64());
+        let (position, normal) = on_torus(random.f64(), random.f64());
         let height = (3.0 * random.f64() - 1.5) * torus.cell;
-        (place + normal * height, normal, height)
+        (position + normal * height, normal, height)
     };
     let near: Vec<_> = (0..4000).map(near).collect();
     let far = [CENTRE, CENTRE + DVec3::X * RADII[0], DVec3::ZERO, DVec3::NAN];

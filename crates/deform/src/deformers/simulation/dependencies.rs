@@ -28,29 +28,29 @@ const SHOWING: [Locator; 15] = [
 
 /// The data of every prim that bears on a link. An animated leaf stays the same as time passes.
 #[derive(Default)]
-pub(super) struct Sources {
+pub(super) struct Dependencies {
     prims: HashMap<Path, Container>,
     /// Those of which only the transform does.
     parents: HashMap<Path, Container>,
 }
 
-impl Sources {
+impl Dependencies {
     pub fn gather(cx: &Build<'_>) -> Self {
         let data = |path| cx.scene.prim(path).map(|prim| prim.data.clone()).unwrap_or_default();
-        let mut sources = Self::default();
-        let mut placed = Vec::new();
+        let mut found = Self::default();
+        let mut moved = Vec::new();
         let mut chains = vec![cx.prim.path];
         let mut watched = vec![Path::ROOT];
         while let Some(path) = chains.pop() {
-            if sources.prims.insert(path, data(path)).is_some() {
+            if found.prims.insert(path, data(path)).is_some() {
                 continue;
             }
-            placed.push(path);
+            moved.push(path);
             for link in cx.links_of(path) {
                 if path != cx.prim.path || link.request.order < cx.request.order {
                     chains.extend(&link.request.inputs);
                     watched.extend(&link.outcome.watched_data);
-                    placed.extend(&link.outcome.watched_transforms);
+                    moved.extend(&link.outcome.watched_transforms);
                 }
             }
             if path == cx.prim.path {
@@ -58,18 +58,18 @@ impl Sources {
             }
         }
 
-        sources.prims.extend(watched.into_iter().map(|path| (path, data(path))));
-        for path in placed.into_iter().flat_map(Path::ancestors) {
-            sources.parents.entry(path).or_insert_with(|| data(path));
+        found.prims.extend(watched.into_iter().map(|path| (path, data(path))));
+        for path in moved.into_iter().flat_map(Path::ancestors) {
+            found.parents.entry(path).or_insert_with(|| data(path));
         }
-        sources
+        found
     }
 
     pub fn is(&self, other: &Self) -> bool {
         let moving = |data: &Container| SHOWING.iter().fold(data.clone(), |it, &at| it.without(at));
         let same_transform = |a: &Container, b: &Container| {
-            let places = [prim::XFORM.locator(), prim::RESET_XFORM_STACK.locator()];
-            places.into_iter().all(|at| same(a.source(at), b.source(at)))
+            let locators = [prim::XFORM.locator(), prim::RESET_XFORM_STACK.locator()];
+            locators.into_iter().all(|at| same(a.source(at), b.source(at)))
         };
         agree(&self.prims, &other.prims, |a, b| same_container(&moving(a), &moving(b)))
             && agree(&self.parents, &other.parents, same_transform)

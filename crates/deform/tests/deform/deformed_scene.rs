@@ -19,22 +19,22 @@ fn furry() -> (Session, Arc<DeformedScene>) {
     let tube = tube(&session.clock, true);
     session.add("/Hair", groom(&[("/Tube", &tube)], 20, 2..=4, random));
     session.add("/Tube", tube.with(prim::XFORM, random_transform(random)));
-    let served = DeformedScene::new(session.scene.clone());
-    (session, served)
+    let filter = DeformedScene::new(session.scene.clone());
+    (session, filter)
 }
 
-fn update(session: &mut Session, served: &DeformedScene, shutter: &[f64]) {
-    served.update(&mut session.runtime, &mut session.submitter, shutter).unwrap();
+fn update(session: &mut Session, filter: &DeformedScene, shutter: &[f64]) {
+    filter.update(&mut session.runtime, &mut session.submitter, shutter).unwrap();
 }
 
-fn data(served: &DeformedScene, path: &str) -> Container {
-    served.view().prim(path.into()).unwrap().data.clone()
+fn data(filter: &DeformedScene, path: &str) -> Container {
+    filter.view().prim(path.into()).unwrap().data.clone()
 }
 
 #[test]
 fn a_consumer_that_follows_the_notices_draws_the_same_and_deforms_nothing_twice() {
-    let (mut session, served) = furry();
-    let mut consumer = Runtime::new(served.clone(), &session.device, Options::default()).unwrap();
+    let (mut session, filter) = furry();
+    let mut consumer = Runtime::new(filter.clone(), &session.device, Options::default()).unwrap();
     consumer.add_stage(Deform::default()).unwrap();
     let edits: [fn(&Session); 6] = [
         |session| session.set_time(3.0),
@@ -46,7 +46,7 @@ fn a_consumer_that_follows_the_notices_draws_the_same_and_deforms_nothing_twice(
     ];
     for (step, edit) in edits.iter().enumerate() {
         edit(&session);
-        update(&mut session, &served, &[]);
+        update(&mut session, &filter, &[]);
         let expected = session.draws();
         std::mem::swap(&mut session.runtime, &mut consumer);
         assert_eq!(session.frame().dispatches, 0, "step {step}");
@@ -64,16 +64,16 @@ fn a_consumer_that_follows_the_notices_draws_the_same_and_deforms_nothing_twice(
 
 #[test]
 fn an_update_dirties_only_what_changed() {
-    let (mut session, served) = furry();
-    update(&mut session, &served, &[0.5]);
-    assert_eq!(data(&served, "/Hair").source(hair::HAIR), None);
-    let observer = RecordingObserver::new(&*served);
-    update(&mut session, &served, &[0.5]);
+    let (mut session, filter) = furry();
+    update(&mut session, &filter, &[0.5]);
+    assert_eq!(data(&filter, "/Hair").source(hair::HAIR), None);
+    let observer = RecordingObserver::new(&*filter);
+    update(&mut session, &filter, &[0.5]);
     assert_eq!(observer.take(), []);
 
     session.set_time(1.0);
     observer.take();
-    update(&mut session, &served, &[0.5]);
+    update(&mut session, &filter, &[0.5]);
     let paths = [Path::new("/Hair")].into();
     let locators = [primvars::POINTS].into();
     assert_eq!(observer.take(), [Notice::Dirtied { paths, locators }]);
@@ -81,10 +81,10 @@ fn an_update_dirties_only_what_changed() {
 
 #[test]
 fn points_have_a_sample_at_each_shutter_offset() {
-    let (mut session, served) = furry();
+    let (mut session, filter) = furry();
     session.set_time(2.0);
-    update(&mut session, &served, &[0.5, -0.5, 0.5]);
-    let hair = data(&served, "/Hair");
+    update(&mut session, &filter, &[0.5, -0.5, 0.5]);
+    let hair = data(&filter, "/Hair");
     let offsets = |interval| hair.source(primvars::POINTS).unwrap().sample_offsets(interval);
     assert_eq!(offsets(-0.25..=0.25), [-0.5, 0.0, 0.5]);
     assert_eq!(offsets(0.0..=0.1), [0.0, 0.5]);
@@ -99,18 +99,18 @@ fn points_have_a_sample_at_each_shutter_offset() {
 }
 
 #[test]
-fn authored_normals_are_served_turned() {
-    let (mut session, served) = furry();
+fn authored_normals_come_back_rotated() {
+    let (mut session, filter) = furry();
     let corners = [Vec3::ZERO, Vec3::X, Vec3::Y];
     let triangle = mesh_of(&[vec![0, 1, 2]])
         .with(primvars::POINTS, corners)
         .with(primrow_scene::schema::mesh::SUBDIVISION_SCHEME, primrow_scene::schema::mesh::NONE)
         .vertex("normals", vec![Vec3::Z; 3])
-        .deformers(&["blend:turn"]);
-    session.add("/Turned", cloud(&corners.map(|corner| corner.rotate_y(0.5))));
-    session.add("/Face", triangle.set("primrow:blend:turn:target", Path::new("/Turned")));
-    update(&mut session, &served, &[]);
-    let normals = data(&served, "/Face")
+        .deformers(&["blend:rotation"]);
+    session.add("/Rotated", cloud(&corners.map(|corner| corner.rotate_y(0.5))));
+    session.add("/Face", triangle.set("primrow:blend:rotation:target", Path::new("/Rotated")));
+    update(&mut session, &filter, &[]);
+    let normals = data(&filter, "/Face")
         .source("primvars/normals/value")
         .unwrap()
         .get_at::<primrow_scene::Array<Vec3>>(0.0);

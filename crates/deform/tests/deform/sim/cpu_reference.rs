@@ -1,6 +1,6 @@
 //! The simulation's kernels in double precision, from the energy that a step makes least.
 //!
-//! Where the kernel eliminates along the chain, the twin fills in the whole matrix and solves it.
+//! Where the kernel eliminates along the chain, the CPU reference fills in the whole matrix and solves it.
 
 use std::f64::consts::TAU;
 
@@ -37,7 +37,7 @@ fn segments(points: &[DVec3]) -> Vec<DVec3> {
     points.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
 
-/// Turns a segment until its end is a millimetre from the rock's tangent plane.
+/// Rotates a segment until its end is a millimetre from the rock's tangent plane.
 fn collide(start: DVec3, segment: DVec3) -> DVec3 {
     let (normal, distance) = (start + segment - ROCK.0).normalize_and_length();
     let depth = (ROCK.1 + 0.001 - distance).max(0.0);
@@ -46,10 +46,11 @@ fn collide(start: DVec3, segment: DVec3) -> DVec3 {
     normal * height + segment.reject_from(normal).normalize() * across
 }
 
-fn air(place: DVec3, frame: usize) -> DVec3 {
+fn air(position: DVec3, frame: usize) -> DVec3 {
     let ways = [dvec3(0.7, 0.4, -0.5), dvec3(-1.3, 1.9, 0.9), dvec3(2.9, -2.3, 3.7)];
     let phases = dvec3(0.53, 1.19, 2.31) * (frame as f64 - 0.5) / 24.0;
-    let waves = (DVec3::from(ways.map(|way| way.dot(place))) - phases).map(|it| (TAU * it).sin());
+    let waves =
+        (DVec3::from(ways.map(|way| way.dot(position))) - phases).map(|it| (TAU * it).sin());
     let swirl = dvec3(waves.y * waves.z, waves.z * waves.x, waves.x * waves.y);
     (WIND + 0.5 * (WIND * waves.dot(dvec3(0.5, 0.3, 0.2)) + 0.35 * WIND.length() * swirl)) * STEP
 }
@@ -171,19 +172,19 @@ impl Chain {
         }
     }
 
-    /// The turn and the stretch at `share` of the way along, in the space that `world` places.
-    fn turn(&self, share: f64, world: DMat4) -> (DVec4, f64) {
+    /// The rotation and the stretch at `share` of the way along, in the space that `world` places.
+    fn rotation(&self, share: f64, world: DMat4) -> (DVec4, f64) {
         let of = |i: usize| {
             let both = [segments(&self.styled)[i], self.segments[i]];
             let [from, to] = both.map(|it| world.inverse().transform_vector3(it));
-            let turn = DQuat::from_rotation_arc(from.normalize(), to.normalize());
-            (DVec4::from(turn), to.length() / from.length())
+            let rotation = DQuat::from_rotation_arc(from.normalize(), to.normalize());
+            (DVec4::from(rotation), to.length() / from.length())
         };
         let last = self.segments.len() - 1;
-        let place = (share * self.segments.len() as f64 - 0.5).clamp(0.0, last as f64);
-        let a = of(place as usize);
-        let b = of((place as usize + 1).min(last));
-        (a.0.lerp(b.0, place.fract()).normalize(), a.1 + (b.1 - a.1) * place.fract())
+        let position = (share * self.segments.len() as f64 - 0.5).clamp(0.0, last as f64);
+        let a = of(position as usize);
+        let b = of((position as usize + 1).min(last));
+        (a.0.lerp(b.0, position.fract()).normalize(), a.1 + (b.1 - a.1) * position.fract())
     }
 }
 
@@ -191,17 +192,19 @@ fn follow(styled: &[DVec3], guides: [(&Chain, f64); 3], world: DMat4) -> Vec<DVe
     let mut points = vec![world.transform_point3(styled[0])];
     for (i, segment) in segments(styled).into_iter().enumerate() {
         let share = (i as f64 + 0.5) / (styled.len() - 1) as f64;
-        let turns = guides.map(|(chain, weight)| (chain.turn(share, world), weight));
-        let turn: DVec4 = turns.iter().map(|((turn, _), weight)| *turn * *weight).sum();
-        let stretch: f64 = turns.iter().map(|((_, stretch), weight)| stretch * weight).sum();
-        let swung = world.transform_vector3(DQuat::from_vec4(turn.normalize()) * segment * stretch);
+        let rotations = guides.map(|(chain, weight)| (chain.rotation(share, world), weight));
+        let rotation: DVec4 =
+            rotations.iter().map(|((rotation, _), weight)| *rotation * *weight).sum();
+        let stretch: f64 = rotations.iter().map(|((_, stretch), weight)| stretch * weight).sum();
+        let swung =
+            world.transform_vector3(DQuat::from_vec4(rotation.normalize()) * segment * stretch);
         points.push(points[i] + collide(points[i], swung));
     }
     points
 }
 
 #[test]
-fn the_kernels_match_their_twin() {
+fn the_kernels_match_their_reference() {
     let mut random = Rng::with_seed(5);
     let curly = |_| {
         let mut point = random_vector(&mut random) * 0.02;

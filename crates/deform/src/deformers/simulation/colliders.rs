@@ -6,7 +6,7 @@ use glam::{DMat4, DVec3, DVec4};
 use primrow_scene::schema::{hair, shape, sim, types};
 use primrow_scene::{Container, Path, Token};
 
-use super::field::{Field, Fields};
+use super::distance_field::{DistanceField, DistanceFields};
 use crate::contract::{Build, InputError, Run};
 use crate::transforms;
 
@@ -15,7 +15,7 @@ const MAX_OBSTACLES: usize = 32;
 
 /// A prim to stay out of.
 pub(super) struct Collider {
-    /// Its place among the link's inputs.
+    /// Its index among the link's inputs.
     pub input: usize,
     /// The prim in whose space it lies.
     space: Path,
@@ -25,7 +25,7 @@ pub(super) struct Collider {
 enum Form {
     Sphere(Container),
     Capsule(Container),
-    Mesh { field: Arc<Field>, is_target: bool },
+    Mesh { field: Arc<DistanceField>, is_target: bool },
 }
 
 /// Why a collider is left out.
@@ -48,6 +48,7 @@ pub(super) fn paths(data: &Container) -> Vec<Path> {
         data.get(hair::TARGET).filter(|_| data.get(sim::COLLIDE_WITH_TARGET) != Some(false));
     let mut paths = Vec::new();
     for &path in [targets, data.get(sim::COLLIDERS)].iter().flatten().flat_map(|list| list.iter()) {
+        // One more than the limit is kept, so that `gather` can warn of it.
         if !paths.contains(&path) && paths.len() <= MAX_OBSTACLES {
             paths.push(path);
         }
@@ -56,7 +57,7 @@ pub(super) fn paths(data: &Container) -> Vec<Path> {
 }
 
 /// The link's inputs as colliders. Those that can't be one are left out, with a warning.
-pub(super) fn gather(fields: &Fields, is_live: bool, cx: &mut Build<'_>) -> Vec<Collider> {
+pub(super) fn gather(fields: &DistanceFields, is_live: bool, cx: &mut Build<'_>) -> Vec<Collider> {
     let mut colliders = Vec::new();
     let targets = cx.prim.data.get(hair::TARGET).unwrap_or_default();
     for (input, &path) in cx.request.inputs.iter().enumerate() {
@@ -78,7 +79,7 @@ impl Collider {
     fn new(
         input: usize,
         is_target: bool,
-        fields: &Fields,
+        fields: &DistanceFields,
         is_live: bool,
         cx: &Build<'_>,
     ) -> Result<Self, ColliderError> {
@@ -93,7 +94,7 @@ impl Collider {
         Ok(Self { input, space: prim.space, form })
     }
 
-    pub fn field(&self) -> Option<&Field> {
+    pub fn field(&self) -> Option<&DistanceField> {
         match &self.form {
             Form::Mesh { field, .. } => Some(field),
             _ => None,
@@ -105,21 +106,21 @@ impl Collider {
     }
 
     /// From its own space, in which a capsule lies along Z, to that of the prim at `space`.
-    pub fn placement(&self, space: Path, offset: f64, cx: &Run<'_>) -> DMat4 {
+    pub fn transform_to(&self, space: Path, offset: f64, cx: &Run<'_>) -> DMat4 {
         let [x, y, z, w] = [DVec4::X, DVec4::Y, DVec4::Z, DVec4::W];
         let axis = match &self.form {
             Form::Capsule(data) => data.get(shape::AXIS),
             _ => None,
         };
-        cx.transform(self.space, space, offset)
-            * match axis {
-                Some(shape::X) => DMat4::from_cols(y, z, x, w),
-                Some(shape::Y) => DMat4::from_cols(z, x, y, w),
-                _ => DMat4::IDENTITY,
-            }
+        let from_z = match axis {
+            Some(shape::X) => DMat4::from_cols(y, z, x, w),
+            Some(shape::Y) => DMat4::from_cols(z, x, y, w),
+            _ => DMat4::IDENTITY,
+        };
+        cx.transform(self.space, space, offset) * from_z
     }
 
-    /// Its size and its grid, `offset` time codes from now. It has no place yet.
+    /// Its size and its grid, `offset` time codes from now. It has no transform yet.
     pub fn obstacle(&self, offset: f64) -> Obstacle {
         let size = |data: &Container, field, default: f64| {
             data.get_at(field, offset).filter(|it: &f64| it.abs() < 1e15).unwrap_or(default).abs()
@@ -133,17 +134,17 @@ impl Collider {
             rows: Default::default(),
             radius: radius as f32,
             half_height: height as f32 / 2.0,
-            grid: self.field().map_or(0, Field::grid),
+            grid: self.field().map_or(0, DistanceField::grid),
             is_target: self.is_target().into(),
         }
     }
 }
 
 impl Obstacle {
-    /// This obstacle at `placement`, seen from `origin`. One with no volume has no gradient, which
+    /// This obstacle under `transform`, seen from `origin`. One with no volume has no gradient, which
     /// the kernels take as far away.
-    pub fn at(self, placement: DMat4, origin: DVec3) -> Self {
-        let to_own = transforms::inverse(DMat4::from_translation(-origin) * placement);
+    pub fn at(self, transform: DMat4, origin: DVec3) -> Self {
+        let to_own = transforms::inverse(DMat4::from_translation(-origin) * transform);
         let to_own = Some(to_own).filter(transforms::fits_single_precision).unwrap_or(DMat4::ZERO);
         Self { rows: transforms::rows(to_own).map(Into::into), ..self }
     }

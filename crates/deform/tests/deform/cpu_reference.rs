@@ -7,14 +7,14 @@ use primrow_scene::schema::{curves, hair, mesh, primvars};
 use crate::session::widen;
 
 /// A target at rest and now, both in its own space.
-pub struct Carrier {
+pub struct Scalp {
     pub faces: Vec<Vec<usize>>,
     pub rest: Vec<DVec3>,
     pub now: Vec<DVec3>,
     pub world: DMat4,
 }
 
-impl Carrier {
+impl Scalp {
     /// A mesh at `time`, whose rest is its points at time 0.
     pub fn read(data: &Container, time: f64, world: DMat4) -> Self {
         let indices = data.get(mesh::FACE_VERTEX_INDICES).unwrap();
@@ -26,7 +26,7 @@ impl Carrier {
     }
 
     /// A face's rotation from rest and its area at rest, unless it is degenerate.
-    fn face_turn(&self, face: &[usize]) -> Option<(DQuat, f64)> {
+    fn face_rotation(&self, face: &[usize]) -> Option<(DQuat, f64)> {
         let frame = |points: &[DVec3]| {
             let [p0, p1, p2] = [0, 1, 2].map(|corner| points[face[corner]]);
             let z = (p2 - p0).try_normalize()?;
@@ -38,16 +38,17 @@ impl Carrier {
         Some((DQuat::from_mat3(&(frame(&self.now)? * frame(&self.rest)?.transpose())), area))
     }
 
-    fn vertex_turn(&self, vertex: usize) -> DQuat {
+    fn vertex_rotation(&self, vertex: usize) -> DQuat {
         let around = self.faces.iter().filter(|face| face.contains(&vertex));
-        blend(around.filter_map(|face| self.face_turn(face)).collect())
+        blend(around.filter_map(|face| self.face_rotation(face)).collect())
     }
 }
 
-fn blend(turns: Vec<(DQuat, f64)>) -> DQuat {
-    let signed =
-        |&(turn, weight): &(DQuat, f64)| DVec4::from(turn) * weight * turn.dot(turns[0].0).signum();
-    turns
+fn blend(rotations: Vec<(DQuat, f64)>) -> DQuat {
+    let signed = |&(rotation, weight): &(DQuat, f64)| {
+        DVec4::from(rotation) * weight * rotation.dot(rotations[0].0).signum()
+    };
+    rotations
         .iter()
         .map(signed)
         .sum::<DVec4>()
@@ -56,16 +57,16 @@ fn blend(turns: Vec<(DQuat, f64)>) -> DQuat {
 }
 
 /// The points in the world of curves with an authored binding.
-pub fn hair(data: &Container, carriers: &[Carrier]) -> Vec<DVec3> {
+pub fn hair(data: &Container, scalps: &[Scalp]) -> Vec<DVec3> {
     let bind = data.get(hair::BIND_TRANSFORM).unwrap_or_default();
     let mut points = widen(&data.get(primvars::POINTS).unwrap()).into_iter();
-    let mut carried = Vec::new();
+    let mut deformed = Vec::new();
     for (strand, &count) in data.get(curves::CURVE_VERTEX_COUNTS).unwrap().iter().enumerate() {
         let [target, face, k] = [hair::TARGET_INDEX, hair::PRIM, hair::SUBFACE]
             .map(|column| data.get(column).unwrap()[strand] as usize);
         let [u, v] = data.get(hair::PARAMUV).unwrap()[strand].as_dvec2().to_array();
-        let carrier = &carriers[target];
-        let face = &carrier.faces[face];
+        let scalp = &scalps[target];
+        let face = &scalp.faces[face];
         let corners = match face[..] {
             [a, b, c, d] => {
                 vec![(a, (1. - u) * (1. - v)), (b, (1. - u) * v), (c, u * v), (d, u * (1. - v))]
@@ -74,15 +75,17 @@ pub fn hair(data: &Container, carriers: &[Carrier]) -> Vec<DVec3> {
         };
 
         let anchor = |points: &[DVec3]| corners.iter().map(|&(i, w)| points[i] * w).sum::<DVec3>();
-        let turn = match data.get(hair::FRAME_MODE) {
-            Some(hair::FACE) => carrier.face_turn(face).map_or(DQuat::IDENTITY, |turn| turn.0),
-            _ => blend(corners.iter().map(|&(i, w)| (carrier.vertex_turn(i), w)).collect()),
+        let rotation = match data.get(hair::FRAME_MODE) {
+            Some(hair::FACE) => {
+                scalp.face_rotation(face).map_or(DQuat::IDENTITY, |rotation| rotation.0)
+            }
+            _ => blend(corners.iter().map(|&(i, w)| (scalp.vertex_rotation(i), w)).collect()),
         };
-        let rest = anchor(&carrier.rest);
-        let now = anchor(&carrier.now);
-        carried.extend(points.by_ref().take(count as usize).map(|point| {
-            carrier.world.transform_point3(now + turn * (bind.transform_point3(point) - rest))
+        let rest = anchor(&scalp.rest);
+        let now = anchor(&scalp.now);
+        deformed.extend(points.by_ref().take(count as usize).map(|point| {
+            scalp.world.transform_point3(now + rotation * (bind.transform_point3(point) - rest))
         }));
     }
-    carried
+    deformed
 }

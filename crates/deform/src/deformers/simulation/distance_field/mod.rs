@@ -18,7 +18,7 @@ use primrow_shaders::sim::FIELD;
 
 use crate::compare::same;
 use crate::contract::{Build, Points, Run, Upstream};
-use crate::shared::surface_points::{self, SurfacePoint};
+use crate::shared::surface_points::{self, TrianglePoint};
 
 /// The cells on the diagonal of a mesh's box. On a bust that is 6 mm a cell, which shows the ears.
 const RESOLUTION: f64 = 96.0;
@@ -29,17 +29,19 @@ const MAX_NODES: u32 = 64 * 64 * 64;
 /// The samples in a cell's worth of area. Each reaches 38 cells' worth, so the mesh may stretch.
 const DENSITY: f64 = 1.5;
 
-/// `REACH` of `sim/field.wgsl`, and the words of a `Grid`.
-const REACH: u32 = 7;
+/// The cells across the ball of nodes that a sample writes.
+const REACH: u32 = primrow_shaders::constant!(REACH, "sim/field.wgsl");
+
+/// The words of a `Grid` of `sim/grid.wgsl`, which come before its nodes.
 const HEADER_WORDS: u32 = 8;
 
 primrow_shaders::record!(struct FieldJob, "sim/field.wgsl");
 
-pub(super) struct Field {
+pub(super) struct DistanceField {
     /// The mesh's topology and its points, as authored.
     sources: [Option<DataSource>; 2],
     point_count: u32,
-    samples: Vec<SurfacePoint>,
+    samples: Vec<TrianglePoint>,
     /// Whether the mesh keeps its shape, however it moves.
     is_rigid: bool,
     /// Whether other meshes with the same points may use it, so that it can follow no edit.
@@ -64,29 +66,29 @@ enum Key {
 }
 
 /// The fields in use, and the kernels that build them.
-pub(super) struct Fields {
-    known: Mutex<HashMap<Key, Weak<Field>>>,
+pub(super) struct DistanceFields {
+    known: Mutex<HashMap<Key, Weak<DistanceField>>>,
     measure: Kernel,
     clear: Kernel,
     splat: Kernel,
 }
 
-impl Default for Fields {
+impl Default for DistanceFields {
     fn default() -> Self {
         let [clear, splat] = ["clear", "splat"].map(|entry| Kernel::named(&FIELD, entry));
         Self { known: Mutex::default(), measure: Kernel::new(&MEASURE), clear, splat }
     }
 }
 
-impl Fields {
+impl DistanceFields {
     /// The field of `mesh`. A live simulation keeps its samples while the points are edited.
-    pub fn share(&self, mesh: &Upstream<'_>, is_live: bool, cx: &Build<'_>) -> Arc<Field> {
-        let places = [mesh::MESH.locator(), primvars::POINTS.locator()];
-        let sources = places.map(|at| mesh.data.source(at).cloned());
+    pub fn share(&self, mesh: &Upstream<'_>, is_live: bool, cx: &Build<'_>) -> Arc<DistanceField> {
+        let locators = [mesh::MESH.locator(), primvars::POINTS.locator()];
+        let sources = locators.map(|at| mesh.data.source(at).cloned());
         let has_links = cx.links_of(mesh.path).next().is_some();
         let is_rigid = !has_links && !matches!(sources[1], Some(DataSource::Sampled(_)));
         let point_count = mesh.authored.point_count();
-        let holds = |field: &Arc<Field>| {
+        let holds = |field: &Arc<DistanceField>| {
             let is_same = |i: usize| same(field.sources[i].as_ref(), sources[i].as_ref());
             (field.point_count, field.is_rigid) == (point_count, is_rigid)
                 && is_same(0)
@@ -110,7 +112,8 @@ impl Fields {
             let sources = sources.clone();
             let is_shared = points.is_some();
             let device = Mutex::default();
-            let field = Field { sources, point_count, samples, is_rigid, is_shared, device };
+            let field =
+                DistanceField { sources, point_count, samples, is_rigid, is_shared, device };
             find(&known).unwrap_or_else(|| Arc::new(field))
         });
         for key in [keys[0], keys[1].filter(|_| field.is_shared)].into_iter().flatten() {
@@ -123,7 +126,12 @@ impl Fields {
     }
 
     /// Brings each field to `time`, given its mesh's points at that time.
-    pub fn build(&self, wanted: &[(&Field, &Points)], time: f64, cx: &mut Run<'_>) -> Result<()> {
+    pub fn build(
+        &self,
+        wanted: &[(&DistanceField, &Points)],
+        time: f64,
+        cx: &mut Run<'_>,
+    ) -> Result<()> {
         if wanted.is_empty() {
             return Ok(());
         }
@@ -159,7 +167,7 @@ impl Fields {
     }
 }
 
-impl Field {
+impl DistanceField {
     /// Whether the grid shows the mesh at `time`.
     pub fn shows(&self, time: f64) -> bool {
         self.device.lock().time.is_some_and(|shown| self.is_rigid || shown == time)
@@ -176,12 +184,12 @@ impl Field {
     }
 }
 
-fn sample(mesh: &Upstream<'_>, cx: &Build<'_>) -> Vec<SurfacePoint> {
+fn sample(mesh: &Upstream<'_>, cx: &Build<'_>) -> Vec<TrianglePoint> {
     let points = surface_points::points_at_start(mesh, cx);
     spread(&surface_points::triangles(mesh, &points, cx), &points)
 }
 
-fn spread(triangles: &[[u32; 3]], points: &[Vec3]) -> Vec<SurfacePoint> {
+fn spread(triangles: &[[u32; 3]], points: &[Vec3]) -> Vec<TrianglePoint> {
     let areas = surface_points::areas(triangles, points);
     let diagonal = Bounds::of(points).map_or(0.0, |it| it.min.distance(it.max));
     let cells = areas.iter().sum::<f64>() * (RESOLUTION / f64::from(diagonal)).powi(2);
