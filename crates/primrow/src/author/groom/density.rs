@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use image::{GrayImage, ImageReader, ImageResult};
+use image::GrayImage;
 use primrow_groom::{Anchor, Primvar, scatter};
 use primrow_scene::Token;
+use primrow_scene::read::image_file::{self, DecodeError};
 
 use super::input::TargetMesh;
 use crate::author::error::{Error, Result};
@@ -69,8 +70,8 @@ impl Map {
     }
 }
 
-fn read_image(file: &Path) -> ImageResult<GrayImage> {
-    Ok(ImageReader::open(file)?.with_guessed_format()?.decode()?.into_luma8())
+fn read_image(file: &Path) -> std::result::Result<GrayImage, DecodeError> {
+    Ok(image_file::decode(std::fs::read(file)?)?.into_luma8())
 }
 
 impl MeshDensity<'_> {
