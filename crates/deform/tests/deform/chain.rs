@@ -12,6 +12,7 @@ use primrow_runtime::Options;
 use primrow_scene::schema::{primvars, types};
 use primrow_scene::{Array, Container, Field, Locator, LocatorSet, Path, Prim, Token};
 
+use crate::rigs::Author;
 use crate::session::{Session, with};
 
 const KERNEL: &str = r#"
@@ -274,4 +275,37 @@ fn random_rewiring_equals_a_fresh_load() {
             session.frame();
         }
     }
+}
+
+/// Takes up each `idle:NAME` of the list, and does nothing.
+struct Idle;
+
+impl Deformer for Idle {
+    type Link = ();
+
+    fn locators(&self) -> LocatorSet {
+        ["primrow"].into()
+    }
+
+    fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
+        requests.extend(Request::listed(prim.data, "idle".into()).map(|(request, _)| request));
+    }
+
+    fn build(&self, _: Option<()>, cx: &mut Build<'_>) -> Result<(), String> {
+        cx.keep_points();
+        Ok(())
+    }
+
+    fn run(&self, _: &mut [Job<'_, ()>], cx: &mut Run<'_>) -> Result<GpuFuture> {
+        Ok(cx.gpu.future())
+    }
+}
+
+#[test]
+fn a_listed_kind_with_no_properties_is_reported_only_if_no_deformer_takes_it_up() {
+    let mut session = Session::with(Deform::default().with(Idle), Options::default());
+    session.add("/A", dot(&[]).deformers(&["idle:a", "idel:b"]));
+    session.frame();
+    let unknown = r#"the kind "idel", which is not blend, displace or kernel"#;
+    assert_eq!(session.warnings(), [format!("/A: primrow:deformers lists {unknown}")]);
 }

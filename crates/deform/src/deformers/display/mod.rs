@@ -8,6 +8,7 @@ use primrow_gpu::{GpuFuture, Result};
 use primrow_runtime::{Overlay, Varying};
 use primrow_scene::schema::{hair, rig, types};
 use primrow_scene::{Container, LocatorSet};
+use smallvec::SmallVec;
 
 use crate::contract::listed::{self, Entry};
 use crate::contract::{Build, Channel, Deformer, Job, Order, Request, Run, Widths, to_gpu_error};
@@ -92,7 +93,8 @@ fn check_the_list(data: &Container, cx: &mut Build<'_>) {
     let known = [rig::BLEND, rig::DISPLACE, rig::KERNEL];
     if data.get(rig::DEFORMERS).is_none() && known.iter().any(|&kind| data.source(kind).is_some()) {
         cx.warn(
-            "no deformer runs, since there is no primrow:deformers; list them there as kind:name tokens",
+            "no deformer runs, since there is no primrow:deformers; list them there \
+             as kind:name tokens",
         );
     }
     // A displacement needs no property, so a misspelt name would move every point by one unit.
@@ -103,10 +105,13 @@ fn check_the_list(data: &Container, cx: &mut Build<'_>) {
             cx.warn(format!("the displacement {name:?} has no properties; check its name"));
         }
     }
-    // A kind that isn't built in may be the program's own, but then it has properties.
-    let known = known.map(|kind| kind.name());
-    for entry in listed::entries(data).filter(|entry| !known.contains(&entry.kind)) {
-        if listed::properties(data, entry.kind, entry.name).is_none() {
+    // An entry that no deformer took up may be meant for another program, but then it has
+    // properties.
+    let orders: SmallVec<[Order; 16]> =
+        cx.links_of(cx.prim.path).map(|link| link.request.order).collect();
+    for entry in listed::entries(data) {
+        let is_taken_up = orders.binary_search(&entry.order).is_ok();
+        if !is_taken_up && listed::properties(data, entry.kind, entry.name).is_none() {
             cx.warn(format!(
                 "primrow:deformers lists the kind {:?}, which is not blend, displace or kernel",
                 entry.kind
