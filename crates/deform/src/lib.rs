@@ -71,3 +71,8 @@ pub use deformers::weights::WeightMaps;
 pub use readback::{DeformedPrim, read_deformed};
 pub use sampled::SampledPrim;
 pub use stage::Deform;
+
+/// Compiles and runs the example in the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/deformers.md")]
+struct Guide;

@@ -73,8 +73,8 @@ pub struct Fur {
 
 /// Grows a strand from each anchor, along the surface's normal.
 ///
-/// The first anchors become the leaders of clumps, so they should be spread all over the surface, as
-/// those of [`scatter`](crate::scatter) are.
+/// The first anchors become the leaders of clumps, so they should be spread all over the surface,
+/// as those of [`scatter`](crate::scatter) are.
 ///
 /// # Panics
 ///

@@ -98,7 +98,10 @@ impl Chains {
                 || self.data_watchers.dependents(prim.path).next().is_some())
     }
 
+    /// Brings the chains up to date with one batch: removes those that are gone, takes over what was
+    /// pulled, orders the links if any came or went, and builds all that may have changed.
     fn settle(&mut self, pulled: Vec<(Entity, Pulled)>, cx: &mut Apply<'_>) {
+        // With no bit asked for, these are the paths whose prim was removed, replaced or moved.
         let mut touched: Vec<Path> = cx.changed_paths(Signature::NONE).collect();
         let gone: Vec<Chain> =
             touched.iter().filter_map(|path| self.by_path.remove(path)).collect();

@@ -8,6 +8,7 @@ mod fill;
 mod hair;
 mod hair_changes;
 mod kernels;
+mod layout;
 mod mappings;
 mod rigs;
 mod scenes;

@@ -84,8 +84,12 @@ impl Kernels {
         let (bindings, interface) =
             Bindings::read(&properties, &cx.prim, previous.map(|old| &old.bindings))?;
         let compiled = self.compile(&properties, interface)?;
-        let time =
-            compiled.reads_time.then(|| cx.watch(Path::ROOT)).map(|_| current_time(cx.scene));
+        let mut time = None;
+        if compiled.reads_time {
+            // The root has the time, so watching it builds the link in every frame.
+            cx.watch(Path::ROOT);
+            time = Some(current_time(cx.scene));
+        }
         Ok(KernelLink { compiled, bindings, time })
     }
 

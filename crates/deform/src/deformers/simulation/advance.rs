@@ -15,7 +15,8 @@ use crate::contract::{Job, Points, Run, Scratch};
 const STATE_WORDS: u32 = 3 * 4;
 const WORK_WORDS: u32 = 6 * 4;
 
-/// lavapipe ends a thread's loops after 65,535 rounds in all, so long work takes several dispatches.
+/// lavapipe ends a thread's loops after 65,535 rounds in all, so long work takes several
+/// dispatches.
 const ROUNDS: u32 = 60_000;
 
 /// How often each of the three waves of a gust passes, a second. They share no period.

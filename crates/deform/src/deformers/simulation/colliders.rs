@@ -141,8 +141,8 @@ impl Collider {
 }
 
 impl Obstacle {
-    /// This obstacle under `transform`, seen from `origin`. One with no volume has no gradient, which
-    /// the kernels take as far away.
+    /// This obstacle under `transform`, seen from `origin`. One with no volume has no gradient,
+    /// which the kernels take as far away.
     pub fn at(self, transform: DMat4, origin: DVec3) -> Self {
         let to_own = transforms::inverse(DMat4::from_translation(-origin) * transform);
         let to_own = Some(to_own).filter(transforms::fits_single_precision).unwrap_or(DMat4::ZERO);

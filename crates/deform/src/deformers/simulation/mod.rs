@@ -17,7 +17,6 @@ use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{globals, hair, sim, types};
 use primrow_scene::{LocatorSet, Path};
-
 use primrow_shaders::sim::{BEGIN, FOLLOW, ROTATIONS, STEPS};
 
 use crate::contract::{Build, Deformer, Job, Order, Request, Run};
@@ -103,10 +102,9 @@ impl Simulation {
         let data = cx.prim.data;
         let space = cx.prim.space;
         let is_live = data.get(sim::LIVE) == Some(true);
+        let previous = previous.filter(|old| old.guides.hold(is_live, cx));
         // The old colliders keep their fields alive until the new ones share them.
-        let (guides, past, _old_colliders) = match previous
-            .filter(|old| old.guides.hold(is_live, cx))
-        {
+        let (guides, past, _old_colliders) = match previous {
             Some(SimLink {
                 guides, states, dependencies, clock, has_skipped, colliders, ..
             }) => (guides, Some(Past { states, dependencies, clock, has_skipped }), colliders),
@@ -146,8 +144,8 @@ impl Simulation {
         let has_skipped = had_skipped || states.is_out_of_reach(frame, clock.preroll);
         if has_skipped {
             cx.warn(format!(
-                "the simulation skipped a gap of over {LONGEST_REPLAY} frames, so its frames depend \
-                 on how they are reached; set hairProc:sim:startTime nearer"
+                "the simulation skipped a gap of over {LONGEST_REPLAY} frames, so its frames \
+                 depend on how they are reached; set hairProc:sim:startTime nearer"
             ));
         }
         Ok(SimLink {

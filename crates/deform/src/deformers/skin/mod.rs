@@ -108,7 +108,7 @@ impl Skinning {
         let skeleton = data.get(skel::SKELETON).ok_or(Error::NoSkeleton)?;
         let prim = cx.watch(skeleton).ok_or(Error::MissingSkeleton(skeleton))?;
 
-        // A shared binding may have come from other arrays, which are compared once, not each frame.
+        // A shared binding may have come from other arrays, which are compared only once.
         let count = cx.prim.shape.point_count();
         let holds = |old: &SkinLink| match old.sources.prim.is(data) && !binding::is_sampled(data) {
             true => old.binding.point_count == count,

@@ -81,7 +81,7 @@ impl Sites {
         Ok(self.roots().and_then(|roots| values.pick(roots)).unwrap_or(values))
     }
 
-    /// Whether both have the same sites, with the same `primvar` or, given none, the same positions.
+    /// Whether both are the same sites, with the same `primvar` or, given none, the same positions.
     pub fn is_same(&self, other: &Self, primvar: Option<Token>) -> bool {
         let is_alike = match (&self.kind, &other.kind) {
             (Kind::Points, Kind::Points) | (Kind::Roots(None), Kind::Roots(None)) => true,

@@ -1,4 +1,4 @@
-//! The second step: from a coordinate to a weight or a colour, in every frame in which that changes.
+//! The second step: from a coordinate to a weight or a colour, whenever that changes.
 
 use std::sync::Arc;
 

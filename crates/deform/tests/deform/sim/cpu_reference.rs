@@ -1,6 +1,7 @@
 //! The simulation's kernels in double precision, from the energy that a step makes least.
 //!
-//! Where the kernel eliminates along the chain, the CPU reference fills in the whole matrix and solves it.
+//! Where the kernel eliminates along the chain, the CPU reference fills in the whole matrix and
+//! solves it.
 
 use std::f64::consts::TAU;
 

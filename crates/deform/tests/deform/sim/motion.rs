@@ -63,7 +63,8 @@ fn a_head_that_moves_by_its_points_swings_its_hair_as_one_that_moves_by_its_tran
     };
     deformed.set("/Head", primvars::POINTS, deformed.clock.animate(posed));
 
-    // The grid of the head's distances rotates with a transform, and not with points: a cell is 3.6 mm.
+    // The grid of the head's distances rotates with a transform, and not with points: a cell
+    // is 3.6 mm.
     for (collides, tolerance) in [(false, 1e-5), (true, 3.6e-3)] {
         transformed.set("/Hair", sim::COLLIDE_WITH_TARGET, collides);
         deformed.set("/Hair", sim::COLLIDE_WITH_TARGET, collides);
@@ -76,7 +77,8 @@ fn a_head_that_moves_by_its_points_swings_its_hair_as_one_that_moves_by_its_tran
 
 #[test]
 fn a_thousand_violent_frames_leave_all_finite_and_no_strand_stretched() {
-    // A new position and rotation in every frame, at up to 20 m/s, and now and then a kilometre away.
+    // A new position and rotation in every frame, at up to 20 m/s, and now and then a kilometre
+    // away.
     let thrash = |time: f64| {
         let mut random = Rng::with_seed(time as u64);
         let [position, rotation] = [0; 2].map(|_| random_vector(&mut random).as_dvec3());
