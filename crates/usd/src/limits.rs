@@ -16,6 +16,11 @@ pub const ARCS: usize = 20_000;
 pub const CIRCLING_ARCS: usize = 1000;
 pub const ROUNDS: u32 = 6;
 
+/// An implied class that lies so many levels deeper than its prim counts as going round a cycle,
+/// which matters only past one of the two limits above; and as going round it for ever.
+pub const CIRCLING_DESCENT: usize = 8;
+pub const ENDLESS_DESCENT: usize = 64;
+
 /// The arcs that such a prim keeps, where the rounds don't end.
 pub const KNOTTED_ARCS: usize = 100;
 

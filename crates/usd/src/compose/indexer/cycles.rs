@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use primrow_scene::Path;
 
 use super::{Indexer, Link, Outer};
-use crate::compose::index::{Id, Index, Kind, Node, ROOT};
+use crate::compose::index::{Id, Index, Kind, Node, ROOT, without_variants};
 use crate::compose::stack::Stack;
 use crate::limits;
 
@@ -47,18 +47,34 @@ impl Indexer<'_> {
     pub(super) fn cuts_missed_cycle(&mut self, link: &Link) -> bool {
         let is_written = link.origin == link.parent && link.kind != Kind::Variant;
         let is_cycle = is_written && self.meets(link, |_, origin| origin);
-        self.notes.has_circled |= is_cycle;
+        let descent = self.descent(link);
+        self.notes.has_circled |= is_cycle || descent > limits::CIRCLING_DESCENT;
         let is_in_cycle = self.notes.has_circled || self.notes.rounds > 0;
+        let is_too_deep = descent > limits::ENDLESS_DESCENT;
         if self.composer.cuts_every_cycle {
             // The ways through a knot of cycles multiply, even if none goes round.
-            return is_cycle || (is_in_cycle && self.notes.count > limits::KNOTTED_ARCS);
+            let is_knotted = is_in_cycle && self.notes.count > limits::KNOTTED_ARCS;
+            return is_cycle || is_too_deep || is_knotted;
         }
-        let is_long =
-            self.notes.count > limits::CIRCLING_ARCS || self.notes.rounds > limits::ROUNDS;
+        let is_long = self.notes.count > limits::CIRCLING_ARCS
+            || self.notes.rounds > limits::ROUNDS
+            || is_too_deep;
         if is_long && is_in_cycle {
             self.composer.is_endless.store(true, Ordering::Relaxed);
         }
         false
+    }
+
+    /// How many levels deeper than the prim the target of an arc lies, unless a layer names that
+    /// target. Implied classes, and the variants of prims above a target, can lead to each other
+    /// at ever longer paths with no site repeated.
+    fn descent(&self, link: &Link) -> usize {
+        let is_derived =
+            link.origin != link.parent || (link.kind == Kind::Variant && link.has_ancestors);
+        match is_derived {
+            true => without_variants(link.site).depth().saturating_sub(self.prim.depth()),
+            false => 0,
+        }
     }
 
     /// Whether an arc's target is at, above or beneath a site on the way back from it. `back`
