@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use primrow::render::{Extent, Renderer};
-use primrow::runtime::{Draw, ShapeKind};
+use primrow::runtime::{Draw, DrawSummary, ShapeKind};
+use primrow::{Path, Runtime};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -59,23 +60,19 @@ impl Inspect {
             session.run()?;
         }
 
-        let mut draws = session.runtime.read_draws(&mut session.submitter)?;
-        draws.retain(|draw| draw.shape.kind != ShapeKind::Mesh || !draw.shape.triangles.is_empty());
+        let Session { runtime, submitter, .. } = &mut session;
         let mut out = BufWriter::new(io::stdout().lock());
-        if self.json {
-            let warnings = session.runtime.bridge().warnings().list();
-            let report = Report {
-                time,
-                draws: draws.iter().map(|draw| Entry(draw, self.geometry)).collect(),
-                warnings: warnings
-                    .into_iter()
-                    .map(|w| Warning { path: w.path.to_string(), message: w.message })
-                    .collect(),
-            };
-            serde_json::to_writer(&mut out, &report).map_err(io::Error::from)?;
-            writeln!(out)?;
+        if self.geometry {
+            let mut draws = runtime.read_draws(submitter)?;
+            draws.retain(|it| it.shape.kind != ShapeKind::Mesh || !it.shape.triangles.is_empty());
+            write_json(&mut out, runtime, time, draws.iter().map(WithGeometry).collect())?;
         } else {
-            summarise(&mut out, &session, time, &draws)?;
+            let mut draws = runtime.read_draw_summaries(submitter)?;
+            draws.retain(|it| it.kind != ShapeKind::Mesh || it.triangles > 0);
+            match self.json {
+                true => write_json(&mut out, runtime, time, draws.iter().map(Brief::of).collect())?,
+                false => summarise(&mut out, &session, time, &draws)?,
+            }
         }
         Ok(out.flush()?)
     }
@@ -96,10 +93,22 @@ fn kind_name(kind: ShapeKind) -> &'static str {
     }
 }
 
-#[derive(Serialize)]
-struct Report<'a> {
+fn write_json(
+    out: &mut impl Write,
+    runtime: &Runtime,
     time: f64,
-    draws: Vec<Entry<'a>>,
+    draws: Vec<impl Serialize>,
+) -> io::Result<()> {
+    let warnings = runtime.bridge().warnings().list().into_iter();
+    let warnings = warnings.map(|it| Warning { path: it.path.to_string(), message: it.message });
+    serde_json::to_writer(&mut *out, &Report { time, draws, warnings: warnings.collect() })?;
+    writeln!(out)
+}
+
+#[derive(Serialize)]
+struct Report<Entry> {
+    time: f64,
+    draws: Vec<Entry>,
     warnings: Vec<Warning>,
 }
 
@@ -109,51 +118,72 @@ struct Warning {
     message: String,
 }
 
-/// A draw, and whether its geometry is wanted. That is made as it is written, one draw at a time.
-struct Entry<'a>(&'a Draw, bool);
+/// A draw with no geometry.
+#[derive(Serialize)]
+struct Brief {
+    #[serde(serialize_with = "as_text")]
+    path: Path,
+    kind: &'static str,
+}
 
-impl Serialize for Entry<'_> {
+impl Brief {
+    fn of(draw: &DrawSummary) -> Self {
+        Self { path: draw.path, kind: kind_name(draw.kind) }
+    }
+}
+
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(path)
+}
+
+/// A draw whose geometry is taken to world space as it is written, one draw at a time.
+struct WithGeometry<'a>(&'a Draw);
+
+impl Serialize for WithGeometry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(draw, geometry) = self;
+        let Self(draw) = self;
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("path", &format_args!("{}", draw.path))?;
         map.serialize_entry("kind", kind_name(draw.shape.kind))?;
-        if *geometry {
-            let points: Vec<_> = draw.world_points().map(|point| point.to_array()).collect();
-            map.serialize_entry("points", &points)?;
-            match draw.shape.kind {
-                ShapeKind::Mesh => {
-                    map.serialize_entry("triangles", &Vec::from_iter(draw.world_triangles()))?
-                }
-                ShapeKind::Curves => map.serialize_entry("counts", &draw.shape.counts)?,
-                _ => {}
+        let points: Vec<_> = draw.world_points().map(|point| point.to_array()).collect();
+        map.serialize_entry("points", &points)?;
+        match draw.shape.kind {
+            ShapeKind::Mesh => {
+                map.serialize_entry("triangles", &Vec::from_iter(draw.world_triangles()))?
             }
+            ShapeKind::Curves => map.serialize_entry("counts", &draw.shape.counts)?,
+            _ => {}
         }
         map.end()
     }
 }
 
-fn summarise(out: &mut impl Write, session: &Session, time: f64, draws: &[Draw]) -> io::Result<()> {
+fn summarise(
+    out: &mut impl Write,
+    session: &Session,
+    time: f64,
+    draws: &[DrawSummary],
+) -> io::Result<()> {
     let runtime = &session.runtime;
     let timeline = session.file.timeline();
-    let total = |count: fn(&Draw) -> usize| draws.iter().map(count).sum::<usize>();
+    let total = |count: fn(&DrawSummary) -> usize| draws.iter().map(count).sum::<usize>();
     writeln!(out, "device     {}", plain(runtime.gpu().device().name()))?;
     writeln!(out, "time       {time} of {} to {}", timeline.start, timeline.end)?;
     writeln!(out, "prims      {}", runtime.bridge().prims().count())?;
     writeln!(out, "draws      {}", draws.len())?;
-    writeln!(out, "triangles  {}", total(|draw| draw.shape.triangles.len()))?;
-    writeln!(out, "curves     {}", total(|draw| draw.shape.counts.len()))?;
-    writeln!(out, "points     {}", total(|draw| draw.shape.points.len()))?;
+    writeln!(out, "triangles  {}", total(|draw| draw.triangles))?;
+    writeln!(out, "curves     {}", total(|draw| draw.curves))?;
+    writeln!(out, "points     {}", total(|draw| draw.points))?;
     writeln!(out, "memory     {:.1} MB", runtime.gpu().usage().bytes as f64 / 1e6)?;
-    let extents = draws.iter().map(|draw| Extent::placed(&draw.row, draw.shape.bounds));
+    let extents = draws.iter().map(|draw| Extent::placed(&draw.row, draw.bounds));
     if let Some(Extent { min, max }) = extents.reduce(Extent::union) {
         writeln!(out, "bounds     {min:.3} to {max:.3}")?;
     }
     writeln!(out, "warnings   {}\n", runtime.bridge().warnings().list().len())?;
 
     for draw in draws.iter().take(MAX_LISTED) {
-        let kind = kind_name(draw.shape.kind);
-        let points = draw.shape.points.len();
+        let kind = kind_name(draw.kind);
+        let points = draw.points;
         writeln!(out, "{kind:6} {points:9} points  {}", plain(draw.path))?;
     }
     match draws.len().saturating_sub(MAX_LISTED) {

@@ -96,15 +96,22 @@ impl Runtime {
         };
         let shapes: Vec<_> = heap.table(tables.shapes).iter().zip(0..).map(read_shape).collect();
 
-        let prims = self.bridge().prims();
-        let own = self.bridge().instances().entities().iter().map(|&entity| prims.path(entity));
-        let copies = self.bridge().copies().paths().into_iter().map(Some);
-        let rows =
-            own.zip(heap.table(tables.instances)).chain(copies.zip(heap.table(tables.copies)));
-        let draw = |(path, &row): (Option<Path>, &InstanceRow)| {
-            Some(Draw { path: path?, row, shape: shapes[row.shape as usize].clone()? })
+        let rows = self.with_paths([tables.instances, tables.copies].map(|it| heap.table(it)));
+        let draw = |(path, &row): (Path, &InstanceRow)| {
+            Some(Draw { path, row, shape: shapes[row.shape as usize].clone()? })
         };
         Ok(rows.filter_map(draw).collect())
+    }
+
+    /// Pairs the rows of the two tables of instances with their gprims.
+    pub(crate) fn with_paths<'a>(
+        &'a self,
+        [direct, instanced]: [&'a [InstanceRow]; 2],
+    ) -> impl Iterator<Item = (Path, &'a InstanceRow)> {
+        let prims = self.bridge().prims();
+        let direct = self.bridge().instances().entities().iter().zip(direct);
+        let direct = direct.filter_map(|(&entity, row)| Some((prims.path(entity)?, row)));
+        direct.chain(self.bridge().copies().paths().into_iter().zip(instanced))
     }
 }
 

@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod draw_summaries;
 mod draws;
 mod geometry;
 mod jobs;
@@ -32,6 +33,7 @@ mod runtime;
 mod stage;
 mod stats;
 
+pub use draw_summaries::DrawSummary;
 pub use draws::{Draw, DrawnShape};
 #[doc(hidden)]
 pub use geometry::boxes::{EMPTY_BOUNDS, measure};

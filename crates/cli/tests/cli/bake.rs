@@ -145,3 +145,19 @@ fn bake_writes_over_no_input_and_takes_only_usd() {
     run(&folder, "bake a.obj -o baked.usda").assert_fails_with(&["not USD"]);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
 }
+
+#[test]
+fn a_summary_counts_what_the_geometry_holds() {
+    let folder = folder_with(&[("pets.usda", SCENE)]);
+    let full = run(&folder, "inspect pets.usda --time 4 --json --geometry").json();
+    let brief = run(&folder, "inspect pets.usda --time 4 --json").json();
+    let draws = full["draws"].as_array().unwrap();
+    let named = |draw: &Value| serde_json::json!({ "path": draw["path"], "kind": draw["kind"] });
+    assert_eq!(brief["draws"], Value::from_iter(draws.iter().map(named)));
+
+    let summary = run(&folder, "inspect pets.usda --time 4").stdout;
+    for (label, key) in [("triangles", "triangles"), ("curves", "counts"), ("points", "points")] {
+        let total: usize = draws.iter().filter_map(|draw| draw[key].as_array()).map(Vec::len).sum();
+        assert!(summary.contains(&format!("{label:11}{total}\n")), "{summary}");
+    }
+}
