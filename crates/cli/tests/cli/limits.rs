@@ -1,18 +1,14 @@
 //! Small files that ask for too much are refused, within a cap on memory and on processor time.
 #![cfg(target_os = "linux")]
 
-use std::process::Command;
-
-use crate::Outcome;
+use crate::{Outcome, command_after};
 
 /// Inspects a text layer with 2 GB of memory and 30 s.
 fn inspect_capped(body: &str) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.usda"), format!("#usda 1.0\n{body}")).unwrap();
-    let script = "ulimit -d 2000000 && ulimit -t 30 && exec \"$0\" inspect a.usda --json";
-    Outcome::of(
-        Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_primrow")]).current_dir(&folder),
-    )
+    let caps = "ulimit -d 2000000 && ulimit -t 30";
+    Outcome::of(&mut command_after(caps, folder.path(), "inspect a.usda --json"))
 }
 
 /// Twelve levels, each with ten references to the one below.
@@ -43,4 +39,20 @@ fn too_many_instances_leave_the_rest_of_the_scene() {
         inspect_capped(&(multiplying("instanceable = true") + "def Cube \"Good\" {}")).json();
     assert_eq!(report["draws"].as_array().unwrap().len(), 1);
     assert!(report["warnings"][0]["message"].as_str().unwrap().contains("limit of 50000000"));
+}
+
+#[test]
+fn a_file_that_needs_more_memory_than_there_is_gives_a_message() {
+    // Text is read whole. The file is sparse, so it takes no room on the disk.
+    let folder = tempfile::tempdir().unwrap();
+    for (name, start) in [("a.usda", "#usda 1.0\n"), ("a.obj", "v 0 0 0\n")] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, start).unwrap();
+        std::fs::File::options().write(true).open(path).unwrap().set_len(16 << 30).unwrap();
+
+        let line = format!("groom grow {name} --strands 1 -o fur.usda");
+        let outcome = Outcome::of(&mut command_after("ulimit -v 4000000", folder.path(), &line));
+        outcome.assert_fails_with(&["error: out of memory", "MB more needed"]);
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }

@@ -6,6 +6,7 @@ mod demo;
 mod frame;
 mod groom;
 mod limits;
+mod opening;
 #[cfg(unix)]
 mod outputs;
 mod release;
@@ -52,6 +53,15 @@ impl Outcome {
 fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_primrow"));
     command.current_dir(folder).args(arguments);
+    command
+}
+
+/// The program with the words of `line`, started by a shell that first runs `prelude`.
+#[cfg(unix)]
+fn command_after(prelude: &str, folder: &Path, line: &str) -> Command {
+    let mut command = Command::new("sh");
+    let script = format!("{prelude} && exec \"$0\" {line}");
+    command.current_dir(folder).args(["-c", &script, env!("CARGO_BIN_EXE_primrow")]);
     command
 }
 

@@ -1,4 +1,4 @@
-//! No output replaces an input or another output, by whatever name.
+//! No output replaces an input or another output, by whatever name, and none is left half written.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,6 +9,7 @@ use image::RgbaImage;
 use tempfile::TempDir;
 
 use crate::groom::{folder_with, run};
+use crate::{Outcome, command_after};
 
 /// It names a file of each kind that a scene can have.
 const SCENE: &str = r#"#usda 1.0
@@ -178,4 +179,102 @@ fn an_earlier_result_is_replaced_and_names_its_input_from_where_it_really_lies()
     }
     // The folder `new`, through which the name leads, and the layer.
     assert_eq!(fs::read_dir(folder.path().join("sub/deep")).unwrap().count(), 2);
+}
+
+#[test]
+fn extensions_may_be_in_any_case() {
+    let folder = project();
+    for (name, upper) in [("mesh.usda", "M.USDA"), ("hair.obj", "H.OBJ"), ("density.png", "D.PNG")]
+    {
+        fs::rename(folder.path().join(name), folder.path().join(upper)).unwrap();
+    }
+    for line in [
+        "groom grow M.USDA --strands 3 --density D.PNG -o FUR.USDA",
+        "groom bind H.OBJ --target M.USDA -o BOUND.Usd",
+        "bake BOUND.Usd -o BAKED.USDA",
+        "render BAKED.USDA --size 8x8 -o C.GIF --depth Z.PFM --ids I.PNG",
+    ] {
+        let outcome = run(&folder, line);
+        assert_eq!((outcome.status, &*outcome.stderr), (0, ""), "{line}");
+    }
+    for (name, magic) in [("C.GIF", "GIF"), ("Z.PFM", "Pf")] {
+        assert!(fs::read(folder.path().join(name)).unwrap().starts_with(magic.as_bytes()));
+    }
+}
+
+#[test]
+fn an_input_that_a_layer_cannot_name_is_refused() {
+    let folder = project();
+    fs::create_dir(folder.path().join("a\\b")).unwrap();
+    for name in ["a\\b.usda", "a\\b/c.usda", "a[1]", "a:SDF_FORMAT_ARGS:b.usda", "a\tb.usda"] {
+        fs::write(folder.path().join(name), MESH).unwrap();
+        for command in ["bake", "groom grow --strands 3", "groom bind hair.obj --target"] {
+            assert_refused(&folder, &format!("{command} {name} -o out.usda"), "USD can't name");
+        }
+    }
+}
+
+#[test]
+fn an_input_with_other_odd_characters_is_found_again() {
+    let folder = project();
+    for name in ["a[1].usda", "a@b.usda", "a@@@b.usda", "a#b.usda", "`a`.usda", "a\\b/c.usda"] {
+        let input = folder.path().join(name);
+        fs::create_dir_all(input.parent().unwrap()).unwrap();
+        fs::write(input, MESH).unwrap();
+        // A folder that both share is no part of the path from one to the other.
+        let output = Path::new(name).with_file_name("out.usda").display().to_string();
+        assert_eq!(run(&folder, &format!("bake {name} -o {output}")).status, 0, "{name}");
+        let report = run(&folder, &format!("inspect {output} --json")).json();
+        assert_eq!(report["draws"][0]["path"], "/Scalp", "{name}");
+    }
+}
+
+#[test]
+fn a_write_that_finds_no_room_names_its_file() {
+    let folder = project();
+    assert_eq!(run(&folder, "groom grow mesh.usda --strands 300 -o fur.usda").status, 0);
+    fs::write(folder.path().join("log"), "").unwrap();
+    let before = contents(folder.path());
+    for (line, name) in [
+        ("groom grow mesh.usda --strands 300 -o new/out.usda", "new/out.usda"),
+        ("bake fur.usda -o new/out.usda", "new/out.usda"),
+        ("render fur.usda --size 64x64 -o new/out.png", "new/out.png"),
+        ("render fur.usda --size 64x64 --frames 1:2 -o new/out.gif", "new/out.gif"),
+        ("inspect fur.usda > log", "standard output"),
+    ] {
+        // With the signal ignored, a write past the limit fails as one to a full disk does.
+        let mut command = command_after("trap '' XFSZ && ulimit -f 0", folder.path(), line);
+        Outcome::of(&mut command).assert_fails_with(&["cannot write", name]);
+        assert!(contents(folder.path()) == before, "`{line}` changed its folder");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_that_is_ended_while_it_writes_leaves_nothing() {
+    use std::time::{Duration, Instant};
+
+    let folder = project();
+    let before = contents(folder.path());
+    let line = "render mesh.usda --size 8x8 --frames 1:900000 -o new/long.gif";
+    let mut child = command_after("true", folder.path(), line).spawn().unwrap();
+
+    // The draft is the one file in the folder that the process has open and that was not there.
+    let real_folder = folder.path().canonicalize().unwrap();
+    let is_draft = |file: PathBuf| {
+        file.strip_prefix(&real_folder)
+            .is_ok_and(|name| !before.contains_key(&folder.path().join(name)) && name != "")
+    };
+    let descriptors = format!("/proc/{}/fd", child.id());
+    let open_files = || fs::read_dir(&descriptors).unwrap().flat_map(|it| it?.path().read_link());
+    let start = Instant::now();
+    let mut has_draft = false;
+    while !has_draft && start.elapsed() < Duration::from_secs(120) {
+        std::thread::sleep(Duration::from_millis(20));
+        has_draft = open_files().any(is_draft);
+    }
+    // Like Ctrl-C, this lets no destructor run.
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(has_draft && contents(folder.path()) == before);
 }

@@ -68,7 +68,7 @@ fn it_plays_picks_resizes_and_follows_saves() {
     fs::write(&draft, SCENE.replace("(1, 0, 0)", "(0, 1, 0)")).unwrap();
     fs::rename(draft, &file).unwrap();
     desk.wait_for("saved", |screen| Patch::of(screen, GREEN) == first);
-    fs::write(&file, SCENE.replace("def Cube", "def def")).unwrap();
+    fs::write(&file, SCENE.replace("def Cube", "def Cube Cube")).unwrap();
     desk.wait_for("broken", |it| area(it, ERROR_TEXT) > 20 && Patch::of(it, GREEN) == first);
     fs::write(&file, SCENE).unwrap();
     desk.wait_for("mended", |screen| area(screen, ERROR_TEXT) == 0 && is_at_first(screen));
