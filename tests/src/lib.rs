@@ -16,6 +16,11 @@ pub use tubes::write_tubes;
 #[doc = include_str!("../../docs/embedding.md")]
 struct Embedding;
 
+/// Compiles the example of authoring.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/hair.md")]
+struct Hair;
+
 /// Compiles the README's example.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
