@@ -18,7 +18,7 @@
 typedef enum PrimrowStatus {
   // It did what it says.
   PRIMROW_STATUS_OK = 0,
-  // An argument is wrong, or the call is out of turn.
+  // An argument is wrong, or the call is out of order.
   PRIMROW_STATUS_MISUSE = 1,
   // A file is missing or can't be read.
   PRIMROW_STATUS_BAD_FILE = 2,
@@ -80,47 +80,6 @@ typedef struct PrimrowSampler {
   uint64_t identity;
 } PrimrowSampler;
 
-// A primvar that deformers made or changed.
-typedef struct PrimrowPrimvar {
-  // Its name, such as "widths".
-  const char *name;
-  // USD's name for how it varies.
-  const char *interpolation;
-  // The `float`s in each value, from 1 to 3.
-  size_t components;
-  // The values.
-  const float *values;
-  // Their number.
-  size_t value_count;
-  // For each element, its place among the values.
-  const int32_t *indices;
-  // Their number, or 0 if the values are the elements.
-  size_t index_count;
-} PrimrowPrimvar;
-
-// A prim after all its deformers.
-typedef struct PrimrowDeformed {
-  // The prim.
-  const char *path;
-  // Its points, in its own space: three `float`s each.
-  const float *points;
-  // Their number.
-  size_t point_count;
-  // The vertices of each curve or face, if guides were filled in or a mesh was refined.
-  const int32_t *vertex_counts;
-  // The number of those curves or faces, or 0 if the authored topology holds.
-  size_t element_count;
-  // The point at each corner of those faces.
-  const int32_t *corners;
-  // Their number.
-  size_t corner_count;
-  // The primvars that are not as authored. With another topology, only constant ones still are.
-  // Deformers change widths, colours and normals only at the offset 0.
-  const struct PrimrowPrimvar *primvars;
-  // Their number.
-  size_t primvar_count;
-} PrimrowDeformed;
-
 // The features of a host's device, in the host's own structs.
 typedef struct PrimrowFeatures {
   // A `VkPhysicalDeviceFeatures`.
@@ -150,6 +109,65 @@ typedef struct PrimrowHostDevice {
   // Their number.
   size_t other_family_count;
 } PrimrowHostDevice;
+
+// How a runtime works. All zeros are the defaults.
+typedef struct PrimrowOptions {
+  // The bytes of new geometry that one frame may upload, or 0 for no limit.
+  uint64_t upload_budget;
+  // Whether the previous frame's points are kept, for motion vectors.
+  bool previous_points;
+} PrimrowOptions;
+
+// A frame's `VkCommandBuffer`s, one for each queue, in the order in which they run.
+typedef struct PrimrowCommands {
+  // For the uploads, or null.
+  void *transfer;
+  // For the deformers, or null.
+  void *compute;
+  // For the rest, on the queue that both draws and computes.
+  void *main;
+} PrimrowCommands;
+
+// A primvar that deformers made or changed.
+typedef struct PrimrowPrimvar {
+  // Its name, such as "widths".
+  const char *name;
+  // USD's name for how it varies.
+  const char *interpolation;
+  // The `float`s in each value, from 1 to 3.
+  size_t components;
+  // The values.
+  const float *values;
+  // Their number.
+  size_t value_count;
+  // For each element, its index among the values.
+  const int32_t *indices;
+  // Their number, or 0 if the values are the elements.
+  size_t index_count;
+} PrimrowPrimvar;
+
+// A prim after all its deformers.
+typedef struct PrimrowDeformed {
+  // The prim.
+  const char *path;
+  // Its points, in its own space: three `float`s each.
+  const float *points;
+  // Their number.
+  size_t point_count;
+  // The vertices of each curve or face, if guides were filled in or a mesh was refined.
+  const int32_t *vertex_counts;
+  // The number of those curves or faces, or 0 if the authored topology holds.
+  size_t element_count;
+  // The point at each corner of those faces.
+  const int32_t *corners;
+  // Their number.
+  size_t corner_count;
+  // The primvars that are not as authored. With another topology, only constant ones still are.
+  // Deformers change widths, colours and normals only at the offset 0.
+  const struct PrimrowPrimvar *primvars;
+  // Their number.
+  size_t primvar_count;
+} PrimrowDeformed;
 
 // One of the arrays on the device. `primrow.glsl` declares the rows.
 typedef uint32_t PrimrowArray;
@@ -212,24 +230,6 @@ typedef struct PrimrowWarning {
   const char *message;
 } PrimrowWarning;
 
-// How a runtime works. All zeros are the defaults.
-typedef struct PrimrowOptions {
-  // The bytes of new geometry that one frame may upload, or 0 for no limit.
-  uint64_t upload_budget;
-  // Whether the previous frame's points are kept, for motion vectors.
-  bool previous_points;
-} PrimrowOptions;
-
-// A frame's `VkCommandBuffer`s, one for each queue, in the order in which they run.
-typedef struct PrimrowCommands {
-  // For the uploads, or null.
-  void *transfer;
-  // For the deformers, or null.
-  void *compute;
-  // For the rest, on the queue that both draws and computes.
-  void *main;
-} PrimrowCommands;
-
 // A scene's range of time, in time codes.
 typedef struct PrimrowTimeline {
   // The current time.
@@ -245,7 +245,7 @@ typedef struct PrimrowTimeline {
 // The scene's `PrimrowShapeRow`s.
 #define PRIMROW_ARRAY_SHAPES 1
 
-// The `PrimrowInstanceRow` of each gprim that is drawn in its place.
+// The `PrimrowInstanceRow` of each gprim that is drawn directly, and not by an instancer.
 #define PRIMROW_ARRAY_INSTANCES 2
 
 // The `PrimrowInstanceRow`s that instancers make.
@@ -341,14 +341,6 @@ enum PrimrowStatus primrow_batch_set_sampler(struct PrimrowBatch *batch,
                                              const char *locator,
                                              struct PrimrowSampler sampler);
 
-// Runs a frame, and reads back each deformed prim as it is `offset` time codes from now.
-//
-// It needs a device from `primrow_device_open`. The list lasts until this is called again.
-enum PrimrowStatus primrow_runtime_read_deformed(struct PrimrowRuntime *runtime,
-                                                 double offset,
-                                                 const struct PrimrowDeformed **out,
-                                                 size_t *count);
-
 // Switches on what primrow needs, before the host creates its device. It needs no extension.
 enum PrimrowStatus primrow_require_features(struct PrimrowFeatures features);
 
@@ -370,31 +362,6 @@ void primrow_device_free(struct PrimrowDevice *device);
 
 // The message of this thread's last failure. It lasts until the next one.
 const char *primrow_last_error(void);
-
-// Lists the parts of an array as of the last frame: mostly one, and none if it is absent.
-//
-// The first three arrays take no `path`. The list lasts until this is called again.
-enum PrimrowStatus primrow_runtime_outputs(struct PrimrowRuntime *runtime,
-                                           PrimrowArray array,
-                                           const char *path,
-                                           const struct PrimrowOutput **out,
-                                           size_t *count);
-
-// Gives the heap's descriptor set as of the last frame.
-enum PrimrowStatus primrow_runtime_heap(const struct PrimrowRuntime *runtime,
-                                        struct PrimrowHeap *out);
-
-// Reads back all that the last frame would draw, and waits for it: for tools and tests.
-//
-// It needs a device from `primrow_device_open`. The list lasts until this is called again.
-enum PrimrowStatus primrow_runtime_read_draws(struct PrimrowRuntime *runtime,
-                                              const struct PrimrowDraw **out,
-                                              size_t *count);
-
-// Lists what is wrong with prims as of the last frame. The list lasts until this is called again.
-enum PrimrowStatus primrow_runtime_warnings(struct PrimrowRuntime *runtime,
-                                            const struct PrimrowWarning **out,
-                                            size_t *count);
 
 // Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
 enum PrimrowStatus primrow_runtime_new(const struct PrimrowScene *scene,
@@ -433,6 +400,39 @@ bool primrow_runtime_has_changes(const struct PrimrowRuntime *runtime);
 // Moves to another device, as after one is lost. The next frame uploads everything to it.
 enum PrimrowStatus primrow_runtime_move(struct PrimrowRuntime *runtime,
                                         const struct PrimrowDevice *device);
+
+// Runs a frame, and reads back each deformed prim as it is `offset` time codes from now.
+//
+// It needs a device from `primrow_device_open`. The list lasts until this is called again.
+enum PrimrowStatus primrow_runtime_read_deformed(struct PrimrowRuntime *runtime,
+                                                 double offset,
+                                                 const struct PrimrowDeformed **out,
+                                                 size_t *count);
+
+// Lists the parts of an array as of the last frame: mostly one, and none if it is absent.
+//
+// The first three arrays take no `path`. The list lasts until this is called again.
+enum PrimrowStatus primrow_runtime_outputs(struct PrimrowRuntime *runtime,
+                                           PrimrowArray array,
+                                           const char *path,
+                                           const struct PrimrowOutput **out,
+                                           size_t *count);
+
+// Gives the heap's descriptor set as of the last frame.
+enum PrimrowStatus primrow_runtime_heap(const struct PrimrowRuntime *runtime,
+                                        struct PrimrowHeap *out);
+
+// Reads back all that the last frame would draw, and waits for it: for tools and tests.
+//
+// It needs a device from `primrow_device_open`. The list lasts until this is called again.
+enum PrimrowStatus primrow_runtime_read_draws(struct PrimrowRuntime *runtime,
+                                              const struct PrimrowDraw **out,
+                                              size_t *count);
+
+// Lists what is wrong with prims as of the last frame. The list lasts until this is called again.
+enum PrimrowStatus primrow_runtime_warnings(struct PrimrowRuntime *runtime,
+                                            const struct PrimrowWarning **out,
+                                            size_t *count);
 
 // Gives a sampler's answer.
 enum PrimrowStatus primrow_sample_set(struct PrimrowSample *sample,

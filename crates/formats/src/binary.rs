@@ -24,6 +24,7 @@ impl<'a> Reader<'a> {
     ) -> Result<&'a [[u8; SIZE]], ParseError> {
         let start = self.position;
         let size = self.file.len();
+        // A count of 64 bits times a size can't overflow 128.
         let needed = start as u128 + u128::from(count) * SIZE as u128;
         if needed > size as u128 {
             return Err(ParseError::TooShort { field, needed, size });

@@ -25,15 +25,13 @@ impl Groom {
         let finite = || self.points.iter().copied().filter(|point| point.is_finite());
         let bounds = finite().reduce(Vec3::min).zip(finite().reduce(Vec3::max));
         let size = bounds.map_or(0.0, |(low, high)| low.distance(high));
+        let widths = primvars::primvar(vec![size * WIDTH_SHARE], primvars::CONSTANT);
 
         let mut prim = Prim::new(types::BASIS_CURVES)
             .with(curves::TYPE, curves::LINEAR)
             .with(curves::CURVE_VERTEX_COUNTS, self.counts)
             .with(primvars::POINTS, self.points)
-            .with(
-                primvars::WIDTHS,
-                primvars::primvar(vec![size * WIDTH_SHARE], primvars::CONSTANT),
-            );
+            .with(primvars::WIDTHS, widths);
         for (name, primvar) in self.primvars {
             prim.data = prim.data.with_source(primvars::PRIMVARS.locator().child(name), primvar);
         }

@@ -41,6 +41,7 @@ pub fn parse(file: &[u8]) -> Result<Groom, ParseError> {
     let mut groom = Groom { counts, points, primvars: Vec::new() };
 
     // An array of the file stands in for the header's default. Writers leave unused ones at zero.
+    // The defaults are five floats: a thickness, a transparency and a colour.
     let defaults = header[5..].as_flattened();
     let interpolation = |count: usize| if count == 1 { CONSTANT } else { VERTEX };
     let widths = or_default(thickness, float(defaults, 0), |record| float(record, 0));
@@ -48,9 +49,12 @@ pub fn parse(file: &[u8]) -> Result<Groom, ParseError> {
         let by = interpolation(widths.len());
         groom.primvars.push((primvars::WIDTHS.name(), primvar(widths, by)));
     }
-    let clear = or_default(transparency, float(defaults, 1), |record| float(record, 0));
-    if clear.iter().any(|&clear| clear > 0.0) && clear.iter().any(|&clear| clear < 1.0) {
-        let opacities: Vec<_> = clear.iter().map(|clear| 1.0 - clear).collect();
+    let transparency = or_default(transparency, float(defaults, 1), |record| float(record, 0));
+    if transparency.iter().any(|&transparency| transparency > 0.0)
+        && transparency.iter().any(|&transparency| transparency < 1.0)
+    {
+        let opacities: Vec<_> =
+            transparency.iter().map(|transparency| 1.0 - transparency).collect();
         let by = interpolation(opacities.len());
         groom.primvars.push((primvars::DISPLAY_OPACITY.name(), primvar(opacities, by)));
     }

@@ -29,6 +29,7 @@ pub fn parse(file: &[u8]) -> Result<Groom, ParseError> {
 
     let mut reader = array_at(file, points_offset, "offset of the points")?;
     let count = u64::from(strands) * u64::from(strand_points);
+    // A point has a fourth float after its position, which is not read.
     let points = reader.records::<16>(count, "strand count times points per strand")?;
     let uvs = match uvs_offset {
         0 => &[],

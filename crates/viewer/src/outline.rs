@@ -14,10 +14,17 @@ pub struct Outline {
     pub query: String,
     open: HashSet<Path>,
     rows: Vec<Path>,
-    /// The rows so far of a walk that is under way, and the prims that it has yet to visit.
-    walk: Option<(Vec<Path>, Vec<Path>)>,
+    walk: Option<Walk>,
     /// The prim to scroll to once it has a row.
     revealed: Option<Path>,
+}
+
+/// A depth-first walk of the tree that is under way.
+struct Walk {
+    /// The rows so far.
+    found: Vec<Path>,
+    /// The prims that it has yet to visit, with the next one last.
+    pending: Vec<Path>,
 }
 
 impl Outline {
@@ -53,13 +60,13 @@ impl Outline {
 
     /// Starts over, after a change to the query or to the tree.
     pub fn invalidate(&mut self) {
-        self.walk = Some((Vec::new(), vec![Path::ROOT]));
+        self.walk = Some(Walk { found: Vec::new(), pending: vec![Path::ROOT] });
     }
 
     /// Does one frame's share of the walk. When it ends, gives the row to scroll to, if any.
     pub fn advance(&mut self, prims: &Prims) -> Option<usize> {
         let query = self.query.trim().to_lowercase();
-        let (found, pending) = self.walk.as_mut()?;
+        let Walk { found, pending } = self.walk.as_mut()?;
         for _ in 0..PRIMS_PER_FRAME {
             let Some(path) = pending.pop() else { break };
             if path != Path::ROOT && matches(path, &query) {
@@ -72,7 +79,7 @@ impl Outline {
             }
         }
 
-        (self.rows, _) = self.walk.take_if(|(_, pending)| pending.is_empty())?;
+        self.rows = self.walk.take_if(|walk| walk.pending.is_empty())?.found;
         // A prim inside an instance has no row, so the instance stands in.
         let path = self.revealed.take()?.ancestors().find(|&path| prims.entity(path).is_some())?;
         self.rows.iter().position(|&row| row == path)

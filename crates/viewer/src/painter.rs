@@ -127,8 +127,8 @@ fn apply(patch: &ImageDelta, texels: &mut Arc<ColorImage>) {
     let ImageData::Color(new) = &patch.image;
     let Some([left, top]) = patch.pos else { return *texels = new.clone() };
     let ColorImage { size: [width, _], pixels, .. } = Arc::make_mut(texels);
-    for (row, new) in pixels.chunks_mut(*width).skip(top).zip(new.pixels.chunks(new.width().max(1)))
-    {
+    let new_rows = new.pixels.chunks(new.width().max(1));
+    for (row, new) in pixels.chunks_mut(*width).skip(top).zip(new_rows) {
         row[left..][..new.len()].copy_from_slice(new);
     }
 }

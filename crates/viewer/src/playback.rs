@@ -31,10 +31,8 @@ impl Playback {
 
     pub fn read_range(&mut self, scene: &dyn SceneIndex) {
         let timeline = Timeline::of(scene);
-        let rate = scene
-            .view()
-            .prim(Path::ROOT)
-            .and_then(|root| root.data.get(globals::FRAMES_PER_SECOND));
+        let view = scene.view();
+        let rate = view.prim(Path::ROOT).and_then(|root| root.data.get(globals::FRAMES_PER_SECOND));
         let sane =
             |rate: Option<f64>| rate.filter(|rate| (1e-3..1e9).contains(rate)).unwrap_or(24.0);
         self.rate = sane(rate);

@@ -133,6 +133,7 @@ fn compact(indices: Vec<u32>) -> (Vec<u32>, Vec<i32>) {
 /// Vertex colours are sRGB, and run to 1 or, from some scanners, to 255.
 fn linear(colors: Vec<Vec3>) -> Vec<Vec3> {
     let white = if colors.iter().any(|color| color.max_element() > 2.0) { 255.0 } else { 1.0 };
+    // The sRGB transfer function of IEC 61966-2-1.
     let decode = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
     colors.into_iter().map(|color| (color / white).map(decode)).collect()
 }

@@ -46,17 +46,15 @@ fn choices(ui: &mut Ui, document: &Document, selected: Option<Path>) -> Option<C
             ui.add(Label::new(RichText::new(format!("Variants of {}", set.prim)).weak()).wrap());
         }
         let current = set.selection.map_or("", |choice| choice.as_str());
-        ComboBox::new((set.prim, set.name), set.name.as_str()).selected_text(current).show_ui(
-            ui,
-            |ui| {
-                for &choice in &set.choices {
-                    if ui.selectable_label(set.selection == Some(choice), choice.as_str()).clicked()
-                    {
-                        change = Some(Change::Variant { prim: set.prim, set: set.name, choice });
-                    }
+        let menu = ComboBox::new((set.prim, set.name), set.name.as_str()).selected_text(current);
+        menu.show_ui(ui, |ui| {
+            for &choice in &set.choices {
+                let is_selected = set.selection == Some(choice);
+                if ui.selectable_label(is_selected, choice.as_str()).clicked() {
+                    change = Some(Change::Variant { prim: set.prim, set: set.name, choice });
                 }
-            },
-        );
+            }
+        });
     }
 
     let payload = document.payloads.iter().find(|payload| Some(payload.0) == selected);

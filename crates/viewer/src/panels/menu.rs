@@ -78,9 +78,8 @@ pub fn take_shortcuts(ui: &Ui, workspace: &mut Workspace) {
             ui.ctx().request_repaint();
         }
     }
-    if let Some(file) =
-        ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().into()))
-    {
+    let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().into()));
+    if let Some(file) = dropped {
         workspace.request(Request::Open(file));
     }
 }
@@ -161,9 +160,8 @@ fn cameras(ui: &mut Ui, document: &mut Document) -> crate::Result<()> {
 
 fn set_visible(workspace: &mut Workspace, is_visible: bool) {
     workspace.edit(|document| {
-        Vec::from(document.selection())
-            .into_iter()
-            .try_for_each(|path| document.set(path, VISIBILITY, is_visible))
+        let selection = document.selection().to_vec();
+        selection.into_iter().try_for_each(|path| document.set(path, VISIBILITY, is_visible))
     });
 }
 

@@ -42,8 +42,8 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 
     let mut area = ScrollArea::vertical().id_salt(outline.query.as_str()).auto_shrink(false);
     if let Some(row) = revealed {
-        area =
-            area.vertical_scroll_offset((row as f32 * ROW - ui.available_height() / 2.0).max(0.0));
+        let centred = row as f32 * ROW - ui.available_height() / 2.0;
+        area = area.vertical_scroll_offset(centred.max(0.0));
     }
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut clicked = None;

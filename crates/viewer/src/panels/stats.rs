@@ -71,12 +71,11 @@ pub fn show_warnings(ui: &mut Ui, document: &mut Document) {
         ui.label(&warning.message);
         ui.add_space(4.0);
     }
-    match warnings.len().checked_sub(LISTED_WARNINGS + 1) {
-        _ if warnings.is_empty() => _ = ui.weak("Nothing was left out of the picture."),
-        Some(more) => {
-            _ = ui.weak(format!("And {} more, which `primrow inspect --json` lists.", more + 1))
-        }
-        None => {}
+    if warnings.is_empty() {
+        ui.weak("Nothing was left out of the picture.");
+    } else if warnings.len() > LISTED_WARNINGS {
+        let more = warnings.len() - LISTED_WARNINGS;
+        ui.weak(format!("And {more} more, which `primrow inspect --json` lists."));
     }
     if let Some(path) = clicked {
         document.select(Some(path), false);

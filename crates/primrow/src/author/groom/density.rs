@@ -70,7 +70,7 @@ impl Map {
     }
 }
 
-fn read_image(file: &Path) -> std::result::Result<GrayImage, DecodeError> {
+fn read_image(file: &Path) -> Result<GrayImage, DecodeError> {
     Ok(image_file::decode(std::fs::read(file)?)?.into_luma8())
 }
 
