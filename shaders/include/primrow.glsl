@@ -62,7 +62,7 @@ vec3 primrow_load_vec3f(uint address) {
 
 struct PrimrowInstanceRow {
     vec3 x_axis;
-    // The row in the table of shapes. 0 marks a gap, which draws nothing.
+    // The row in the table of shapes. 0 marks a free row, which draws nothing.
     uint shape;
     vec3 y_axis;
     float opacity;

@@ -58,7 +58,7 @@ fn primrow_load_vec3f(address: u32) -> vec3f {
 
 struct PrimrowInstanceRow {
     x_axis: vec3f,
-    // The row in the table of shapes. 0 marks a gap, which draws nothing.
+    // The row in the table of shapes. 0 marks a free row, which draws nothing.
     shape: u32,
     y_axis: vec3f,
     opacity: f32,

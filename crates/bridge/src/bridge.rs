@@ -12,11 +12,11 @@ use primrow_scene::{LocatorSet, Notice, Path, SceneIndex, SceneView, Token};
 use crate::apply::Changes;
 use crate::group::Groups;
 use crate::manager::{AnyPayload, Registered, members, select};
-use crate::managers::{self, Notes, Visibilities};
+use crate::managers::{Gprims, Materials, Notes, Transforms, Visibilities};
 use crate::observer::{Fold, Folded, Inbox, ManagerSet, Pending};
 use crate::produce::{Producer, Progress, Pulled};
 use crate::{
-    Apply, Copies, Error, Group, GroupId, Manager, Prims, Purposes, Shapes, Signature, Warnings,
+    Apply, Error, Group, GroupId, Instancers, Manager, Prims, Purposes, Shapes, Signature, Warnings,
 };
 
 /// Observes one scene, and keeps one world equal to it. Give every call the same world.
@@ -82,7 +82,7 @@ impl Bridge {
             instances,
             warnings: Warnings::default(),
         };
-        managers::add_built_in(&mut bridge).expect("a new bridge has room for its own managers");
+        bridge.add_built_in_managers().expect("a new bridge has room for its own managers");
         bridge
     }
 
@@ -129,15 +129,15 @@ impl Bridge {
     /// Chooses the purposes that are drawn.
     pub fn set_purposes(&mut self, purposes: Purposes) {
         self.built_in_mut::<Visibilities>().set_purposes(purposes);
-        self.built_in_mut::<Copies>().set_purposes(purposes);
+        self.built_in_mut::<Instancers>().set_purposes(purposes);
         let locators = [primrow_scene::schema::prim::PURPOSE].into();
         self.requests.push(Notice::Dirtied { paths: [Path::ROOT].into(), locators });
     }
 
-    /// Lowers the limit on the rows of [`Bridge::copies`] from [`MAX_COPIES`](crate::MAX_COPIES). A
+    /// Lowers the limit on the rows of [`Bridge::instancers`] from [`MAX_INSTANCES`](crate::MAX_INSTANCES). A
     /// runtime sets it to what its device's heap can hold.
-    pub fn set_copy_limit(&mut self, rows: u64) {
-        self.built_in_mut::<Copies>().set_limit(rows);
+    pub fn set_instance_limit(&mut self, rows: u64) {
+        self.built_in_mut::<Instancers>().set_limit(rows);
         // Any notice makes a batch, in which the instancers are counted again.
         self.requests.push(Notice::Dirtied { paths: [].into(), locators: LocatorSet::default() });
     }
@@ -215,14 +215,14 @@ impl Bridge {
     pub fn clear_dirty(&mut self) {
         self.groups.clear_dirty();
         self.built_in_mut::<Shapes>().dirty.clear();
-        self.built_in_mut::<Copies>().dirty_mut().clear();
+        self.built_in_mut::<Instancers>().dirty_mut().clear();
     }
 
     /// Marks every slot of every group and table, so that a mirror can be built anew.
     pub fn dirty_everything(&mut self) {
         self.groups.dirty_everything();
         self.built_in_mut::<Shapes>().dirty.insert_all();
-        self.built_in_mut::<Copies>().dirty_mut().insert_all();
+        self.built_in_mut::<Instancers>().dirty_mut().insert_all();
     }
 
     /// The scene that is observed.
@@ -240,13 +240,13 @@ impl Bridge {
         self.groups.get(id)
     }
 
-    /// The gprims that are drawn in their own place. [`Bridge::copies`] has the rest.
+    /// The gprims that are drawn in their own place. [`Bridge::instancers`] has the rest.
     pub fn instances(&self) -> &Group {
         self.group(self.instances)
     }
 
     /// The rows that instancers expand to.
-    pub fn copies(&self) -> &Copies {
+    pub fn instancers(&self) -> &Instancers {
         self.manager().expect("it is built in")
     }
 
@@ -273,6 +273,16 @@ impl Bridge {
     /// The first manager of type `M`, to change.
     pub fn manager_mut<M: Manager>(&mut self) -> Option<&mut M> {
         self.managers.iter_mut().find_map(|m| (&mut *m.manager as &mut dyn Any).downcast_mut())
+    }
+
+    fn add_built_in_managers(&mut self) -> Result<(), Error> {
+        self.add_manager(Notes::default())?;
+        self.add_manager(Transforms::default())?;
+        self.add_manager(Visibilities::default())?;
+        self.add_manager(Gprims::default())?;
+        self.add_manager(Shapes::default())?;
+        self.add_manager(Instancers::default())?;
+        self.add_manager(Materials::default())
     }
 
     fn built_in_mut<M: Manager>(&mut self) -> &mut M {

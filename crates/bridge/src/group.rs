@@ -18,7 +18,7 @@ pub struct GroupId(pub(crate) usize);
 /// The entities that have all of some bits, each in a dense slot.
 ///
 /// A slot is dirty when its entity joined, was reported with a bit that the group watches, or
-/// moved there to fill a gap. Slots move, so never store one across batches.
+/// moved there to fill a free slot. Slots move, so never store one across batches.
 #[derive(Debug)]
 pub struct Group {
     requires: Signature,

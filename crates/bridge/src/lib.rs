@@ -11,6 +11,7 @@
 mod apply;
 mod bridge;
 mod columns;
+mod deprecated;
 mod dirty;
 pub mod geometry;
 mod group;
@@ -25,26 +26,34 @@ mod produce;
 mod pull;
 mod query;
 mod row;
+mod row_reader;
+mod shape_id;
 mod signature;
 mod spawn;
 mod tasks;
+mod tint;
 mod warnings;
 
 pub use apply::Apply;
 pub use bridge::{Batch, Bridge};
+#[allow(deprecated)]
+pub use deprecated::{Copies, MAX_COPIES};
 pub use dirty::DirtySet;
 pub use group::{Group, GroupId};
 pub use links::Links;
 pub use manager::{Interest, Manager, Priority};
 pub use managers::{
-    Copies, Deformed, Gprim, MAX_COPIES, Material, Purpose, Purposes, ShapeId, Shapes, Tint,
-    Transform, Visibility,
+    Deformed, Gprim, Instancers, MAX_INSTANCES, Material, Purpose, Purposes, Shapes, Transform,
+    Visibility,
 };
 pub use payload::Payload;
 pub use prims::{PrimInfo, Prims};
 pub use pull::{Pull, PulledPrim};
-pub use row::{InstanceRow, RowReader};
+pub use row::InstanceRow;
+pub use row_reader::RowReader;
+pub use shape_id::ShapeId;
 pub use signature::Signature;
+pub use tint::Tint;
 pub use warnings::{Warning, Warnings};
 
 /// Why something could not be registered.

@@ -5,7 +5,7 @@ use bevy_ecs::world::World;
 use crossbeam_channel::Sender;
 use primrow_scene::{LocatorSet, Notice, Observer, Path, SceneView, Token};
 
-use crate::managers::is_only_moved;
+use crate::geometry::is_only_moved;
 use crate::prims::Node;
 use crate::{PrimInfo, Prims};
 

@@ -26,6 +26,17 @@ pub struct Camera {
     pub far: f64,
 }
 
+/// Why no picture can be taken with a camera.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CameraError {
+    #[error("its aperture and focal length must be positive")]
+    Lens,
+    #[error("its clipping range is empty")]
+    ClippingRange,
+    #[error("its transform is not finite")]
+    Transform,
+}
+
 impl Camera {
     /// A perspective camera at `eye` that sees `fov_y` radians from top to bottom.
     pub fn look_at(eye: DVec3, target: DVec3, up: DVec3, fov_y: f64) -> Self {
@@ -49,7 +60,7 @@ impl Camera {
         Self::look_at(back, DVec3::ZERO, up, FOV_Y).fitted_to(extent, aspect)
     }
 
-    /// This camera, moved without turning so that `extent` fills such a picture.
+    /// This camera, moved without rotating so that `extent` fills such a picture.
     #[must_use]
     pub fn fitted_to(mut self, extent: Extent, aspect: f64) -> Self {
         const MARGIN: f64 = 1.06;
@@ -87,7 +98,7 @@ impl Camera {
     }
 
     /// Reads a `Camera` prim, or says what is wrong with it.
-    pub(crate) fn read(data: &Container, transform: DAffine3) -> Result<Self, &'static str> {
+    pub(crate) fn read(data: &Container, transform: DAffine3) -> Result<Self, CameraError> {
         let orthographic = data.get(fields::PROJECTION) == Some(fields::ORTHOGRAPHIC);
         let lens = if orthographic { 10.0 } else { data.get(fields::FOCAL_LENGTH).unwrap_or(50.0) };
         let window = DVec2::new(
@@ -104,13 +115,13 @@ impl Camera {
         camera.check().map(|()| camera)
     }
 
-    pub(crate) fn check(&self) -> Result<(), &'static str> {
+    pub(crate) fn check(&self) -> Result<(), CameraError> {
         if !(self.window.is_finite() && self.shift.is_finite() && self.window.max_element() > 0.0) {
-            Err("its aperture and focal length must be positive")
+            Err(CameraError::Lens)
         } else if !(self.near.is_finite() && self.far > self.near.max(self.least_near())) {
-            Err("its clipping range is empty")
+            Err(CameraError::ClippingRange)
         } else if !self.transform.is_finite() {
-            Err("its transform is not finite")
+            Err(CameraError::Transform)
         } else {
             Ok(())
         }

@@ -39,7 +39,7 @@ pub struct Ids {
 pub struct Hit {
     /// The gprim, as in [`Ids::paths`].
     pub path: Path,
-    /// The outermost instancer or native instance, if it is a copy.
+    /// The outermost instancer or native instance, if one drew it.
     pub instancer: Option<Path>,
     /// The point, in the world.
     pub position: DVec3,
@@ -255,8 +255,8 @@ fn source(runtime: &Runtime, row: usize) -> Option<(Path, Option<Path>)> {
     let prims = runtime.bridge().prims();
     match row.checked_sub(runtime.geometry().tables().instances.len as usize) {
         None => Some((prims.path(bridge.instances().entities()[row])?, None)),
-        Some(copy) => {
-            let (instancer, path) = bridge.copies().source(copy as u32)?;
+        Some(row) => {
+            let (instancer, path) = bridge.instancers().source(row as u32)?;
             Some((path, prims.path(instancer)))
         }
     }

@@ -8,9 +8,9 @@ use primrow_scene::Path;
 use primrow_scene::schema::{globals, types};
 
 use crate::draw::{Canvas, Looks, Shot, StrandJobs};
-use crate::fixtures::Fixtures;
+use crate::draw::{Entry, PassList};
+use crate::lights_and_cameras::LightsAndCameras;
 use crate::look::{Demand, Materials};
-use crate::pass::{Entry, PassList};
 use crate::rows::{RowSet, Rows};
 use crate::{Camera, Extent, FramePass, Settings, View};
 
@@ -21,7 +21,7 @@ use crate::{Camera, Extent, FramePass, Settings, View};
 pub struct Renderer {
     /// What the next frame draws.
     pub settings: Settings,
-    fixtures: Fixtures,
+    lights_and_cameras: LightsAndCameras,
     pub(crate) materials: Materials,
     /// What the next frame needs of the textures, where that is less than the settings imply.
     pub(crate) demand: Option<Demand>,
@@ -83,7 +83,7 @@ impl Renderer {
 
     /// The scene's usable cameras as of the last frame, in the order of a traversal.
     pub fn cameras(&self) -> &[Path] {
-        &self.fixtures.camera_paths
+        &self.lights_and_cameras.camera_paths
     }
 
     /// The scene's up axis.
@@ -93,10 +93,11 @@ impl Renderer {
 
     /// The camera that the settings name, unless the scene is to be framed.
     pub(crate) fn chosen_camera(&self) -> Option<Camera> {
-        let first = || self.cameras().first().and_then(|path| self.fixtures.cameras.get(path));
+        let first =
+            || self.cameras().first().and_then(|path| self.lights_and_cameras.cameras.get(path));
         match &self.settings.view {
             View::Auto => first(),
-            View::Prim(path) => self.fixtures.cameras.get(path).or_else(first),
+            View::Prim(path) => self.lights_and_cameras.cameras.get(path).or_else(first),
             View::Free(camera) => Some(camera),
         }
         .copied()
@@ -118,20 +119,20 @@ impl Renderer {
     /// Notes whether any row has a display opacity, and whether rows have changed places.
     fn follow_rows(&mut self, cx: &Resolve<'_>) {
         let Some(tints) = self.tints.map(|id| cx.bridge.group(id)) else { return };
-        let copies = cx.bridge.copies();
-        if tints.dirty().is_empty() && tints.left().is_empty() && copies.dirty().is_empty() {
+        let instancers = cx.bridge.instancers();
+        if tints.dirty().is_empty() && tints.left().is_empty() && instancers.dirty().is_empty() {
             return;
         }
         self.selected = None;
 
         let opacity = |entity| cx.world.get::<Gprim>(entity)?.tint().opacity;
-        let changed_copies =
-            copies.dirty().ranges(copies.rows().len() as u32).into_iter().flatten();
-        let changed_copies = changed_copies.map(|row| &copies.rows()[row as usize]);
-        self.has_faded_rows &= !(tints.entities().is_empty() && copies.rows().is_empty());
+        let changed_instances =
+            instancers.dirty().ranges(instancers.rows().len() as u32).into_iter().flatten();
+        let changed_instances = changed_instances.map(|row| &instancers.rows()[row as usize]);
+        self.has_faded_rows &= !(tints.entities().is_empty() && instancers.rows().is_empty());
         self.has_faded_rows = self.has_faded_rows
             || (tints.dirty_entities().filter_map(opacity))
-                .chain(changed_copies.filter(|row| row.shape != 0).map(|row| row.opacity))
+                .chain(changed_instances.filter(|row| row.shape != 0).map(|row| row.opacity))
                 .any(|opacity| opacity < 1.0);
     }
 
@@ -164,14 +165,14 @@ impl Stage for Renderer {
             Some(bridge.add_group(Signature::DRAWN | Signature::SHAPE_ID, Signature::TINT));
         self.materials.register(bridge);
         self.strands.register(bridge);
-        self.fixtures.register(bridge)
+        self.lights_and_cameras.register(bridge)
     }
 
     fn resolve(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
         let up = cx.scene.prim(Path::ROOT).and_then(|root| root.data.get(globals::UP_AXIS));
         let is_z_up = up.is_some_and(|axis| axis.as_str() == "Z");
-        let has_turned = std::mem::replace(&mut self.is_z_up, is_z_up) != is_z_up;
-        if self.fixtures.follow(cx)? || has_turned {
+        let has_new_up = std::mem::replace(&mut self.is_z_up, is_z_up) != is_z_up;
+        if self.lights_and_cameras.follow(cx)? || has_new_up {
             self.shown = None;
         }
         self.follow_rows(cx);
@@ -209,7 +210,7 @@ impl Stage for Renderer {
         let camera = self.find_camera(cx)?;
         self.select(cx)?;
         self.strands.sync(cx.frame, cx.bridge, cx.geometry.tables())?;
-        let lighting = &self.fixtures.lighting;
+        let lighting = &self.lights_and_cameras.lighting;
         let shot = Shot {
             settings: &self.settings,
             camera,
@@ -232,7 +233,7 @@ impl Stage for Renderer {
     }
 
     fn reset(&mut self) {
-        self.fixtures.reset();
+        self.lights_and_cameras.reset();
         self.materials.reset();
         self.strands.reset();
         self.passes.reset();

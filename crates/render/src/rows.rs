@@ -1,4 +1,4 @@
-//! The rows that are drawn, as the host sees them: the instances, and then the copies.
+//! The rows that are drawn, as the host sees them: those of gprims, and then those of instancers.
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
@@ -18,7 +18,7 @@ pub(crate) struct Rows<'a> {
     /// There is one whenever there are instances.
     reader: Option<RowReader<'a>>,
     instances: &'a [Entity],
-    copies: &'a [InstanceRow],
+    instanced: &'a [InstanceRow],
     geometry: &'a Geometry,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Rows<'a> {
         Self {
             reader: RowReader::shared(world, bridge.prims()),
             instances: &bridge.instances().entities()[..tables.instances.len as usize],
-            copies: &bridge.copies().rows()[..tables.copies.len as usize],
+            instanced: &bridge.instancers().rows()[..tables.instanced.len as usize],
             geometry,
         }
     }
@@ -51,23 +51,23 @@ impl<'a> Rows<'a> {
     }
 
     fn indices(&self) -> impl ParallelIterator<Item = usize> {
-        (0..self.instances.len() + self.copies.len()).into_par_iter().with_min_len(TASK)
+        (0..self.instances.len() + self.instanced.len()).into_par_iter().with_min_len(TASK)
     }
 
     pub fn row(&self, row: usize) -> InstanceRow {
         match self.instances.get(row) {
             Some(&entity) => self.reader.as_ref().map(|it| it.row(entity)).unwrap_or_default(),
-            None => self.copies[row - self.instances.len()],
+            None => self.instanced[row - self.instances.len()],
         }
     }
 }
 
-/// The gprim of each row; the root for a gap.
+/// The gprim of each row; the root for a free row.
 pub(crate) fn paths(bridge: &Bridge, geometry: &Geometry) -> Vec<Path> {
     let tables = geometry.tables();
     let instances = &bridge.instances().entities()[..tables.instances.len as usize];
     let own = instances.iter().map(|&entity| bridge.prims().path(entity).unwrap_or(Path::ROOT));
-    own.chain(bridge.copies().paths().into_iter().take(tables.copies.len as usize)).collect()
+    own.chain(bridge.instancers().paths().into_iter().take(tables.instanced.len as usize)).collect()
 }
 
 /// One bit for each row.

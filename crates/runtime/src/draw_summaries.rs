@@ -34,7 +34,7 @@ impl Runtime {
         let gpu = self.gpu();
         let tables = self.geometry().tables();
         let shapes = gpu.read::<ShapeRow>(tables.shapes.address, tables.shapes.len as usize)?;
-        let [direct, instanced] = [tables.instances, tables.copies]
+        let [direct, instanced] = [tables.instances, tables.instanced]
             .map(|table| gpu.read::<InstanceRow>(table.address, table.len as usize));
         let instance_rows = [direct?, instanced?];
         submitter.run(gpu)?;

@@ -96,7 +96,7 @@ impl Runtime {
         };
         let shapes: Vec<_> = heap.table(tables.shapes).iter().zip(0..).map(read_shape).collect();
 
-        let rows = self.with_paths([tables.instances, tables.copies].map(|it| heap.table(it)));
+        let rows = self.with_paths([tables.instances, tables.instanced].map(|it| heap.table(it)));
         let draw = |(path, &row): (Path, &InstanceRow)| {
             Some(Draw { path, row, shape: shapes[row.shape as usize].clone()? })
         };
@@ -111,7 +111,7 @@ impl Runtime {
         let prims = self.bridge().prims();
         let direct = self.bridge().instances().entities().iter().zip(direct);
         let direct = direct.filter_map(|(&entity, row)| Some((prims.path(entity)?, row)));
-        direct.chain(self.bridge().copies().paths().into_iter().zip(instanced))
+        direct.chain(self.bridge().instancers().paths().into_iter().zip(instanced))
     }
 }
 

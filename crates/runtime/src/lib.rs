@@ -22,11 +22,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod deprecated;
 mod draw_summaries;
 mod draws;
 mod geometry;
 mod jobs;
 mod mirror;
+mod options;
 mod outputs;
 mod profile;
 mod runtime;
@@ -40,9 +42,10 @@ pub use geometry::boxes::{EMPTY_BOUNDS, measure};
 pub use geometry::{Geometry, Overlay, Redirect, ShapeKind, ShapeRow, Tables, Triangles, Varying};
 pub use jobs::Jobs;
 pub use mirror::{Mirror, Table};
+pub use options::Options;
 pub use outputs::{Output, Outputs};
 pub use primrow_shaders::Layout;
-pub use runtime::{Options, Runtime};
+pub use runtime::Runtime;
 pub use stage::{Futures, Resolve, Stage, Update};
 pub use stats::{Phases, Stats};
 

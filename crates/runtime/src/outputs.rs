@@ -100,8 +100,8 @@ impl Outputs<'_> {
     }
 
     /// The instance rows that instancers and native instances make.
-    pub fn copies(&self) -> Output {
-        self.array(self.runtime.geometry().tables().copies, &INSTANCE)
+    pub fn instanced(&self) -> Output {
+        self.array(self.runtime.geometry().tables().instanced, &INSTANCE)
     }
 
     /// A gprim's own row of [`instances`](Self::instances), which takes its points to the world.

@@ -6,31 +6,15 @@ use std::sync::Arc;
 
 use bevy_ecs::world::{World, WorldId};
 use primrow_bridge::{Bridge, InstanceRow, Signature};
-use primrow_gpu::{
-    Access, CommandBuffer, Device, Frame, Gpu, GpuFuture, GpuOptions, HeapView, Submitter,
-};
+use primrow_gpu::{Access, CommandBuffer, Device, Frame, Gpu, GpuFuture, HeapView, Submitter};
 use primrow_scene::{SceneIndex, SceneView};
 
 use crate::profile::{self, phase, zone};
-use crate::{Error, Futures, Geometry, Resolve, Result, Stage, Stats, Update};
+use crate::{Error, Futures, Geometry, Options, Resolve, Result, Stage, Stats, Update};
 
 /// Batches in one frame. A manager may ask for prims to be pulled again, as a material does for
 /// its meshes; the longest such chain among primrow's own is shorter than this.
 const MAX_BATCHES: usize = 6;
-
-/// How a [`Runtime`] works. Start from the default, and set what you need.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The heap's pages, staging and uploads.
-    pub gpu: GpuOptions,
-    /// The bytes of new geometry and new instances that one frame may upload. A prim shows once
-    /// all of it has arrived. Changes to what shows already, and deformers' inputs, never wait.
-    pub upload_budget: Option<u64>,
-    /// Whether the previous frame's points are kept, for motion vectors. It doubles the memory of
-    /// points that move.
-    pub previous_points: bool,
-}
 
 /// Keeps one scene resident on one device.
 pub struct Runtime {
@@ -56,7 +40,7 @@ impl Runtime {
         let gpu = Gpu::new(device, options.gpu)?;
         let world = World::new();
         let mut bridge = Bridge::new(scene);
-        bridge.set_copy_limit(copy_limit(&gpu));
+        bridge.set_instance_limit(instance_limit(&gpu));
         Ok(Self {
             stages: Vec::new(),
             geometry: Geometry::new(&gpu, &options),
@@ -128,7 +112,7 @@ impl Runtime {
     /// Moves to another device, as after one is lost. The next frame uploads everything to it.
     pub fn move_to(&mut self, device: &Device) -> Result<()> {
         self.gpu = Gpu::new(device, self.options.gpu)?;
-        self.bridge.set_copy_limit(copy_limit(&self.gpu));
+        self.bridge.set_instance_limit(instance_limit(&self.gpu));
         self.forget_device_data();
         Ok(())
     }
@@ -261,7 +245,7 @@ impl Runtime {
 }
 
 /// The instance rows that would fill the heap. More are refused before they are made, not after.
-fn copy_limit(gpu: &Gpu) -> u64 {
+fn instance_limit(gpu: &Gpu) -> u64 {
     let pages = HeapView::layout_bindings().len() as u64;
     pages * u64::from(gpu.page_words()) * 4 / size_of::<InstanceRow>() as u64
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Container, DataSource, Field, Observers, Path, Token};
+use crate::{Array, Container, DataSource, Field, Notice, Observers, Path, Token};
 
 /// What stands at a path: a type, and a tree of data sources.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,4 +64,13 @@ pub trait SceneView: Sync {
 /// Every prim at or beneath `root`, parents first.
 pub fn traverse(view: &dyn SceneView, root: Path) -> impl Iterator<Item = (Path, Cow<'_, Prim>)> {
     view.subtree(root).into_iter().filter_map(|path| Some((path, view.prim(path)?)))
+}
+
+impl Notice {
+    /// The notice that adds all that `view` has at and beneath `roots`, if there is anything.
+    pub fn subtrees_added(view: &dyn SceneView, roots: &[Path]) -> Option<Self> {
+        let prims = roots.iter().flat_map(|&root| traverse(view, root));
+        let added: Array<_> = prims.map(|(path, prim)| (path, prim.kind)).collect();
+        (!added.is_empty()).then_some(Self::Added(added))
+    }
 }

@@ -16,7 +16,7 @@
 //! assert_eq!(view.prim(ball).unwrap().data.get(shape::RADIUS), Some(2.0));
 //! ```
 
-mod container;
+mod convert;
 mod field;
 pub mod filter;
 mod index;
@@ -28,6 +28,7 @@ mod path_map;
 mod path_tree;
 #[doc(hidden)]
 pub mod read;
+mod recording;
 mod retained;
 pub mod schema;
 mod source;
@@ -35,16 +36,16 @@ mod text;
 mod token;
 mod value;
 
-pub use container::Container;
 pub use field::Field;
 pub use index::{Prim, SceneIndex, SceneView, traverse};
 pub use locator::{Locator, LocatorSet};
-pub use notice::{Notice, Observer, Observers, RecordingObserver};
+pub use notice::{Notice, Observer, Observers};
 pub use path::Path;
 pub use path_map::PathMap;
 pub use path_tree::PathTree;
+pub use recording::RecordingObserver;
 pub use retained::{Edit, EditError, RetainedScene};
-pub use source::{DataSource, FromSource, Sampled};
+pub use source::{Container, DataSource, FromSource, Sampled};
 #[doc(hidden)]
 pub use text::decode_text;
 pub use token::Token;

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Weak};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 
-use crate::{Array, LocatorSet, Path, SceneIndex, SceneView, Token, traverse};
+use crate::{Array, LocatorSet, Path, Token};
 
 /// One kind of change to any number of prims. Cloning one shares its paths.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,15 +24,6 @@ pub enum Notice {
     /// Each subtree moved from the first path to the second. It means removed plus added, but
     /// lets an observer keep what it made for the prims.
     Renamed(Array<(Path, Path)>),
-}
-
-impl Notice {
-    /// The notice that adds all that `view` has at and beneath `roots`, if there is anything.
-    pub fn subtrees_added(view: &dyn SceneView, roots: &[Path]) -> Option<Self> {
-        let prims = roots.iter().flat_map(|&root| traverse(view, root));
-        let added: Array<_> = prims.map(|(path, prim)| (path, prim.kind)).collect();
-        (!added.is_empty()).then_some(Self::Added(added))
-    }
 }
 
 /// Something that hears of a scene's changes.
@@ -60,29 +51,5 @@ impl Observers {
             let observers: Vec<_> = self.0.read().iter().filter_map(Weak::upgrade).collect();
             observers.iter().for_each(|observer| observer.notify(notices));
         }
-    }
-}
-
-/// An observer that keeps what it hears, for tests.
-#[derive(Default)]
-pub struct RecordingObserver(Mutex<Vec<Notice>>);
-
-impl RecordingObserver {
-    /// Starts recording `scene`.
-    pub fn new(scene: &dyn SceneIndex) -> Arc<Self> {
-        let observer = Arc::default();
-        scene.observers().add(&observer);
-        observer
-    }
-
-    /// The notices since the last call.
-    pub fn take(&self) -> Vec<Notice> {
-        std::mem::take(&mut self.0.lock())
-    }
-}
-
-impl Observer for RecordingObserver {
-    fn notify(&self, notices: &[Notice]) {
-        self.0.lock().extend_from_slice(notices);
     }
 }

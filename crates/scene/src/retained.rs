@@ -14,7 +14,7 @@ use crate::{
 pub struct RetainedScene {
     prims: RwLock<PathTree<Prim>>,
     /// Held from an edit until its notices are out, so that they arrive in the edits' order.
-    turn: Mutex<()>,
+    editing: Mutex<()>,
     observers: Observers,
 }
 
@@ -23,14 +23,14 @@ impl RetainedScene {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
             prims: RwLock::new(PathTree::new(Prim::default())),
-            turn: Mutex::default(),
+            editing: Mutex::default(),
             observers: Observers::default(),
         })
     }
 
     /// Makes changes that views see all at once, and then sends their notices.
     pub fn edit<R>(&self, change: impl FnOnce(&mut Edit<'_>) -> R) -> R {
-        let _turn = self.turn.lock();
+        let _editing = self.editing.lock();
         let mut prims = self.prims.write();
         let mut edit = Edit { prims: &mut prims, notices: Vec::new(), run: Run::None };
         let result = change(&mut edit);

@@ -27,10 +27,12 @@
 mod blob;
 mod cache;
 mod compose;
+mod datum;
 mod describe;
 mod error;
 mod file;
 mod hash;
+mod kinds;
 mod layer;
 mod library;
 mod limits;
@@ -45,6 +47,7 @@ mod threads;
 mod time;
 pub mod write;
 
+pub use compose::VariantSet;
 pub use error::Error;
-pub use options::{Options, VariantSet};
+pub use options::Options;
 pub use scene::UsdScene;

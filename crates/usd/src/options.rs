@@ -1,6 +1,6 @@
 //! What can be chosen about a scene.
 
-use primrow_scene::{Path, Token};
+use primrow_scene::Path;
 
 use crate::compose::Choices;
 
@@ -58,18 +58,4 @@ impl Options {
         self.choices.skips_nothing = true;
         self
     }
-}
-
-/// One prim's set of variants.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct VariantSet {
-    /// The prim that has it.
-    pub prim: Path,
-    /// The set's name.
-    pub name: Token,
-    /// Its variants, in alphabetical order.
-    pub choices: Vec<Token>,
-    /// The one in use, if any.
-    pub selection: Option<Token>,
 }

@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use crate::cache::Cache;
 use crate::describe::Description;
 use crate::threads::Pool;
-use crate::time::{Changes, Formula, Schedule, Signal};
+use crate::time::{Formula, Schedule, Signal, Spans};
 
 pub struct Playback {
     pub schedule: Schedule,
     /// The signals whose samples are in files. A thread that reads ahead holds them too.
-    streamed: Arc<[(Signal, Changes)]>,
+    streamed: Arc<[(Signal, Spans)]>,
 }
 
 impl Playback {
@@ -23,8 +23,7 @@ impl Playback {
             Vec::from_iter(description.findings.iter().filter(|it| !it.1.varying.is_empty()));
         prims.sort_unstable_by_key(|(path, _)| path.index());
         let signals = prims.iter().flat_map(|(_, found)| &found.streamed);
-        let streamed =
-            signals.map(|it| (it.clone(), Changes::new(it.changes().collect()))).collect();
+        let streamed = signals.map(|it| (it.clone(), Spans::new(it.changes().collect()))).collect();
         let varying = prims.into_iter().map(|(path, found)| (*path, found.varying.clone()));
         let clock = (Path::ROOT, vec![(globals::TIME.locator(), Formula::Time.changes())]);
         Self { schedule: Schedule::new(varying.chain([clock]).collect()), streamed }
@@ -37,7 +36,7 @@ impl Playback {
             return;
         }
         let has_room = cache.has_room();
-        let is_due = |changes: &Changes| before.is_none_or(|before| changes.between(before, time));
+        let is_due = |changes: &Spans| before.is_none_or(|before| changes.between(before, time));
         let due = self.streamed.par_iter().filter(|(_, changes)| is_due(changes) && has_room());
         Pool::Scene.run(|| due.for_each(|(signal, _)| signal.preload(time)));
     }

@@ -237,7 +237,7 @@ impl UsdScene {
 
     /// Takes back the overrides at and inside `locator`; [`Locator::ALL`] takes back all of a prim's.
     pub fn clear_override(&self, prim: impl Into<Path>, locator: impl Into<Locator>) {
-        let _turn = self.stage.lock();
+        let _editing = self.stage.lock();
         let notice = self.current.write().prims.set_override(prim.into(), locator.into(), None);
         self.observers.notify(notice.as_slice());
     }

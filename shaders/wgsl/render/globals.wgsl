@@ -70,8 +70,9 @@ struct Scene {
     eye_high: vec3f,
     instances: u32,
     eye_low: vec3f,
+    // The rows that instancers make.
     copies: u32,
-    // Rows are numbered through the instances, and then the copies.
+    // Rows are numbered through those of gprims, and then those of instancers.
     instance_count: u32,
     row_count: u32,
     shapes: u32,
@@ -92,7 +93,7 @@ struct Scene {
     slabs: u32,
     // Two words for each bin: the addresses of its commands.
     bins: u32,
-    // The length of the list, and then two counts of commands for each bin.
+    // Counters: the length of the list, and then two counts of commands for each bin.
     tallies: u32,
     // One bit for each row.
     selection: u32,

@@ -58,7 +58,7 @@ struct Receiver {
     position: vec3f,
     // Zero for hair, which has no plane.
     normal: vec3f,
-    // Turns the filter.
+    // Rotates the filter.
     turn: f32,
 }
 

@@ -54,9 +54,9 @@ fn bent(normal: vec3f, local: vec3f, material: u32, steps: mat2x3f, uv: mat3x2f)
     let transform = uv_transform(material, load_u32(material + MaterialRow_source + Inputs_normal) / 4u);
     let dx = transform * vec3f(uv[0], 0.0);
     let dy = transform * vec3f(uv[1], 0.0);
-    let turn = sign(dx.x * dy.y - dx.y * dy.x);
-    let along_u = steps * vec2f(dy.y, -dx.y) * turn;
-    let along_v = steps * vec2f(-dy.x, dx.x) * turn;
+    let winding = sign(dx.x * dy.y - dx.y * dy.x);
+    let along_u = steps * vec2f(dy.y, -dx.y) * winding;
+    let along_v = steps * vec2f(-dy.x, dx.x) * winding;
     let tangent = unit(along_u - normal * dot(normal, along_u));
     let bitangent = cross(normal, tangent) * sign(dot(cross(normal, tangent), along_v));
     return unit(mat3x3f(tangent, bitangent, normal) * local);

@@ -28,8 +28,8 @@ struct LookRow {
 }
 
 fn instance_at(row: u32) -> InstanceRow {
-    let is_copy = row >= scene.instance_count;
-    let table = select(scene.instances, scene.copies - scene.instance_count * InstanceRow_WORDS, is_copy);
+    let is_instanced = row >= scene.instance_count;
+    let table = select(scene.instances, scene.copies - scene.instance_count * InstanceRow_WORDS, is_instanced);
     return load_InstanceRow(table + row * InstanceRow_WORDS);
 }
 

@@ -22,7 +22,7 @@ fn fan_normal(fans: u32, points: u32, point: u32) -> vec3f {
     return unit_or_zero(sum);
 }
 
-// Axes that turn with the surface: along the first edge, across it, and the normal. The second is
+// Axes that rotate with the surface: along the first edge, across it, and the normal. The second is
 // zero where the surface is degenerate.
 fn fan_frame(fans: u32, points: u32, point: u32) -> mat3x3f {
     let normal = fan_normal(fans, points, point);

@@ -1,9 +1,9 @@
-// One drawn copy of one shape.
+// One drawn instance of one shape.
 
 #record aligned
 struct InstanceRow {
     x_axis: vec3f,
-    // The row in the table of shapes. 0 marks a gap, which draws nothing.
+    // The row in the table of shapes. 0 marks a free row, which draws nothing.
     shape: u32,
     y_axis: vec3f,
     opacity: f32,

@@ -12,9 +12,9 @@ struct NormalJob {
     // -1 for a left-handed mesh.
     side: f32,
     rest_points: u32,
-    // Authored normals, to turn. With none, smooth ones are worked out.
+    // Authored normals, to rotate. With none, smooth ones are worked out.
     rest_normals: u32,
-    // The point that each turns with, if not the one of its own index.
+    // The point that each rotates with, if not the one of its own index.
     anchors: u32,
 }
 

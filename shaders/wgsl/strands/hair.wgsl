@@ -30,7 +30,7 @@ struct Fiber {
 
 // What keratin, with an index of 1.55, reflects head on.
 const REFLECTANCE = 0.0465;
-// How far the cuticle's scales turn the R lobe toward the root, as a sine.
+// How far the cuticle's scales tilt the R lobe toward the root, as a sine.
 const CUTICLE = 0.08;
 
 fn lobe(offset: f32, width: f32) -> f32 {

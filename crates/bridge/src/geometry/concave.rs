@@ -6,7 +6,6 @@ use glam::{Vec3, Vec4, vec4};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::Faces;
 use super::triangulate::{fan_covers, triangulate};
 
 /// Faces in one parallel task: 30 to 60 microseconds, beside which starting a task is cheap.
@@ -23,19 +22,24 @@ pub(super) struct Concave {
     pub(super) triangles: SmallVec<[[u32; 3]; 2]>,
 }
 
-/// The concave faces, in order.
-pub(super) fn find(faces: &Faces, points: &[Vec3]) -> Vec<Concave> {
-    let count = faces.ranges().len();
+/// The concave faces, in order. `starts` has the first corner of each face and then the number of
+/// corners, and `corners` the point at each.
+pub(super) fn find(starts: &[u32], corners: &[u32], points: &[Vec3]) -> Vec<Concave> {
+    let count = starts.len() - 1;
+    let among = |faces| find_among(faces, starts, corners, points);
     if count < PARALLEL_FROM {
-        return find_among(0..count, faces, points);
+        return among(0..count);
     }
-    let task = |first: usize| find_among(first..count.min(first + TASK), faces, points);
+    let task = |first: usize| among(first..count.min(first + TASK));
     (0..count).into_par_iter().step_by(TASK).flat_map_iter(task).collect()
 }
 
-fn find_among(range: Range<usize>, faces: &Faces, points: &[Vec3]) -> Vec<Concave> {
-    let starts: &[u32] = faces.starts();
-    let corners: &[u32] = faces.corner_points();
+fn find_among(
+    range: Range<usize>,
+    starts: &[u32],
+    corners: &[u32],
+    points: &[Vec3],
+) -> Vec<Concave> {
     let mut found = Vec::new();
     for first in range.clone().step_by(4) {
         if let Some(&[start, ref ends @ ..]) = starts[first..=range.end].first_chunk::<5>()
@@ -87,7 +91,7 @@ mod tests {
     use glam::{Quat, vec3};
     use primrow_scene::Array;
 
-    use super::super::faces::Authored;
+    use super::super::faces::{Authored, Faces};
     use super::*;
 
     /// One corner of each quad lies about on its diagonal, where rounding decides.
@@ -130,6 +134,7 @@ mod tests {
         let expected: Vec<_> =
             faces.ranges().enumerate().filter(is_concave).map(|it| it.0).collect();
         assert!(expected.len() > 1_000);
-        assert_eq!(Vec::from_iter(find(&faces, &points).iter().map(|it| it.face)), expected);
+        let found = find(faces.starts(), faces.corner_points(), &points);
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.face)), expected);
     }
 }

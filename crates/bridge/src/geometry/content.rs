@@ -1,15 +1,14 @@
 //! Arrays that are known by what they hold.
 
+use std::fmt;
 use std::hash::BuildHasher;
 use std::ops::Deref;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use bytemuck::Pod;
-use glam::Vec3;
 use primrow_scene::Array;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
-
-use super::Faces;
 
 /// Differs in each process, so that no file can be crafted to make two arrays collide.
 static SEED: LazyLock<u64> = LazyLock::new(|| std::hash::RandomState::new().hash_one(0));
@@ -40,13 +39,18 @@ struct Hashed<T> {
     values: Array<T>,
 }
 
-/// An array that follows from a mesh. It holds no closure, which would cost it its auto traits.
-#[derive(Debug)]
+/// The bounds keep the auto traits that [`Content`] has without a closure in it.
+type Compute<T> = dyn Fn() -> Content<T> + Send + Sync + UnwindSafe + RefUnwindSafe;
+
 struct Deferred<T> {
-    faces: Arc<Faces>,
-    points: Array<Vec3>,
-    compute: fn(&Faces, &[Vec3]) -> Content<T>,
+    compute: Box<Compute<T>>,
     result: OnceLock<Content<T>>,
+}
+
+impl<T: fmt::Debug> fmt::Debug for Deferred<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.result.fmt(f)
+    }
 }
 
 impl<T: Pod> Content<T> {
@@ -56,13 +60,9 @@ impl<T: Pod> Content<T> {
         Self(State::Ready(Hashed { id: ContentId::of(&values), values }))
     }
 
-    pub(super) fn deferred(
-        faces: Arc<Faces>,
-        points: Array<Vec3>,
-        compute: fn(&Faces, &[Vec3]) -> Self,
-    ) -> Self {
+    pub(super) fn deferred(compute: Box<Compute<T>>) -> Self {
         let result = OnceLock::new();
-        Self(State::Deferred(Arc::new(Deferred { faces, points, compute, result })))
+        Self(State::Deferred(Arc::new(Deferred { compute, result })))
     }
 
     /// Whether the array and its id are computed only when they are first asked for, as the smooth
@@ -95,7 +95,7 @@ impl<T> Content<T> {
 impl<T> Deferred<T> {
     #[cold]
     fn hashed(&self) -> &Hashed<T> {
-        self.result.get_or_init(|| (self.compute)(&self.faces, &self.points)).hashed()
+        self.result.get_or_init(|| (self.compute)()).hashed()
     }
 }
 

@@ -6,7 +6,7 @@ use primrow_scene::Container;
 use primrow_scene::schema::curves as fields;
 
 use super::primvar::Layout;
-use super::{Content, Interpolation};
+use super::{Content, Interpolation, ShapeError};
 
 /// How control points make a curve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,13 +41,13 @@ pub struct Curves {
 }
 
 impl Curves {
-    pub(super) fn read(data: &Container) -> Result<Self, String> {
+    pub(super) fn read(data: &Container) -> Result<Self, ShapeError> {
         let basis = match (data.get(fields::TYPE), data.get(fields::BASIS)) {
             (Some(fields::LINEAR), _) => Basis::Linear,
             (_, None | Some(fields::BEZIER)) => Basis::Bezier,
             (_, Some(fields::BSPLINE)) => Basis::BSpline,
             (_, Some(fields::CATMULL_ROM)) => Basis::CatmullRom,
-            (_, Some(other)) => return Err(format!("the basis {other:?} is unknown")),
+            (_, Some(other)) => return Err(ShapeError::Basis(other)),
         };
         let wrap = match (data.get(fields::WRAP), basis) {
             (Some(fields::PERIODIC), _) => Wrap::Periodic,

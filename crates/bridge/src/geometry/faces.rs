@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::concave::{self, Concave};
 use super::primvar::Layout;
 use super::triangulate::fan;
-use super::{Content, Interpolation, Submesh};
+use super::{Content, Interpolation, ShapeError};
 
 /// A mesh's topology as the scene gives it.
 #[derive(Clone, Debug, Default)]
@@ -94,13 +94,13 @@ impl PartialEq for Faces {
 }
 
 /// The running sum of `counts`, from 0.
-pub(super) fn starts(counts: &[i32], name: &str) -> Result<Content<u32>, String> {
-    if let Some(count) = counts.iter().find(|&&count| count < 0) {
-        return Err(format!("{name} holds the negative count {count}"));
+pub(super) fn starts(counts: &[i32], attribute: &'static str) -> Result<Content<u32>, ShapeError> {
+    if let Some(&count) = counts.iter().find(|&&count| count < 0) {
+        return Err(ShapeError::NegativeCount { attribute, count });
     }
     let total: u64 = counts.iter().map(|&count| count as u64).sum();
     if total > i32::MAX as u64 {
-        return Err(format!("{name} adds up to {total}, which is more than an array holds"));
+        return Err(ShapeError::CountOverflow { attribute, total });
     }
     let mut sum = 0;
     let running = [0].iter().chain(counts).map(|&count| {
@@ -111,17 +111,15 @@ pub(super) fn starts(counts: &[i32], name: &str) -> Result<Content<u32>, String>
 }
 
 impl Faces {
-    pub(super) fn new(authored: Authored) -> Result<Self, String> {
+    pub(super) fn new(authored: Authored) -> Result<Self, ShapeError> {
         let starts = starts(&authored.counts, "faceVertexCounts")?;
         let corners = starts[starts.len() - 1] as usize;
         let found = authored.indices.len();
         if corners != found {
-            return Err(format!(
-                "faceVertexCounts adds up to {corners}, but faceVertexIndices has {found}"
-            ));
+            return Err(ShapeError::CornerCount { corners, found });
         }
-        if let Some(index) = authored.indices.iter().find(|&&index| index < 0) {
-            return Err(format!("faceVertexIndices holds the negative index {index}"));
+        if let Some(&index) = authored.indices.iter().find(|&&index| index < 0) {
+            return Err(ShapeError::NegativeIndex(index));
         }
         let corner_points: Array<u32> =
             authored.indices.iter().map(|&index| index as u32).collect();
@@ -201,7 +199,8 @@ impl Faces {
 
     /// The triangles for these points. Where the points aren't known, faces count as convex.
     pub(super) fn submeshes(&self, points: Option<&[Vec3]>, by_corner: bool) -> Submeshes {
-        let concave = points.map(|points| concave::find(self, points)).unwrap_or_default();
+        let find = |points| concave::find(&self.starts, &self.corner_points, points);
+        let concave = points.map(find).unwrap_or_default();
         if concave.is_empty() {
             let convex = &self.convex[usize::from(by_corner)];
             return convex.get_or_init(|| self.split(&[], by_corner)).clone();
@@ -247,4 +246,15 @@ impl Faces {
         let filled = materials.zip(lists).filter(|(_, list)| !list.is_empty());
         filled.map(|(material, list)| Submesh { material, triangles: Content::new(list) }).collect()
     }
+}
+
+/// The triangles of a mesh that have one material.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Submesh {
+    /// The subset's own material. With none, [`Shape::material`](super::Shape::material) holds.
+    pub material: Option<Path>,
+    /// Counter-clockwise from the front. They index corners or points, as
+    /// [`Mesh::by_corner`](super::Mesh::by_corner) says.
+    pub triangles: Content<[u32; 3]>,
 }

@@ -6,8 +6,10 @@
 mod concave;
 mod content;
 mod curves;
+mod error;
 mod faces;
 mod implicit;
+mod material_reads;
 mod moved;
 mod normals;
 mod primvar;
@@ -17,15 +19,18 @@ mod triangulate;
 
 pub use content::{Content, ContentId};
 pub use curves::{Basis, Curves, Wrap};
-pub use faces::Faces;
+use error::{PrimvarError, ShapeError};
+pub use faces::{Faces, Submesh};
+pub(crate) use material_reads::MaterialReads;
+pub(crate) use moved::is_only_moved;
 pub use normals::{fans, smooth_normals};
 use primrow_scene::schema::{self, types};
 use primrow_scene::{Locator, Token};
 pub(crate) use primvar::{Element, constant_tint, elements};
 pub use primvar::{Interpolation, Primvar};
-pub(crate) use reader::MaterialReads;
+
 pub use reader::{MAX_POINTS, ShapeRead, ShapeReader};
-pub use shape::{Bounds, Mesh, Normals, Shape, Submesh, Topology};
+pub use shape::{Bounds, Mesh, Normals, Shape, Topology};
 
 /// The prim types that have a [`Shape`].
 pub const KINDS: &[Token] = &[

@@ -1,12 +1,12 @@
 //! A shape of which only the points changed.
 
 use glam::Vec3;
-use primrow_scene::{Array, Container};
+use primrow_scene::schema::primvars;
+use primrow_scene::{Array, Container, Locator, LocatorSet, Value};
 
 use super::concave::PARALLEL_FROM;
 use super::normals::smooth;
-use super::reader::authored_points;
-use super::{Bounds, Content, Mesh, Normals, Shape, Topology};
+use super::{Bounds, Content, LOCATORS, Mesh, Normals, Shape, ShapeError, Topology};
 
 /// `previous` with the points in `data`. Its topology and primvars are neither read nor hashed.
 /// There is none if the new points don't fit them, which a whole read then explains.
@@ -42,4 +42,18 @@ fn triangulate_and_hash(mesh: &mut Mesh, points: Array<Vec3>) -> Content<Vec3> {
         scope.spawn(|_| triangulate());
         Content::new(points.clone())
     })
+}
+
+/// Whether a notice leaves alone all that a shape is read from, but for the points.
+pub(crate) fn is_only_moved(dirtied: &LocatorSet) -> bool {
+    let is_read = |dirty: &Locator| LOCATORS.iter().any(|read| read.intersects(*dirty));
+    dirtied.iter().filter(is_read).all(|dirty| dirty == primvars::POINTS.locator())
+}
+
+pub(super) fn authored_points(data: &Container) -> Result<Array<Vec3>, ShapeError> {
+    match data.source(primvars::POINTS).and_then(|source| source.get_at(0.0)) {
+        None => Ok(Array::default()),
+        Some(Value::Vec3s(points)) => Ok(points),
+        Some(_) => Err(ShapeError::PointType),
+    }
 }

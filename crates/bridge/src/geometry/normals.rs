@@ -46,7 +46,11 @@ pub(super) fn smooth(
     let compute = |faces: &Faces, points: &[Vec3]| Content::new(smooth_normals(faces, points));
     let keeps_faces = !is_sampled(data.source(mesh::FACE_VERTEX_INDICES));
     match moves && keeps_faces && points.len() >= DEFERRED_FROM {
-        true => Content::deferred(faces.clone(), points.array().clone(), compute),
+        true => {
+            let faces = faces.clone();
+            let points = points.array().clone();
+            Content::deferred(Box::new(move || compute(&faces, &points)))
+        }
         false => compute(faces, points),
     }
 }

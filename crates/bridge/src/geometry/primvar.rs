@@ -6,7 +6,7 @@ use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::primvars as fields;
 use primrow_scene::{Array, Container, Token, Value};
 
-use super::Content;
+use super::{Content, PrimvarError};
 use crate::Tint;
 
 /// What each value of a primvar belongs to.
@@ -25,14 +25,14 @@ pub enum Interpolation {
 }
 
 impl Interpolation {
-    fn of(primvar: PrimvarReader<'_>) -> Result<Self, String> {
+    fn of(primvar: PrimvarReader<'_>) -> Result<Self, PrimvarError> {
         match primvar.interpolation() {
             fields::CONSTANT => Ok(Self::Constant),
             fields::UNIFORM => Ok(Self::Uniform),
             fields::VARYING => Ok(Self::Varying),
             fields::VERTEX => Ok(Self::Vertex),
             fields::FACE_VARYING => Ok(Self::FaceVarying),
-            other => Err(format!("has the unknown interpolation {other:?}")),
+            other => Err(PrimvarError::Interpolation(other)),
         }
     }
 }
@@ -119,13 +119,13 @@ fn all_finite<T: Element>(values: &[T]) -> bool {
 
 /// A primvar's values with its indices applied; none if it has no value. An error reads on from
 /// the primvar's name.
-pub(crate) fn elements<T: Element>(primvar: PrimvarReader<'_>) -> Result<Array<T>, String> {
+pub(crate) fn elements<T: Element>(primvar: PrimvarReader<'_>) -> Result<Array<T>, PrimvarError> {
     let Some(value) = primvar.value() else { return Ok(Array::default()) };
-    let values = T::array(value).ok_or_else(|| format!("does not hold {}", T::NAME))?;
+    let values = T::array(value).ok_or(PrimvarError::Type(T::NAME))?;
     if !all_finite(&values) {
-        return Err("holds a number that is not finite".into());
+        return Err(PrimvarError::NotFinite);
     }
-    primvar.flatten(values).map_err(|error| error.to_string())
+    Ok(primvar.flatten(values)?)
 }
 
 /// Reads the primvar called `name`, unless it is absent or empty.
@@ -133,7 +133,7 @@ pub(super) fn read<T: Element>(
     data: &Container,
     name: Token,
     layout: &Layout,
-) -> Result<Option<Primvar<T>>, String> {
+) -> Result<Option<Primvar<T>>, PrimvarError> {
     let Some(primvar) = PrimvarReader::find(data, name) else { return Ok(None) };
     let authored = Interpolation::of(primvar)?;
     let values = elements::<T>(primvar)?;
@@ -144,7 +144,7 @@ pub(super) fn read<T: Element>(
         (1, _) => Interpolation::Constant,
         (found, (interpolation, needed)) if found >= needed => interpolation,
         (found, (_, needed)) => {
-            return Err(format!("has {found} values where {needed} are needed"));
+            return Err(PrimvarError::TooShort { found, needed });
         }
     };
     Ok(Some(Primvar { values: Content::new(values), interpolation }))

@@ -4,63 +4,23 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::Vec3;
-use primrow_scene::schema::{curves, material, mesh, prim, primvars, shape, types};
+use primrow_scene::schema::{curves, mesh, prim, primvars, shape, types};
 use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value};
 
 use super::faces::Authored;
 use super::implicit::Tessellation;
-use super::moved::moved;
+use super::moved::{authored_points, moved};
 use super::normals::smooth;
 use super::primvar::{self, Element, Layout};
 use super::shape::Parts;
 use super::{
-    Bounds, Content, Curves, Faces, Interpolation, Mesh, Normals, Primvar, Shape, Topology,
-    constant_tint,
+    Bounds, Content, Curves, Faces, Interpolation, MaterialReads, Mesh, Normals, Primvar, Shape,
+    ShapeError, Topology, constant_tint,
 };
 use crate::Tint;
 
 /// The most points that one gprim may have. A larger one is left out, with a warning.
 pub const MAX_POINTS: usize = 250_000_000;
-
-/// The primvars that materials read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct MaterialReads {
-    uvs: Option<Token>,
-    colors: Option<Token>,
-    /// Texture coordinates beyond the one set that a shape holds.
-    other_uvs: Option<Token>,
-}
-
-impl MaterialReads {
-    pub(crate) fn of(material: &Container) -> Self {
-        let diffuse = material.container(material::DIFFUSE_COLOR);
-        let inputs = material.container(material::SURFACE).into_iter().flat_map(Container::iter);
-        let inputs =
-            diffuse.into_iter().chain(inputs.filter_map(|(_, input)| input.as_container()));
-
-        let is_texture = |input: &&Container| input.source(material::FILE).is_some();
-        let colors = diffuse
-            .filter(|input| !is_texture(input))
-            .and_then(|input| input.get(material::PRIMVAR));
-        let uvs = inputs
-            .filter(is_texture)
-            .map(|input| input.get(material::PRIMVAR).unwrap_or(material::ST));
-        let textures = uvs.map(|name| Self { uvs: Some(name), ..Self::default() });
-        Self { colors, ..textures.collect() }
-    }
-}
-
-/// The first to name a primvar wins.
-impl FromIterator<Self> for MaterialReads {
-    fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
-        all.into_iter().fold(Self::default(), |first, next| {
-            let uvs = first.uvs.or(next.uvs);
-            let other_uvs =
-                first.other_uvs.or(next.uvs.filter(|_| next.uvs != uvs)).or(next.other_uvs);
-            Self { uvs, colors: first.colors.or(next.colors), other_uvs }
-        })
-    }
-}
 
 /// What reading a gprim gives.
 #[derive(Clone, Debug, Default)]
@@ -181,7 +141,7 @@ impl<'a> ShapeReader<'a> {
         kind: Token,
         prim: &mut PrimReader<'_>,
         generated: Option<usize>,
-    ) -> Result<Option<Shape>, String> {
+    ) -> Result<Option<Shape>, ShapeError> {
         let data = prim.data;
         let implicit = is_implicit(kind).then(|| Tessellation::new(kind, data));
         let points: Option<Array<Vec3>> = match (&implicit, generated) {
@@ -194,10 +154,10 @@ impl<'a> ShapeReader<'a> {
             return Ok(None);
         }
         if count > MAX_POINTS {
-            return Err(format!("there are {count} points, past the limit of {MAX_POINTS}"));
+            return Err(ShapeError::TooManyPoints { count, limit: MAX_POINTS });
         }
-        let bounds = Bounds::of(points.as_deref().unwrap_or(&[Vec3::ZERO]))
-            .ok_or("a point is not finite")?;
+        let bounds =
+            Bounds::of(points.as_deref().unwrap_or(&[Vec3::ZERO])).ok_or(ShapeError::NotFinite)?;
 
         let mut parts = Parts {
             topology: Topology::Points,
@@ -222,7 +182,7 @@ impl<'a> ShapeReader<'a> {
         kind: Token,
         prim: &mut PrimReader<'_>,
         parts: &mut Parts,
-    ) -> Result<MaterialReads, String> {
+    ) -> Result<MaterialReads, ShapeError> {
         let count = parts.point_count as usize;
         let one = (Interpolation::Constant, 1);
         let each = (Interpolation::Vertex, count);
@@ -231,9 +191,7 @@ impl<'a> ShapeReader<'a> {
             let curves = Curves::read(prim.data)?;
             if curves.point_count() != count {
                 let sum = curves.point_count();
-                return Err(format!(
-                    "curveVertexCounts adds up to {sum}, but there are {count} points"
-                ));
+                return Err(ShapeError::CurvePointCount { sum, count });
             }
             layout = curves.layout();
             parts.topology = Topology::Curves(Arc::new(curves));
@@ -250,7 +208,7 @@ impl<'a> ShapeReader<'a> {
         prim: &mut PrimReader<'_>,
         implicit: Option<Tessellation>,
         parts: &mut Parts,
-    ) -> Result<MaterialReads, String> {
+    ) -> Result<MaterialReads, ShapeError> {
         let data = prim.data;
         let count = parts.point_count as usize;
         let authored =
@@ -263,7 +221,7 @@ impl<'a> ShapeReader<'a> {
         self.faces = Some(faces.clone());
         if faces.points_needed > count {
             let index = faces.points_needed - 1;
-            return Err(format!("faceVertexIndices holds {index}, but there are {count} points"));
+            return Err(ShapeError::IndexPastPoints { index, count });
         }
         if faces.has_strays {
             prim.problems
@@ -326,14 +284,6 @@ impl<'a> ShapeReader<'a> {
 
 fn is_implicit(kind: Token) -> bool {
     ![types::MESH, types::BASIS_CURVES, types::POINTS].contains(&kind)
-}
-
-pub(super) fn authored_points(data: &Container) -> Result<Array<Vec3>, &'static str> {
-    match data.source(primvars::POINTS).and_then(|source| source.get_at(0.0)) {
-        None => Ok(Array::default()),
-        Some(Value::Vec3s(points)) => Ok(points),
-        Some(_) => Err("the points are not an array of triples"),
-    }
 }
 
 impl Seen<'_> {

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec4};
 use primrow_scene::Path;
 use smallvec::SmallVec;
 
-use super::{Content, ContentId, Curves, Faces, MaterialReads, Primvar};
+use super::{Content, ContentId, Curves, Faces, MaterialReads, Primvar, Submesh};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,16 +42,6 @@ impl Bounds {
         };
         poison.is_finite().then(|| Self { min: fold(min, Vec3::min), max: fold(max, Vec3::max) })
     }
-}
-
-/// The triangles of a mesh that have one material.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Submesh {
-    /// The subset's own material. With none, [`Shape::material`] holds.
-    pub material: Option<Path>,
-    /// Counter-clockwise from the front. They index corners or points: see [`Mesh::by_corner`].
-    pub triangles: Content<[u32; 3]>,
 }
 
 /// How a mesh is shaded.

@@ -75,10 +75,11 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..300 {
             let corners = rng.u32(4..16);
-            let turn = Quat::from_scaled_axis(Vec3::from_array([0; 3].map(|_| rng.f32() * 6.0)));
+            let rotation =
+                Quat::from_scaled_axis(Vec3::from_array([0; 3].map(|_| rng.f32() * 6.0)));
             let corner = |index| {
                 let (sin, cos) = (index as f32 / corners as f32 * std::f32::consts::TAU).sin_cos();
-                turn * Vec3::new(cos, sin, 0.0) * (0.2 + rng.f32())
+                rotation * Vec3::new(cos, sin, 0.0) * (0.2 + rng.f32())
             };
             let points: Vec<Vec3> = (0..corners).map(corner).collect();
             let face: Vec<u32> = (0..corners).collect();

@@ -4,32 +4,10 @@ use std::sync::Arc;
 
 use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
-use glam::Vec3;
-use primrow_scene::schema::primvars;
-use primrow_scene::{Locator, LocatorSet};
 
 use crate::columns::Columns;
 use crate::geometry::{self, LOCATORS, Shape, ShapeReader};
-use crate::{Apply, Interest, Manager, Payload, Priority, Pull, ShapeId, Signature};
-
-/// A display colour and opacity that hold for a whole prim.
-///
-/// They are kept apart from its shape, so that prims which differ only in these share one.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tint {
-    /// Linear red, green and blue.
-    pub color: Option<Vec3>,
-    /// From 0 to 1.
-    pub opacity: Option<f32>,
-}
-
-impl Tint {
-    /// This tint with its gaps filled from `outer`.
-    #[inline]
-    pub(crate) fn or(self, outer: Self) -> Self {
-        Self { color: self.color.or(outer.color), opacity: self.opacity.or(outer.opacity) }
-    }
-}
+use crate::{Apply, Interest, Manager, Payload, Priority, Pull, ShapeId, Signature, Tint};
 
 /// A mesh, curves, points or an implicit shape.
 #[derive(Component, Clone, Debug, Default)]
@@ -58,14 +36,8 @@ impl Gprim {
     }
 }
 
-/// Whether a notice leaves alone all that a shape is read from, but for the points.
-pub(crate) fn is_only_moved(dirtied: &LocatorSet) -> bool {
-    let is_read = |dirty: &Locator| LOCATORS.iter().any(|read| read.intersects(*dirty));
-    dirtied.iter().filter(is_read).all(|dirty| dirty == primvars::POINTS.locator())
-}
-
 #[derive(Default)]
-pub(super) struct Gprims {
+pub(crate) struct Gprims {
     columns: Columns<Gprim>,
 }
 

@@ -1,4 +1,4 @@
-//! Materials, and the primvars that they make their gprims carry.
+//! Materials, and the primvars that they make their gprims hold.
 
 use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
@@ -18,7 +18,7 @@ pub struct Material {
 }
 
 #[derive(Default)]
-pub(super) struct Materials {
+pub(crate) struct Materials {
     /// For the materials that read any primvar.
     reads: HashMap<Path, MaterialReads>,
     /// The gprims that name each material.

@@ -1,6 +1,5 @@
 //! The table of distinct shapes.
 
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use bevy_ecs::component::Component;
@@ -13,29 +12,9 @@ use crate::columns::Columns;
 use crate::geometry::{ContentId, Shape};
 use crate::query::KeptQuery;
 use crate::tasks::{TASK, share_out};
-use crate::{Apply, DirtySet, Gprim, Interest, Links, Manager, Payload, Priority, Pull, Signature};
-
-/// A place among [`Shapes`]. It stays the same for as long as a prim uses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ShapeId(NonZeroU32);
-
-impl ShapeId {
-    /// The id with this index. Index 0 stands for no shape.
-    pub fn new(index: u32) -> Option<Self> {
-        NonZeroU32::new(index).map(Self)
-    }
-
-    /// The shape's row in tables by shape.
-    #[inline]
-    pub fn index(self) -> u32 {
-        self.0.get()
-    }
-
-    /// Keys count from 0, and ids from 1.
-    fn slab_key(self) -> usize {
-        self.index() as usize - 1
-    }
-}
+use crate::{
+    Apply, DirtySet, Gprim, Interest, Links, Manager, Payload, Priority, Pull, ShapeId, Signature,
+};
 
 /// Marks a gprim whose points a deformer replaces. The prim gets a [`ShapeId`] of its own.
 ///

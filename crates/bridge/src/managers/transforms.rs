@@ -44,7 +44,7 @@ pub(super) fn usable(matrix: DMat4) -> Option<DAffine3> {
     fits_single_precision(&matrix).then(|| DAffine3::from_mat4(matrix))
 }
 
-pub(super) struct Row {
+pub(crate) struct Row {
     /// Its world transform holds unless an ancestor moves in this batch too.
     transform: Transform,
     has_children: bool,
@@ -53,7 +53,7 @@ pub(super) struct Row {
 
 /// A prim is placed as it is pulled. Only what lies beneath a prim that moved takes a walk.
 #[derive(Default)]
-pub(super) struct Transforms {
+pub(crate) struct Transforms {
     /// The prims of this batch whose children have to follow.
     tops: Vec<Entity>,
     columns: Columns<Transform>,

@@ -91,7 +91,7 @@ impl Visibility {
         self.purpose
     }
 
-    /// Whether the prim shows only in the copies that instancers make of it.
+    /// Whether the prim shows only in the instances that instancers make of it.
     pub fn is_in_prototype(self) -> bool {
         self.in_prototype
     }

@@ -83,7 +83,7 @@ pub unsafe extern "C" fn primrow_runtime_outputs(
         let found = match array {
             PRIMROW_ARRAY_SHAPES => vec![outputs.shapes()],
             PRIMROW_ARRAY_INSTANCES => vec![outputs.instances()],
-            PRIMROW_ARRAY_COPIES => vec![outputs.copies()],
+            PRIMROW_ARRAY_COPIES => vec![outputs.instanced()],
             PRIMROW_ARRAY_INSTANCE => Vec::from_iter(outputs.instance(path()?)),
             PRIMROW_ARRAY_POINTS => Vec::from_iter(outputs.points(path()?)),
             PRIMROW_ARRAY_PREVIOUS_POINTS => Vec::from_iter(outputs.previous_points(path()?)),

@@ -34,7 +34,7 @@ impl<'a> Sequence<'a> {
         file.set_time(time);
         let capture = runtime.capture(submitter);
         let tables = runtime.geometry().tables();
-        self.has_drawn |= capture.is_err() || tables.instances.len + tables.copies.len > 0;
+        self.has_drawn |= capture.is_err() || tables.instances.len + tables.instanced.len > 0;
         self.progress.suspend(|| {
             warnings.print_new(runtime);
             if !self.has_drawn && self.started == self.frames.count() {

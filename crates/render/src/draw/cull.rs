@@ -37,7 +37,7 @@ pub(super) struct Culler {
     constants: Block,
     list: Block,
     places: Block,
-    /// The counts, and then the tallies, so that one fill clears both.
+    /// The counts, and then the counters, so that one fill clears both.
     counters: Block,
 }
 

@@ -4,6 +4,7 @@ mod bindings;
 mod bins;
 mod cull;
 mod globals;
+mod list;
 mod looks;
 mod occlusion;
 mod passes;
@@ -20,16 +21,15 @@ use primrow_runtime::{Result, Tables};
 use self::bindings::Bindings;
 use self::cull::Culler;
 use self::globals::{Globals, Scene};
+pub(crate) use self::list::{Entry, PassList};
 pub(crate) use self::looks::Looks;
 use self::occlusion::Occlusion;
-pub(crate) use self::passes::{BUILT_IN, BuiltIn};
 use self::passes::{Composer, Recording};
 pub(crate) use self::strands::StrandJobs;
 use self::strands::Strands;
 use self::targets::{Needs, Targets};
-use crate::fixtures::Lighting;
+use crate::lights_and_cameras::Lighting;
 use crate::look::{DomeImages, Light};
-use crate::pass::{Entry, PassList};
 use crate::{Camera, FrameImage, PassContext, Settings};
 
 /// A sample adds up the strands that cross it without knowing where they do, which thickens the
@@ -77,7 +77,9 @@ impl Shot<'_> {
     /// Whether there is nothing to draw but a plain background.
     pub fn is_one_color(&self) -> bool {
         let shows_dome = self.dome().is_some() && self.settings.background.is_some();
-        self.tables.instances.len + self.tables.copies.len == 0 && !self.settings.ids && !shows_dome
+        self.tables.instances.len + self.tables.instanced.len == 0
+            && !self.settings.ids
+            && !shows_dome
     }
 }
 
@@ -252,9 +254,9 @@ fn describe(gpu: &Gpu, looks: &Looks, shot: &Shot, lights: &[Light]) -> Scene {
         eye_high: eye.as_vec3(),
         eye_low: (eye - eye.as_vec3().as_dvec3()).as_vec3(),
         instances: tables.instances.address,
-        copies: tables.copies.address,
+        copies: tables.instanced.address,
         instance_count: tables.instances.len,
-        row_count: tables.instances.len + tables.copies.len,
+        row_count: tables.instances.len + tables.instanced.len,
         shapes: tables.shapes.address,
         looks: looks.table().address,
         shape_count: tables.shapes.len,

@@ -240,8 +240,8 @@ mod tests {
 
         let occlusion = runtime.stage::<Renderer>().unwrap().canvas.occlusion.as_ref().unwrap();
         let tables = runtime.geometry().tables();
-        let copies = occlusion.phases(DepthTarget::Camera) + tables.instances.len;
-        let phases = runtime.gpu().read::<u32>(copies, tables.copies.len as usize).unwrap();
+        let instanced = occlusion.phases(DepthTarget::Camera) + tables.instances.len;
+        let phases = runtime.gpu().read::<u32>(instanced, tables.instanced.len as usize).unwrap();
         submitter.run(runtime.gpu()).unwrap();
         phases.get().unwrap().iter().filter(|&&phase| phase != 0).count()
     }

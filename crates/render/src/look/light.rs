@@ -10,7 +10,7 @@ use primrow_shaders::record;
 /// A light that shines from a point or a direction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Light {
-    place: Place,
+    emitter: Emitter,
     /// Irradiance: everywhere, or at a distance of 1.
     color: Vec3,
     diffuse: f32,
@@ -19,7 +19,7 @@ pub(crate) struct Light {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Place {
+enum Emitter {
     /// The direction to the light.
     Distant(DVec3),
     /// With an `axis` of zero it shines every way.
@@ -31,12 +31,12 @@ record!(pub(crate) struct LightRow, "render/globals.wgsl");
 impl Light {
     pub fn read(kind: Token, data: &Container, world: &DAffine3) -> Self {
         let back = world.matrix3.z_axis.normalize_or(DVec3::Z);
-        let local = |axis, radius| Place::Local { position: world.translation, axis, radius };
-        let (place, area) = match kind {
+        let local = |axis, radius| Emitter::Local { position: world.translation, axis, radius };
+        let (emitter, area) = match kind {
             types::DISTANT_LIGHT => {
                 let angle = data.get(fields::ANGLE).unwrap_or(0.53).clamp(0.0, 360.0).to_radians();
                 let solid_angle = 2.0 * TAU * (angle / 4.0).sin().powi(2);
-                (Place::Distant(back), if angle > 0.0 { solid_angle } else { 1.0 })
+                (Emitter::Distant(back), if angle > 0.0 { solid_angle } else { 1.0 })
             }
             types::RECT_LIGHT => {
                 let [width, height] = [fields::WIDTH, fields::HEIGHT].map(|f| data.get(f));
@@ -50,7 +50,7 @@ impl Light {
         };
         let area = if data.get(fields::NORMALIZE) == Some(true) { 1.0 } else { area };
         Self {
-            place,
+            emitter,
             color: emission(kind, data) * area,
             diffuse: data.get(fields::DIFFUSE).unwrap_or(1.0),
             specular: data.get(fields::SPECULAR).unwrap_or(1.0),
@@ -62,7 +62,7 @@ impl Light {
     /// the rig, a matt surface that faces the camera shows about its own colour.
     pub fn rig(axes: DMat3) -> [Self; 3] {
         let light = |from: [f64; 3], color: [f32; 3], specular| Self {
-            place: Place::Distant(axes * DVec3::from(from).normalize()),
+            emitter: Emitter::Distant(axes * DVec3::from(from).normalize()),
             color: Vec3::from(color) * PI,
             diffuse: 1.0,
             specular,
@@ -82,18 +82,18 @@ impl Light {
     /// How bright the light is at the origin, which ranks lights wherever the camera goes.
     pub fn strength(&self) -> f32 {
         self.color.element_sum()
-            / match self.place {
-                Place::Distant(_) => 1.0,
-                Place::Local { position, radius, .. } => {
+            / match self.emitter {
+                Emitter::Distant(_) => 1.0,
+                Emitter::Local { position, radius, .. } => {
                     (position.length() as f32).max(radius).max(1e-6).powi(2)
                 }
             }
     }
 
     pub fn row(&self, eye: DVec3) -> LightRow {
-        let (source, axis, radius): (Vec4, _, _) = match self.place {
-            Place::Distant(from) => (from.as_vec3().extend(0.0), Vec3::ZERO, 0.0),
-            Place::Local { position, axis, radius } => {
+        let (source, axis, radius): (Vec4, _, _) = match self.emitter {
+            Emitter::Distant(from) => (from.as_vec3().extend(0.0), Vec3::ZERO, 0.0),
+            Emitter::Local { position, axis, radius } => {
                 ((position - eye).as_vec3().extend(1.0), axis, radius)
             }
         };

@@ -5,8 +5,9 @@ use primrow_bridge::ShapeId;
 use primrow_bridge::geometry::Bounds;
 use primrow_gpu::{Address, Block, Gpu, Kernel};
 
-use super::boxes::{self, Boxes, DeviceBox};
-use super::normals::{NormalPass, Shading};
+use super::boxes::{self, Boxes};
+use super::normals::NormalPass;
+use super::resident::DeformedArrays;
 use super::{Geometry, Resident, ShapeRow};
 use crate::{Jobs, Result};
 
@@ -18,27 +19,6 @@ pub struct Redirect {
     pub points: Address,
     /// The box around them, which starts empty: see [`Geometry::redirect_with_bounds`].
     pub bounds: Address,
-}
-
-/// What a deformed shape has in place of its authored arrays.
-pub(super) struct Output {
-    points: Block,
-    /// The other points, where the previous frame's are kept.
-    spare: Block,
-    bounds: DeviceBox,
-    shading: Option<Shading>,
-    /// Set from a redirect to the end of that resolve: whether the deformer grows the bounds.
-    pending: Option<bool>,
-}
-
-impl Output {
-    pub fn show_in(&self, row: &mut ShapeRow) {
-        row.points = self.points.address();
-        row.deformed_bounds = self.bounds.address;
-        if let Some(shading) = &self.shading {
-            row.normals = shading.normals.address();
-        }
-    }
 }
 
 impl Geometry {
@@ -68,7 +48,7 @@ impl Geometry {
         let allocate = || self.gpu.allocate_for::<Vec3>(resident.shape.point_count() as usize);
         let output = match &mut resident.output {
             Some(output) => output,
-            none => none.insert(Box::new(Output {
+            none => none.insert(Box::new(DeformedArrays {
                 points: allocate()?,
                 spare: Block::default(),
                 bounds: self.finishing.boxes.allocate(&self.gpu)?,

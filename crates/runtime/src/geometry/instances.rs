@@ -9,9 +9,9 @@ use crate::{Mirror, Result, Table};
 #[derive(Default)]
 pub(super) struct Instances {
     own: Mirror<InstanceRow>,
-    copies: Mirror<InstanceRow>,
-    /// New copies show once all have arrived, so that no instancer shows in part.
-    shown_copies: u32,
+    instanced: Mirror<InstanceRow>,
+    /// The instancers' new rows show once all have arrived, so that no instancer shows in part.
+    shown_instanced: u32,
     pub is_loading: bool,
 }
 
@@ -37,12 +37,12 @@ impl Instances {
             })?;
         }
 
-        let rows = bridge.copies().rows();
-        let dirty = bridge.copies().dirty();
-        let len = affordable(self.copies.table().len, rows.len(), budget);
-        changed |= self.copies.sync(gpu, len, dirty, |row| rows[row as usize])?;
+        let rows = bridge.instancers().rows();
+        let dirty = bridge.instancers().dirty();
+        let len = affordable(self.instanced.table().len, rows.len(), budget);
+        changed |= self.instanced.sync(gpu, len, dirty, |row| rows[row as usize])?;
         if len as usize == rows.len() {
-            self.shown_copies = len;
+            self.shown_instanced = len;
         } else {
             self.is_loading = true;
         }
@@ -53,8 +53,8 @@ impl Instances {
         self.own.table()
     }
 
-    pub fn copies(&self) -> Table {
-        Table { len: self.shown_copies, ..self.copies.table() }
+    pub fn instanced(&self) -> Table {
+        Table { len: self.shown_instanced, ..self.instanced.table() }
     }
 }
 

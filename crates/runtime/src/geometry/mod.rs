@@ -38,7 +38,10 @@ pub struct Tables {
     pub shapes: Table,
     /// An [`InstanceRow`](primrow_bridge::InstanceRow) for each slot of [`Bridge::instances`].
     pub instances: Table,
-    /// One for each row of [`Bridge::copies`].
+    /// One for each row of [`Bridge::instancers`].
+    pub instanced: Table,
+    /// The former name of [`instanced`](Self::instanced).
+    #[deprecated = "use `instanced`"]
     pub copies: Table,
 }
 
@@ -93,8 +96,9 @@ impl Geometry {
     /// The tables. That of the shapes is brought up to date between resolve and update.
     pub fn tables(&self) -> Tables {
         let instances = self.instances.own();
-        let copies = self.instances.copies();
-        Tables { shapes: self.rows.table(), instances, copies }
+        let instanced = self.instances.instanced();
+        #[expect(deprecated, reason = "the field stays equal to the one that replaces it")]
+        Tables { shapes: self.rows.table(), instances, instanced, copies: instanced }
     }
 
     /// The shapes that came, changed or went in this frame, by index. A redirect is no change.

@@ -1,4 +1,4 @@
-//! The normals of meshes that move: smooth ones are worked out anew, and authored ones are turned.
+//! The normals of meshes that move: smooth ones are worked out anew, and authored ones are rotated.
 
 use std::sync::{Arc, Weak};
 
@@ -19,7 +19,7 @@ pub(super) struct Shading {
     side: f32,
     /// How the normals were authored, if they were.
     authored: Option<Interpolation>,
-    /// For uniform and constant normals, the point that each turns with.
+    /// For uniform and constant normals, the point that each rotates with.
     anchors: Block,
 }
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use primrow_bridge::geometry::{Normals, Shape};
-use primrow_gpu::{Address, Gpu};
+use primrow_gpu::{Address, Block, Gpu};
 use primrow_scene::Path;
 use smallvec::SmallVec;
 
-use super::deformed::Output;
+use super::boxes::DeviceBox;
 use super::normals::Shading;
 use super::pool::{Piece, Pool};
 use super::{Overlay, ShapeRow};
@@ -38,8 +38,29 @@ pub(super) struct Resident {
     /// The frame in which it came with no predecessor, and so with no previous points.
     pub born: u32,
     pub previous_points: Address,
-    pub output: Option<Box<Output>>,
+    pub output: Option<Box<DeformedArrays>>,
     pub overlay: Option<Box<Overlay>>,
+}
+
+/// What a deformed shape has in place of its authored arrays.
+pub(super) struct DeformedArrays {
+    pub points: Block,
+    /// The other points, where the previous frame's are kept.
+    pub spare: Block,
+    pub bounds: DeviceBox,
+    pub shading: Option<Shading>,
+    /// Set from a redirect to the end of that resolve: whether the deformer grows the bounds.
+    pub pending: Option<bool>,
+}
+
+impl DeformedArrays {
+    fn show_in(&self, row: &mut ShapeRow) {
+        row.points = self.points.address();
+        row.deformed_bounds = self.bounds.address;
+        if let Some(shading) = &self.shading {
+            row.normals = shading.normals.address();
+        }
+    }
 }
 
 /// Picks the field of a row that says where an array is.

@@ -83,12 +83,12 @@ fn equal_arrays_are_stored_once() {
     rig.edit(|edit| edit.add("/First", strip(500, 0.1)));
 
     let tinted = primvars::primvar(Vec3::X, primvars::CONSTANT);
-    let twin =
-        rig.edit(|edit| edit.add("/Twin", strip(500, 0.1).with(primvars::DISPLAY_COLOR, tinted)));
-    assert_eq!(twin.device.upload_bytes, ROW_BYTES);
+    let duplicate = rig
+        .edit(|edit| edit.add("/Duplicate", strip(500, 0.1).with(primvars::DISPLAY_COLOR, tinted)));
+    assert_eq!(duplicate.device.upload_bytes, ROW_BYTES);
 
     // New points bring their normals and two rows, and keep the triangles.
-    let bent = rig.edit(|edit| edit.set("/Twin", primvars::POINTS, strip_points(500, 0.2)));
+    let bent = rig.edit(|edit| edit.set("/Duplicate", primvars::POINTS, strip_points(500, 0.2)));
     let arrays = 2 * (1002_u64 * 12).next_multiple_of(16);
     assert_eq!(
         bent.device.upload_bytes,

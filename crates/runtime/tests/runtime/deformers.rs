@@ -95,7 +95,7 @@ fn smooth_normals_and_bounds_follow_in_two_shared_dispatches() {
 }
 
 #[test]
-fn authored_normals_of_every_interpolation_turn_with_the_surface() {
+fn authored_normals_of_every_interpolation_rotate_with_the_surface() {
     use primvars::{CONSTANT, FACE_VARYING, UNIFORM, VERTEX};
     let normals = |count: u8| (0..count).map(|i| Vec3::new(i.into(), 2.0, 9.0).normalize());
     let kinds = [(CONSTANT, 1), (UNIFORM, 3), (VERTEX, 8), (FACE_VARYING, 12)];
@@ -106,10 +106,10 @@ fn authored_normals_of_every_interpolation_turn_with_the_surface() {
 
     let device = TestDevice::new();
     let mut rig = posable(&device, Options::default(), &prims);
-    let turn = Quat::from_scaled_axis(Vec3::new(1.0, -2.0, 0.5));
-    pose(&mut rig, strip_points(3, 0.5).iter().map(|&point| turn * point * 3.0).collect());
+    let rotation = Quat::from_scaled_axis(Vec3::new(1.0, -2.0, 0.5));
+    pose(&mut rig, strip_points(3, 0.5).iter().map(|&point| rotation * point * 3.0).collect());
     for (draw, (_, count)) in rig.draws().iter().zip(kinds) {
-        assert_near(&draw.shape.normals, &normals(count).map(|n| turn * n).collect::<Vec<_>>());
+        assert_near(&draw.shape.normals, &normals(count).map(|n| rotation * n).collect::<Vec<_>>());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Instancers that come to too many rows are refused before any row is made.
 
-use primrow_bridge::MAX_COPIES;
+use primrow_bridge::MAX_INSTANCES;
 use primrow_gpu::testing::TestDevice;
 use primrow_runtime::Options;
 use primrow_scene::{Edit, Path, RetainedScene};
@@ -19,7 +19,7 @@ fn nest(edit: &mut Edit<'_>, root: &str, counts: &[i32]) {
 }
 
 fn rows(rig: &Rig) -> usize {
-    rig.runtime.bridge().copies().rows().len()
+    rig.runtime.bridge().instancers().rows().len()
 }
 
 #[track_caller]
@@ -43,7 +43,7 @@ fn instancers_that_expand_past_the_limit_are_refused() {
         edit.add("/Good", cube(0.0));
     });
     assert_eq!(rig.paths(), ["/Good"]);
-    assert_warns(&rig, &[("/Crowd", &format!("limit of {MAX_COPIES}"))]);
+    assert_warns(&rig, &[("/Crowd", &format!("limit of {MAX_INSTANCES}"))]);
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn instancers_that_pass_the_limit_together_lose_the_largest_in_whatever_order_th
     let instancers = [("/A", 600), ("/B", 500), ("/C", 20)];
     for order in [[0, 1, 2], [2, 1, 0], [1, 2, 0]] {
         let mut rig = Rig::new(&device);
-        rig.runtime.bridge_mut().set_copy_limit(1000);
+        rig.runtime.bridge_mut().set_instance_limit(1000);
         for (path, count) in order.map(|index| instancers[index]) {
             rig.edit(|edit| nest(edit, path, &[count]));
         }

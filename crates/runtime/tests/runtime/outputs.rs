@@ -54,7 +54,7 @@ fn outputs_describe_the_tables_and_each_prims_arrays() {
     assert!(rig.fetch::<InstanceRow>(rig.outputs().instances()).contains(&row));
     let shapes = rig.fetch::<ShapeRow>(rig.outputs().shapes());
     assert_eq!(shapes[row.shape as usize].points, points.address);
-    let copies = rig.fetch::<InstanceRow>(rig.outputs().copies());
+    let copies = rig.fetch::<InstanceRow>(rig.outputs().instanced());
     assert_eq!(copies.iter().filter(|row| row.shape != 0).count(), 5);
 
     let outputs = rig.outputs();

@@ -20,9 +20,9 @@ fn any_path(rng: &mut Rng) -> Path {
 
 /// Exact in any order of multiplication.
 fn any_transform(rng: &mut Rng) -> DMat4 {
-    let turn = [DQuat::IDENTITY, DQuat::from_xyzw(0.5, 0.5, 0.5, 0.5)][rng.usize(..2)];
+    let rotation = [DQuat::IDENTITY, DQuat::from_xyzw(0.5, 0.5, 0.5, 0.5)][rng.usize(..2)];
     let scale = DVec3::new([1.0, 2.0, -1.0][rng.usize(..3)], 1.0, 1.0);
-    DMat4::from_scale_rotation_translation(scale, turn, DVec3::splat(rng.i8(..).into()))
+    DMat4::from_scale_rotation_translation(scale, rotation, DVec3::splat(rng.i8(..).into()))
 }
 
 fn any_prim(rng: &mut Rng, instancing: bool) -> Prim {

@@ -14,7 +14,7 @@ use crate::{Notice, Observer, Observers, Path, Prim, SceneIndex, SceneView, Toke
 pub struct Merging {
     inputs: Vec<Arc<dyn SceneIndex>>,
     /// Inputs change on their own threads; their notices pass one edit at a time.
-    turn: Mutex<()>,
+    editing: Mutex<()>,
     observers: Observers,
 }
 
@@ -22,7 +22,7 @@ impl Merging {
     /// Merges `inputs`, strongest first.
     pub fn new(inputs: Vec<Arc<dyn SceneIndex>>) -> Arc<Self> {
         let merging =
-            Arc::new(Self { inputs, turn: Mutex::new(()), observers: Observers::default() });
+            Arc::new(Self { inputs, editing: Mutex::new(()), observers: Observers::default() });
         merging.inputs.iter().for_each(|input| input.observers().add(&merging));
         merging
     }
@@ -40,7 +40,7 @@ impl SceneIndex for Merging {
 
 impl Observer for Merging {
     fn notify(&self, notices: &[Notice]) {
-        let _turn = self.turn.lock();
+        let _editing = self.editing.lock();
         let view = self.view();
         let mut merged = Vec::new();
         for notice in notices {

@@ -13,7 +13,7 @@ pub struct Pruning {
     input: Arc<dyn SceneIndex>,
     roots: RwLock<Roots>,
     /// Keeps the input's notices and those of [`Pruning::prune`] in order.
-    turn: Mutex<()>,
+    editing: Mutex<()>,
     observers: Observers,
 }
 
@@ -34,15 +34,15 @@ impl Roots {
 impl Pruning {
     /// Passes all of `input` through until [`Pruning::prune`] is called.
     pub fn new(input: Arc<dyn SceneIndex>) -> Arc<Self> {
-        let (roots, turn, observers) = Default::default();
-        let pruning = Arc::new(Self { input, roots, turn, observers });
+        let (roots, editing, observers) = Default::default();
+        let pruning = Arc::new(Self { input, roots, editing, observers });
         pruning.input.observers().add(&pruning);
         pruning
     }
 
     /// Leaves out the subtrees at `roots`, and brings back all others. The root itself stays.
     pub fn prune(&self, roots: impl IntoIterator<Item = Path>) {
-        let _turn = self.turn.lock();
+        let _editing = self.editing.lock();
         let new = Roots(Arc::new(roots.into_iter().filter(|&root| root != Path::ROOT).collect()));
         let old = std::mem::replace(&mut *self.roots.write(), new.clone());
 
@@ -74,7 +74,7 @@ impl SceneIndex for Pruning {
 
 impl Observer for Pruning {
     fn notify(&self, notices: &[Notice]) {
-        let _turn = self.turn.lock();
+        let _editing = self.editing.lock();
         let roots = self.roots.read().clone();
         let mut kept = Vec::new();
         for notice in notices {

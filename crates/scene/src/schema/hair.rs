@@ -8,7 +8,7 @@ schema! {
     fields {
         /// All of the schema's properties.
         HAIR: Container = "hairProc";
-        /// The meshes that carry the hair. Curves with none are ordinary curves.
+        /// The meshes that the hair grows on. Curves with none are ordinary curves.
         TARGET: Array<Path> = "hairProc" / "target";
         /// The face of each strand. Absent: the groom is bound on load.
         PRIM: Array<i32> = "hairProc" / "prim";
@@ -32,7 +32,7 @@ schema! {
     tokens {
         /// Rotations are blended across faces.
         SMOOTH = "smooth";
-        /// Each strand turns with its own face.
+        /// Each strand rotates with its own face.
         FACE = "face";
     }
 }

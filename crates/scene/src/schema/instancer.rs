@@ -1,11 +1,11 @@
 //! Drawing one subtree many times.
 //!
-//! A prototype is any prim with all beneath it, and may hold instancers itself. Each copy is
+//! A prototype is any prim with all beneath it, and may hold instancers itself. Each instance is
 //! placed by the instancer's world transform, then the instance's, then the prototype's own
-//! local one. Prims beneath a `PointInstancer` or a [`PROTOTYPE`] are drawn only as copies.
+//! local one. Prims beneath a `PointInstancer` or a [`PROTOTYPE`] are drawn only as instances.
 //!
 //! The `displayColor` and `displayOpacity` of an instancer, constant or one for each instance,
-//! go to the copies of gprims that have none. Materials don't: instances that inherit different
+//! go to the instances of gprims that have none. Materials don't: instances that inherit different
 //! ones need a prototype each.
 
 use glam::{DMat4, Quat, Vec3};
@@ -14,15 +14,15 @@ use crate::{Array, Container, Path};
 
 schema! {
     fields {
-        /// Makes a prim of any type a native instance: one copy of this prototype, whose prims
+        /// Makes a prim of any type a native instance: one instance of this prototype, whose prims
         /// are known by their paths rebased onto the instance.
         INSTANCE_OF: Path = "instanceOf";
-        /// Marks a subtree that is drawn only as copies.
+        /// Marks a subtree that is drawn only as instances.
         PROTOTYPE: bool = "prototype";
 
         /// All of a `PointInstancer`'s arrays.
         INSTANCER: Container = "instancer";
-        /// What there is to copy.
+        /// The prims to instance.
         PROTOTYPES: Array<Path> = "instancer" / "prototypes";
         /// The prototype of each instance.
         PROTO_INDICES: Array<i32> = "instancer" / "protoIndices";

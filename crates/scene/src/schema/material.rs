@@ -61,7 +61,7 @@ schema! {
         SOURCE_COLOR_SPACE: Token = "sourceColorSpace";
         /// In a texture: first, scales the coordinates. Default: 1.
         UV_SCALE: Vec2 = "uvScale";
-        /// In a texture: second, turns them counter-clockwise, in degrees.
+        /// In a texture: second, rotates them counter-clockwise, in degrees.
         UV_ROTATION: f32 = "uvRotation";
         /// In a texture: third, moves them.
         UV_TRANSLATION: Vec2 = "uvTranslation";

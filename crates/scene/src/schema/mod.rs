@@ -7,14 +7,12 @@
 //! A namespaced property that no schema here claims lies in nested containers: `studio:lod:bias`
 //! is at `studio/lod/bias`. A relationship is an array of paths.
 
-/// Declares a schema's fields and tokens, and lists their names for the token table.
+/// Declares a schema's fields and tokens. Their names must be listed in `token/known.rs`.
 macro_rules! schema {
     (
         $(fields { $($(#[$field_doc:meta])+ $field:ident: $type:ty = $($name:literal)/+;)* })?
         $(tokens { $($(#[$token_doc:meta])* $token:ident = $text:literal;)* })?
     ) => {
-        pub(super) const NAMES: &[&str] = &[$($($($name,)+)*)? $($($text,)*)?];
-
         $($(
             $(#[$field_doc])+
             #[doc = concat!("\n\nAt `", $("/", $name,)+ "`.")]
@@ -27,12 +25,6 @@ macro_rules! schema {
             #[doc = concat!("\n\n`\"", $text, "\"`")]
             pub const $token: crate::Token = crate::Token::known($text);
         )*)?
-    };
-}
-
-macro_rules! schemas {
-    ($($module:ident)*) => {
-        pub(crate) const NAMES: &[&[&str]] = &[&[""], $($module::NAMES),*];
     };
 }
 
@@ -54,8 +46,3 @@ pub mod sim;
 pub mod skel;
 pub mod types;
 pub mod weights;
-
-schemas! {
-    prim types primvars mesh curves shape instancer material camera light skel hair globals
-    dependency sim nurbs weights rig
-}

@@ -1,6 +1,6 @@
 //! A `Skeleton` with its animation resolved, and the gprims that it deforms.
 //!
-//! Blend shapes come first. Joints then carry the points from the gprim's space, through
+//! Blend shapes come first. Joints then skin the points from the gprim's space, through
 //! [`GEOM_BIND_TRANSFORM`], into the skeleton's space.
 
 use glam::{DMat4, Vec3};

@@ -24,7 +24,7 @@ schema! {
 
         /// In a map: multiplies the coordinate. Default: 1.
         SCALE: Vec2 = "scale";
-        /// In a map: then turns it counter-clockwise, in degrees.
+        /// In a map: then rotates it counter-clockwise, in degrees.
         ROTATE: f32 = "rotate";
         /// In a map: is then added to it.
         TRANSLATE: Vec2 = "translate";

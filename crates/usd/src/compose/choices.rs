@@ -65,3 +65,17 @@ impl Subtrees {
         self.rules_beneath(prim).map(relative).fold(self.covers(prim).into(), u64::wrapping_add)
     }
 }
+
+/// One prim's set of variants.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VariantSet {
+    /// The prim that has it.
+    pub prim: Path,
+    /// The set's name.
+    pub name: Token,
+    /// Its variants, in alphabetical order.
+    pub choices: Vec<Token>,
+    /// The one in use, if any.
+    pub selection: Option<Token>,
+}

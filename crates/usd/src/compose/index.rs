@@ -34,8 +34,16 @@ impl Kind {
         matches!(self, Self::Inherit | Self::Specialize)
     }
 
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Root => "root",
+            Self::Inherit => "inherit",
+            Self::Variant => "variant",
+            Self::Relocate => "relocate",
+            Self::Reference => "reference",
+            Self::Payload => "payload",
+            Self::Specialize => "specialize",
+        }
     }
 }
 

@@ -7,6 +7,8 @@
 mod changes;
 mod choices;
 mod clips;
+mod composer;
+mod error;
 mod index;
 mod indexer;
 mod mapping;
@@ -25,11 +27,11 @@ use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
 pub use changes::Changes;
-pub use choices::Choices;
+pub use choices::{Choices, VariantSet};
+pub use composer::Composer;
 pub use prim::{Attribute, Origins, PrimView};
 pub use stack::Stacks;
 pub use variables::Variables;
-pub use walk::Composer;
 
 use self::mapping::Mapping;
 use crate::layer::{Layer, Metadata, PrimSpec, SpecId};

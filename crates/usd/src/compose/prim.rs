@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 use super::{Composed, Site};
 use crate::VariantSet;
-use crate::layer::{Datum, Form, ListEdit, Metadata, Property, RareFields, Target, variant};
+use crate::datum::Datum;
+use crate::layer::{Form, ListEdit, Metadata, Property, RareFields, Target, variant};
 use crate::time::{Signal, grouped};
 
 /// So few properties are found faster by scanning than by hashing.

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::index::{Index, ROOT};
 use super::walk::Refusal;
 use super::{Arcs, Composed, Composer, Composition, Prototype};
-use crate::describe::can_be_instance;
 use crate::hash::fingerprint;
+use crate::kinds::can_be_instance;
 use crate::limits;
 
 type Prototypes = HashMap<Path, Prototype>;
@@ -53,7 +53,7 @@ impl Composer<'_> {
         let mut sizes = HashMap::default();
         let (own, _) = survey(root, &mut prototypes, &mut sizes);
         match own > limits::PRIMS {
-            true => Err(limits::TOO_MANY_PRIMS.into()),
+            true => Err(Refusal::Prims),
             false => Ok(prototypes),
         }
     }

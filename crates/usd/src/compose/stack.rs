@@ -8,6 +8,7 @@ use primrow_scene::Path;
 use rayon::prelude::*;
 
 use super::Variables;
+use super::error::ArcError;
 use super::relocates::Relocates;
 use crate::hash::fingerprint;
 use crate::layer::{Reference, SpecId};
@@ -54,7 +55,11 @@ impl Stack {
         (self.layers.len() <= limits::SUBLAYERS && chain.len() <= limits::DEPTH).then_some(())?;
 
         let metadata = parent.layer.metadata();
-        let open = |sublayer| open_sublayer(library, &parent, &self.variables, sublayer);
+        let open = |sublayer| {
+            let mut tried = Vec::new();
+            let layer = open_sublayer(library, &parent, &self.variables, sublayer, &mut tried);
+            (tried, layer)
+        };
         let opened: Vec<_> = metadata.sublayers.par_iter().map(open).collect();
         for (sublayer, (tried, layer)) in metadata.sublayers.iter().zip(opened) {
             self.files.extend(tried);
@@ -72,7 +77,7 @@ impl Stack {
                     self.add(library, chain, time)?;
                     chain.pop();
                 }
-                Err(problem) => self.problems.push(problem),
+                Err(problem) => self.problems.push(problem.to_string()),
             }
         }
         Some(())
@@ -85,24 +90,22 @@ pub fn rate(outer: &LayerFile, inner: &LayerFile) -> TimeMap {
     TimeMap::new(0.0, outer / inner)
 }
 
-/// Also gives the files that were looked at. An expression may choose no layer.
+/// Adds the files that it looks at to `tried`. An expression may choose no layer.
 fn open_sublayer(
     library: &Library,
     parent: &LayerFile,
     variables: &Variables,
     sublayer: &Reference,
-) -> (Vec<FileId>, Result<Option<Arc<LayerFile>>, String>) {
-    let mut tried = Vec::new();
-    let layer = variables.evaluate(&sublayer.asset).and_then(|asset| {
-        let outer = || parent.location.name();
-        let missing = || format!("the sublayer {asset} of {} is missing; check the path", outer());
-        let mut open = || {
-            let file = library.find(&parent.location, &asset, &mut tried).ok_or_else(missing)?;
-            library.layer(&file).map_err(|error| format!("a sublayer is left out: {error}"))
-        };
-        (!asset.is_empty()).then(&mut open).transpose()
-    });
-    (tried, layer)
+    tried: &mut Vec<FileId>,
+) -> Result<Option<Arc<LayerFile>>, ArcError> {
+    let asset = variables.evaluate(&sublayer.asset)?;
+    if asset.is_empty() {
+        return Ok(None);
+    }
+    let Some(file) = library.find(&parent.location, &asset, tried) else {
+        return Err(ArcError::MissingSublayer { asset, layer: parent.location.name() });
+    };
+    library.layer(&file).map(Some).map_err(|cause| ArcError::Unreadable { arc: "sublayer", cause })
 }
 
 /// The stacks that a scene uses, by their keys.

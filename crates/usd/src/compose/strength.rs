@@ -53,9 +53,9 @@ impl Index {
             return y.edge.depth.cmp(&x.edge.depth);
         }
         // One that is implied speaks for the root's own stack, and so beats a copy.
-        let is_carried = x.origin != x.parent && y.origin != y.parent;
+        let are_derived = x.origin != x.parent && y.origin != y.parent;
         let by_copy =
-            if is_carried { self.is_copy(a).cmp(&self.is_copy(b)) } else { Ordering::Equal };
+            if are_derived { self.is_copy(a).cmp(&self.is_copy(b)) } else { Ordering::Equal };
         if x.origin == y.origin {
             return by_copy;
         }

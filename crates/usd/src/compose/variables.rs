@@ -7,7 +7,8 @@ use std::sync::Arc;
 use openusd::sdf::{self, expr};
 use primrow_scene::Value;
 
-use crate::layer::{Datum, Entry, Metadata};
+use crate::datum::Datum;
+use crate::layer::{Entry, Metadata};
 
 /// The evaluator recurses, and real expressions are a line long.
 const LONGEST: usize = 2000;
@@ -40,19 +41,29 @@ impl Variables {
     }
 
     /// `text` itself unless it is an expression. One that gives nothing gives the empty string.
-    pub fn evaluate(&self, text: &Arc<str>) -> Result<Arc<str>, String> {
+    pub fn evaluate(&self, text: &Arc<str>) -> Result<Arc<str>, ExpressionError> {
         if !expr::is_expression(text) {
             return Ok(text.clone());
         }
         if text.len() > LONGEST {
-            return Err(format!("an expression is longer than {LONGEST} bytes; shorten it"));
+            return Err(ExpressionError::TooLong);
         }
         let result = expr::evaluate_string(text, &self.all().collect());
         match result.errors.first() {
-            Some(cause) => Err(format!("the expression {text} fails: {cause}")),
+            Some(cause) => {
+                Err(ExpressionError::Failed { text: text.clone(), cause: cause.to_string() })
+            }
             None => Ok(result.value.unwrap_or_default().into()),
         }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExpressionError {
+    #[error("an expression is longer than {LONGEST} bytes; shorten it")]
+    TooLong,
+    #[error("the expression {text} fails: {cause}")]
+    Failed { text: Arc<str>, cause: String },
 }
 
 impl Hash for Variables {

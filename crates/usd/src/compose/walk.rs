@@ -4,19 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
-use parking_lot::RwLock;
 use primrow_scene::schema::types;
 use primrow_scene::{Path, Token};
 use rayon::prelude::*;
 
-use super::clips::Clips;
 use super::index::{Child, Edge, Index, Kind, Node, ROOT};
 use super::indexer::{Indexer, Notes};
 use super::mapping::Mapping;
-use super::{Arcs, Changes, Choices, Composed, Composition, Contents, Opinion, Opinions, Stacks};
+use super::{Arcs, Composed, Composer, Composition, Contents, Opinion, Opinions};
 use crate::hash::fingerprint;
 use crate::layer::Specifier;
-use crate::library::{File, FileId, LayerFile, Library};
+use crate::library::File;
 use crate::time::TimeMap;
 use crate::{Error, limits};
 
@@ -24,22 +22,21 @@ use crate::{Error, limits};
 const PRIMS_BEFORE_COUNTING: usize = 100_000;
 
 /// The limit that a stage is past.
-pub type Refusal = String;
-
-/// A file if there is one, and every place that was looked at for it.
-type Search = (Option<Arc<File>>, Arc<[FileId]>);
-
-pub struct Composer<'a> {
-    pub library: &'a Library,
-    pub stacks: &'a Stacks,
-    pub choices: &'a Choices,
-    pub changes: &'a Changes,
-    searches: RwLock<HashMap<(FileId, Arc<str>), Search>>,
-    pub(super) clips: Clips,
-    prims: AtomicUsize,
-    /// Whether to cut even the cycles that USD goes round, and whether one of them hasn't ended.
-    pub(super) cuts_every_cycle: bool,
-    pub(super) is_endless: AtomicBool,
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{}", limits::TOO_DEEP)]
+    Depth,
+    #[error("{}", limits::TOO_MANY_PRIMS)]
+    Prims,
+    #[error(
+        "the arcs of {0} lead through more than {most} others, or nest {deepest} deep",
+        most = limits::ARCS,
+        deepest = limits::ARC_DEPTH
+    )]
+    Arcs(Path),
+    /// Never shown: the refusal of that prim comes first.
+    #[error("an earlier prim is past a limit")]
+    Earlier,
 }
 
 /// The stage or one prototype.
@@ -49,27 +46,7 @@ struct Tree<'a> {
     is_counted: AtomicBool,
 }
 
-impl<'a> Composer<'a> {
-    pub fn new(
-        library: &'a Library,
-        stacks: &'a Stacks,
-        choices: &'a Choices,
-        changes: &'a Changes,
-    ) -> Self {
-        let (searches, clips, prims, cuts_every_cycle, is_endless) = Default::default();
-        Self {
-            library,
-            stacks,
-            choices,
-            changes,
-            searches,
-            clips,
-            prims,
-            cuts_every_cycle,
-            is_endless,
-        }
-    }
-
+impl Composer<'_> {
     /// Composes the stage of `file`, with all of `earlier` that the changes don't reach.
     pub fn compose(self, file: &File, earlier: Option<&Composition>) -> Result<Composition, Error> {
         let composition = self.stage(file, earlier.filter(|earlier| !earlier.cuts_every_cycle));
@@ -100,7 +77,10 @@ impl<'a> Composer<'a> {
             problems: stack.problems.clone(),
             prototype: None,
         };
-        let refuse = |reason| Error::Limit { file: file.location.name(), reason };
+        let refuse = |refusal: Refusal| Error::Limit {
+            file: file.location.name(),
+            reason: refusal.to_string(),
+        };
         let root = self.tree(&index, arcs, earlier.map(|earlier| &earlier.root)).map_err(refuse)?;
         let prototypes = self.prototypes(&index, &root, earlier).map_err(refuse)?;
 
@@ -115,17 +95,6 @@ impl<'a> Composer<'a> {
             files,
             cuts_every_cycle: self.cuts_every_cycle,
         })
-    }
-
-    /// The file that an asset path in a layer leads to. Thousands of prims may ask the same.
-    pub(super) fn find(&self, layer: &LayerFile, asset: &Arc<str>) -> Search {
-        let key = (layer.id, asset.clone());
-        if let Some(known) = self.searches.read().get(&key) {
-            return known.clone();
-        }
-        let mut tried = Vec::new();
-        let file = self.library.find(&layer.location, asset, &mut tried);
-        self.searches.write().entry(key).or_insert((file, tried.into())).clone()
     }
 
     /// The root of the stage or of a prototype, and all beneath it.
@@ -170,7 +139,7 @@ impl<'a> Composer<'a> {
                 same_place.or_else(|| old.child(child.name))
             });
             if place > first_refused.load(Relaxed) {
-                return Err(Refusal::new());
+                return Err(Refusal::Earlier);
             }
             let result = self.prim(tree, index, child, old);
             result.inspect_err(|_| _ = first_refused.fetch_min(place, Relaxed))
@@ -232,7 +201,7 @@ impl<'a> Composer<'a> {
         }
 
         let (mut index, mut arcs) = self.index(parent, child)?;
-        self.add_clips(&mut index, &mut arcs);
+        self.clips.add(self.library, &mut index, &mut arcs);
         let mut prim = Composed::new(index[ROOT].path, index.opinions().cloned().collect());
         prim.is_defined = index.is_defined();
         if prim.is_active && index.is_instance() {
@@ -247,11 +216,7 @@ impl<'a> Composer<'a> {
         let mut notes = Notes::default();
         let index = Indexer::complete(self, parent.descend(child), &mut notes);
         if notes.is_over_limit() || self.is_endless.load(Relaxed) {
-            let [most, deepest] = [limits::ARCS, limits::ARC_DEPTH];
-            return Err(format!(
-                "the arcs of {} lead through more than {most} others, or nest {deepest} deep",
-                index[ROOT].path
-            ));
+            return Err(Refusal::Arcs(index[ROOT].path));
         }
         Ok((index, notes.arcs))
     }
@@ -269,7 +234,7 @@ impl<'a> Composer<'a> {
     /// Checks the limits, before the prim of `index` gets `count` children.
     fn admit(&self, tree: &Tree<'_>, index: &Index, count: usize) -> Result<(), Refusal> {
         if index[ROOT].path.depth() >= limits::DEPTH {
-            return Err(limits::TOO_DEEP.into());
+            return Err(Refusal::Depth);
         }
         if index.nodes.len() > 1
             && tree.prims_from_arcs.fetch_add(count, Relaxed) > PRIMS_BEFORE_COUNTING
@@ -279,7 +244,7 @@ impl<'a> Composer<'a> {
             self.prims.store(limits::PRIMS, Relaxed);
         }
         match self.prims.fetch_add(count, Relaxed) + count > limits::PRIMS {
-            true => Err(limits::TOO_MANY_PRIMS.into()),
+            true => Err(Refusal::Prims),
             false => Ok(()),
         }
     }
@@ -294,7 +259,7 @@ impl<'a> Composer<'a> {
             return Ok(count);
         }
         if index[ROOT].path.depth() > limits::DEPTH {
-            return Err(limits::TOO_DEEP.into());
+            return Err(Refusal::Depth);
         }
         let mut count = 0;
         for child in self.children(index) {
@@ -326,7 +291,7 @@ impl Composed {
         arcs.problems.dedup();
         let has_problems = !arcs.problems.is_empty();
         let has_arcs = has_problems || !arcs.uses.is_empty() || self.has_choices();
-        let is_rig = self.kind == types::CAMERA || crate::describe::is_light(self.kind);
+        let is_rig = self.kind == types::CAMERA || crate::kinds::is_light(self.kind);
         let mut all =
             Contents { prims: 1, has_arcs, has_problems, has_rig: is_rig && self.is_active };
         for child in &self.children {

@@ -5,18 +5,13 @@
 //! has to be placed otherwise, such as a prim inside an instance that a relationship points at.
 
 mod binding;
-mod gprim;
-mod instancer;
-mod kinds;
-mod material;
 mod place;
 mod prim;
 mod primvars;
 mod root;
 mod scope;
 mod sharing;
-mod skel;
-mod transform;
+mod skel_scope;
 
 use std::sync::Arc;
 
@@ -24,13 +19,11 @@ use foldhash::{HashMap, HashSet};
 use primrow_scene::{Locator, Path, PathMap, Prim, Token};
 use rayon::prelude::*;
 
-pub use kinds::{can_be_instance, is_light};
-
 use self::place::Placement;
 use self::prim::Describer;
 use crate::compose::{self, Composition};
 use crate::library::{FileId, Library};
-use crate::time::{Changes, Clock, Signal};
+use crate::time::{Clock, Signal, Spans};
 use crate::{Error, limits};
 
 /// Each pass can only uncover needs one level further in; real scenes take one or two.
@@ -49,7 +42,7 @@ pub struct Context<'a> {
 /// What describing a prim turns up beside its data.
 #[derive(Default)]
 pub struct Findings {
-    pub varying: Vec<(Locator, Changes)>,
+    pub varying: Vec<(Locator, Spans)>,
     pub streamed: Vec<Signal>,
     pub files: Vec<FileId>,
     /// The other prims that it looked for.

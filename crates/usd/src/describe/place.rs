@@ -6,10 +6,11 @@ use foldhash::{HashMap, HashSet};
 use primrow_scene::schema::types;
 use primrow_scene::{Path, PathMap, Token};
 
+use super::Context;
 use super::scope::{Handed, Scope};
-use super::{Context, can_be_instance};
 use crate::compose::{Composed, Prototype};
 use crate::hash::fingerprint;
+use crate::kinds::can_be_instance;
 use crate::limits;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -289,7 +290,9 @@ impl Placement {
         let body = prototype.map_or(prim, |(_, prototype)| &prototype.root);
         self.expanded.remove(&path);
         if !body.children.is_empty() || prototype.is_some() {
-            let mut inner = Scope::below(cx, &placed);
+            let is_undefined = placed.role == Role::Undefined;
+            let mut inner =
+                Scope::below(cx, &placed.prim, placed.path, &placed.scope, is_undefined);
             match prototype {
                 Some((name, prototype))
                     if !is_exception && can_share(&placed, prototype, &inner) =>

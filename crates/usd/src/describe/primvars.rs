@@ -1,31 +1,28 @@
-//! A prim's primvars, and those that it inherits.
+//! Reading a primvar, and those that prims inherit.
 
 use foldhash::HashMap;
 use primrow_scene::schema::primvars::{
-    CONSTANT, DISPLAY_COLOR, DISPLAY_OPACITY, ELEMENT_SIZE, INDICES, INTERPOLATION, NORMALS, VALUE,
-    VERTEX, WIDTHS,
+    CONSTANT, DISPLAY_COLOR, DISPLAY_OPACITY, ELEMENT_SIZE, INDICES, INTERPOLATION, VALUE,
 };
 use primrow_scene::{Container, DataSource, Token};
 
 use super::Context;
-use super::prim::Describer;
 use super::sharing::Entries;
 use crate::compose::PrimView;
-use crate::names::NAMES;
 use crate::time::{Formula, Leaf};
 
 /// The names that go with a primvar's attribute.
 #[derive(Clone, Copy)]
 pub struct Names {
-    primvar: Token,
-    indices: Token,
+    pub primvar: Token,
+    pub indices: Token,
 }
 
 /// For each property that was seen, its names if it is a primvar.
 pub type PrimvarNames = HashMap<Token, Option<Names>>;
 
 impl Names {
-    fn of(attribute: Token) -> Option<Self> {
+    pub fn of(attribute: Token) -> Option<Self> {
         let name =
             attribute.as_str().strip_prefix("primvars:").filter(|n| !n.ends_with(":indices"))?;
         Some(Self { primvar: name.into(), indices: format!("{attribute}:indices").as_str().into() })
@@ -39,7 +36,7 @@ pub fn is_tint(name: Token) -> bool {
 
 /// The entries of one primvar, if it has a value.
 #[inline]
-fn primvar(
+pub fn primvar(
     view: &PrimView<'_>,
     attribute: Token,
     indices: Token,
@@ -70,39 +67,4 @@ pub fn inheritable(cx: &Context<'_>, view: &PrimView<'_>, outer: &Container) -> 
     let kept = outer.iter().filter(|(name, _)| !hidden.contains(name));
     (!hidden.is_empty())
         .then(|| kept.map(|(name, primvar)| (name, primvar.clone())).chain(own).collect())
-}
-
-impl<'a> Describer<'a> {
-    /// A prim's own primvars, and then those of `inherited` that it lacks.
-    pub fn primvars(&mut self, view: &PrimView<'a>, inherited: &Container) -> Entries {
-        let mut all = Entries::new();
-        for attribute in view.names() {
-            let names =
-                *self.primvar_names.entry(attribute).or_insert_with(|| Names::of(attribute));
-            let Some(Names { primvar: name, indices }) = names else { continue };
-            if let Some(entries) = primvar(view, attribute, indices, |name| self.source(view, name))
-            {
-                all.push((name, self.sharing.container(entries).into()));
-            }
-        }
-        let own = all.len();
-        for (name, primvar) in inherited.iter() {
-            if all[..own].iter().all(|entry| entry.0 != name) {
-                all.push((name, primvar.clone()));
-            }
-        }
-        all
-    }
-
-    /// Adds the attributes that count as primvars. A primvar of the same name wins, but for points.
-    pub fn point_attributes(&mut self, view: &PrimView<'a>, all: &mut Entries) {
-        all.retain(|entry| entry.0 != NAMES.points);
-        for name in [NAMES.points, NORMALS.name(), WIDTHS.name()] {
-            let source = all.iter().all(|entry| entry.0 != name).then(|| self.source(view, name));
-            let Some(source) = source.flatten() else { continue };
-            let interpolation = view.interpolation(name).unwrap_or(VERTEX);
-            let entries = [(VALUE.name(), source), (INTERPOLATION.name(), interpolation.into())];
-            all.push((name, self.sharing.container(entries.into_iter().collect()).into()));
-        }
-    }
 }

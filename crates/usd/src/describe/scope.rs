@@ -8,10 +8,9 @@ use primrow_scene::{Container, DataSource, Path, Token};
 
 use super::Context;
 use super::binding::Bindings;
-use super::place::{Placed, Role};
 use super::primvars::{inheritable, is_tint};
-use super::skel::SkelScope;
-use crate::compose::{Origins, PrimView};
+use super::skel_scope::SkelScope;
+use crate::compose::{Composed, Origins, PrimView};
 use crate::names::NAMES;
 use crate::time::Leaf;
 
@@ -29,9 +28,15 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn below(cx: &Context<'_>, placed: &Placed) -> Arc<Self> {
-        let Placed { prim, scope: outer, .. } = placed;
-        let view = prim.view(placed.path, &outer.origins);
+    /// The scope of the children of `prim`, which stands at `path` in the scope `outer`.
+    pub fn below(
+        cx: &Context<'_>,
+        prim: &Composed,
+        path: Path,
+        outer: &Arc<Self>,
+        is_undefined: bool,
+    ) -> Arc<Self> {
+        let view = prim.view(path, &outer.origins);
         let mut scope = outer.clone();
 
         if outer.draw_mode(&view) != outer.draw_mode {
@@ -46,7 +51,7 @@ impl Scope {
         if let Some(skel) = outer.skel.with(&view) {
             Arc::make_mut(&mut scope).skel = skel;
         }
-        if prim.kind == types::POINT_INSTANCER || placed.role == Role::Undefined {
+        if prim.kind == types::POINT_INSTANCER || is_undefined {
             Arc::make_mut(&mut scope).takes_undefined = true;
         }
         scope

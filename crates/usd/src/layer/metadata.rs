@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use primrow_scene::{Path, Token};
 
-use super::{Datum, ListEdit, Target};
+use super::{ListEdit, Target};
+use crate::datum::Datum;
 use crate::time::TimeMap;
 
 /// The keys of plain values that anything reads, on a layer, a prim or a property.

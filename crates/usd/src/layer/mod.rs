@@ -4,10 +4,10 @@
 
 mod binary;
 mod builder;
-mod datum;
 mod list;
 mod metadata;
 mod property;
+mod target;
 mod text;
 
 use std::ops::Range;
@@ -18,10 +18,10 @@ use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
 pub use builder::Builder;
-pub use datum::Datum;
 pub use list::{ListEdit, reorder};
 pub use metadata::{Dictionary, Entry, Metadata, Reference};
-pub use property::{Form, Property, RareFields, Target};
+pub use property::{Form, Property, RareFields};
+pub use target::Target;
 
 use crate::Error;
 use crate::blob::Blob;

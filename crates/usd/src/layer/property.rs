@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use primrow_scene::{Path, Token};
+use primrow_scene::Token;
 
-use super::{Datum, Dictionary, Entry, ListEdit};
+use super::{Dictionary, Entry, ListEdit, Target};
+use crate::datum::Datum;
 use crate::time::Signal;
 
 /// What an attribute can hold that is not read, for a warning.
@@ -13,13 +14,6 @@ pub mod unread {
     pub const ARRAY_EDIT: &str = "array edit";
     pub const ANIMATION_BLOCK: &str = "animation block";
     pub const UNKNOWN_TYPE: &str = "unknown type";
-}
-
-/// A prim or a property that something points at. Its path has no variants.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Target {
-    pub prim: Path,
-    pub property: Option<Token>,
 }
 
 /// A default that stays in its file until it is needed.

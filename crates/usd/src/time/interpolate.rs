@@ -3,7 +3,7 @@
 use glam::{DQuat, Vec4};
 use primrow_scene::{Array, Value};
 
-use crate::layer::Datum;
+use crate::datum::Datum;
 
 /// Whether values of this type glide from one sample to the next, instead of jumping.
 pub fn glides(datum: &Datum) -> bool {

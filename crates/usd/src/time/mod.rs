@@ -5,14 +5,16 @@ mod interpolate;
 mod leaf;
 mod schedule;
 mod signal;
+mod spans;
 pub mod spline;
 
 use std::hash::{Hash, Hasher};
 
 pub use formula::{Formula, InstanceArray, Motion, Pose, Transform, XformOp};
 pub use leaf::{Clock, Leaf};
-pub use schedule::{Changes, Schedule, grouped};
+pub use schedule::{Schedule, grouped, varying_leaves};
 pub use signal::{Sample, Signal, Source, bracket, changes};
+pub use spans::Spans;
 
 /// A layer offset: from a layer's time to that of the layer that uses it.
 #[derive(Clone, Copy, Debug, PartialEq)]

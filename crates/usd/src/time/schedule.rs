@@ -3,40 +3,16 @@
 use foldhash::HashMap;
 use primrow_scene::{Array, Container, DataSource, Locator, LocatorSet, Notice, Path, Token};
 
-use super::Leaf;
+use super::{Leaf, Spans};
 
-/// The spans of time over which something changes: apart, in order, and as bits so that they hash.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Changes(Vec<[u64; 2]>);
-
-impl Changes {
-    pub fn new(mut spans: Vec<(f64, f64)>) -> Self {
-        spans.sort_by(|a, b| a.0.total_cmp(&b.0));
-        spans.dedup_by(|next, kept| {
-            let touches = next.0 <= kept.1;
-            if touches {
-                kept.1 = kept.1.max(next.1);
-            }
-            touches
-        });
-        Self(spans.iter().map(|(start, end)| [start.to_bits(), end.to_bits()]).collect())
-    }
-
-    /// Whether the value may differ between two times.
-    pub fn between(&self, a: f64, b: f64) -> bool {
-        let first = self.0.partition_point(|span| f64::from_bits(span[1]) <= a.min(b));
-        self.0.get(first).is_some_and(|span| f64::from_bits(span[0]) < a.max(b))
-    }
-
-    /// The leaves of a prim's data that vary, and when.
-    pub fn of_prim(data: &Container) -> Vec<(Locator, Self)> {
-        let mut found = Vec::new();
-        visit_children(data, &mut Vec::new(), &mut found);
-        found
-    }
+/// The leaves of a prim's data that vary, and when.
+pub fn varying_leaves(data: &Container) -> Vec<(Locator, Spans)> {
+    let mut found = Vec::new();
+    visit_children(data, &mut Vec::new(), &mut found);
+    found
 }
 
-fn visit_children(data: &Container, way: &mut Vec<Token>, found: &mut Vec<(Locator, Changes)>) {
+fn visit_children(data: &Container, way: &mut Vec<Token>, found: &mut Vec<(Locator, Spans)>) {
     for (name, source) in data.iter() {
         way.push(name);
         match source {
@@ -48,7 +24,7 @@ fn visit_children(data: &Container, way: &mut Vec<Token>, found: &mut Vec<(Locat
             // No locator reaches into a vector, so the whole of it is dirtied.
             DataSource::Vector(items) => {
                 let inner =
-                    items.iter().filter_map(DataSource::as_container).flat_map(Changes::of_prim);
+                    items.iter().filter_map(DataSource::as_container).flat_map(varying_leaves);
                 found.extend(inner.map(|(_, changes)| (Locator::from_names(way), changes)));
             }
         }
@@ -58,7 +34,7 @@ fn visit_children(data: &Container, way: &mut Vec<Token>, found: &mut Vec<(Locat
 
 /// Prims whose same leaves change at the same times.
 struct Cohort {
-    leaves: Vec<(Locator, Changes)>,
+    leaves: Vec<(Locator, Spans)>,
     paths: Array<Path>,
 }
 
@@ -66,7 +42,7 @@ struct Cohort {
 pub struct Schedule(Vec<Cohort>);
 
 impl Schedule {
-    pub fn new(prims: Vec<(Path, Vec<(Locator, Changes)>)>) -> Self {
+    pub fn new(prims: Vec<(Path, Vec<(Locator, Spans)>)>) -> Self {
         let cohorts = grouped(prims.into_iter().map(|(path, leaves)| (leaves, path)));
         Self(
             cohorts

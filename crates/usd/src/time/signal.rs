@@ -10,7 +10,7 @@ use primrow_scene::{Array, DataSource, FromSource, Value};
 
 use super::TimeMap;
 use super::interpolate::{between, glides};
-use crate::layer::Datum;
+use crate::datum::Datum;
 
 /// One sample of a signal.
 #[derive(Clone, Copy)]

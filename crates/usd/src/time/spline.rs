@@ -1,8 +1,8 @@
 //! An attribute's spline: knots, the curves between them, and what lies beyond them.
 
 use super::{Sample, Signal, Source, TimeMap};
+use crate::datum::Datum;
 use crate::hash::fingerprint;
-use crate::layer::Datum;
 use crate::limits;
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -93,7 +93,7 @@ fn the_newer_dome_has_its_pole_where_it_says() {
         ("Z", "DomeLight", "scene", DVec3::Y),
     ] {
         let body = format!("(upAxis = {up:?})\ndef {kind} \"Sky\" {{ token poleAxis = {axis:?} }}");
-        let turn = data(&Folder::new().open(&body).unwrap(), "/Sky").get(prim::XFORM);
-        assert!(turn.unwrap_or_default().transform_vector3(DVec3::Y).abs_diff_eq(pole, 1e-9));
+        let rotation = data(&Folder::new().open(&body).unwrap(), "/Sky").get(prim::XFORM);
+        assert!(rotation.unwrap_or_default().transform_vector3(DVec3::Y).abs_diff_eq(pole, 1e-9));
     }
 }

@@ -18,9 +18,9 @@ pub(crate) struct StrandJobs {
     entities: HashSet<Entity>,
     /// The same in order, each with the path that it was sorted by. None if they have changed.
     sorted: Option<Vec<(Entity, Path)>>,
-    /// The shape of each copy that is curves or points.
-    copies: HashMap<u32, u32>,
-    sorted_copies: Option<Vec<u32>>,
+    /// The shape of each instanced row that is curves or points.
+    instanced: HashMap<u32, u32>,
+    sorted_instanced: Option<Vec<u32>>,
     /// What the list was made of: the rows of the instances, and the lengths of the two tables.
     listed: Option<(Vec<u32>, [u32; 2])>,
     rows: Vec<u32>,
@@ -69,18 +69,18 @@ impl StrandJobs {
         }
         self.sorted.take_if(|_| has_changed);
 
-        let rows = bridge.copies().rows();
+        let rows = bridge.instancers().rows();
         let len = rows.len() as u32;
-        let dirty = bridge.copies().dirty().ranges(len).into_iter().flatten();
+        let dirty = bridge.instancers().dirty().ranges(len).into_iter().flatten();
         let mut has_changed = false;
         for row in dirty.chain((0..len).take_while(|_| everything)) {
             let shape = rows[row as usize].shape;
             has_changed |= match is_strands(shape) {
-                true => self.copies.insert(row, shape) != Some(shape),
-                false => self.copies.remove(&row).is_some(),
+                true => self.instanced.insert(row, shape) != Some(shape),
+                false => self.instanced.remove(&row).is_some(),
             };
         }
-        self.sorted_copies.take_if(|_| has_changed);
+        self.sorted_instanced.take_if(|_| has_changed);
     }
 
     /// Uploads the list, if it has changed.
@@ -94,29 +94,31 @@ impl StrandJobs {
         });
 
         // Under an upload budget the tables may not hold every row yet.
-        let lengths = [tables.instances.len, tables.copies.len];
+        let lengths = [tables.instances.len, tables.instanced.len];
         let slots = sorted.iter().filter_map(|&(entity, _)| bridge.instances().slot(entity));
         let own = (slots.filter(|&slot| slot < lengths[0]).collect(), lengths);
-        if self.listed.as_ref() == Some(&own) && self.sorted_copies.is_some() {
+        if self.listed.as_ref() == Some(&own) && self.sorted_instanced.is_some() {
             return Ok(());
         }
 
-        let copies = self.sorted_copies.get_or_insert_with(|| sort_copies(&self.copies, bridge));
-        let copies = copies.iter().filter(|&&row| row < lengths[1]).map(|row| lengths[0] + row);
-        self.rows = own.0.iter().copied().chain(copies).collect();
+        let instanced =
+            self.sorted_instanced.get_or_insert_with(|| sort_instanced(&self.instanced, bridge));
+        let instanced =
+            instanced.iter().filter(|&&row| row < lengths[1]).map(|row| lengths[0] + row);
+        self.rows = own.0.iter().copied().chain(instanced).collect();
         self.list = gpu.upload(&self.rows)?;
         self.listed = Some(own);
         Ok(())
     }
 }
 
-fn sort_copies(copies: &HashMap<u32, u32>, bridge: &Bridge) -> Vec<u32> {
-    if copies.is_empty() {
+fn sort_instanced(instanced: &HashMap<u32, u32>, bridge: &Bridge) -> Vec<u32> {
+    if instanced.is_empty() {
         return Vec::new();
     }
-    let paths = bridge.copies().paths();
+    let paths = bridge.instancers().paths();
     let mut by_path = HashMap::<Path, Vec<u32>>::default();
-    for (row, &path) in (0..).zip(&paths).filter(|(row, _)| copies.contains_key(row)) {
+    for (row, &path) in (0..).zip(&paths).filter(|(row, _)| instanced.contains_key(row)) {
         by_path.entry(path).or_default().push(row);
     }
     let mut runs: Vec<_> = by_path.into_iter().collect();

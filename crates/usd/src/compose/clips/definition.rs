@@ -2,7 +2,8 @@
 
 use crate::compose::index::{Id, Index};
 use crate::compose::{Opinion, Site};
-use crate::layer::{Datum, Dictionary, Entry};
+use crate::datum::Datum;
+use crate::layer::{Dictionary, Entry};
 use crate::limits;
 use crate::time::grouped;
 
@@ -20,14 +21,14 @@ pub struct Definition {
     pub times: Vec<(f64, f64)>,
     pub manifest: Option<String>,
     /// Whether an attribute that a clip lacks glides on between its neighbours.
-    pub bridges_gaps: bool,
+    pub interpolates_missing: bool,
 }
 
 pub struct Set {
     pub name: &'static str,
     /// The node, and the place among its opinions, of the one that names the files.
     pub anchor: (Id, usize),
-    pub definition: Result<Definition, String>,
+    pub definition: Result<Definition, ClipError>,
 }
 
 fn written(opinion: &Opinion) -> Option<&Dictionary> {
@@ -107,15 +108,15 @@ impl Keys<'_> {
         pairs
     }
 
-    fn definition(&self, anchor: usize) -> Result<Definition, String> {
+    fn definition(&self, anchor: usize) -> Result<Definition, ClipError> {
         let mut definition = Definition {
             assets: Vec::new(),
             is_template: false,
-            prim: self.text("primPath").ok_or("it has no primPath, and is ignored")?,
+            prim: self.text("primPath").ok_or(ClipError::NoPrim)?,
             active: Vec::new(),
             times: Vec::new(),
             manifest: self.text("manifestAssetPath"),
-            bridges_gaps: self.number("interpolateMissingClipValues") == Some(1.0),
+            interpolates_missing: self.number("interpolateMissingClipValues") == Some(1.0),
         };
         match self.get("assetPaths") {
             Some(Entry::Datum(Datum::Assets(assets))) => {
@@ -123,7 +124,7 @@ impl Keys<'_> {
                 definition.times = self.pairs("times", anchor);
                 for (time, clip) in self.pairs("active", anchor) {
                     if !(0.0..assets.len() as f64).contains(&clip) {
-                        return Err(format!("there is no clip {clip}, so the set is ignored"));
+                        return Err(ClipError::NoClip(clip));
                     }
                     definition.active.push((time, clip as usize));
                 }
@@ -133,25 +134,24 @@ impl Keys<'_> {
         Ok(definition)
     }
 
-    fn expand_template(&self, definition: &mut Definition) -> Result<(), String> {
+    fn expand_template(&self, definition: &mut Definition) -> Result<(), ClipError> {
         let numbers = ["templateStartTime", "templateEndTime", "templateStride"];
         let (Some(template), [Some(start), Some(end), Some(stride)]) =
             (self.text("templateAssetPath"), numbers.map(|key| self.number(key)))
         else {
-            return Err("its template lacks a start, an end or a stride, and is ignored".into());
+            return Err(ClipError::IncompleteTemplate);
         };
         // The margin keeps an end that the stride reaches but for rounding.
         let steps = ((end - start) / stride + 1e-6).floor();
         if stride <= 0.0 || !(0.0..limits::CLIPS as f64).contains(&steps) {
-            return Err(format!("its template must name from 1 to {} clips", limits::CLIPS));
+            return Err(ClipError::TemplateRange);
         }
 
         let lead = self.number("templateActiveOffset").unwrap_or(0.0);
         definition.is_template = true;
         for step in 0..=steps as usize {
             let time = start + stride * step as f64;
-            let name =
-                numbered(&template, time).ok_or("its template has no `#`, and is ignored")?;
+            let name = numbered(&template, time).ok_or(ClipError::NoNumber)?;
             definition.assets.push(name);
             definition.active.push((time + lead, step));
             definition.times.push((time, time));
@@ -163,6 +163,20 @@ impl Keys<'_> {
         }
         Ok(())
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClipError {
+    #[error("it has no primPath, and is ignored")]
+    NoPrim,
+    #[error("there is no clip {0}, so the set is ignored")]
+    NoClip(f64),
+    #[error("its template lacks a start, an end or a stride, and is ignored")]
+    IncompleteTemplate,
+    #[error("its template must name from 1 to {} clips", limits::CLIPS)]
+    TemplateRange,
+    #[error("its template has no `#`, and is ignored")]
+    NoNumber,
 }
 
 /// `clip.###.usd` or `clip.###.##.usd` with a time in place of the marks.

@@ -13,10 +13,11 @@ use primrow_scene::{Path, Token};
 use self::definition::Definition;
 use self::track::{ClipSet, Track};
 use super::index::Index;
-use super::{Arcs, Composer, Opinion, Site};
+use super::{Arcs, Opinion, Site};
+use crate::datum::Datum;
 use crate::hash::fingerprint;
-use crate::layer::{Builder, Datum, Form, Layer, PrimFields, Property, SpecId};
-use crate::library::{FileId, LayerFile};
+use crate::layer::{Builder, Form, Layer, PrimFields, Property, SpecId};
+use crate::library::{FileId, LayerFile, Library};
 use crate::time::Signal;
 
 /// A set's layer if it gives any values, the files that it looked at, and its faults.
@@ -31,21 +32,23 @@ struct Stitched {
 #[derive(Default)]
 pub struct Clips(Mutex<HashMap<u64, Arc<OnceLock<Stitched>>>>);
 
-impl Composer<'_> {
+impl Clips {
     /// Adds the sets that a prim's own opinions define.
-    pub(super) fn add_clips(&self, index: &mut Index, arcs: &mut Arcs) {
+    pub(super) fn add(&self, library: &Library, index: &mut Index, arcs: &mut Arcs) {
         // From the weakest on, so that the places of the others hold.
         for set in definition::sets(index).into_iter().rev() {
             let (node, place) = set.anchor;
             let anchor = index[node].opinions[place].site.clone();
             let key =
                 fingerprint((anchor.file.id, &anchor.variables, format!("{:?}", set.definition)));
-            let slot = self.clips.0.lock().entry(key).or_default().clone();
+            let slot = self.0.lock().entry(key).or_default().clone();
             let stitched = slot.get_or_init(|| {
                 let mut stitched = Stitched::default();
                 match set.definition {
-                    Ok(set) => stitched.layer = self.stitch(&anchor, &set, key, &mut stitched),
-                    Err(fault) => stitched.faults.push(fault),
+                    Ok(set) => {
+                        stitched.layer = Self::stitch(library, &anchor, &set, key, &mut stitched)
+                    }
+                    Err(fault) => stitched.faults.push(fault.to_string()),
                 }
                 stitched
             });
@@ -69,7 +72,7 @@ impl Composer<'_> {
 
     /// A layer whose root stands for the prim that has the set.
     fn stitch(
-        &self,
+        library: &Library,
         anchor: &Site,
         set: &Definition,
         key: u64,
@@ -79,9 +82,9 @@ impl Composer<'_> {
             let asset = anchor
                 .variables
                 .evaluate(&asset.into())
-                .map_err(|why| notes.faults.push(why))
+                .map_err(|why| notes.faults.push(why.to_string()))
                 .ok()?;
-            let file = self.library.find(&anchor.file.location, &asset, &mut notes.files);
+            let file = library.find(&anchor.file.location, &asset, &mut notes.files);
             if file.is_none() && !may_lack {
                 let layer = anchor.file.location.name();
                 notes.faults.push(format!("there is no file {asset} from {layer}; check the path"));
@@ -93,7 +96,7 @@ impl Composer<'_> {
         let clips: Vec<_> = clips.filter(|(_, file)| file.is_some() || !set.is_template).collect();
         let manifest = set.manifest.as_ref().and_then(|asset| find(asset, false));
         let manifest = manifest.and_then(|file| {
-            self.library.layer(&file).map_err(|error| notes.faults.push(error.to_string())).ok()
+            library.layer(&file).map_err(|error| notes.faults.push(error.to_string())).ok()
         });
         if set.is_template && clips.is_empty() {
             notes
@@ -111,7 +114,7 @@ impl Composer<'_> {
         let mut read = |file: &LayerFile, is_manifest| {
             file.layer.find(prim).inspect(|&spec| outline.add(&file.layer, spec, is_manifest));
         };
-        let clip_set = ClipSet::new(clips.clone(), set, self.library.cache.clone());
+        let clip_set = ClipSet::new(clips.clone(), set, library.cache.clone());
         match &manifest {
             Some(manifest) => read(manifest, true),
             None => (0..clips.len())

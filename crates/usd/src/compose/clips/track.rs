@@ -6,8 +6,8 @@ use primrow_scene::{Path, Token};
 
 use super::definition::Definition;
 use crate::cache::Cache;
+use crate::datum::Datum;
 use crate::file::Opener;
-use crate::layer::Datum;
 use crate::library::{File, LayerFile};
 use crate::time::{Sample, Signal, Source, TimeMap};
 
@@ -22,7 +22,7 @@ pub struct ClipSet {
     /// Straight pieces between pairs of a time and the clip's time then. It holds beyond its ends,
     /// and with no pairs the two times are the same.
     timing: Vec<(f64, f64)>,
-    bridges_gaps: bool,
+    interpolates_missing: bool,
     cache: Weak<Cache>,
 }
 
@@ -34,7 +34,7 @@ impl ClipSet {
             let time = timing[index].0;
             timing[index - 1].0 = timing[index - 1].0.min(time - 100.0 * slack(time));
         }
-        Self { clips, timing, bridges_gaps: set.bridges_gaps, cache }
+        Self { clips, timing, interpolates_missing: set.interpolates_missing, cache }
     }
 
     pub fn layer(&self, clip: usize) -> Option<Arc<LayerFile>> {
@@ -91,7 +91,7 @@ impl Track {
 
     /// Whether a clip has a say, and isn't passed over for its neighbours.
     fn counts(&self, clip: usize) -> bool {
-        !self.set.bridges_gaps
+        !self.set.interpolates_missing
             || self.fallback.is_some()
             || !matches!(self.part(clip), Part::Lacking)
     }

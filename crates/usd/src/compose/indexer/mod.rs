@@ -10,6 +10,7 @@ mod relocations;
 mod variants;
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -162,8 +163,8 @@ impl<'a> Indexer<'a> {
         self.notes.is_over_limit() || self.composer.is_endless.load(Ordering::Relaxed)
     }
 
-    fn warn(&mut self, problem: String) {
-        self.notes.arcs.problems.push(problem);
+    fn warn(&mut self, problem: impl Display) {
+        self.notes.arcs.problems.push(problem.to_string());
     }
 
     /// An arc written at `parent`, within its stack. Callers change what differs.

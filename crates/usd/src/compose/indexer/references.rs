@@ -7,6 +7,7 @@ use primrow_scene::{Path, Token};
 
 use super::{Indexer, Link};
 use crate::compose::Site;
+use crate::compose::error::ArcError;
 use crate::compose::index::{Id, Kind, ROOT};
 use crate::compose::mapping::Mapping;
 use crate::compose::stack::rate;
@@ -76,22 +77,22 @@ impl Indexer<'_> {
         Some(found)
     }
 
-    fn target(&mut self, id: Id, kind: Kind, found: Found) -> Result<Link, String> {
+    fn target(&mut self, id: Id, kind: Kind, found: Found) -> Result<Link, ArcError> {
         let Found { key: (external, prim, offset), asset, file, written_in } = found;
         let node = &self.index[id];
-        let left_out = |cause| format!("a {} is left out: {cause}", kind.name());
+        let arc = kind.name();
         let mut stack = node.edge.stack.clone();
         let mut time = node.edge.time.after(offset);
         if external.is_some() {
             let file = file.ok_or_else(|| {
                 let layer = written_in.file.location.name();
-                format!("the {} {asset} in {layer} is missing; check the path", kind.name())
+                ArcError::Missing { arc, asset, layer }
             })?;
             let stacks = self.composer.stacks;
             stack = stacks.open(self.composer.library, &file, Some(&stack.variables)).map_err(
-                |error| {
+                |cause| {
                     self.notes.arcs.uses.push((file.id, Token::EMPTY));
-                    left_out(error.to_string())
+                    ArcError::Unreadable { arc, cause }
                 },
             )?;
             self.notes.arcs.problems.extend_from_slice(&stack.problems);
@@ -103,10 +104,11 @@ impl Indexer<'_> {
         let Some(prim) = prim.filter(|&prim| prim != Path::ROOT) else {
             self.notes.arcs.uses.push((stack.files[0], Token::EMPTY));
             let layer = stack.root().location.name();
-            return Err(left_out(format!("{layer} has no defaultPrim; name a prim")));
+            return Err(ArcError::NoDefaultPrim { arc, layer });
         };
-        let arc = node.edge.stack.relocates.after(Mapping::new([(prim, node.path)]), node.path);
-        let to_parent = if external.is_some() { arc } else { arc.or_identity() };
+        let renaming =
+            node.edge.stack.relocates.after(Mapping::new([(prim, node.path)]), node.path);
+        let to_parent = if external.is_some() { renaming } else { renaming.or_identity() };
         Ok(Link { stack, time, to_parent, ..self.link(kind, id, prim) })
     }
 

@@ -170,7 +170,7 @@ impl Indexer<'_> {
             let choice = stack.variables.evaluate(&choice.as_str().into());
             choice
                 .map(|text| Token::new(&text))
-                .map_err(|why| self.notes.arcs.problems.push(why))
+                .map_err(|why| self.notes.arcs.problems.push(why.to_string()))
                 .ok()
         };
         match site == node.site {

@@ -3,11 +3,12 @@
 use primrow_scene::Path;
 
 use super::cursor::{Corrupt, Cursor, Result};
-use super::values::{Packed, Values, kind};
-use crate::layer::datum::{Numeric, Scalar, Shape};
+use super::packed::{Packed, kind};
+use super::values::Values;
+use crate::datum::{Datum, Numeric, Scalar, Shape};
 use crate::layer::list::Edit;
 use crate::layer::metadata::is_setting;
-use crate::layer::{Datum, Dictionary, Entry, ListEdit, Metadata, Reference, Target};
+use crate::layer::{Dictionary, Entry, ListEdit, Metadata, Reference, Target};
 use crate::limits;
 use crate::time::TimeMap;
 

@@ -6,6 +6,7 @@
 mod cursor;
 mod metadata;
 mod numbers;
+mod packed;
 mod properties;
 mod tables;
 mod values;
@@ -20,9 +21,10 @@ use smallvec::SmallVec;
 pub use cursor::Corrupt;
 
 use self::cursor::{File, Result};
+use self::packed::Packed;
 use self::properties::PropertyReader;
 use self::tables::{Element, Row, Tables};
-use self::values::{Packed, Values};
+use self::values::Values;
 use super::{Builder, Input, Layer, Metadata, PrimFields, Specifier};
 use crate::limits;
 use crate::threads::Pool;

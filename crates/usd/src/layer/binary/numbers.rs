@@ -8,33 +8,14 @@ use primrow_scene::{Array, Value};
 use smallvec::SmallVec;
 
 use super::cursor::{Corrupt, Cursor, File, Result};
-use super::values::{DAMAGED, Packed};
-use crate::layer::Datum;
-use crate::layer::datum::{Numeric, Scalar, Shape};
+use super::packed::{DAMAGED, Packed};
+use crate::datum::{Datum, Numeric, Scalar, Shape};
 use crate::limits;
 use crate::time::Signal;
 use crate::time::spline::{Extrapolation, InnerLoops, Knot, Loop, Segment, Spline};
 
 /// Shorter arrays are stored as they are, whatever their flags say.
 const SHORTEST_COMPRESSED: usize = 16;
-
-/// The type that the format knows by this number.
-pub fn numeric(kind: u8) -> Option<Numeric> {
-    use Scalar::{Bool, Byte, Double, Float, Half, Int, Long, Uint};
-    let kind = usize::from(kind);
-    let precisions = [Double, Float, Half, Int];
-    Some(match kind {
-        1..=9 => {
-            Numeric([Bool, Byte, Int, Uint, Long, Long, Half, Float, Double][kind - 1], Shape::One)
-        }
-        13..=15 => Numeric(Double, Shape::Matrix(kind - 11)),
-        16..=18 => Numeric(precisions[kind - 16], Shape::Quat),
-        19..=30 => Numeric(precisions[(kind - 19) % 4], Shape::Vector(2 + (kind - 19) / 4)),
-        // A time code.
-        56 => Numeric(Double, Shape::One),
-        _ => return None,
-    })
-}
 
 fn size(scalar: Scalar) -> usize {
     match scalar {

@@ -11,15 +11,16 @@ use primrow_scene::{Array, Value};
 
 use super::cursor::{Corrupt, File, Result};
 use super::numbers::Numbers;
+use super::packed::{DAMAGED, Packed, kind};
 use super::tables::Element;
-use super::values::{DAMAGED, Packed, Values, kind};
+use super::values::Values;
 use crate::Error;
 use crate::cache::Cache;
+use crate::datum::{Datum, Numeric, Scalar};
 use crate::hash::fingerprint;
-use crate::layer::datum::{Numeric, Scalar};
 use crate::layer::metadata::is_setting;
 use crate::layer::property::Deferred;
-use crate::layer::{Datum, Form, Input, Property};
+use crate::layer::{Form, Input, Property};
 use crate::time::{Sample, Signal, Source, TimeMap, bracket, changes};
 
 /// Enough that sixteen threads seldom meet.

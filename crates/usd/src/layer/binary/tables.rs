@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use primrow_scene::{Array, Token, decode_text};
 
 use super::cursor::{Corrupt, Cursor, File, Result};
-use super::values::Packed;
+use super::packed::Packed;
 use crate::layer::{Target, is_name, is_variant};
 use crate::limits;
 

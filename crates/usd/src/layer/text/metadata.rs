@@ -6,9 +6,10 @@ use primrow_scene::{Path, Token, Value};
 
 use super::Parser;
 use super::scanner::{Kind, Lexeme, Result};
+use crate::datum::Datum;
 use crate::layer::list::Edit;
 use crate::layer::metadata::is_setting;
-use crate::layer::{Datum, Dictionary, Entry, Metadata, Reference, Target};
+use crate::layer::{Dictionary, Entry, Metadata, Reference, Target};
 use crate::limits;
 use crate::time::TimeMap;
 

@@ -15,8 +15,9 @@ use self::values::Type;
 use super::list::Edit;
 use super::property::unread;
 use super::{
-    Builder, Datum, Form, Layer, Metadata, PrimFields, Specifier, is_name, is_variant, variant_name,
+    Builder, Form, Layer, Metadata, PrimFields, Specifier, is_name, is_variant, variant_name,
 };
+use crate::datum::Datum;
 use crate::time::Signal;
 use crate::{Error, limits};
 

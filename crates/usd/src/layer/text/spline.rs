@@ -3,7 +3,7 @@
 use super::Parser;
 use super::scanner::{Kind, Result};
 use super::values::Type;
-use crate::layer::datum::Scalar;
+use crate::datum::Scalar;
 use crate::time::Signal;
 use crate::time::spline::{Extrapolation, InnerLoops, Knot, Loop, Segment, Spline, Tangent};
 

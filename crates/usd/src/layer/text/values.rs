@@ -6,8 +6,7 @@ use primrow_scene::{Token, Value};
 
 use super::Parser;
 use super::scanner::{Kind, Lexeme, Result};
-use crate::layer::Datum;
-use crate::layer::datum::{Numeric, Scalar, Shape};
+use crate::datum::{Datum, Numeric, Scalar, Shape};
 use crate::layer::property::unread;
 
 #[derive(Clone, Copy)]

@@ -12,8 +12,8 @@ pub use motion::{InstanceArray, Motion};
 pub use pose::Pose;
 pub use transform::{Transform, XformOp};
 
-use super::{Changes, Signal};
-use crate::layer::Datum;
+use super::{Signal, Spans};
+use crate::datum::Datum;
 use crate::names::NAMES;
 
 #[derive(PartialEq)]
@@ -56,8 +56,8 @@ impl Formula {
         self.never_rests() || self.signals().any(Signal::varies)
     }
 
-    pub fn changes(&self) -> Changes {
-        Changes::new(match self.never_rests() {
+    pub fn changes(&self) -> Spans {
+        Spans::new(match self.never_rests() {
             true => vec![(f64::NEG_INFINITY, f64::INFINITY)],
             false => self.signals().flat_map(Signal::changes).collect(),
         })

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use primrow_scene::{Array, Value};
 
-use crate::layer::Datum;
+use crate::datum::Datum;
 use crate::time::Signal;
 
 /// The first three are also places in [`Motion::signals`].
@@ -47,10 +47,10 @@ impl Motion {
                 ))
             }
             (InstanceArray::Orientations, Datum::Value(Value::Quats(held)), _, Some(spins)) => {
-                let turned = |(&turn, &spin): (&Quat, &Vec3)| {
-                    Quat::from_scaled_axis(spin * seconds.to_radians()) * turn
+                let rotated = |(&rotation, &spin): (&Quat, &Vec3)| {
+                    Quat::from_scaled_axis(spin * seconds.to_radians()) * rotation
                 };
-                Some(Value::Quats(held.iter().zip(spins.iter()).map(turned).collect()))
+                Some(Value::Quats(held.iter().zip(spins.iter()).map(rotated).collect()))
             }
             (_, held, ..) => held.clone().into_value(),
         }

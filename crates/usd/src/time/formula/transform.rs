@@ -3,7 +3,7 @@
 use glam::{DMat4, DVec3};
 use smallvec::SmallVec;
 
-use crate::layer::Datum;
+use crate::datum::Datum;
 use crate::time::Signal;
 
 /// The axes are 0, 1 and 2.
@@ -75,9 +75,9 @@ impl XformOp {
             }
             Kind::Orient => match *signal.at(time) {
                 // Like USD, this takes the angle from the real part alone, whatever the length.
-                Datum::Rotation(turn) => {
-                    turn.xyz().try_normalize().map_or(DMat4::IDENTITY, |axis| {
-                        DMat4::from_axis_angle(axis, 2.0 * turn.w.clamp(-1.0, 1.0).acos())
+                Datum::Rotation(rotation) => {
+                    rotation.xyz().try_normalize().map_or(DMat4::IDENTITY, |axis| {
+                        DMat4::from_axis_angle(axis, 2.0 * rotation.w.clamp(-1.0, 1.0).acos())
                     })
                 }
                 _ => return None,

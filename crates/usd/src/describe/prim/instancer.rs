@@ -5,12 +5,13 @@ use std::sync::Arc;
 use primrow_scene::schema::{instancer, primvars};
 use primrow_scene::{Container, Path, Value};
 
-use super::place::Placed;
-use super::prim::Describer;
-use super::primvars::is_tint;
-use super::sharing::Entries;
+use super::Describer;
 use crate::compose::PrimView;
-use crate::layer::{Datum, ListEdit};
+use crate::datum::Datum;
+use crate::describe::place::Placed;
+use crate::describe::primvars::is_tint;
+use crate::describe::sharing::Entries;
+use crate::layer::ListEdit;
 use crate::time::{Formula, InstanceArray, Motion, Signal};
 
 impl<'a> Describer<'a> {

@@ -4,7 +4,7 @@
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 
-use super::MAX_COPIES;
+use super::MAX_INSTANCES;
 
 /// When instancers pass the limit together, those that stay come to at most this part of it. A
 /// tenth expands in a third of a second on two cores, and keeps a set's props without its grass.
@@ -14,7 +14,7 @@ const KEPT_PART: u64 = 10;
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(super) enum Refusal {
     #[error(
-        "its {0} instances would take the scene past the limit of {MAX_COPIES}, and are left out"
+        "its {0} instances would take the scene past the limit of {MAX_INSTANCES}, and are left out"
     )]
     Limit(u64),
     #[error(
@@ -36,13 +36,13 @@ pub(super) struct Limit {
 
 impl Default for Limit {
     fn default() -> Self {
-        Self::new(MAX_COPIES)
+        Self::new(MAX_INSTANCES)
     }
 }
 
 impl Limit {
     pub(super) fn new(rows: u64) -> Self {
-        let rows = rows.min(MAX_COPIES);
+        let rows = rows.min(MAX_INSTANCES);
         Self { rows, asked: HashMap::default(), total: 0, cutoff: rows, is_decided: true }
     }
 
@@ -76,7 +76,7 @@ impl Limit {
     pub(super) fn granted(&self, entity: Entity) -> Result<u32, Refusal> {
         match self.asked.get(&entity).copied().unwrap_or(0) {
             rows if rows <= self.cutoff => Ok(rows as u32),
-            rows if rows > MAX_COPIES || self.rows == MAX_COPIES => Err(Refusal::Limit(rows)),
+            rows if rows > MAX_INSTANCES || self.rows == MAX_INSTANCES => Err(Refusal::Limit(rows)),
             rows => Err(Refusal::Room(rows, self.rows)),
         }
     }

@@ -38,9 +38,22 @@ struct Points {
     opacities: Array<f32>,
 }
 
+/// Why the instances of a point instancer are not drawn.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum InstancerError {
+    #[error("there are {0} protoIndices but no positions")]
+    NoPositions(usize),
+    #[error("protoIndices holds {index}, but there are {known} prototypes")]
+    NoPrototype { index: i32, known: usize },
+    #[error("{name} has {found} elements, but protoIndices has {count}")]
+    Length { name: &'static str, found: usize, count: usize },
+    #[error("{name}[{index}] is not finite")]
+    NotFinite { name: &'static str, index: usize },
+}
+
 impl Instancer {
     /// The instancer that a prim is, if any; or why its instances can't be drawn.
-    pub(super) fn read(kind: Token, data: &Container) -> Result<Option<Self>, String> {
+    pub(super) fn read(kind: Token, data: &Container) -> Result<Option<Self>, InstancerError> {
         let kind = match data.get(fields::INSTANCE_OF) {
             Some(prototype) => Kind::Native(prototype),
             None if kind == types::POINT_INSTANCER => Kind::Points(Arc::new(Points::read(data)?)),
@@ -89,7 +102,7 @@ impl Instancer {
 }
 
 impl Points {
-    fn read(data: &Container) -> Result<Self, String> {
+    fn read(data: &Container) -> Result<Self, InstancerError> {
         let indices = data.get(fields::PROTO_INDICES).unwrap_or_default();
         let count = indices.len();
         let points = Self {
@@ -109,13 +122,11 @@ impl Points {
         };
 
         if count > 0 && points.positions.is_empty() && points.transforms.is_empty() {
-            return Err(format!("there are {count} protoIndices but no positions"));
+            return Err(InstancerError::NoPositions(count));
         }
         let known = points.prototypes.len();
         match points.indices.iter().find(|&&index| index as usize >= known) {
-            Some(index) => {
-                Err(format!("protoIndices holds {index}, but there are {known} prototypes"))
-            }
+            Some(&index) => Err(InstancerError::NoPrototype { index, known }),
             None => Ok(points),
         }
     }
@@ -127,23 +138,28 @@ impl Points {
         }
         let scale = self.scales.get(instance).map_or(DVec3::ONE, |scale| scale.as_dvec3());
         // USD uses a quaternion as it is, unit or not.
-        let turn = self.orientations.get(instance).map_or(DQuat::IDENTITY, |turn| turn.as_dquat());
-        DAffine3::from_scale_rotation_translation(scale, turn, self.positions[instance].as_dvec3())
+        let rotation =
+            self.orientations.get(instance).map_or(DQuat::IDENTITY, |rotation| rotation.as_dquat());
+        DAffine3::from_scale_rotation_translation(
+            scale,
+            rotation,
+            self.positions[instance].as_dvec3(),
+        )
     }
 }
 
 fn column<T>(
     values: Option<Array<T>>,
-    name: &str,
+    name: &'static str,
     count: usize,
     is_finite: impl Fn(&T) -> bool,
-) -> Result<Array<T>, String> {
+) -> Result<Array<T>, InstancerError> {
     let values = values.filter(|_| count > 0).unwrap_or_default();
     if !values.is_empty() && values.len() != count {
-        return Err(format!("{name} has {} elements, but protoIndices has {count}", values.len()));
+        return Err(InstancerError::Length { name, found: values.len(), count });
     }
     match values.iter().position(|value| !is_finite(value)) {
-        Some(index) => Err(format!("{name}[{index}] is not finite")),
+        Some(index) => Err(InstancerError::NotFinite { name, index }),
         None => Ok(values),
     }
 }

@@ -1,5 +1,7 @@
 //! The nodes of a prim's data.
 
+mod container;
+
 use std::any::Any;
 use std::borrow::Cow;
 use std::fmt;
@@ -8,7 +10,8 @@ use std::sync::Arc;
 
 use glam::DMat4;
 
-use crate::{Array, Container, Value};
+pub use self::container::Container;
+use crate::{Array, Value};
 
 /// A leaf whose value depends on time.
 ///

@@ -75,7 +75,7 @@ impl Container {
         self.replaced(locator.into().names(), None)
     }
 
-    /// This container with its gaps, at any depth, filled from `weaker`.
+    /// This container with all that it lacks, at any depth, taken from `weaker`.
     #[must_use]
     pub fn over(&self, weaker: &Self) -> Self {
         let own = self.iter().map(|(name, source)| match (source, weaker.child(name)) {
@@ -84,8 +84,8 @@ impl Container {
             }
             _ => (name, source.clone()),
         });
-        let gaps = weaker.0.iter().filter(|entry| self.child(entry.0).is_none());
-        own.chain(gaps.cloned()).collect()
+        let missing = weaker.0.iter().filter(|entry| self.child(entry.0).is_none());
+        own.chain(missing.cloned()).collect()
     }
 
     /// The locators at which the two differ.

@@ -1,24 +1,33 @@
 //! Describes one prim after another.
 
+mod gprim;
+mod instancer;
+mod material;
+mod primvars;
+mod skel;
+mod transform;
+
 use std::fmt::Display;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use primrow_scene::schema::{camera, instancer, light, prim, types};
+use primrow_scene::schema::instancer::PROTOTYPE;
+use primrow_scene::schema::{camera, light, prim, types};
 use primrow_scene::{Array, Container, DataSource, Locator, Path, Prim, Token, Value};
 
-use super::kinds::{Class, class, scene_kind};
+use self::transform::Orders;
 use super::place::{Placed, Placement, Role};
 use super::primvars::PrimvarNames;
 use super::sharing::{Entries, Sharing};
-use super::transform::Orders;
 use super::{Context, Findings};
 use crate::compose::{Attribute, PrimView, Site};
+use crate::datum::Datum;
 use crate::error::printable;
-use crate::layer::{Datum, Target};
+use crate::kinds::{Class, class, scene_kind};
+use crate::layer::Target;
 use crate::limits;
 use crate::names::NAMES;
-use crate::time::{Changes, Formula, Leaf, Signal};
+use crate::time::{Formula, Leaf, Signal, varying_leaves};
 
 /// The namespaces whose properties pass through under their own names.
 const PASSED: [&str; 2] = ["hairProc:", "primrow:"];
@@ -80,7 +89,7 @@ impl<'a> Describer<'a> {
 
         let data = self.pass_through(&view, entries.into_iter().collect());
         if self.varies {
-            self.findings.varying = Changes::of_prim(&data);
+            self.findings.varying = varying_leaves(&data);
         }
         let findings = Some(std::mem::take(&mut self.findings)).filter(|found| !found.is_empty());
         (Prim { kind: scene_kind(placed.prim.kind), data }, findings.map(Box::new))
@@ -123,9 +132,7 @@ impl<'a> Describer<'a> {
 
     fn by_kind(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
         match placed.role {
-            Role::Undefined | Role::Prototype => {
-                entries.push((instancer::PROTOTYPE.name(), true.into()))
-            }
+            Role::Undefined | Role::Prototype => entries.push((PROTOTYPE.name(), true.into())),
             Role::InstanceOf(prototype) => self.native_instance(placed, view, prototype, entries),
             Role::Plain => {}
         }

@@ -13,8 +13,8 @@ use primrow_runtime::{Resolve, Result};
 use primrow_scene::schema::{camera, light, types};
 use primrow_scene::{Container, Path, SceneView, Token};
 
-use crate::Camera;
 use crate::cache::Cache;
+use crate::camera::{Camera, CameraError};
 use crate::look::{ColorSpace, DomeImages, Light, TextureError, TextureKey, emission};
 
 /// The most lights that shine at once, domes aside. The brightest are kept.
@@ -28,27 +28,43 @@ const KINDS: &[Token] = &[
     types::DOME_LIGHT,
 ];
 const TOPIC: &str = "cameras and lights";
-const NOT_FINITE: &str = "the light's brightness is not finite, so it is left out";
+
+/// Why a light or a camera is not as the scene says.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("{0}, so the camera can't be used")]
+    Camera(CameraError),
+    #[error("instanced lights don't shine")]
+    Instanced,
+    #[error("the light's brightness is not finite, so it is left out")]
+    NotFinite,
+    #[error("only one dome can have an image, so this one is left out")]
+    SecondDome,
+    #[error("the texture {file} {cause}, so the dome is plain")]
+    PlainDome { file: String, cause: String },
+    #[error("the texture {file} {cause}, so its last good image stays")]
+    StaleDome { file: String, cause: String },
+}
 
 /// The data of a camera or a light.
 #[derive(Component)]
-struct Fixture(Container);
+struct LightOrCamera(Container);
 
-struct FixtureManager(Signature);
+struct LightAndCameraManager(Signature);
 
-impl Manager for FixtureManager {
-    type Row = Fixture;
+impl Manager for LightAndCameraManager {
+    type Row = LightOrCamera;
 
     fn interest(&self) -> Interest {
         let locators = [camera::CAMERA.locator(), light::LIGHT.locator()];
         Interest::new(Priority::DEFORMERS, locators).only(KINDS)
     }
 
-    fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Fixture>) {
-        pull.prims().for_each(|prim| payload.push(prim.entity, Fixture(prim.data.clone())));
+    fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<LightOrCamera>) {
+        pull.prims().for_each(|prim| payload.push(prim.entity, LightOrCamera(prim.data.clone())));
     }
 
-    fn apply(&mut self, payload: Payload<Fixture>, cx: &mut Apply<'_>) {
+    fn apply(&mut self, payload: Payload<LightOrCamera>, cx: &mut Apply<'_>) {
         cx.report(payload.entities(), self.0);
         cx.world.insert_batch(payload);
     }
@@ -81,7 +97,7 @@ impl Lighting {
 }
 
 #[derive(Default)]
-pub(crate) struct Fixtures {
+pub(crate) struct LightsAndCameras {
     group: Option<GroupId>,
     pub cameras: HashMap<Path, Camera>,
     /// In the order of a traversal.
@@ -92,10 +108,10 @@ pub(crate) struct Fixtures {
     failed: Vec<Arc<LoadedDome>>,
 }
 
-impl Fixtures {
+impl LightsAndCameras {
     pub fn register(&mut self, bridge: &mut Bridge) -> Result<()> {
-        let bit = bridge.bit::<Fixture>()?;
-        bridge.add_manager(FixtureManager(bit))?;
+        let bit = bridge.bit::<LightOrCamera>()?;
+        bridge.add_manager(LightAndCameraManager(bit))?;
         bridge.support(KINDS);
         self.group =
             Some(bridge.add_group(bit, bit | Signature::TRANSFORM | Signature::VISIBILITY));
@@ -112,26 +128,27 @@ impl Fixtures {
         if group.dirty().is_empty() && group.left().is_empty() {
             return Ok(false);
         }
-        let mut query = cx.world.query::<(&PrimInfo, &Fixture, &Transform, &Visibility)>();
+        let mut query = cx.world.query::<(&PrimInfo, &LightOrCamera, &Transform, &Visibility)>();
         let mut all: Vec<_> = query.iter(cx.world).collect();
         all.sort_by_cached_key(|(info, ..)| info.path.to_string());
 
         let earlier = std::mem::take(&mut self.lighting).dome;
         let _held = std::mem::take(&mut self.failed);
         self.cameras.clear();
-        for (info, Fixture(data), transform, visibility) in all {
+        for (info, LightOrCamera(data), transform, visibility) in all {
             let world = transform.world();
             let outcome = match info.kind {
                 types::CAMERA if visibility.is_in_prototype() => Ok(()),
                 types::CAMERA => Camera::read(data, *world)
                     .map(|camera| _ = self.cameras.insert(info.path, camera))
-                    .map_err(|cause| format!("{cause}, so the camera can't be used")),
-                _ if visibility.is_in_prototype() => Err("instanced lights don't shine".to_owned()),
+                    .map_err(Problem::Camera),
+                _ if visibility.is_in_prototype() => Err(Problem::Instanced),
                 _ if !visibility.is_visible() => Ok(()),
                 types::DOME_LIGHT => self.add_dome(cx.gpu, data, world, earlier.as_ref())?,
                 kind => self.add_light(Light::read(kind, data, world)),
             };
-            cx.bridge.warnings_mut().set(info.path, TOPIC, outcome.err());
+            let warning = outcome.err().map(|problem| problem.to_string());
+            cx.bridge.warnings_mut().set(info.path, TOPIC, warning);
         }
 
         let excess = self.rank_lights();
@@ -140,9 +157,9 @@ impl Fixtures {
         Ok(true)
     }
 
-    fn add_light(&mut self, light: Light) -> Result<(), String> {
+    fn add_light(&mut self, light: Light) -> Result<(), Problem> {
         if !light.is_usable() {
-            return Err(NOT_FINITE.to_owned());
+            return Err(Problem::NotFinite);
         }
         self.lighting.lights.push(light);
         Ok(())
@@ -155,17 +172,17 @@ impl Fixtures {
         data: &Container,
         world: &DAffine3,
         earlier: Option<&Dome>,
-    ) -> Result<Result<(), String>> {
+    ) -> Result<Result<(), Problem>> {
         let color = emission(types::DOME_LIGHT, data);
         if !color.is_finite() {
-            return Ok(Err(NOT_FINITE.to_owned()));
+            return Ok(Err(Problem::NotFinite));
         }
         let Some(file) = data.get(light::TEXTURE_FILE) else {
             self.lighting.ambient += color;
             return Ok(Ok(()));
         };
         if self.lighting.dome.is_some() {
-            return Ok(Err("only one dome can have an image, so this one is left out".to_owned()));
+            return Ok(Err(Problem::SecondDome));
         }
 
         let key = TextureKey::new(&*file, ColorSpace::Auto);
@@ -174,13 +191,14 @@ impl Fixtures {
         let mut outcome = Ok(());
         if let Err(cause) = &*loaded {
             self.failed.push(loaded.clone());
-            let problem = format!("the texture {} {cause}", file.name());
+            let file = file.name().to_owned();
+            let cause = cause.to_string();
             let Some(last_good) = earlier.filter(|dome| dome.key.is_same_file(&key)) else {
                 self.lighting.ambient += color;
-                return Ok(Err(format!("{problem}, so the dome is plain")));
+                return Ok(Err(Problem::PlainDome { file, cause }));
             };
             images = last_good.images.clone();
-            outcome = Err(format!("{problem}, so its last good image stays"));
+            outcome = Err(Problem::StaleDome { file, cause });
         }
         let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
         let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| axis.normalize_or_zero());

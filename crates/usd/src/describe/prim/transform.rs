@@ -8,10 +8,10 @@ use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
 use primrow_scene::{Array, Token, Value};
 use smallvec::SmallVec;
 
-use super::prim::Describer;
-use super::sharing::Entries;
+use super::Describer;
 use crate::compose::PrimView;
-use crate::layer::Datum;
+use crate::datum::Datum;
+use crate::describe::sharing::Entries;
 use crate::names::NAMES;
 use crate::time::{Formula, Signal, Transform, XformOp};
 

@@ -1,10 +1,12 @@
 //! Interned strings.
 
+mod known;
+
 use std::fmt;
 use std::sync::LazyLock;
 
+use self::known::NAMES;
 use crate::interner::Interner;
-use crate::schema::NAMES;
 
 /// An interned string: copied, compared and hashed as one integer.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -13,10 +15,8 @@ pub struct Token(u32);
 /// Starts with the schemas' names in order, which is what lets their tokens be constants.
 static TOKENS: LazyLock<Interner<Box<str>>> = LazyLock::new(|| {
     let tokens = Interner::new();
-    for (position, &name) in NAMES.iter().copied().flatten().enumerate() {
-        if intern(&tokens, name) as usize != position {
-            tokens.push(name.into());
-        }
+    for name in NAMES {
+        intern(&tokens, name);
     }
     tokens
 });
@@ -45,20 +45,14 @@ impl Token {
 
     /// The token for one of the schemas' names, found while compiling.
     pub(crate) const fn known(text: &str) -> Self {
-        let mut list = 0;
         let mut id = 0;
-        while list < NAMES.len() {
-            let mut index = 0;
-            while index < NAMES[list].len() {
-                if same_text(NAMES[list][index].as_bytes(), text.as_bytes()) {
-                    return Self(id);
-                }
-                index += 1;
-                id += 1;
+        while id < NAMES.len() {
+            if same_text(NAMES[id].as_bytes(), text.as_bytes()) {
+                return Self(id as u32);
             }
-            list += 1;
+            id += 1;
         }
-        panic!("add the schema's module to `schema::NAMES`")
+        panic!("add the name to `token/known.rs`")
     }
 }
 
@@ -98,7 +92,7 @@ mod tests {
     #[test]
     fn constant_tokens_equal_interned_ones() {
         assert_eq!(Token::new(""), Token::EMPTY);
-        for &name in NAMES.iter().copied().flatten() {
+        for &name in NAMES {
             assert_eq!(Token::known(name), Token::new(name));
             assert_eq!(Token::known(name).as_str(), name);
         }

@@ -5,55 +5,12 @@ use glam::DMat4;
 use primrow_scene::schema::{primvars, skel, types};
 use primrow_scene::{Array, Container, DataSource, Path, Token, Value};
 
-use super::place::Placed;
-use super::prim::Describer;
-use super::sharing::Entries;
+use super::Describer;
 use crate::compose::PrimView;
+use crate::describe::place::Placed;
+use crate::describe::sharing::Entries;
 use crate::names::NAMES;
 use crate::time::{Formula, Pose, Signal};
-
-/// The parts of `SkelBindingAPI` that are inherited and aren't primvars.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct SkelScope {
-    /// Nothing is skinned outside a `SkelRoot`.
-    in_root: bool,
-    pub skeleton: Option<Path>,
-    pub animation: Option<Path>,
-    /// The joints that indices refer to, if not the skeleton's.
-    joints: Option<Array<Token>>,
-}
-
-impl SkelScope {
-    /// This with a prim's own say, if it has any.
-    #[inline]
-    pub fn with(&self, view: &PrimView<'_>) -> Option<Self> {
-        let is_root = view.prim.kind == types::SKEL_ROOT;
-        let mut scope = Self { in_root: self.in_root || is_root, ..self.clone() };
-        if !view.api_schemas().contains(&NAMES.skel_binding_api) {
-            return is_root.then_some(scope);
-        }
-        let relationships = [
-            ("skel:skeleton", &mut scope.skeleton),
-            ("skel:animationSource", &mut scope.animation),
-        ];
-        for (name, path) in relationships {
-            // An empty list unbinds.
-            if view.has_targets(name.into()) {
-                *path = view.targets(name.into()).first().map(|target| target.prim);
-            }
-        }
-        scope.joints = view.uniform("skel:joints").or(scope.joints);
-        Some(scope)
-    }
-
-    pub fn moved(&self, moved: impl Fn(Path) -> Path) -> Self {
-        Self {
-            skeleton: self.skeleton.map(&moved),
-            animation: self.animation.map(&moved),
-            ..self.clone()
-        }
-    }
-}
 
 impl<'a> Describer<'a> {
     pub fn skeleton(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
@@ -246,7 +203,18 @@ where
     fits.then(|| Some(indices.iter().map(element).collect::<Option<Vec<_>>>()?.concat().into()))?
 }
 
-fn pose_of(skeleton: &PrimView<'_>, animation: Option<&PrimView<'_>>) -> Result<Pose, String> {
+#[derive(Debug, thiserror::Error)]
+enum SkeletonError {
+    #[error("the joint {0} comes before its parent")]
+    JointOrder(Token),
+    #[error("there are {found} {name} for {needed} joints")]
+    Count { name: &'static str, found: usize, needed: usize },
+}
+
+fn pose_of(
+    skeleton: &PrimView<'_>,
+    animation: Option<&PrimView<'_>>,
+) -> Result<Pose, SkeletonError> {
     let joints = skeleton.uniform::<Array<Token>>("joints").unwrap_or_default();
     let places: HashMap<&str, usize> = joints.iter().map(|joint| joint.as_str()).zip(0..).collect();
     let parent = |joint: &Token| {
@@ -255,7 +223,7 @@ fn pose_of(skeleton: &PrimView<'_>, animation: Option<&PrimView<'_>>) -> Result<
     };
     let parents: Vec<Option<usize>> = joints.iter().map(parent).collect();
     if let Some(joint) = (0..joints.len()).find(|&joint| parents[joint] > Some(joint)) {
-        return Err(format!("the joint {} comes before its parent", joints[joint]));
+        return Err(SkeletonError::JointOrder(joints[joint]));
     }
 
     let animated = animation
@@ -269,7 +237,7 @@ fn pose_of(skeleton: &PrimView<'_>, animation: Option<&PrimView<'_>>) -> Result<
         if found == needed {
             Ok(matrices)
         } else {
-            Err(format!("there are {found} {name} for {needed} joints"))
+            Err(SkeletonError::Count { name, found, needed })
         }
     };
     let rest = match transforms("restTransforms") {

@@ -4,9 +4,9 @@ use glam::{Vec3, Vec4};
 use primrow_scene::schema::material::{self as fields, SURFACE};
 use primrow_scene::{Container, DataSource, Token, Value};
 
-use super::prim::Describer;
-use super::sharing::Entries;
+use super::Describer;
 use crate::compose::PrimView;
+use crate::describe::sharing::Entries;
 use crate::limits;
 use crate::names::NAMES;
 
@@ -22,7 +22,7 @@ enum Feed<'a> {
 
 struct Node<'a> {
     view: Box<PrimView<'a>>,
-    /// Without the decoration of its MaterialX twin.
+    /// Without the decoration of its MaterialX counterpart.
     id: &'static str,
 }
 

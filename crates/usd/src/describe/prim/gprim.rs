@@ -3,11 +3,11 @@
 use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, shape, types};
 use primrow_scene::{Container, Locator, Path, Token};
 
-use super::binding::Bindings;
-use super::place::Placed;
-use super::prim::Describer;
-use super::sharing::Entries;
+use super::Describer;
 use crate::compose::PrimView;
+use crate::describe::binding::Bindings;
+use crate::describe::place::Placed;
+use crate::describe::sharing::Entries;
 use crate::names::NAMES;
 
 const TOPOLOGY: [Locator; 13] = [

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::{DirtySet, InstanceRow};
 
 /// A run of rows for each owner. A run that outgrows its place moves to the end and leaves a
-/// gap; when half the table is gaps, they are closed.
+/// free run; when half the table is free, it is compacted.
 #[derive(Default)]
 pub(super) struct Table {
     pub(super) rows: Vec<InstanceRow>,
@@ -49,7 +49,7 @@ impl Table {
         }
     }
 
-    pub(super) fn close_gaps(&mut self) {
+    pub(super) fn compact(&mut self) {
         if self.rows.len() <= 2 * self.used {
             return;
         }

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use self::instancer::Instancer;
 use self::limit::Limit;
-use self::prototype::{Cache, Offset, Placed, Walker};
+use self::prototype::{Cache, Offset, Resolved, Walker};
 use self::table::{Table, span};
 use crate::{
     Apply, DirtySet, InstanceRow, Interest, Links, Manager, Payload, Priority, Pull, Purposes,
@@ -25,19 +25,19 @@ use crate::{
 
 /// The most rows that a scene's instancers may expand to: 4 GB of them. They are counted before any
 /// is made, and instancers that would pass this are left out, with a warning.
-pub const MAX_COPIES: u64 = 50_000_000;
+pub const MAX_INSTANCES: u64 = 50_000_000;
 
 /// Instances in one parallel task: some tenths of a millisecond.
 const TASK: usize = 4096;
 
-/// The rows of all copies that point instancers and native instances make.
+/// The rows of all instances that point instancers and native instances make.
 ///
 /// A prototype's geometry is stored once, and an instance has no entity of its own.
 #[derive(Default)]
-pub struct Copies {
+pub struct Instancers {
     instancers: HashMap<Entity, Instancer>,
     /// The outermost instancers that show, whether or not the limit leaves room for their rows.
-    placed: HashMap<Entity, Placed>,
+    placed: HashMap<Entity, Resolved>,
     users: Links,
     cache: Cache,
     table: Table,
@@ -47,8 +47,8 @@ pub struct Copies {
     limit: Limit,
 }
 
-impl Copies {
-    /// The rows, with some gaps among them.
+impl Instancers {
+    /// The rows, with some free ones among them.
     pub fn rows(&self) -> &[InstanceRow] {
         &self.table.rows
     }
@@ -58,7 +58,7 @@ impl Copies {
         &self.table.dirty
     }
 
-    /// The path of the gprim that each row shows; the root for a gap.
+    /// The path of the gprim that each row shows; the root for a free row.
     ///
     /// Beneath a native instance this is the instance proxy's path, and beneath a point instancer
     /// the prototype's.
@@ -70,7 +70,7 @@ impl Copies {
         paths
     }
 
-    /// The outermost instancer of one row, and the row's entry in [`Copies::paths`].
+    /// The outermost instancer of one row, and the row's entry in [`Instancers::paths`].
     pub fn source(&self, row: u32) -> Option<(Entity, Path)> {
         let owner = self.table.owner(row)?;
         let path = *self.paths_of(owner).get((row - self.table.run(owner).start) as usize)?;
@@ -162,7 +162,7 @@ impl Copies {
         let mut growing = Vec::new();
         for &entity in entities {
             let (rows, problem) = match self.limit.granted(entity) {
-                Ok(rows) => (rows, self.placed.get(&entity).and_then(Placed::problem)),
+                Ok(rows) => (rows, self.placed.get(&entity).and_then(Resolved::problem)),
                 Err(refusal) => (0, Some(refusal.to_string())),
             };
             match rows as usize > self.table.run(entity).len() {
@@ -180,11 +180,11 @@ impl Copies {
             let run = Some(self.table.run(entity)).filter(|run| !run.is_empty())?;
             Some((run.start as usize, self.placed.get(&entity)?))
         };
-        let mut runs: Vec<(usize, &Placed)> =
+        let mut runs: Vec<(usize, &Resolved)> =
             entities.iter().copied().filter_map(with_run).collect();
         runs.sort_unstable_by_key(|run| run.0);
 
-        let mut tasks: Vec<(&Placed, Range<usize>, &mut [InstanceRow])> = Vec::new();
+        let mut tasks: Vec<(&Resolved, Range<usize>, &mut [InstanceRow])> = Vec::new();
         let mut rest = &mut self.table.rows[..];
         let mut passed = 0;
         let mut total = 0;
@@ -210,7 +210,7 @@ impl Copies {
 
 const TOPIC: &str = "instances";
 
-impl Manager for Copies {
+impl Manager for Instancers {
     type Row = Option<Instancer>;
 
     fn interest(&self) -> Interest {
@@ -263,7 +263,7 @@ impl Manager for Copies {
         if self.instancers.is_empty() {
             self.stale.clear();
             self.cache.clear();
-            return self.table.close_gaps();
+            return self.table.compact();
         }
         self.invalidate_prototypes(cx);
 
@@ -279,7 +279,7 @@ impl Manager for Copies {
         stale.extend(self.limit.decide());
         sort(&mut stale);
         self.size(&stale, cx);
-        self.table.close_gaps();
+        self.table.compact();
         self.expand(&stale);
     }
 }

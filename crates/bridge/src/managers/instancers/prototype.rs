@@ -1,4 +1,4 @@
-//! Prototypes, boiled down to what one copy draws.
+//! Prototypes, boiled down to what one instance draws.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -47,11 +47,11 @@ struct Part {
     tint: Tint,
 }
 
-/// What one copy of a subtree draws. Instancers inside it stay unexpanded.
+/// What one instance of a subtree draws. Instancers inside it stay unexpanded.
 #[derive(Default)]
 pub(super) struct Prototype {
     parts: Vec<Part>,
-    nested: Vec<Placed>,
+    nested: Vec<Resolved>,
     rows: u64,
     nesting: usize,
     problem: Option<String>,
@@ -60,15 +60,15 @@ pub(super) struct Prototype {
     is_endless: bool,
 }
 
-/// An instancer in its place, with its prototypes looked up.
-pub(super) struct Placed {
+/// An instancer with its transform and its prototypes looked up.
+pub(super) struct Resolved {
     pub(super) path: Path,
     offset: Offset,
     pub(super) instancer: Instancer,
     prototypes: SmallVec<[Arc<Prototype>; 1]>,
 }
 
-impl Placed {
+impl Resolved {
     /// The number of rows that these instances come to.
     pub(super) fn rows(&self, instances: Range<usize>) -> u64 {
         self.shown(instances).fold(0, |sum, (_, prototype)| sum.saturating_add(prototype.rows))
@@ -140,10 +140,10 @@ impl Walker<'_, '_> {
         instancer: &Instancer,
         offset: Offset,
         purpose: Purpose,
-    ) -> Placed {
+    ) -> Resolved {
         let roots = instancer.prototypes().iter();
         let prototypes = roots.map(|&root| self.prototype(root, purpose)).collect();
-        Placed { path, offset, instancer: instancer.clone(), prototypes }
+        Resolved { path, offset, instancer: instancer.clone(), prototypes }
     }
 
     fn prototype(&mut self, root: Path, purpose: Purpose) -> Arc<Prototype> {
@@ -220,7 +220,7 @@ impl Walker<'_, '_> {
         prototype
     }
 
-    /// Where any prim stands within a copy of `root`.
+    /// Where any prim stands within an instance of `root`.
     fn offset_of(&self, path: Path, root: Path) -> Option<Offset> {
         let transform = |path| self.cx.world.get::<Transform>(self.cx.prims.entity(path)?);
         if path.starts_with(root) {
@@ -236,7 +236,7 @@ impl Walker<'_, '_> {
 }
 
 impl Prototype {
-    fn nest(&mut self, placed: Placed) {
+    fn nest(&mut self, placed: Resolved) {
         self.problem = self.problem.take().or_else(|| placed.problem());
         self.is_endless |= placed.prototypes.iter().any(|prototype| prototype.is_endless);
         let rows = placed.rows(0..placed.instancer.len());

@@ -1,0 +1,17 @@
+//! What can be chosen about a runtime.
+
+use primrow_gpu::GpuOptions;
+
+/// How a [`Runtime`](crate::Runtime) works. Start from the default, and set what you need.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The heap's pages, staging and uploads.
+    pub gpu: GpuOptions,
+    /// The bytes of new geometry and new instances that one frame may upload. A prim shows once
+    /// all of it has arrived. Changes to what shows already, and deformers' inputs, never wait.
+    pub upload_budget: Option<u64>,
+    /// Whether the previous frame's points are kept, for motion vectors. It doubles the memory of
+    /// points that move.
+    pub previous_points: bool,
+}
