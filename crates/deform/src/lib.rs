@@ -66,6 +66,8 @@ pub use deformed_scene::DeformedScene;
 #[doc(hidden)]
 pub use deformers::hair::Hair;
 pub use deformers::kernel::Kernels;
+#[doc(hidden)]
+pub use deformers::skin::skinned_points;
 pub use deformers::subdivide::Subdivision;
 pub use deformers::weights::WeightMaps;
 pub use readback::{DeformedPrim, read_deformed};

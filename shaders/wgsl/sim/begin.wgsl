@@ -2,6 +2,7 @@
 // same for all of the frame's steps.
 
 #include "runtime/jobs.wgsl"
+#include "sim/cuts.wgsl"
 #include "sim/frame.wgsl"
 
 // Three waves, a few tenths of a metre long, make gusts that ripple through the hair.
@@ -42,6 +43,22 @@ fn take_along(value: vec3f, before: vec3f, after: vec3f, down: vec3f) -> vec3f {
     return rotated + rotation_offset(arc(before + rotation_offset(yaw, before), after), rotated);
 }
 
+// Whether the groom is at a cut. The frame after one counts too: its roots' velocities change from
+// those of the jump, which is no acceleration.
+fn follow_cuts(frame: AdvanceJob, job: CutJob, is_first_thread: bool) -> bool {
+    let planes = 12u * frame.nodes;
+    var span = first_span(job, frame.points, frame.to_world);
+    var before = span;
+    if frame.before != 0u {
+        before = load_Span(frame.before + planes);
+        span = next_span(job, before, span);
+    }
+    if is_first_thread {
+        store_Span(frame.after + planes, span);
+    }
+    return (before.is_cut | span.is_cut) != 0u;
+}
+
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let job = find_job(group, lane);
@@ -61,7 +78,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let kick = velocity - old_velocity;
     let first = guide.node + BUNDLE;
     let has_flipped = dot(get_node(before, STYLED, first).xyz, get_node(after, STYLED, first).xyz) < 0.0;
-    let jumps = has_flipped || !is_finite(kick) || length(kick) > physics.teleport;
+    let is_cut = follow_cuts(frame, load_CutJob(job.row + AdvanceJob_WORDS), job.index == 0u);
+    let jumps = is_cut || has_flipped || !is_finite(kick) || length(kick) > physics.teleport;
     set_node(after, VELOCITY, guide.node, vec4f(velocity, 0.0));
     set_node(after, SEGMENT, guide.node, vec4f(0, 0, 0, f32(jumps)));
 
@@ -82,8 +100,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         var segment = get_node(before, SEGMENT, node);
         var motion = get_node(before, VELOCITY, node).xyz;
         if jumps {
-            segment = vec4f(take_along(segment.xyz, old_styled, styled.xyz, down), segment.w);
-            motion = take_along(motion, old_styled, styled.xyz, down);
+            let old_size = get_node(before, STYLED, node).w;
+            let scale = select(1.0, styled.w / old_size, old_size > 0.0);
+            segment = vec4f(take_along(segment.xyz, old_styled, styled.xyz, down) * scale, segment.w);
+            motion = take_along(motion, old_styled, styled.xyz, down) * scale;
         } else {
             styled_motion += (styled.xyz - old_styled) / f32(frame.steps);
         }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use primrow::author::{self, BoundCurves};
-use primrow::groom::Binding;
+use primrow::glam::Vec3;
+use primrow::groom::{Binding, Method};
 use primrow::scene::Path;
 
 use super::{PrintWarnings, Shared, brief};
@@ -37,6 +38,18 @@ pub struct Bind {
     #[arg(long, value_name = "DEGREES", default_value_t = 0.0)]
     #[arg(allow_hyphen_values = true, value_parser = parse::finite)]
     rotate_x: f64,
+    /// The time code at which the groom fits the meshes [default: the start]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
+    time: Option<f64>,
+    /// A linear colour for the strands [default: the groom's own look]
+    #[arg(long, value_name = "R,G,B", value_parser = parse::color)]
+    color: Option<Vec3>,
+    /// The width at the widest point, in the meshes' units [default: the groom's own]
+    #[arg(long, value_parser = parse::positive)]
+    width: Option<f64>,
+    /// Switches off curves of the target's file that have the same strands
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     shared: Shared,
 }
@@ -47,6 +60,10 @@ impl Bind {
         bind.curves = self.curves;
         bind.scale = self.scale;
         bind.rotate_x = self.rotate_x;
+        bind.time = self.time;
+        bind.color = self.color;
+        bind.width = self.width;
+        bind.replace = self.replace;
         bind.simulate = self.shared.simulate;
         let report = bind.write(&self.shared.output, &mut PrintWarnings)?;
 
@@ -63,6 +80,13 @@ fn describe(out: &mut impl Write, curves: &BoundCurves) -> io::Result<()> {
     let [median, largest] = [distances.median, distances.largest].map(brief);
     writeln!(out, "{}", plain(curves.path))?;
     writeln!(out, "  strands  {}, bound by {}", binding.anchors.len(), binding.method)?;
+    if binding.method == Method::RootUv {
+        let reading = if binding.is_v_inverted { "with V inverted" } else { "as stored" };
+        writeln!(out, "  uvs      fit {reading}")?;
+    }
+    if let Some(time) = curves.posed_at {
+        writeln!(out, "  pose     as skinned at time {time}")?;
+    }
     for (target, strands) in &curves.targets {
         writeln!(out, "  target   {} carries {strands}", plain(target))?;
     }

@@ -39,6 +39,12 @@ struct Shared {
     /// Lets the hair swing under gravity and motion
     #[arg(long)]
     simulate: bool,
+    /// A sphere, capsule or mesh of SURFACE that simulated hair stays out of; may be given several times
+    #[arg(long, value_name = "/Prim", value_parser = parse::prim)]
+    collider: Vec<Path>,
+    /// Selects a variant of SURFACE; may be given several times
+    #[arg(long, value_name = "/Prim:set=choice", value_parser = parse::variant)]
+    variant: Vec<(Path, String, String)>,
     /// The size of a unit [default: that of the USD input, else 1]
     #[arg(long, value_name = "METRES", value_parser = parse::positive)]
     meters_per_unit: Option<f64>,
@@ -48,6 +54,8 @@ impl Shared {
     fn meshes(&self, file: PathBuf) -> Meshes {
         let mut meshes = Meshes::of(file);
         meshes.prims.clone_from(&self.mesh);
+        meshes.colliders.clone_from(&self.collider);
+        meshes.variants.clone_from(&self.variant);
         meshes.meters_per_unit = self.meters_per_unit;
         meshes
     }

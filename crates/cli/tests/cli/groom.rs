@@ -53,7 +53,7 @@ pub fn run(folder: impl AsRef<Path>, line: &str) -> crate::Outcome {
 }
 
 /// The points in the world of all curves of `file`.
-fn hair_points(folder: impl AsRef<Path>, file: &str, time: f64) -> Vec<DVec3> {
+pub fn hair_points(folder: impl AsRef<Path>, file: &str, time: f64) -> Vec<DVec3> {
     let report = run(folder, &format!("inspect {file} --time {time} --json --geometry")).json();
     assert_eq!(report["warnings"], serde_json::json!([]));
     let mut draws: Vec<_> = report["draws"].as_array().unwrap().iter().collect();
@@ -82,7 +82,7 @@ fn a_bound_groom_rests_where_it_was_and_follows_each_of_its_meshes() {
 }
 
 /// The data of a prim of a file, with what it inherits.
-fn data_of(file: &Path, path: &str) -> Container {
+pub fn data_of(file: &Path, path: &str) -> Container {
     let scene = SceneFile::open(file, &OpenOptions::default()).unwrap().index();
     scene.view().prim(path.into()).unwrap().data.clone()
 }

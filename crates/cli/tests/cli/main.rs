@@ -11,6 +11,7 @@ mod opening;
 mod outputs;
 mod release;
 mod render;
+mod rigged;
 mod upload;
 mod usage;
 #[cfg(all(feature = "viewer", target_os = "linux"))]

@@ -10,7 +10,7 @@ mod fill;
 pub(crate) mod hair;
 pub(crate) mod kernel;
 mod simulation;
-mod skin;
+pub(crate) mod skin;
 mod strand_scale;
 pub(crate) mod subdivide;
 pub(crate) mod weights;

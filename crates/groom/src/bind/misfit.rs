@@ -13,6 +13,13 @@ use crate::bvh::Bounds;
 /// share of the groom's. Untidy real grooms stay under a fifth of that.
 const FAR: f32 = 0.05;
 
+/// A root has strayed when its distance is this share of the groom's size: 15 mm on a head of hair.
+/// Roots that were styled on a subdivided scalp stand about a third of that from its cage.
+const STRAY: f32 = 0.025;
+
+/// A handful of strands, such as whiskers, has no size to judge distances by.
+const LEAST_STRANDS: usize = 50;
+
 /// The roots that each remedy is tried on: enough for a steady median.
 const SAMPLES: usize = 128;
 
@@ -63,6 +70,17 @@ impl Misfit {
         let best = fitting.min_by(|a, b| a.0.total_cmp(&b.0)).map(|fit| fit.1);
         Some(Self { distance, target_size, remedy: best.filter(|&remedy| remedy != (1.0, 0.0)) })
     }
+}
+
+/// The distance that a tenth of the roots exceed, if that hints at a groom in another pose than its
+/// target. Such a groom cuts through the surface, so its median distance can be small.
+pub(super) fn stray_distance(strands: &Strands, root_distances: &[f32]) -> Option<f32> {
+    let mut distances = root_distances.to_vec();
+    let rank = distances.len().checked_sub(1)? * 9 / 10;
+    let distance = *distances.select_nth_unstable_by(rank, f32::total_cmp).1;
+    let finite = strands.points().iter().copied().filter(|point| point.is_finite());
+    let size = Bounds::around(finite).diagonal();
+    (strands.len() >= LEAST_STRANDS && size > 0.0 && distance > STRAY * size).then_some(distance)
 }
 
 impl fmt::Display for Misfit {

@@ -73,6 +73,10 @@ pub struct Binding {
     pub rejected: Option<Method>,
     /// What is wrong, if the groom does not sit on its targets.
     pub misfit: Option<Misfit>,
+    /// Whether the root UVs were read as `(u, 1 - v)`, since that is where the roots stand.
+    pub is_v_inverted: bool,
+    /// The distance that a tenth of the roots exceed, if it is suspiciously great.
+    stray_distance: Option<f32>,
 }
 
 /// How far roots stand from their anchors.
@@ -114,7 +118,13 @@ impl Binding {
             )
         });
         let misfit = self.misfit.map(|misfit| misfit.to_string());
-        [misfit, rejected, failed].into_iter().flatten().collect()
+        let stray = self.stray_distance.map(|distance| {
+            format!(
+                "a tenth of the roots stand over {distance:.3} from the surface; check that the \
+                 groom and its target are in the same pose, or bind them at another time"
+            )
+        });
+        [misfit.or(stray), rejected, failed].into_iter().flatten().collect()
     }
 }
 
@@ -135,13 +145,18 @@ pub fn bind(
     let surfaces: Vec<_> = targets.iter().map(recentred).collect();
     let nearest = Nearest::new(&surfaces)?;
 
-    let by_skin_prim = || Some((Method::SkinPrim, skin_prim::find(&strands, curves, &surfaces)?));
-    let by_uv = || Some((Method::RootUv, root_uv::find(&strands, curves, &surfaces, targets)?));
-    let Some((method, found)) = by_skin_prim().or_else(by_uv) else {
+    let by_skin_prim = || {
+        let found = skin_prim::find(&strands, curves, &surfaces)?;
+        Some(complete(&strands, &nearest, Method::SkinPrim, found))
+    };
+    let by_uv = || {
+        let (found, is_v_inverted) = root_uv::find(&strands, curves, &surfaces, targets)?;
+        Some(Binding { is_v_inverted, ..complete(&strands, &nearest, Method::RootUv, found) })
+    };
+    let Some(authored) = by_skin_prim().or_else(by_uv) else {
         return Ok(by_nearest_point(&strands, &nearest));
     };
 
-    let authored = complete(&strands, &nearest, method, found);
     let mostly_failed = authored.failed.len() * 2 > strands.len();
     if authored.misfit.is_none() && !mostly_failed {
         return Ok(authored);
@@ -150,7 +165,7 @@ pub fn bind(
     // Data made for another mesh, or another UV set, scatters the anchors though the groom fits.
     let fallback = by_nearest_point(&strands, &nearest);
     if fallback.misfit.is_none() || mostly_failed {
-        return Ok(Binding { rejected: Some(method), ..fallback });
+        return Ok(Binding { rejected: Some(authored.method), ..fallback });
     }
     Ok(authored)
 }
@@ -187,7 +202,17 @@ fn complete(
     }
 
     let misfit = Misfit::diagnose(strands, nearest, median(root_distances.clone()));
-    Binding { anchors, root_distances, method, failed, rejected: None, misfit }
+    let stray_distance = misfit::stray_distance(strands, &root_distances);
+    Binding {
+        anchors,
+        root_distances,
+        method,
+        failed,
+        rejected: None,
+        misfit,
+        is_v_inverted: false,
+        stray_distance,
+    }
 }
 
 fn root_distance(strands: &Strands, strand: usize, surfaces: &[Surface], anchor: Anchor) -> f32 {

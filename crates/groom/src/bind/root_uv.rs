@@ -4,7 +4,7 @@ use glam::Vec3;
 use primrow_scene::Container;
 use rayon::prelude::*;
 
-use super::{Target, nearest_candidate};
+use super::{Target, median, nearest_candidate, root_distance};
 use crate::bvh::Bvh;
 use crate::primvar::{self, Primvar};
 use crate::{Anchor, Strands, Surface, closest};
@@ -15,13 +15,19 @@ const NAMES: [&str; 2] = ["surface_uv_coordinate", "groom_root_uv"];
 /// How far outside an island a root may fall: what storing a UV as a half float can cost.
 const TOLERANCE: f32 = 1.0 / 2048.0;
 
+/// The roots that decide which way V runs.
+const SAMPLES: usize = 256;
+
 /// The anchor of each strand whose UV lies on a target; none if the groom has no root UVs.
+///
+/// Programs disagree on which way V runs, and no file says. So both ways are tried, and the second
+/// result is whether the roots fit `1 - v` better.
 pub fn find(
     strands: &Strands,
     curves: &Container,
     surfaces: &[Surface],
     targets: &[Target],
-) -> Option<Vec<Option<Anchor>>> {
+) -> Option<(Vec<Option<Anchor>>, bool)> {
     let read = |name| primvar::per_strand(curves, name, strands, primvar::vectors);
     let root_uvs = NAMES.into_iter().find_map(read)?;
 
@@ -42,7 +48,7 @@ pub fn find(
     let triangles = Bvh::new(triangles);
 
     // Mirrored halves and separate targets share UVs, so there may be several candidates.
-    let anchor = |candidates: &mut Vec<Anchor>, (strand, &uv): (usize, &Vec3)| {
+    let anchor = |candidates: &mut Vec<Anchor>, (strand, uv): (usize, Vec3)| {
         let uv = uv.is_finite().then_some(flat(uv))?;
         let reach = TOLERANCE * TOLERANCE;
         triangles.search(uv, reach, |item| {
@@ -56,7 +62,19 @@ pub fn find(
         });
         nearest_candidate(strands, strand, surfaces, candidates.drain(..))
     };
-    Some(root_uvs.par_iter().enumerate().map_init(Vec::new, anchor).collect())
+    let invert = |uv: Vec3| uv.with_y(1.0 - uv.y);
+    let misfit = |read: &dyn Fn(Vec3) -> Vec3| {
+        let sample = root_uvs.iter().enumerate().step_by(root_uvs.len() / SAMPLES + 1);
+        let distance = |(strand, &uv): (usize, &Vec3)| {
+            let found = anchor(&mut Vec::new(), (strand, read(uv)));
+            found.map_or(f32::INFINITY, |found| root_distance(strands, strand, surfaces, found))
+        };
+        median(sample.map(distance).collect())
+    };
+    // On a symmetric layout both fit but for rounding, and the stored reading stays.
+    let is_inverted = 2.0 * misfit(&invert) < misfit(&|uv| uv);
+    let read = root_uvs.par_iter().map(|&uv| if is_inverted { invert(uv) } else { uv });
+    Some((read.enumerate().map_init(Vec::new, anchor).collect(), is_inverted))
 }
 
 /// Houdini's UVs have a third number.

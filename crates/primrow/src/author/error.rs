@@ -93,6 +93,15 @@ pub enum Error {
         /// A prim of that type elsewhere in the file.
         example: Path,
     },
+    /// A prim that was chosen as a collider can't be one.
+    #[error("{} has no Sphere, Capsule or Mesh at {path}: check --collider", file.display())]
+    #[non_exhaustive]
+    NoCollider {
+        /// The file of the meshes.
+        file: PathBuf,
+        /// The path that was chosen.
+        path: Path,
+    },
     /// Every one of the meshes is unfit for hair.
     #[error("no mesh of {} can carry hair: {mesh}: {cause}", file.display())]
     #[non_exhaustive]

@@ -16,6 +16,10 @@ schema! {
         PARAMUV: Array<Vec2> = "hairProc" / "paramuv";
         /// The points at rest of a single target.
         REST: Array<Vec3> = "hairProc" / "rest";
+        /// The points at rest of several targets, one target after another.
+        RESTS: Array<Vec3> = "hairProc" / "rests";
+        /// The time code at which a groom is bound on load. Default: the scene's start.
+        BIND_TIME: f64 = "hairProc" / "bindTime";
         /// The target of each strand. Default: 0.
         TARGET_INDEX: Array<i32> = "hairProc" / "targetIndex";
         /// On a face of five or more corners, `k` picks the corners 0, `k`+1, `k`+2. Default: 0.

@@ -50,6 +50,11 @@ schema! {
         /// A change of a root's velocity within one frame that counts as a jump, in units a
         /// second. Default: 10 m/s.
         TELEPORT_SPEED: f64 = "hairProc" / "sim" / "teleportSpeed";
+        /// A sudden rotation of the groom within one frame that counts as a cut, in degrees. At 180
+        /// no rotation or scale does. Default: 45.
+        TELEPORT_ANGLE: f64 = "hairProc" / "sim" / "teleportAngle";
+        /// The first time code of each new shot. Hair goes through a cut undisturbed.
+        CUTS: Array<f64> = "hairProc" / "sim" / "cuts";
         /// Whether edits take effect from the current frame on, with no replay. Default: false.
         LIVE: bool = "hairProc" / "sim" / "live";
 

@@ -49,7 +49,7 @@ pub const NAMES: &[&str] = &[
     "inbetweens", "weight",
     // hair
     "hairProc", "target", "prim", "paramuv", "rest", "targetIndex", "subface", "frameMode",
-    "bindTransform", "smooth", "face",
+    "bindTransform", "smooth", "face", "bindTime", "rests",
     // globals
     "globals", "time", "startTimeCode", "endTimeCode", "timeCodesPerSecond", "framesPerSecond",
     "upAxis", "metersPerUnit", "defaultPrim",
@@ -59,7 +59,7 @@ pub const NAMES: &[&str] = &[
     "sim", "enabled", "strength", "style", "bend", "stretch", "damping", "gravity", "wind", "gust",
     "drag", "colliders", "collideWithTarget", "margin", "startTime", "preroll", "stepsPerSecond",
     "teleportSpeed", "live", "guides", "count", "groom_guide", "fill", "perTriangle", "strands",
-    "seed",
+    "seed", "teleportAngle", "cuts",
     // nurbs
     "nurbs", "pointWeights", "order", "knots", "ranges", "uVertexCount", "vVertexCount", "uOrder",
     "vOrder", "uKnots", "vKnots", "uRange", "vRange", "NurbsCurves", "NurbsPatch",

@@ -8,10 +8,10 @@ use primrow_groom::{Anchor, Strands};
 use primrow_scene::schema::{hair, primvars};
 use primrow_scene::{Array, Container, Path};
 
-use super::Target;
 use super::error::Error;
 use super::roots::Roots;
 use super::scalp::Scalp;
+use super::{Target, held};
 use crate::compare::{same, same_array};
 use crate::contract::Build;
 use crate::transforms;
@@ -56,6 +56,7 @@ impl Source {
     pub fn read(
         is_authored: bool,
         targets: &[Target],
+        held_points: Option<&Content<Vec3>>,
         bind_transform: DMat4,
         cx: &Build<'_>,
     ) -> Result<Self, Error> {
@@ -76,7 +77,7 @@ impl Source {
         let starts = cx.prim.shape.curves().ok_or(Error::NotCurves)?.starts().clone();
         let scalps: Vec<_> = targets.iter().map(|target| target.scalp.clone()).collect();
         let is_refined = scalps.iter().any(|scalp| scalp.refinement.is_some());
-        let points = cx.prim.shape.points().filter(|_| is_refined);
+        let points = held_points.or(cx.prim.shape.points()).filter(|_| is_refined);
         let style = points.map(|points| (points.clone(), bind_transform));
         Ok(Self { starts, scalps, method, style })
     }
@@ -182,13 +183,13 @@ fn on_load(
     scalps: &[Arc<Scalp>],
     cx: &mut Build<'_>,
 ) -> Result<primrow_groom::Binding, Error> {
-    let start = cx.start_offset();
-    let world = cx.transform(cx.request.inputs[0], Path::ROOT, start);
+    let offset = held::bind_offset(cx);
+    let world = cx.transform(cx.request.inputs[0], Path::ROOT, offset);
     let target = |(scalp, data): (&Arc<Scalp>, &Container)| {
         primrow_groom::Target::new(scalp.cage.clone(), data.clone(), world)
     };
     let targets: Vec<_> = scalps.iter().zip(&data[1..]).map(target).collect();
 
-    let strands = Strands::read(&data[0], start)?;
+    let strands = Strands::read(&data[0], offset)?;
     Ok(primrow_groom::bind(&strands, &data[0], world * bind_transform, &targets)?)
 }

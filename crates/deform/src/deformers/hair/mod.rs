@@ -3,6 +3,7 @@
 mod binding;
 mod error;
 mod frames;
+mod held;
 mod rest;
 mod roots;
 mod run;
@@ -23,6 +24,7 @@ use crate::shared::hair_schema;
 use crate::transforms;
 use binding::Binding;
 use error::Error;
+use held::Held;
 use scalp::{Scalp, Scalps};
 
 /// The deformer of curves that have a `hairProc:target`.
@@ -67,6 +69,7 @@ pub struct HairLink {
     bind_transform: DMat4,
     is_smooth: bool,
     scaled: Option<widths::Scaled>,
+    held: Option<Held>,
 }
 
 impl Exports for HairLink {
@@ -148,7 +151,7 @@ impl Hair {
 
         let bind_transform = match is_authored {
             true => data.get(hair::BIND_TRANSFORM).unwrap_or_default(),
-            false => cx.transform(cx.prim.path, first, cx.start_offset()),
+            false => cx.transform(cx.prim.path, first, held::bind_offset(cx)),
         };
         if !transforms::fits_single_precision(&bind_transform) {
             return Err(Error::BindTransform(first));
@@ -166,7 +169,10 @@ impl Hair {
 
         let scaled = previous.as_mut().and_then(|old| old.scaled.take());
         let scaled = widths::scale(scaled, bind_transform, cx);
-        let source = binding::Source::read(is_authored, &targets, bind_transform, cx)?;
+        let held = previous.as_mut().and_then(|old| old.held.take());
+        let held = if is_authored { None } else { Held::read(held, cx) };
+        let held_points = held.as_ref().and_then(|held| held.points.as_ref()).map(|it| &it.0);
+        let source = binding::Source::read(is_authored, &targets, held_points, bind_transform, cx)?;
         let binding = match previous.filter(|old| old.binding.source.is(&source)) {
             Some(old) => {
                 let of_target = |target: &Target| target.transforms;
@@ -183,7 +189,7 @@ impl Hair {
         binding.warnings.iter().for_each(|warning| cx.warn(warning));
         cx.set_space(first);
         cx.grow_bounds();
-        Ok(HairLink { binding, targets, bind_transform, is_smooth, scaled })
+        Ok(HairLink { binding, targets, bind_transform, is_smooth, scaled, held })
     }
 
     fn target(&self, index: usize, is_authored: bool, cx: &mut Build<'_>) -> Result<Target, Error> {
@@ -192,12 +198,13 @@ impl Hair {
         let space = mesh.space;
         let first = cx.request.inputs[0];
         let rest = match is_authored {
-            true => rest::Rest::authored(&mesh, cx),
-            false => rest::Rest::at_start(&mesh, cx),
+            true => rest::Rest::authored(index, &mesh, cx),
+            false => rest::Rest::on_load(&mesh, cx),
         };
+        let offset = if is_authored { cx.start_offset() } else { held::bind_offset(cx) };
         let follows = cx.prim.data.get(rig::HAIR_FOLLOW_REFINED) != Some(false);
         let refinement = mesh.refinement().filter(|_| follows);
-        let scalp = self.scalps.share(&mesh, rest, refinement, cx.start_offset());
+        let scalp = self.scalps.share(&mesh, rest, refinement, offset);
         let scalp = scalp.map_err(|cause| Error::Target(path, cause))?;
 
         let between = |from, to| cx.transform(from, to, 0.0);

@@ -1,9 +1,12 @@
 //! Where a target's points at rest come from.
 
+use std::ops::Range;
+
 use glam::{DMat4, Vec3};
 use primrow_scene::schema::{hair, primvars};
 use primrow_scene::{Array, DataSource, Value};
 
+use super::held;
 use crate::compare::{same, same_container};
 use crate::contract::{Build, Skin, Upstream};
 use crate::transforms;
@@ -13,37 +16,53 @@ use crate::transforms;
 pub(super) struct Rest {
     /// What to call the points in a message.
     pub name: &'static str,
-    /// They are read at the start time.
     points: Option<DataSource>,
-    pose: Option<StartPose>,
+    /// The part of them that is this target's, if they are those of several.
+    part: Option<Range<usize>>,
+    /// The time code at which they are read, if not the start.
+    time: Option<f64>,
+    pose: Option<RestPose>,
     /// From the target's space to that of the points at rest.
     pub alignment: DMat4,
 }
 
 impl Rest {
     /// The rest of an authored binding.
-    pub fn authored(target: &Upstream<'_>, cx: &Build<'_>) -> Self {
+    pub fn authored(index: usize, target: &Upstream<'_>, cx: &Build<'_>) -> Self {
+        let all = cx.prim.data.get(hair::RESTS).filter(|all| !all.is_empty());
+        let count = |index| cx.try_input(index).map_or(0, |it| it.authored.point_count() as usize);
+        let part = all.as_ref().map(|all| {
+            let start = (0..index).map(count).sum();
+            // The last target takes what is left, so that an array of the wrong length is noticed.
+            let is_last = index + 1 == cx.request.inputs.len();
+            start..if is_last { all.len() } else { start + count(index) }
+        });
         let own = cx.prim.data.get(hair::REST).filter(|_| cx.request.inputs.len() == 1);
         let named = |name, points: Option<Array<Vec3>>| {
             Some((name, Some(Value::Vec3s(points.filter(|points| !points.is_empty())?).into())))
         };
-        let (name, points) = named("hairProc:rest", own)
+        let (name, points) = named("its part of hairProc:rests", all)
+            .or_else(|| named("hairProc:rest", own))
             .or_else(|| named("primvars:rest", target.data.get(hair::TARGET_REST)))
             .unwrap_or_else(|| ("the start time", target.data.source(primvars::POINTS).cloned()));
-        Self { name, points, pose: None, alignment: DMat4::IDENTITY }
+        Self { name, points, part, time: None, pose: None, alignment: DMat4::IDENTITY }
     }
 
-    /// The target as it stands at the start time, in the first target's space, which is what a
+    /// The target as it stands at the time of binding, in the first target's space, which is what a
     /// groom with no binding is taken to fit.
-    pub fn at_start(target: &Upstream<'_>, cx: &mut Build<'_>) -> Self {
+    pub fn on_load(target: &Upstream<'_>, cx: &mut Build<'_>) -> Self {
+        let time = held::bind_time(cx);
+        let offset = held::bind_offset(cx);
         Self {
-            name: "the start time",
+            name: if time.is_some() { "hairProc:bindTime" } else { "the start time" },
             points: target.data.source(primvars::POINTS).cloned(),
+            part: None,
+            time,
             pose: target.skin().map(|skin| {
-                let to_target = cx.transform(skin.skeleton, target.path, cx.start_offset());
-                StartPose { skin, to_target }
+                let to_target = cx.transform(skin.skeleton, target.path, offset);
+                RestPose { skin, to_target }
             }),
-            alignment: cx.transform(target.path, cx.request.inputs[0], cx.start_offset()),
+            alignment: cx.transform(target.path, cx.request.inputs[0], offset),
         }
     }
 
@@ -53,34 +72,38 @@ impl Rest {
             (a, b) => a.is_none() && b.is_none(),
         };
         same_pose
+            && (&self.part, self.time) == (&other.part, other.time)
             && transforms::is_close(self.alignment, other.alignment)
             && same(self.points.as_ref(), other.points.as_ref())
     }
 
     /// The points, in the target's own space.
-    pub fn points(&self, start_offset: f64) -> Array<Vec3> {
-        let points = self.points.as_ref().and_then(|source| source.get_at(start_offset));
+    pub fn points(&self, offset: f64) -> Array<Vec3> {
+        let points = self.points.as_ref().and_then(|source| source.get_at(offset));
         let points: Array<Vec3> = points.unwrap_or_default();
-        self.pose.as_ref().and_then(|pose| pose.apply(&points, start_offset)).unwrap_or(points)
+        if let Some(part) = self.part.clone() {
+            return points.get(part).unwrap_or_default().into();
+        }
+        self.pose.as_ref().and_then(|pose| pose.apply(&points, offset)).unwrap_or(points)
     }
 }
 
-/// All that decides a target's skinned points at the start time.
+/// All that decides a target's skinned points at rest.
 #[derive(Clone)]
-struct StartPose {
+struct RestPose {
     skin: Skin,
     /// From the skeleton's space to the target's.
     to_target: DMat4,
 }
 
-impl StartPose {
+impl RestPose {
     fn is(&self, other: &Self) -> bool {
         same_container(&self.skin.data.skeleton, &other.skin.data.skeleton)
             && same_container(&self.skin.data.prim, &other.skin.data.prim)
             && transforms::is_close(self.to_target, other.to_target)
     }
 
-    fn apply(&self, points: &[Vec3], start_offset: f64) -> Option<Array<Vec3>> {
-        self.skin.binding.skin(points, &self.skin.data, self.to_target, start_offset)
+    fn apply(&self, points: &[Vec3], offset: f64) -> Option<Array<Vec3>> {
+        self.skin.binding.skin(points, &self.skin.data, self.to_target, offset)
     }
 }

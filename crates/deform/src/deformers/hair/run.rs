@@ -65,9 +65,13 @@ impl Hair {
         for job in jobs {
             let bind = matrix(bind_transform(job, cx.offset()), cx)?;
             let is_smooth = job.link.is_smooth.into();
+            let input = match job.link.held.as_ref().and_then(|held| held.points.as_ref()) {
+                Some((_, points)) => points.address(cx.gpu)?,
+                None => job.input.address,
+            };
             let resident = job.link.binding.roots.resident(cx.gpu)?;
             let row = HairJob {
-                input: job.input.address,
+                input,
                 output: job.output,
                 bounds: job.bounds,
                 roots: resident.roots.address(),

@@ -42,7 +42,7 @@ impl Scalps {
         mesh: &Upstream<'_>,
         rest: Rest,
         refinement: Option<&Arc<Refinement>>,
-        start_offset: f64,
+        rest_offset: f64,
     ) -> Result<Arc<Scalp>, TargetError> {
         let faces = mesh.authored.mesh().filter(|_| mesh.kind == types::MESH);
         let faces = &faces.ok_or(TargetError::NotMesh(mesh.kind))?.faces;
@@ -65,7 +65,7 @@ impl Scalps {
         if let Some(scalp) = known(&all).into_iter().find(is_wanted) {
             return Ok(scalp);
         }
-        let scalp = Arc::new(Scalp::new(mesh, faces, rest, refinement, start_offset)?);
+        let scalp = Arc::new(Scalp::new(mesh, faces, rest, refinement, rest_offset)?);
         // Dead entries are swept out only when the map would grow, which keeps this linear.
         if all.len() == all.capacity() {
             all.retain(|_, scalps| scalps.iter().any(|scalp| scalp.strong_count() > 0));
@@ -88,9 +88,9 @@ impl Scalp {
         faces: &Arc<Faces>,
         rest: Rest,
         refinement: Option<&Arc<Refinement>>,
-        start_offset: f64,
+        rest_offset: f64,
     ) -> Result<Self, TargetError> {
-        let points = rest.points(start_offset);
+        let points = rest.points(rest_offset);
         let count = mesh.authored.point_count();
         if points.len() != count as usize {
             return Err(TargetError::RestCount { count, rest: rest.name, found: points.len() });

@@ -1,10 +1,12 @@
 //! Takes simulations to the frames that are wanted, one frame at a time.
 
+use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3};
 use primrow_gpu::Result;
 use primrow_scene::Path;
 
 use super::colliders::Obstacle;
+use super::cuts::{self, CutJob, SPAN_WORDS};
 use super::guides::Tables;
 use super::settings::{GRAVITY, Reader, Settings};
 use super::states::State;
@@ -27,6 +29,11 @@ primrow_shaders::record!(struct AdvanceJob, "sim/frame.wgsl");
 // The settings, with time counted in steps.
 primrow_shaders::record!(struct Physics, "sim/frame.wgsl");
 
+/// A row of `sim/begin.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct BeginRow(AdvanceJob, CutJob);
+
 /// The next frame of one job.
 struct Due {
     job: usize,
@@ -37,6 +44,7 @@ struct Due {
 /// One groom's way to its next frame.
 struct Advance {
     row: AdvanceJob,
+    cut: CutJob,
     threads: u32,
     steps_at_once: u32,
     state: State,
@@ -103,7 +111,8 @@ impl Simulation {
 
     fn step(&self, advances: &[Advance], cx: &mut Run<'_>) -> Result<()> {
         let _scope = cx.gpu.scope("simulate")?;
-        cx.dispatch(&self.begin, &Vec::from_iter(advances.iter().map(|it| (it.row, it.threads))))?;
+        let begins = advances.iter().map(|it| (BeginRow(it.row, it.cut), it.threads));
+        cx.dispatch(&self.begin, &Vec::from_iter(begins))?;
         for part in 0.. {
             // A first state is the style itself, and takes no step.
             let share = |&Advance { row, threads, steps_at_once, .. }: &Advance| {
@@ -133,7 +142,7 @@ fn prepare(
     let nodes = link.guides.nodes;
     let colliders = &link.colliders;
     let state = State {
-        memory: cx.scratch(nodes * STATE_WORDS)?,
+        memory: cx.scratch(nodes * STATE_WORDS + SPAN_WORDS)?,
         world: cx.transform(link.space, Path::ROOT, offset),
         obstacles: colliders.iter().map(|it| it.transform_to(Path::ROOT, offset, cx)).collect(),
     };
@@ -161,7 +170,9 @@ fn prepare(
     // An upper bound: at each node, a step loops once in each sweep and once for each obstacle.
     let rounds_per_step = link.guides.longest * (4 + row.obstacle_count);
     let steps_at_once = (ROUNDS / rounds_per_step).max(1);
-    Ok(Advance { row, threads, steps_at_once, state, _work: work })
+    let is_marked = cuts::is_marked(&job.data, &link.clock, frame);
+    let cut = CutJob::new(link.guides.triangle, settings.teleport_angle, is_marked);
+    Ok(Advance { row, cut, threads, steps_at_once, state, _work: work })
 }
 
 /// The obstacles at the end of each step. They move in straight lines, as the roots do, but for

@@ -7,6 +7,7 @@ use primrow_scene::schema::{primvars, sim};
 use primrow_scene::{Container, DataSource};
 use rayon::prelude::*;
 
+use super::cuts;
 use crate::compare::same;
 use crate::contract::Build;
 use crate::shared::hair_schema::FillAmount;
@@ -59,6 +60,8 @@ pub(super) struct Guides {
     pub nodes: u32,
     /// The points of the finest guide.
     pub longest: u32,
+    /// Three of the prim's points that span it.
+    pub triangle: [u32; 3],
     pub warning: Option<String>,
     resident: Option<[Block; 2]>,
 }
@@ -119,7 +122,8 @@ impl Guides {
         let follower = |(strand, weights)| follow(&strands, strand, weights, &guides);
         let followers = weights.par_iter().enumerate().map(follower).collect();
         let longest = guides.last().map_or(0, |guide| guide.count);
-        Ok(Self { choice, guides, followers, nodes, longest, warning, resident: None })
+        let triangle = cuts::spanning_triangle(&strands);
+        Ok(Self { choice, guides, followers, nodes, longest, triangle, warning, resident: None })
     }
 
     pub fn resident(&mut self, gpu: &Gpu) -> primrow_gpu::Result<Tables> {

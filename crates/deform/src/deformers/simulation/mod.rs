@@ -6,6 +6,7 @@
 mod advance;
 mod clock;
 mod colliders;
+mod cuts;
 mod dependencies;
 mod distance_field;
 mod follow;

@@ -38,6 +38,8 @@ pub(super) struct Settings {
     pub drag: f64,
     pub margin: f64,
     pub teleport_speed: f64,
+    /// In degrees.
+    pub teleport_angle: f64,
 }
 
 impl Settings {
@@ -54,6 +56,7 @@ impl Settings {
             drag: reader.number(sim::DRAG, 2.0, 0.0..=1e3),
             margin: reader.number(sim::MARGIN, 0.001 * metre, 0.0..=metre),
             teleport_speed: reader.number(sim::TELEPORT_SPEED, 10.0 * metre, 0.0..=1e3 * metre),
+            teleport_angle: reader.number(sim::TELEPORT_ANGLE, 45.0, 1.0..=180.0),
         }
     }
 }

@@ -7,14 +7,16 @@ mod pose;
 
 use std::sync::Arc;
 
-use glam::{DMat4, Vec4};
+use glam::{DMat4, Vec3, Vec4};
 use primrow_bridge::PulledPrim;
 use primrow_gpu::{Address, GpuFuture, Kernel, Result};
 use primrow_scene::schema::skel;
-use primrow_scene::{Container, LocatorSet, Path};
+use primrow_scene::{Array, Container, LocatorSet, Path};
 use rayon::prelude::*;
 
-use crate::contract::{Build, Deformer, Exports, Job, Order, Request, Run, Skin, SkinData};
+use crate::contract::{
+    Build, Deformer, Exports, Job, Order, Request, Run, Skin, SkinBinding, SkinData,
+};
 use crate::shared::hair_schema;
 use crate::transforms;
 use binding::{Binding, Bindings};
@@ -141,6 +143,19 @@ impl Skinning {
         }
         Ok(SkinLink { binding, skeleton, sources, space, pose })
     }
+}
+
+/// The `points` of a prim after its blend shapes and skinning, on the CPU. `to_prim` leads from the
+/// skeleton's space to the prim's. None if its binding is faulty, as it is then not skinned.
+pub fn skinned_points(
+    points: &[Vec3],
+    prim: &Container,
+    skeleton: &Container,
+    to_prim: DMat4,
+) -> Option<Array<Vec3>> {
+    let binding = Bindings::default().share(prim, points.len().try_into().ok()?).ok()?;
+    let data = SkinData { skeleton: skeleton.clone(), prim: prim.clone() };
+    binding.skin(points, &data, to_prim, 0.0)
 }
 
 fn row(job: &Job<'_, SkinLink>, pose: &Pose, joints: Address, cx: &mut Run<'_>) -> Result<SkinJob> {

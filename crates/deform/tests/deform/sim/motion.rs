@@ -125,6 +125,42 @@ fn a_teleport_leaves_the_hair_as_it_was() {
     }
 }
 
+/// How far the hair strays from its settled shape after the head jumps `there` at frame 3.
+fn disturbance_by(there: DMat4, prepare: impl Fn(&Session)) -> f64 {
+    let mut session = stage();
+    add_head(&session, move |time| if time < 2.5 { DMat4::IDENTITY } else { there });
+    session.set("/Hair", sim::PREROLL, 2.0);
+    prepare(&session);
+    let before = session.hair_at(2.0);
+    let after = (3..8).map(|frame| moved(&session.hair_at(frame.into()), there.inverse()));
+    after.map(|after| farthest(&before, &after)).fold(0.0, f64::max)
+}
+
+#[test]
+fn a_sudden_rotation_or_scale_is_a_cut() {
+    let rotation = DMat4::from_rotation_y(1.4);
+    let without = |it: &Session| it.set("/Hair", sim::TELEPORT_ANGLE, 180.0);
+    assert!(disturbance_by(rotation, |_| {}) < 1e-3);
+    assert!(disturbance_by(rotation, without) > 0.02);
+
+    // Hair of another size sags differently, so it has no weight here.
+    let scale = DMat4::from_scale(DVec3::splat(1.6));
+    let weightless = |it: &Session| it.set("/Hair", sim::GRAVITY, Vec3::ZERO);
+    assert!(disturbance_by(scale, weightless) < 1e-3);
+    let neither = |it: &Session| {
+        weightless(it);
+        without(it);
+    };
+    assert!(disturbance_by(scale, neither) > 5e-3);
+}
+
+#[test]
+fn a_marked_cut_holds_however_small_the_jump() {
+    let there = DMat4::from_translation(DVec3::X * 0.1) * DMat4::from_rotation_y(0.4);
+    assert!(disturbance_by(there, |it| it.set("/Hair", sim::CUTS, vec![3.0])) < 1e-3);
+    assert!(disturbance_by(there, |it| it.set("/Hair", sim::CUTS, vec![30.0])) > 0.02);
+}
+
 #[test]
 fn the_frame_rate_makes_no_difference_to_speak_of() {
     let at_rate = |rate: f64| {

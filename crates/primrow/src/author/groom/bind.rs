@@ -2,25 +2,28 @@
 
 use std::path::{Path as FilePath, PathBuf};
 
-use glam::{DMat3, DMat4, DVec3, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 use primrow_groom::{Anchor, Binding, Strands, Target};
+use primrow_scene::schema::curves::CURVE_VERTEX_COUNTS;
 use primrow_scene::schema::{hair, primvars, rig, types};
-use primrow_scene::{Array, Container, DataSource, Field, Path, Value};
+use primrow_scene::{Array, Container, DataSource, Field, Path};
 
 use super::input::{Gprim, Input, TargetMesh};
 use super::writer::{Hair, Original, SceneWriter};
-use super::{Meshes, require, require_size};
+use super::{Meshes, look, require, require_color, require_size};
+use crate::OpenOptions;
 use crate::author::error::{Error, Result};
 use crate::author::{Monitor, layer};
 
 /// Binds a groom to meshes, and writes a scene in which it follows them.
 ///
 /// Each strand is bound by the best data that the groom has: Houdini's `skinprim`, else a root UV,
-/// else the nearest point. Both files are taken as they stand at their start time.
+/// else the nearest point. The meshes are taken as they are drawn at one time, or in their bind pose
+/// if the groom fits that better. From then on the binding alone moves the hair.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Bind {
-    /// The strands: a USD, `.hair`, `.tfx` or OBJ file, which may be that of the meshes.
+    /// The strands: a file of any format that has curves, which may be that of the meshes.
     pub groom: PathBuf,
     /// Curves of that file, or prims above some. With none, all that are drawn are taken.
     pub curves: Vec<Path>,
@@ -32,6 +35,14 @@ pub struct Bind {
     pub rotate_x: f64,
     /// Whether the hair swings under gravity and motion.
     pub simulate: bool,
+    /// The time code at which both files are taken. The default is the start of each.
+    pub time: Option<f64>,
+    /// A linear colour that replaces the groom's own colours and material.
+    pub color: Option<Vec3>,
+    /// A width, in the units of the meshes, for the widest point. The strands keep their taper.
+    pub width: Option<f64>,
+    /// Whether curves that the meshes' file has with the same strands are switched off.
+    pub replace: bool,
 }
 
 /// What a [`Bind`] wrote.
@@ -52,13 +63,26 @@ pub struct BoundCurves {
     pub targets: Vec<(Path, usize)>,
     /// How the strands were bound, and how well they fit. Its anchors index `targets`.
     pub binding: Binding,
+    /// The time code of the pose that it fits; none if that is the meshes' own before skinning.
+    pub posed_at: Option<f64>,
 }
 
 impl Bind {
     /// Binds all the curves that the file `groom` draws, where they stand.
     pub fn new(groom: impl Into<PathBuf>, meshes: Meshes) -> Self {
         let groom = groom.into();
-        Self { groom, curves: Vec::new(), meshes, scale: 1.0, rotate_x: 0.0, simulate: false }
+        Self {
+            groom,
+            curves: Vec::new(),
+            meshes,
+            scale: 1.0,
+            rotate_x: 0.0,
+            simulate: false,
+            time: None,
+            color: None,
+            width: None,
+            replace: false,
+        }
     }
 
     /// Binds the groom, and writes the layer `output`.
@@ -70,42 +94,89 @@ impl Bind {
         require_size("scale", Some(self.scale))?;
         require_size("meters_per_unit", self.meshes.meters_per_unit)?;
         require("rotate_x", self.rotate_x.is_finite(), "a finite number")?;
+        require("time", self.time.is_none_or(f64::is_finite), "a finite number")?;
+        require_size("width", self.width)?;
+        require_color(self.color)?;
 
         let output = output.as_ref();
-        let groom = Input::open(&self.groom)?;
-        let surface = Input::open(&self.meshes.file)?;
+        let surface = self.meshes.open(self.time)?;
+        let groom = match surface.is_file(&self.groom) {
+            true => self.meshes.open(self.time)?,
+            false => {
+                Input::open(&self.groom, &OpenOptions { time: self.time, ..Default::default() })?
+            }
+        };
         let outputs = layer::guard(output, [&groom.files[..], &surface.files].concat())?;
         // Curves that lie in the sublayer already are overridden where they are.
-        let is_in_place = surface.is_usd() && groom.is_same_file(&surface);
+        let is_in_place = surface.is_usd() && surface.is_file(&self.groom);
         let all_curves = groom.find(types::BASIS_CURVES, &self.curves)?;
         let meshes = surface.targets(&self.meshes.prims, monitor)?;
+        let posed: Vec<_> = meshes.iter().map(|mesh| surface.posed(mesh)).collect();
+        let mut poses = vec![Pose { meshes: &meshes, time: None }];
+        if meshes.iter().zip(&posed).any(|(a, b)| a.surface.points() != b.surface.points()) {
+            poses.push(Pose { meshes: &posed, time: Some(surface.time) });
+        }
 
         let mut scene = SceneWriter::new(&self.meshes, &surface, self.simulate);
         let mut prims = Vec::new();
         for curves in all_curves {
-            let (mut hair, binding) = self.bind(&curves, &meshes, monitor)?;
+            let (mut hair, binding, posed_at) = self.bind(&curves, &poses, monitor)?;
+            hair.has_own_color = self.color.is_some();
             if !is_in_place {
                 hair.path = scene.free_path(curves.path.name().as_str(), hair.targets[0]);
-                hair.material = groom.material(&curves, monitor);
+                hair.material = groom.material(&curves, monitor).filter(|_| self.color.is_none());
                 warn_of_relationships(&curves, monitor);
+                if is_animated(&curves) {
+                    let message = format!(
+                        "its points are animated, and only those at time {} are bound",
+                        groom.time
+                    );
+                    monitor.warn(curves.path, &message);
+                }
+                self.handle_duplicates(&curves, &surface, &mut scene, monitor);
             }
             binding.warnings().iter().for_each(|warning| monitor.warn(curves.path, warning));
 
             let file = (!is_in_place).then_some(&*self.groom);
             hair.original = groom.is_usd().then_some(Original { curves, file });
-            prims.push(BoundCurves::new(&scene, &hair, binding));
+            prims.push(BoundCurves::new(&scene, &hair, binding, posed_at));
             scene.hair.push(hair);
         }
         scene.write(&outputs, output, Some(&groom))?;
         Ok(BindReport { prims })
     }
 
+    /// A character is often exported with its hair, and that would be drawn beside the new one.
+    fn handle_duplicates(
+        &self,
+        curves: &Gprim,
+        surface: &Input,
+        scene: &mut SceneWriter<'_>,
+        monitor: &mut dyn Monitor,
+    ) {
+        let counts = |prim: &Gprim| prim.data.get(CURVE_VERTEX_COUNTS);
+        // Of another format only the meshes are copied.
+        let drawn = surface.drawn(types::BASIS_CURVES).into_iter().filter(|_| surface.is_usd());
+        for duplicate in drawn.filter(|other| counts(other) == counts(curves)) {
+            if self.replace {
+                scene.inactive.push(duplicate.path);
+            } else {
+                let message = format!(
+                    "the target's file draws the same strands at {}, so the groom shows twice; \
+                     bind again with --replace",
+                    duplicate.path
+                );
+                monitor.warn(curves.path, &message);
+            }
+        }
+    }
+
     fn bind<'a>(
         &self,
         curves: &Gprim,
-        meshes: &'a [TargetMesh],
+        poses: &[Pose<'a>],
         monitor: &mut dyn Monitor,
-    ) -> Result<(Hair<'a>, Binding)> {
+    ) -> Result<(Hair<'a>, Binding, Option<f64>)> {
         let path = curves.path;
         let cannot_bind = |cause| Error::Bind { file: self.groom.clone(), curves: path, cause };
         let strands = Strands::read(&curves.data, 0.0).map_err(cannot_bind)?;
@@ -118,10 +189,16 @@ impl Bind {
         let as_target = |TargetMesh { prim, surface, .. }: &TargetMesh| {
             Target::new(surface.clone(), prim.data.clone(), prim.world)
         };
-        let candidates: Vec<_> = meshes.iter().map(as_target).collect();
-        let mut binding =
-            primrow_groom::bind(&strands, &curves.data, world, &candidates).map_err(cannot_bind)?;
-        let targets = keep_used(meshes, &mut binding.anchors);
+        let mut fits = Vec::new();
+        for pose in poses {
+            let candidates: Vec<_> = pose.meshes.iter().map(as_target).collect();
+            let binding = primrow_groom::bind(&strands, &curves.data, world, &candidates);
+            fits.push((binding.map_err(cannot_bind)?, pose));
+        }
+        let total = |binding: &Binding| binding.root_distances.iter().sum::<f32>();
+        let best = fits.into_iter().min_by(|a, b| total(&a.0).total_cmp(&total(&b.0)));
+        let (mut binding, pose) = best.expect("the meshes have a pose");
+        let targets = keep_used(pose.meshes, &mut binding.anchors);
 
         let to_rest: Vec<_> = targets.iter().map(|it| it.prim.world.inverse() * world).collect();
         let mut points = Vec::with_capacity(strands.points().len());
@@ -148,25 +225,57 @@ impl Bind {
             );
             monitor.warn(path, &message);
         }
-        if matches!(curves.data.source(primvars::POINTS), Some(DataSource::Sampled(_))) {
-            monitor
-                .warn(path, "its points are animated, and only those at the start time are bound");
-        }
 
-        let data = transform_primvars(&curves.data, to_rest[0]).with(primvars::POINTS, points);
+        let mut data = look::transformed(&curves.data, to_rest[0]).with(primvars::POINTS, points);
+        if binding.is_v_inverted {
+            data = look::with_inverted_v(&data);
+        }
+        if let Some(color) = self.color {
+            data = data
+                .with(primvars::DISPLAY_COLOR, primvars::primvar(vec![color], primvars::CONSTANT));
+        }
+        if let Some(width) = self.width {
+            let to_world = targets[0].prim.world.determinant().abs().cbrt();
+            data = look::with_width(&data, (width / to_world) as f32);
+        }
         let anchors = binding.anchors.clone();
-        Ok((Hair { path, data, targets, anchors, material: None, original: None }, binding))
+        let hair = Hair {
+            path,
+            data,
+            targets,
+            anchors,
+            material: None,
+            has_own_color: false,
+            original: None,
+        };
+        Ok((hair, binding, pose.time))
     }
 }
 
+/// The meshes in one shape that a groom may have been styled on.
+struct Pose<'a> {
+    meshes: &'a [TargetMesh],
+    /// None before skinning.
+    time: Option<f64>,
+}
+
+fn is_animated(curves: &Gprim) -> bool {
+    matches!(curves.data.source(primvars::POINTS), Some(DataSource::Sampled(_)))
+}
+
 impl BoundCurves {
-    fn new(scene: &SceneWriter<'_>, hair: &Hair<'_>, binding: Binding) -> Self {
+    fn new(
+        scene: &SceneWriter<'_>,
+        hair: &Hair<'_>,
+        binding: Binding,
+        posed_at: Option<f64>,
+    ) -> Self {
         let paths = hair.targets.iter().map(|target| scene.written(target.prim.path));
         let mut targets: Vec<_> = paths.map(|path| (path, 0)).collect();
         for anchor in &hair.anchors {
             targets[anchor.target as usize].1 += 1;
         }
-        Self { path: scene.written(hair.path), targets, binding }
+        Self { path: scene.written(hair.path), targets, binding, posed_at }
     }
 }
 
@@ -179,31 +288,6 @@ fn keep_used<'a>(meshes: &'a [TargetMesh], anchors: &mut [Anchor]) -> Vec<&'a Ta
         anchor.target = used.partition_point(|&target| target < anchor.target) as u32;
     }
     used.iter().map(|&target| &meshes[target as usize]).collect()
-}
-
-/// Takes widths and normals into the space that `matrix` leads to, where that changes them.
-fn transform_primvars(data: &Container, matrix: DMat4) -> Container {
-    let linear = DMat3::from_mat4(matrix);
-    let mut data = data.clone();
-    // A width has no direction, so it takes the geometric mean of the three scales.
-    let scale = linear.determinant().abs().cbrt() as f32;
-    let normal_matrix = linear.inverse().transpose();
-    for primvar in [primvars::WIDTHS, primvars::NORMALS] {
-        let at = primvar.locator().child(primvars::VALUE.name());
-        let values: Value = match data.source(at).and_then(|source| source.get_at(0.0)) {
-            Some(Value::Floats(widths)) if (scale - 1.0).abs() > 1e-6 => {
-                widths.iter().map(|width| width * scale).collect::<Array<_>>().into()
-            }
-            Some(Value::Vec3s(normals)) if !linear.abs_diff_eq(DMat3::IDENTITY, 1e-9) => {
-                let transform =
-                    |it: &Vec3| (normal_matrix * it.as_dvec3()).as_vec3().normalize_or(*it);
-                normals.iter().map(transform).collect::<Array<_>>().into()
-            }
-            _ => continue,
-        };
-        data = data.with_source(at, values);
-    }
-    data
 }
 
 /// A reference brings no relationship that leads out of its prim.

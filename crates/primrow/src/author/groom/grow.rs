@@ -12,7 +12,7 @@ use primrow_scene::{Array, Container, Path, Value};
 use super::density::{Density, Map};
 use super::input::{Input, TargetMesh};
 use super::writer::{Hair, SceneWriter};
-use super::{Meshes, require, require_size};
+use super::{Meshes, require, require_color, require_size};
 use crate::author::error::{Error, Result};
 use crate::author::{Monitor, layer};
 
@@ -103,7 +103,7 @@ impl Grow {
     ) -> Result<GrowReport> {
         self.check_settings()?;
         let output = output.as_ref();
-        let surface = Input::open(&self.meshes.file)?;
+        let surface = self.meshes.open(None)?;
         let mut inputs = surface.files.clone();
         if let Density::Image(file) = &self.density {
             inputs.push(file.clone());
@@ -155,8 +155,7 @@ impl Grow {
         for (name, share) in [("droop", self.droop), ("frizz", self.frizz), ("clump", self.clump)] {
             require(name, is_share(share), "a number from 0 to 1")?;
         }
-        let is_color = self.color.is_none_or(|color| color.to_array().into_iter().all(is_share));
-        require("color", is_color, "three numbers from 0 to 1")?;
+        require_color(self.color)?;
 
         let points = u64::from(self.strands) * u64::from(self.points);
         if points > MAX_POINTS {
@@ -259,7 +258,15 @@ impl Grow {
                 data = data.with_source(at, primvar(uvs, UNIFORM));
             }
         }
-        Hair { path, data, targets: vec![target], anchors, material, original: None }
+        Hair {
+            path,
+            data,
+            targets: vec![target],
+            anchors,
+            material,
+            has_own_color: false,
+            original: None,
+        }
     }
 }
 

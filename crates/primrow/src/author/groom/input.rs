@@ -1,24 +1,27 @@
-//! The curves and the meshes of a file, where they stand at its start.
+//! The curves and the meshes of a file, where they stand at one time.
 
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
 
-use glam::DMat4;
+use glam::{DMat4, Vec3};
 use primrow_formats::Format;
 use primrow_groom::Surface;
 use primrow_scene::filter::Flattening;
-use primrow_scene::schema::{hair, instancer, prim, primvars, types};
-use primrow_scene::{Container, Path, Prim, SceneIndex, SceneView, Token, traverse};
+use primrow_scene::schema::{hair, instancer, prim, primvars, skel, types};
+use primrow_scene::{Array, Container, Path, Prim, SceneIndex, SceneView, Token, traverse};
 
 use crate::author::Monitor;
 use crate::author::error::{Error, Result, TargetError};
-use crate::{OpenOptions, SceneFile};
+use crate::{OpenOptions, SceneFile, Timeline};
 
 /// An open file, with inherited values and world transforms worked out.
 pub struct Input {
     pub file: PathBuf,
     /// All the files that it is made of.
     pub files: Vec<PathBuf>,
+    /// The time code at which it is read.
+    pub time: f64,
+    start: f64,
     scene: Arc<dyn SceneIndex>,
 }
 
@@ -31,6 +34,7 @@ pub struct Gprim {
 }
 
 /// A mesh that is fit to be the target of hair.
+#[derive(Clone)]
 pub struct TargetMesh {
     pub prim: Gprim,
     /// At rest, in the mesh's own space.
@@ -40,19 +44,20 @@ pub struct TargetMesh {
 }
 
 impl Input {
-    pub fn open(file: &FilePath) -> Result<Self> {
-        let opened = SceneFile::open(file, &OpenOptions::default())?;
+    pub fn open(file: &FilePath, options: &OpenOptions) -> Result<Self> {
+        let opened = SceneFile::open(file, options)?;
+        let Timeline { time, start, .. } = opened.timeline();
         let scene = Flattening::with_transforms(opened.index());
-        Ok(Self { file: file.into(), files: opened.files(), scene })
+        Ok(Self { file: file.into(), files: opened.files(), time, start, scene })
     }
 
     pub fn is_usd(&self) -> bool {
         Format::of(&self.file).is_none()
     }
 
-    pub fn is_same_file(&self, other: &Self) -> bool {
-        let real_name = |input: &Self| input.file.canonicalize().ok();
-        real_name(self).is_some_and(|name| Some(name) == real_name(other))
+    /// Whether it is `file`, by whatever name.
+    pub fn is_file(&self, file: &FilePath) -> bool {
+        self.file.canonicalize().is_ok_and(|name| file.canonicalize().is_ok_and(|it| it == name))
     }
 
     pub fn prim(&self, path: Path) -> Option<Prim> {
@@ -104,6 +109,46 @@ impl Input {
         Some(material)
     }
 
+    /// The prims of a type that are drawn, outside instances.
+    pub fn drawn(&self, kind: Token) -> Vec<Gprim> {
+        self.find(kind, &[]).into_iter().flatten().filter(Gprim::is_drawn).collect()
+    }
+
+    /// `target` as it is drawn at this time, after its blend shapes and its skinning.
+    pub fn posed(&self, target: &TargetMesh) -> TargetMesh {
+        let Gprim { data, world, .. } = &target.prim;
+        let points = data.get(primvars::POINTS).unwrap_or_default();
+        let skinned = data.get(skel::SKELETON).and_then(|skeleton| {
+            let to_mesh = world.inverse() * self.world(skeleton);
+            primrow_deform::skinned_points(&points, data, &self.prim(skeleton)?.data, to_mesh)
+        });
+        self.target(target.prim.clone(), skinned.unwrap_or(points))
+            .unwrap_or_else(|_| target.clone())
+    }
+
+    /// A mesh before skinning. One of several is taken at its `primvars:rest`, if it has any.
+    fn unposed(&self, prim: Gprim, is_alone: bool) -> Result<TargetMesh, TargetError> {
+        let rest = prim.data.get(hair::TARGET_REST).filter(|it| !it.is_empty() && !is_alone);
+        let points = rest.or_else(|| prim.data.get(primvars::POINTS)).unwrap_or_default();
+        self.target(prim, points)
+    }
+
+    fn target(&self, prim: Gprim, points: Array<Vec3>) -> Result<TargetMesh, TargetError> {
+        let usual_rest = prim.data.get(hair::TARGET_REST).filter(|it| !it.is_empty());
+        let at_start = || prim.data.get_at(primvars::POINTS, self.start - self.time);
+        let has_own_rest = usual_rest.or_else(at_start).is_none_or(|rest| rest != points);
+
+        let surface = Surface::read_posed(&prim.data, 0.0, points)?;
+        let has_area = surface.area() > 0.0;
+        if !has_area {
+            return Err(primrow_groom::Error::NoArea.into());
+        }
+        if !prim.world.determinant().is_normal() {
+            return Err(TargetError::SingularTransform);
+        }
+        Ok(TargetMesh { prim, surface, has_own_rest })
+    }
+
     /// The meshes at or beneath `roots` that have an area. Others are left out with a warning.
     pub fn targets(&self, roots: &[Path], monitor: &mut dyn Monitor) -> Result<Vec<TargetMesh>> {
         let meshes = self.find(types::MESH, roots)?;
@@ -112,7 +157,7 @@ impl Input {
         let mut faults = Vec::new();
         for mesh in meshes {
             let path = mesh.path;
-            match TargetMesh::read(mesh, is_alone) {
+            match self.unposed(mesh, is_alone) {
                 Ok(target) => targets.push(target),
                 Err(cause) => faults.push((path, cause)),
             }
@@ -121,7 +166,11 @@ impl Input {
             if targets.is_empty() {
                 return Err(Error::NoTargets { file: self.file.clone(), mesh, cause });
             }
-            monitor.warn(mesh, &cause.to_string());
+            // Exporters leave empty meshes behind, which nobody meant to carry hair.
+            let points = self.prim(mesh).and_then(|prim| prim.data.get(primvars::POINTS));
+            if points.is_some_and(|points| !points.is_empty()) {
+                monitor.warn(mesh, &cause.to_string());
+            }
         }
         Ok(targets)
     }
@@ -131,26 +180,6 @@ impl Gprim {
     fn is_drawn(&self) -> bool {
         self.data.get(prim::VISIBILITY) != Some(false)
             && !matches!(self.data.get(prim::PURPOSE), Some(prim::PROXY | prim::GUIDE))
-    }
-}
-
-impl TargetMesh {
-    /// The schema can state the rest of a single target only. Several keep their `primvars:rest`.
-    fn read(prim: Gprim, is_alone: bool) -> Result<Self, TargetError> {
-        let points = prim.data.get(primvars::POINTS).unwrap_or_default();
-        let rest = prim.data.get(hair::TARGET_REST).filter(|it| !it.is_empty() && *it != points);
-        let has_own_rest = is_alone && rest.is_some();
-        let rest = rest.filter(|_| !is_alone).unwrap_or(points);
-
-        let surface = Surface::read_posed(&prim.data, 0.0, rest)?;
-        let has_area = surface.area() > 0.0;
-        if !has_area {
-            return Err(primrow_groom::Error::NoArea.into());
-        }
-        if !prim.world.determinant().is_normal() {
-            return Err(TargetError::SingularTransform);
-        }
-        Ok(Self { prim, surface, has_own_rest })
     }
 }
 

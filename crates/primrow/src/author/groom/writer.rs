@@ -26,6 +26,8 @@ pub struct Hair<'a> {
     pub targets: Vec<&'a TargetMesh>,
     pub anchors: Vec<Anchor>,
     pub material: Option<Path>,
+    /// Whether its display colour is to show, whatever material it came with or inherits.
+    pub has_own_color: bool,
     /// The curves as they are in a USD file, of which only what differs is written.
     pub original: Option<Original<'a>>,
 }
@@ -46,11 +48,20 @@ pub struct SceneWriter<'a> {
     is_simulated: bool,
     taken: HashSet<Path>,
     pub hair: Vec<Hair<'a>>,
+    /// Prims of the surface's file to switch off.
+    pub inactive: Vec<Path>,
 }
 
 impl<'a> SceneWriter<'a> {
     pub fn new(meshes: &'a Meshes, surface: &'a Input, is_simulated: bool) -> Self {
-        Self { meshes, surface, is_simulated, taken: HashSet::new(), hair: Vec::new() }
+        Self {
+            meshes,
+            surface,
+            is_simulated,
+            taken: HashSet::new(),
+            hair: Vec::new(),
+            inactive: Vec::new(),
+        }
     }
 
     /// A free path for hair on `target`, in the same root prim, so that a reference brings both.
@@ -78,12 +89,7 @@ impl<'a> SceneWriter<'a> {
     }
 
     /// Writes the scene, in the units of the first of the surface and `groom` that is USD.
-    pub fn write(
-        &mut self,
-        outputs: &Outputs,
-        output: &FilePath,
-        groom: Option<&Input>,
-    ) -> Result<()> {
+    pub fn write(&self, outputs: &Outputs, output: &FilePath, groom: Option<&Input>) -> Result<()> {
         let first_usd = [self.surface].into_iter().chain(groom).find(|input| input.is_usd());
         let mut settings = match first_usd.and_then(|input| input.prim(Path::ROOT)) {
             Some(root) => root.data,
@@ -107,15 +113,33 @@ impl<'a> SceneWriter<'a> {
                 layer::write_gprim(writer, &mesh.data);
             }
         }
-        self.hair.sort_by_cached_key(|hair| layer::in_order(hair.path));
-        self.hair.iter().try_for_each(|hair| self.write_hair(&mut layer, hair))?;
+
+        for (path, set, choice) in &self.meshes.variants {
+            let of_prim = self.meshes.variants.iter().filter(|it| it.0 == *path && it.1 != *set);
+            let mut all = Vec::from_iter(of_prim.map(|it| (&*it.1, &*it.2)));
+            all.push((set, choice));
+            layer.over_metadata.insert(*path, Metadata::new().variants(&all));
+        }
+        for &path in &self.inactive {
+            layer.over_metadata.insert(path, Metadata::new().set("active", false));
+        }
+        let overs = layer.over_metadata.keys().map(|&path| (path, None));
+        let mut prims = Vec::from_iter(self.hair.iter().map(|it| (it.path, Some(it))).chain(overs));
+        prims.sort_by_cached_key(|(path, _)| layer::in_order(*path));
+        for (path, hair) in prims {
+            match hair {
+                Some(hair) => self.write_hair(&mut layer, hair)?,
+                None => _ = layer.enter(path),
+            }
+        }
         layer.finish()
     }
 
     fn write_hair(&self, layer: &mut Layer<'_>, hair: &Hair<'_>) -> Result<()> {
         let mut schemas = vec!["HairProceduralAPI"];
         schemas.extend(self.is_simulated.then_some("HairSimulationAPI"));
-        schemas.extend(hair.material.map(|_| "MaterialBindingAPI"));
+        let has_binding = hair.material.is_some() || hair.has_own_color;
+        schemas.extend(has_binding.then_some("MaterialBindingAPI"));
         let mut metadata = Metadata::new().prepend("apiSchemas", &schemas);
         let path = self.written(hair.path);
         let original = hair.original.as_ref();
@@ -138,14 +162,21 @@ impl<'a> SceneWriter<'a> {
         if let Some(material) = hair.material {
             let bound = if referenced.is_some() { beneath_curves(material) } else { material };
             writer.relationship("material:binding", &[&bound.to_string()]);
+        } else if hair.has_own_color {
+            writer.relationship("material:binding", &[]);
         }
 
-        let targets = hair.targets.iter().map(|target| self.written(target.prim.path).to_string());
-        let targets: Vec<_> = targets.collect();
-        writer.relationship("hairProc:target", &Vec::from_iter(targets.iter().map(String::as_str)));
+        self.write_paths(writer, "hairProc:target", hair.targets.iter().map(|it| it.prim.path));
         write_binding(writer, hair, hair.data.source(hair::HAIR).is_some());
         if self.is_simulated {
             writer.attribute("bool", "hairProc:sim:enabled", true);
+        }
+        if !self.meshes.colliders.is_empty() {
+            self.write_paths(
+                writer,
+                "hairProc:sim:colliders",
+                self.meshes.colliders.iter().copied(),
+            );
         }
         if let (Some((file, _)), Some(material)) = (referenced, hair.material) {
             let reference = layer.referring(Metadata::new(), file, material)?;
@@ -154,7 +185,13 @@ impl<'a> SceneWriter<'a> {
         Ok(())
     }
 
-    /// With this, a program that doesn't know the schema shows the hair where it is at the start.
+    /// Writes a relationship to prims of the surface's file.
+    fn write_paths(&self, writer: &mut LayerWriter, name: &str, paths: impl Iterator<Item = Path>) {
+        let paths = Vec::from_iter(paths.map(|path| self.written(path).to_string()));
+        writer.relationship(name, &Vec::from_iter(paths.iter().map(String::as_str)));
+    }
+
+    /// With this, a program that doesn't know the schema shows the hair where it was bound.
     fn write_transform(&self, writer: &mut LayerWriter, hair: &Hair<'_>) {
         let parent = self.surface.world(hair.path.parent().unwrap_or_default());
         let transform = parent.inverse() * hair.targets[0].prim.world;
@@ -206,9 +243,14 @@ fn write_binding(writer: &mut LayerWriter, hair: &Hair<'_>, hides: bool) {
             writer.attribute("int[]", name, column);
         }
     }
-    let rest = hair.targets.iter().find(|it| it.has_own_rest).map(|it| &**it.surface.points());
-    if hides || rest.is_some() {
-        writer.attribute("float3[]", "hairProc:rest", rest.unwrap_or_default());
+    let has_own_rest = hair.targets.iter().any(|it| it.has_own_rest);
+    let is_alone = hair.targets.len() == 1;
+    for (name, applies) in [("hairProc:rest", is_alone), ("hairProc:rests", !is_alone)] {
+        let targets = hair.targets.iter().filter(|_| has_own_rest && applies);
+        let points = Vec::from_iter(targets.flat_map(|it| it.surface.points().iter()));
+        if hides || !points.is_empty() {
+            writer.attribute("float3[]", name, points);
+        }
     }
     if hides {
         writer.attribute("matrix4d", "hairProc:bindTransform", DMat4::IDENTITY);
