@@ -40,8 +40,8 @@ enum Problem {
     NotFinite,
     #[error("only one dome can have an image, so this one is left out")]
     SecondDome,
-    #[error("the texture {file} {cause}, so the dome is plain")]
-    PlainDome { file: String, cause: String },
+    #[error("the texture {file} {cause}, so the dome is left out")]
+    UnreadDome { file: String, cause: String },
     #[error("the texture {file} {cause}, so its last good image stays")]
     StaleDome { file: String, cause: String },
 }
@@ -178,7 +178,10 @@ impl LightsAndCameras {
             return Ok(Err(Problem::NotFinite));
         }
         let Some(file) = data.get(light::TEXTURE_FILE) else {
-            self.lighting.ambient += color;
+            // An image that is missing has its warning, and white in its place would flood the scene.
+            if data.get(light::HAS_TEXTURE) != Some(true) {
+                self.lighting.ambient += color;
+            }
             return Ok(Ok(()));
         };
         if self.lighting.dome.is_some() {
@@ -194,8 +197,7 @@ impl LightsAndCameras {
             let file = file.name().to_owned();
             let cause = cause.to_string();
             let Some(last_good) = earlier.filter(|dome| dome.key.is_same_file(&key)) else {
-                self.lighting.ambient += color;
-                return Ok(Err(Problem::PlainDome { file, cause }));
+                return Ok(Err(Problem::UnreadDome { file, cause }));
             };
             images = last_good.images.clone();
             outcome = Err(Problem::StaleDome { file, cause });

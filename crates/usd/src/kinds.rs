@@ -24,7 +24,11 @@ pub enum Class {
 }
 
 const CLASSES: [(Class, &str); 5] = [
-    (Class::Folded, "Shader NodeGraph GeomSubset BlendShape SkelAnimation Backdrop"),
+    (
+        Class::Folded,
+        "Shader NodeGraph GeomSubset BlendShape SkelAnimation Backdrop RenderSettings \
+         RenderProduct RenderVar",
+    ),
     (
         Class::Imageable,
         "Scope PhysicsJoint PhysicsDistanceJoint PhysicsFixedJoint PhysicsPrismaticJoint \

@@ -21,9 +21,20 @@ fn dome_matte(normal: vec3f) -> vec3f {
     return textureSampleLevel(dome_irradiance, dome_sampler, dome_uv(normal), 0.0).rgb * global(Globals_dome).rgb;
 }
 
-// A mip level whose texels span the highlight stands in for a convolution.
+// Each mip level is convolved with the GGX lobe whose alpha is this over the level's width.
+const LOBE_TEXELS = 8u;
+
 fn dome_glossy(direction: vec3f, roughness: f32) -> vec3f {
-    let texels = f32(textureDimensions(dome_radiance).x) * min(roughness * roughness, 0.3) * 0.3;
-    let blurred = textureSampleLevel(dome_radiance, dome_sampler, dome_uv(direction), log2(max(texels, 1.0)));
-    return mix(blurred.rgb * global(Globals_dome).rgb, dome_matte(direction), smoothstep(0.35, 0.8, roughness));
+    let uv = dome_uv(direction);
+    let roughest = log2(f32(textureDimensions(dome_radiance).x) / f32(LOBE_TEXELS));
+    let level = max(roughest + 2.0 * log2(max(roughness, 1e-3)), 0.0);
+    var light = textureSampleLevel(dome_radiance, dome_sampler, uv, level).rgb;
+
+    // The lobe of the roughest surface is the cosine.
+    let last = f32(textureNumLevels(dome_radiance) - 1u);
+    if level > last {
+        let matte = textureSampleLevel(dome_irradiance, dome_sampler, uv, 0.0).rgb;
+        light = mix(light, matte, saturate((level - last) / (roughest - last)));
+    }
+    return light * global(Globals_dome).rgb;
 }

@@ -3,6 +3,7 @@
 mod cameras;
 mod curves;
 mod deformers;
+mod formats;
 mod lights;
 mod live;
 mod materials;

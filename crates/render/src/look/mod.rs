@@ -3,6 +3,7 @@
 mod dome;
 mod light;
 mod materials;
+mod panorama;
 mod surface;
 mod texture;
 

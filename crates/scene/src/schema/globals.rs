@@ -1,6 +1,8 @@
 //! Settings of the whole scene, on the root prim.
 
-use crate::Token;
+use glam::Vec2;
+
+use crate::{Path, Token};
 
 schema! {
     fields {
@@ -20,5 +22,13 @@ schema! {
         METERS_PER_UNIT: f64 = "globals" / "metersPerUnit";
         /// The name of the root prim that a reference to the scene means.
         DEFAULT_PRIM: Token = "globals" / "defaultPrim";
+        /// The camera of the scene's render settings.
+        CAMERA: Path = "globals" / "camera";
+        /// The width and height that they ask for, in pixels.
+        RESOLUTION: Vec2 = "globals" / "resolution";
+        /// Whether they turn depth of field off.
+        DISABLE_DEPTH_OF_FIELD: bool = "globals" / "disableDepthOfField";
+        /// Whether they turn motion blur off.
+        DISABLE_MOTION_BLUR: bool = "globals" / "disableMotionBlur";
     }
 }

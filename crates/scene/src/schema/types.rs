@@ -19,11 +19,17 @@ schema! {
         DISTANT_LIGHT = "DistantLight";
         SPHERE_LIGHT = "SphereLight";
         RECT_LIGHT = "RectLight";
+        DISK_LIGHT = "DiskLight";
+        CYLINDER_LIGHT = "CylinderLight";
         DOME_LIGHT = "DomeLight";
         SKEL_ROOT = "SkelRoot";
         SKELETON = "Skeleton";
     }
 }
+
+/// The types of light.
+pub const LIGHTS: &[crate::Token] =
+    &[DISTANT_LIGHT, SPHERE_LIGHT, RECT_LIGHT, DISK_LIGHT, CYLINDER_LIGHT, DOME_LIGHT];
 
 /// Types that have nothing to show, so that nobody misses them in a picture.
 ///

@@ -39,10 +39,13 @@ pub const NAMES: &[&str] = &[
     // camera
     "camera", "projection", "focalLength", "horizontalAperture", "verticalAperture",
     "horizontalApertureOffset", "verticalApertureOffset", "clippingRange", "perspective",
-    "orthographic",
+    "orthographic", "clippingPlanes", "fStop", "focusDistance", "shutter:open", "shutter:close",
+    "exposure:time", "exposure:iso", "exposure:fStop", "exposure:responsivity",
     // light
     "light", "color", "intensity", "exposure", "diffuse", "specular", "normalize",
     "enableColorTemperature", "colorTemperature", "angle", "texture", "shadow", "enable",
+    "DiskLight", "CylinderLight", "unitScale", "hasTexture", "shaping", "cone", "softness", "focus",
+    "focusTint", "lightLink", "shadowLink", "includes", "excludes", "includesAlone",
     // skel
     "skeleton", "skinningTransforms", "blendShapeWeights", "skinning", "geomBindTransform",
     "jointIndices", "jointWeights", "influences", "blendShapes", "pointIndices", "offsets",
@@ -52,7 +55,8 @@ pub const NAMES: &[&str] = &[
     "bindTransform", "smooth", "face", "bindTime", "rests",
     // globals
     "globals", "time", "startTimeCode", "endTimeCode", "timeCodesPerSecond", "framesPerSecond",
-    "upAxis", "metersPerUnit", "defaultPrim",
+    "upAxis", "metersPerUnit", "defaultPrim", "resolution", "disableDepthOfField",
+    "disableMotionBlur",
     // dependency
     "dependencies", "sourcePath", "sourceLocator", "affectedLocator",
     // sim

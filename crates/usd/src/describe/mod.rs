@@ -5,9 +5,11 @@
 //! has to be placed otherwise, such as a prim inside an instance that a relationship points at.
 
 mod binding;
+mod collection;
 mod place;
 mod prim;
 mod primvars;
+mod render_settings;
 mod root;
 mod scope;
 mod sharing;

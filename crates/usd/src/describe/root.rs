@@ -5,8 +5,8 @@ use std::sync::Arc;
 use primrow_scene::schema::{globals, prim::WARNINGS};
 use primrow_scene::{Array, Container, Path, Prim, Token};
 
-use super::Context;
 use super::place::Placement;
+use super::{Context, render_settings};
 use crate::error::printable;
 use crate::time::{Formula, Leaf};
 
@@ -24,7 +24,11 @@ pub fn describe(cx: &Context<'_>, placement: &Placement, faults: Vec<Arc<str>>) 
     let numbers = numbers.map(|(field, number)| (field.locator(), number.map(Into::into)));
 
     let problems = placement.find(Path::ROOT).map(|root| placement.problems(root));
-    let problems = problems.into_iter().flatten().map(|problem| printable(&problem).into());
+    let mut data = Container::default();
+    let lost = render_settings::add(cx, placement, &mut data).err();
+    let lost = lost.map(|path| format!("the render settings {path} are missing; check the path"));
+    let problems =
+        problems.into_iter().flatten().chain(lost).map(|problem| printable(&problem).into());
     let warnings: Array<_> = problems.chain(faults).collect();
     let default_prim =
         metadata.token("defaultPrim").map(|name| name.as_str().trim_start_matches('/'));
@@ -35,8 +39,7 @@ pub fn describe(cx: &Context<'_>, placement: &Placement, faults: Vec<Arc<str>>) 
         (WARNINGS.locator(), (!warnings.is_empty()).then(|| warnings.into())),
     ];
     let present = numbers.into_iter().chain(others).filter_map(|(at, source)| Some((at, source?)));
-    let data =
-        present.fold(Container::default(), |data, (at, source)| data.with_source(at, source));
+    let data = present.fold(data, |data, (at, source)| data.with_source(at, source));
     Prim { kind: Token::EMPTY, data }
 }
 

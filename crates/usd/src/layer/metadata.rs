@@ -11,7 +11,7 @@ use crate::time::TimeMap;
 /// The keys of plain values that anything reads, on a layer, a prim or a property.
 const SETTINGS: &str = "active instanceable kind defaultPrim timeCodesPerSecond framesPerSecond \
     upAxis metersPerUnit startTimeCode endTimeCode startFrame endFrame expressionVariables clips \
-    interpolation elementSize bindMaterialAs colorSpace weight";
+    interpolation elementSize bindMaterialAs colorSpace weight renderSettingsPrimPath";
 
 pub fn is_setting(key: &str) -> bool {
     SETTINGS.split(' ').any(|known| known == key)

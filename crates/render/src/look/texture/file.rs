@@ -2,11 +2,11 @@
 
 use std::io;
 
-use image::ColorType::{Rgb8, Rgb16, Rgba8, Rgba16};
+use image::error::UnsupportedErrorKind;
 use image::{DynamicImage, ImageError};
 use primrow_gpu::Error;
 use primrow_scene::Asset;
-use primrow_scene::read::image_file::{self, DecodeError};
+use primrow_scene::read::image_file::{self, DecodeError, Header};
 
 /// The most texels along a side of a texture. A larger one is refused from its header alone.
 pub const MAX_TEXTURE_SIZE: u32 = image_file::MAX_SIDE;
@@ -14,16 +14,16 @@ pub const MAX_TEXTURE_SIZE: u32 = image_file::MAX_SIDE;
 /// How a file's numbers turn into light.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ColorSpace {
-    /// sRGB if the file has colour in whole numbers; raw if it is grey, or has floats.
+    /// As [`Header::is_srgb`] says.
     Auto,
     Raw,
     Srgb,
 }
 
 impl ColorSpace {
-    pub fn is_srgb(self, picture: &DynamicImage) -> bool {
+    pub fn is_srgb(self, header: &Header) -> bool {
         match self {
-            Self::Auto => matches!(picture.color(), Rgb8 | Rgba8 | Rgb16 | Rgba16),
+            Self::Auto => header.is_srgb,
             space => space == Self::Srgb,
         }
     }
@@ -34,8 +34,10 @@ impl ColorSpace {
 pub(crate) enum TextureError {
     #[error("can't be read ({0})")]
     Unreadable(#[from] io::Error),
-    #[error("is not PNG, JPEG or Radiance HDR")]
+    #[error("is not PNG, JPEG, OpenEXR, Radiance HDR, TGA, TIFF or BMP")]
     UnknownFormat,
+    #[error("is of a kind that is not read ({0})")]
+    Unsupported(ImageError),
     #[error("is corrupt ({})", .0.to_string().trim_end())]
     Corrupt(ImageError),
     #[error("is corrupt (it ends before its image does)")]
@@ -52,7 +54,10 @@ impl From<DecodeError> for TextureError {
     fn from(error: DecodeError) -> Self {
         match error {
             DecodeError::Unreadable(cause) => Self::Unreadable(cause),
-            DecodeError::Invalid(ImageError::Unsupported(_)) => Self::UnknownFormat,
+            DecodeError::Invalid(ImageError::Unsupported(cause)) => match cause.kind() {
+                UnsupportedErrorKind::Format(_) => Self::UnknownFormat,
+                _ => Self::Unsupported(ImageError::Unsupported(cause)),
+            },
             DecodeError::Invalid(cause) => Self::Corrupt(cause),
             DecodeError::PastLimit(width, height) => Self::PastLimit(width, height),
             DecodeError::Empty => Self::Empty,
@@ -60,17 +65,17 @@ impl From<DecodeError> for TextureError {
     }
 }
 
-/// The width and the height, from the header.
-pub(super) fn measure(file: &dyn Asset) -> Result<[u32; 2], TextureError> {
-    Ok(image_file::measure(file.read()?)?)
+pub(super) fn measure(file: &dyn Asset) -> Result<Header, TextureError> {
+    Ok(image_file::measure(&file.read()?)?)
 }
 
-pub(super) fn decode(file: &dyn Asset) -> Result<DynamicImage, TextureError> {
+pub(super) fn decode(file: &dyn Asset) -> Result<(DynamicImage, Header), TextureError> {
     let bytes = file.read()?;
     if is_truncated_jpeg(&bytes) {
         return Err(TextureError::Truncated);
     }
-    Ok(image_file::decode(bytes)?)
+    let header = image_file::measure(&bytes)?;
+    Ok((image_file::decode(bytes)?, header))
 }
 
 /// The decoder makes up the rest of a JPEG file that is cut short, and reports nothing.
@@ -91,9 +96,9 @@ fn is_truncated_jpeg(bytes: &[u8]) -> bool {
 /// a fault of the device, which the next frame may not have.
 pub(crate) fn load_with<T>(
     file: &dyn Asset,
-    upload: impl FnOnce(DynamicImage) -> Result<T, Error>,
+    upload: impl FnOnce(DynamicImage, Header) -> Result<T, Error>,
 ) -> Result<Result<T, TextureError>, Error> {
-    match decode(file).map(upload) {
+    match decode(file).map(|(picture, header)| upload(picture, header)) {
         Err(cause) => Ok(Err(cause)),
         Ok(Err(error @ Error::Unsupported(_))) => Ok(Err(TextureError::TooLarge(error))),
         Ok(uploaded) => uploaded.map(Ok),

@@ -119,14 +119,14 @@ fn interpolate(
 }
 
 /// The two texels along an axis that one of the next level lies between.
-struct Tap {
-    sources: [usize; 2],
+pub(super) struct Tap {
+    pub sources: [usize; 2],
     /// That of the second: a half, unless the side is odd.
     weight: u32,
 }
 
 impl Tap {
-    fn all(from: u32, to: u32) -> Vec<Self> {
+    pub fn all(from: u32, to: u32) -> Vec<Self> {
         let tap = |index| {
             let center = (f64::from(index) + 0.5) * f64::from(from) / f64::from(to) - 0.5;
             let first = center as u32;
@@ -136,6 +136,11 @@ impl Tap {
             }
         };
         (0..to).map(tap).collect()
+    }
+
+    /// That of the second, from 0 to 1.
+    pub fn share(&self) -> f32 {
+        self.weight as f32 / WHOLE as f32
     }
 
     fn mix(&self, [first, second]: [u32; 2]) -> u32 {

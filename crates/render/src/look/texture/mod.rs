@@ -4,6 +4,7 @@ mod bc7;
 mod budget;
 mod file;
 mod mips;
+mod wide;
 
 use std::sync::Arc;
 
@@ -11,14 +12,17 @@ use foldhash::{HashMap, HashSet};
 use image::DynamicImage;
 use primrow_gpu::vk::Format;
 use primrow_gpu::{Device, Gpu, Image, ImageDesc, Result};
+use primrow_scene::read::image_file::Header;
 use primrow_scene::{Asset, Path};
 use rayon::prelude::*;
 
-use self::budget::{Layout, Quality};
+use self::budget::{Layout, Quality, Storage};
 pub use self::file::MAX_TEXTURE_SIZE;
 pub(crate) use self::file::{ColorSpace, TextureError, load_with};
 use self::mips::Level;
 pub(crate) use self::mips::srgb_to_linear;
+use self::wide::WideLevel;
+pub(crate) use self::wide::to_half;
 
 /// A batch of uploads ends past this many bytes, once each thread has a file. It is a few
 /// milliseconds of copying, beside tenths of a second of decoding.
@@ -64,8 +68,8 @@ pub(crate) struct Texture {
     pub image: Option<Image>,
     pub error: Option<TextureError>,
     file: Arc<dyn Asset>,
-    /// The file's, once its header is read.
-    size: Option<[u32; 2]>,
+    /// The file's, once it is read.
+    header: Option<Header>,
     /// What this version was last loaded for.
     layout: Option<Layout>,
     /// The materials.
@@ -73,9 +77,9 @@ pub(crate) struct Texture {
 }
 
 impl Texture {
-    /// The size of a file in which no fault has been found.
-    fn good_size(&self) -> Option<[u32; 2]> {
-        self.size.filter(|_| self.error.is_none())
+    /// That of a file in which no fault has been found.
+    fn good_header(&self) -> Option<Header> {
+        self.header.filter(|_| self.error.is_none())
     }
 }
 
@@ -115,7 +119,7 @@ impl Textures {
         let texture = self.all.entry(key.clone()).or_insert_with(|| {
             self.unmeasured.push(key.clone());
             let users = HashSet::default();
-            Texture { image: None, error: None, file, size: None, layout: None, users }
+            Texture { image: None, error: None, file, header: None, layout: None, users }
         });
         texture.image = texture.image.take().or(last_good);
         texture.users.insert(user);
@@ -180,12 +184,12 @@ impl Textures {
     fn measure(&mut self, in_full: bool, affected: &mut HashSet<Path>) {
         let keys = std::mem::take(&mut self.unmeasured);
         self.plan.take_if(|_| !keys.is_empty());
-        let sizes: Vec<_> =
+        let headers: Vec<_> =
             keys.par_iter().map(|key| file::measure(&*self.all[key].file)).collect();
         let mut unchecked = Vec::new();
-        for (key, size) in keys.into_iter().zip(sizes) {
-            match size {
-                Ok(size) => self.get_mut(&key).size = Some(size),
+        for (key, header) in keys.into_iter().zip(headers) {
+            match header {
+                Ok(header) => self.get_mut(&key).header = Some(header),
                 Err(error) => self.fail(&key, error, affected),
             }
             if in_full && self.all[&key].error.is_none() {
@@ -208,28 +212,28 @@ impl Textures {
         if let Some((_, quality)) = self.plan.filter(|plan| plan.0 == budget) {
             return quality;
         }
-        let sizes: Vec<_> = self.all.values().filter_map(Texture::good_size).collect();
+        let files: Vec<_> = self.all.values().filter_map(Texture::good_header).collect();
         let failed = self.all.values().filter(|texture| texture.error.is_some());
         let kept: u64 = failed.flat_map(|texture| &texture.image).map(image_bytes).sum();
         let quality =
-            Quality::fitting(&sizes, budget.saturating_sub(kept), device.has_block_compression());
+            Quality::fitting(&files, budget.saturating_sub(kept), device.has_block_compression());
         self.plan = Some((budget, quality));
 
         let is_pending = |texture: &Texture| {
-            texture.good_size().is_some_and(|size| texture.layout != Some(quality.layout(size)))
+            texture.good_header().is_some_and(|file| texture.layout != Some(quality.layout(file)))
         };
         let pending = self.all.iter().filter(|(_, texture)| is_pending(texture));
         self.pending = pending.map(|(key, _)| key.clone()).collect();
 
-        let reduced = sizes.iter().filter(|&&size| quality.layout(size).size != size).count();
+        let reduced = files.iter().filter(|&&file| quality.layout(file).size != file.size).count();
         self.warning = (reduced > 0).then(|| {
             let whole = Quality { is_compressed: device.has_block_compression(), ..Quality::FULL };
             format!(
                 "the textures need {} MB and their budget is {} MB, so {reduced} of {} are \
                  reduced to at most {} texels a side; raise the texture budget to see them whole",
-                whole.bytes(&sizes).div_ceil(1 << 20),
+                whole.bytes(&files).div_ceil(1 << 20),
                 budget >> 20,
-                sizes.len(),
+                files.len(),
                 quality.max_side,
             )
         });
@@ -241,13 +245,13 @@ impl Textures {
         let mut bytes = 0;
         let mut texels = 0;
         for (taken, key) in keys.iter().rev().enumerate() {
-            let size = self.all[key].size.unwrap_or([1, 1]);
-            texels += u64::from(size[0]) * u64::from(size[1]);
+            let Some(file) = self.all[key].header else { continue };
+            texels += u64::from(file.size[0]) * u64::from(file.size[1]);
             let is_full = bytes >= BATCH_BYTES && taken >= rayon::current_num_threads();
             if is_full || texels > BATCH_TEXELS {
                 return keys.len() - taken;
             }
-            bytes += quality.layout(size).bytes();
+            bytes += quality.layout(file).bytes();
         }
         0
     }
@@ -260,7 +264,10 @@ impl Textures {
     ) -> Result<()> {
         let batch = self.pending.split_off(self.batch_start(&self.pending, quality));
         let load = |key: &TextureKey| {
-            load_with(&*self.all[key].file, |picture| upload(gpu, picture, key.space, quality))
+            load_with(&*self.all[key].file, |picture, header| {
+                // The file may have been rewritten since it was measured, so only this header counts.
+                upload(gpu, picture, key.space.is_srgb(&header), quality.layout(header))
+            })
         };
         let images: Vec<_> = batch.par_iter().map(load).collect::<Result<_>>()?;
         for (key, image) in batch.iter().zip(images) {
@@ -268,7 +275,7 @@ impl Textures {
                 Ok(image) => {
                     let texture = self.get_mut(key);
                     texture.image = Some(image);
-                    texture.layout = texture.size.map(|size| quality.layout(size));
+                    texture.layout = texture.header.map(|header| quality.layout(header));
                     affected.extend(&texture.users);
                 }
                 Err(error) => self.fail(key, error, affected),
@@ -291,35 +298,52 @@ impl Textures {
 
 fn image_bytes(image: &Image) -> u64 {
     let ImageDesc { size, format, .. } = *image.desc();
-    let is_compressed = matches!(format, Format::BC7_SRGB_BLOCK | Format::BC7_UNORM_BLOCK);
-    Layout { size, is_compressed }.bytes()
+    Layout { size, storage: Storage::of(format) }.bytes()
 }
 
-fn upload(gpu: &Gpu, picture: DynamicImage, space: ColorSpace, quality: Quality) -> Result<Image> {
-    let is_srgb = space.is_srgb(&picture);
-    // The file may have been rewritten since its header was read, so that size counts for nothing.
+fn upload(gpu: &Gpu, picture: DynamicImage, is_srgb: bool, layout: Layout) -> Result<Image> {
+    let image =
+        gpu.create_image(ImageDesc::texture(layout.size, layout.storage.format(is_srgb)))?;
+    match layout.storage {
+        Storage::Bc7 | Storage::Byte => write_bytes(gpu, &image, picture, is_srgb, layout)?,
+        _ => write_wide(gpu, &image, WideLevel::new(picture, is_srgb), layout)?,
+    }
+    Ok(image)
+}
+
+fn write_bytes(
+    gpu: &Gpu,
+    image: &Image,
+    picture: DynamicImage,
+    is_srgb: bool,
+    layout: Layout,
+) -> Result<()> {
     let size = [picture.width(), picture.height()];
-    let layout = quality.layout(size);
     let mut level = Level { size, bytes: picture.into_rgba8().into_raw() };
     while level.size != layout.size {
         level = level.halved(is_srgb);
     }
-
-    let format = match (layout.is_compressed, is_srgb) {
-        (true, true) => Format::BC7_SRGB_BLOCK,
-        (true, false) => Format::BC7_UNORM_BLOCK,
-        (false, true) => Format::R8G8B8A8_SRGB,
-        (false, false) => Format::R8G8B8A8_UNORM,
-    };
-    let image = gpu.create_image(ImageDesc::texture(layout.size, format))?;
     for index in 0..image.desc().levels {
         if index > 0 {
             level = level.halved(is_srgb);
         }
-        let blocks = layout.is_compressed.then(|| bc7::compress(&level));
-        gpu.write_image(&image, index, 0, blocks.as_ref().unwrap_or(&level.bytes))?;
+        let blocks = (layout.storage == Storage::Bc7).then(|| bc7::compress(&level));
+        gpu.write_image(image, index, 0, blocks.as_ref().unwrap_or(&level.bytes))?;
     }
-    Ok(image)
+    Ok(())
+}
+
+fn write_wide(gpu: &Gpu, image: &Image, mut level: WideLevel, layout: Layout) -> Result<()> {
+    while level.size != layout.size {
+        level = level.halved();
+    }
+    for index in 0..image.desc().levels {
+        if index > 0 {
+            level = level.halved();
+        }
+        gpu.write_image(image, index, 0, &level.encoded(layout.storage))?;
+    }
+    Ok(())
 }
 
 /// Uploads an image that is not compressed, and has the device make its mip levels.

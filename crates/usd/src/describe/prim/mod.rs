@@ -1,7 +1,9 @@
 //! Describes one prim after another.
 
+mod camera;
 mod gprim;
 mod instancer;
+mod light;
 mod material;
 mod primvars;
 mod skel;
@@ -12,14 +14,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use primrow_scene::schema::instancer::PROTOTYPE;
-use primrow_scene::schema::{camera, light, prim, types};
+use primrow_scene::schema::{prim, types};
 use primrow_scene::{Array, Container, DataSource, Locator, Path, Prim, Token, Value};
 
 use self::transform::Orders;
 use super::place::{Placed, Placement, Role};
 use super::primvars::PrimvarNames;
 use super::sharing::{Entries, Sharing};
-use super::{Context, Findings};
+use super::{Context, Findings, render_settings};
 use crate::compose::{Attribute, PrimView, Site};
 use crate::datum::Datum;
 use crate::error::printable;
@@ -31,16 +33,6 @@ use crate::time::{Formula, Leaf, Signal, varying_leaves};
 
 /// The namespaces whose properties pass through under their own names.
 const PASSED: [&str; 2] = ["hairProc:", "primrow:"];
-
-const LENS: [Locator; 7] = [
-    camera::PROJECTION.locator(),
-    camera::FOCAL_LENGTH.locator(),
-    camera::HORIZONTAL_APERTURE.locator(),
-    camera::VERTICAL_APERTURE.locator(),
-    camera::HORIZONTAL_APERTURE_OFFSET.locator(),
-    camera::VERTICAL_APERTURE_OFFSET.locator(),
-    camera::CLIPPING_RANGE.locator(),
-];
 
 /// One thread's state. Each kind of prim adds its methods in a module of its own.
 pub struct Describer<'a> {
@@ -118,15 +110,20 @@ impl<'a> Describer<'a> {
         }
         let schemas = view.api_schemas();
         if !schemas.is_empty() {
+            self.check_emission(class, &schemas);
+            self.check_collections(view);
             entries.push((prim::API_SCHEMAS.name(), schemas.into()));
-            if view.names().any(|name| name.as_str().ends_with(":membershipExpression")) {
-                self.warn("a collection's path expression is not read; list its members instead");
-            }
         }
         for (name, what) in view.unread() {
             self.warn(format_args!(
                 "the {what} of {name} is not read; export a plain value or time samples instead"
             ));
+        }
+    }
+
+    fn check_collections(&mut self, view: &PrimView<'a>) {
+        if view.names().any(|name| name.as_str().ends_with(":membershipExpression")) {
+            self.warn("a collection's path expression is not read; list its members instead");
         }
     }
 
@@ -141,24 +138,15 @@ impl<'a> Describer<'a> {
             (types::POINT_INSTANCER, _) => self.point_instancer(placed, view, entries),
             (types::MATERIAL, _) => self.material(view, entries),
             (types::SKELETON, _) => self.skeleton(placed, view, entries),
-            (types::CAMERA, _) => self.group(view, &LENS, entries),
-            (_, Class::Light) => entries.push((light::LIGHT.name(), self.light(view).into())),
+            (types::CAMERA, _) => self.camera(view, entries),
+            (_, Class::Light) => self.light(view, entries),
+            (kind, Class::Folded)
+                if matches!(kind.as_str(), "RenderSettings" | "RenderProduct") =>
+            {
+                render_settings::warning(self.cx, view).into_iter().for_each(|it| self.warn(it));
+            }
             _ => {}
         }
-    }
-
-    /// Early files have the inputs without their namespace, which USD no longer reads.
-    fn light(&mut self, view: &PrimView<'a>) -> Container {
-        let mut inputs = Container::default();
-        for name in view.names() {
-            let Some(at) = name.as_str().strip_prefix("inputs:").and_then(locator) else {
-                continue;
-            };
-            if let Some(source) = self.source(view, name) {
-                inputs = inputs.with_source(at, source);
-            }
-        }
-        inputs
     }
 
     fn pass_through(&mut self, view: &PrimView<'a>, mut data: Container) -> Container {
