@@ -9,7 +9,7 @@ use primrow::glam::Vec3;
 use primrow::scene::{Path, Token};
 
 /// The most pixels along a side of a picture, which every desktop device can draw.
-const MAX_SIDE: u32 = 16_384;
+pub const MAX_SIDE: u32 = 16_384;
 
 /// What a value should have been. `clap` puts the flag and the value before it.
 #[derive(Debug, thiserror::Error)]

@@ -1,10 +1,13 @@
 //! Where a picture is taken from.
 
-use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Vec2};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Vec2, Vec4};
 use primrow_scene::Container;
 use primrow_scene::schema::camera as fields;
+use primrow_shaders::constant;
 
 use crate::Extent;
+
+const CLIPPING_PLANES: usize = constant!(CLIPPING_PLANES, "render/clipping.wgsl") as usize;
 
 /// A camera. It looks down its -Z axis, with +Y up.
 ///
@@ -24,6 +27,17 @@ pub struct Camera {
     pub near: f64,
     /// Nothing farther than this is drawn. It may be infinite.
     pub far: f64,
+    /// In stops: each doubles the light in the picture.
+    pub exposure: f64,
+    /// In scene units. With 0, everything is sharp. Only
+    /// [`capture_blurred`](crate::Rendering::capture_blurred) heeds it, and the two below.
+    pub lens_radius: f64,
+    /// The depth at which things are sharp.
+    pub focus_distance: f64,
+    /// When the shutter opens and closes, in time codes from the frame.
+    pub shutter: [f64; 2],
+    /// Along the camera's [`axes`](Self::axes). Those that it lacks are zero.
+    clipping_planes: [Vec4; CLIPPING_PLANES],
 }
 
 /// Why no picture can be taken with a camera.
@@ -47,6 +61,11 @@ impl Camera {
             shift: DVec2::ZERO,
             near: eye.distance(target) * 1e-3,
             far: f64::INFINITY,
+            exposure: 0.0,
+            lens_radius: 0.0,
+            focus_distance: eye.distance(target),
+            shutter: [0.0; 2],
+            clipping_planes: [Vec4::ZERO; CLIPPING_PLANES],
         }
     }
 
@@ -97,8 +116,11 @@ impl Camera {
         }
     }
 
-    /// Reads a `Camera` prim, or says what is wrong with it.
-    pub(crate) fn read(data: &Container, transform: DAffine3) -> Result<Self, CameraError> {
+    /// Reads a `Camera` prim and names what is left out of it, or says what is wrong with it.
+    pub(crate) fn read(
+        data: &Container,
+        transform: DAffine3,
+    ) -> Result<(Self, Vec<&'static str>), CameraError> {
         let orthographic = data.get(fields::PROJECTION) == Some(fields::ORTHOGRAPHIC);
         let lens = if orthographic { 10.0 } else { data.get(fields::FOCAL_LENGTH).unwrap_or(50.0) };
         let window = DVec2::new(
@@ -109,19 +131,120 @@ impl Camera {
         let shift = DVec2::from(shift.map(|field| data.get(field).unwrap_or(0.0)));
         let range = data.get(fields::CLIPPING_RANGE).unwrap_or(Vec2::new(1.0, 1e6)).as_dvec2();
 
-        let window = window / lens;
-        let shift = shift / lens;
-        let camera = Self { transform, orthographic, window, shift, near: range.x, far: range.y };
-        camera.check().map(|()| camera)
+        // Its measures are in its own space, so a set that is scaled with its camera looks the same.
+        let DMat3 { x_axis, y_axis, z_axis } = transform.matrix3;
+        let scale = [x_axis, y_axis, z_axis].map(DVec3::length);
+        let scale = DVec3::from(scale.map(|length| if length > 0.0 { length } else { 1.0 }));
+        let to_window = scale.truncate() / if orthographic { 1.0 } else { scale.z };
+        let mut camera = Self {
+            transform,
+            orthographic,
+            window: window / lens * to_window,
+            shift: shift / lens * to_window,
+            near: range.x * scale.z,
+            far: range.y * scale.z,
+            ..Self::look_at(DVec3::Z, DVec3::ZERO, DVec3::Y, 1.0)
+        };
+        camera.check()?;
+
+        let unread = [
+            camera.read_exposure(data),
+            camera.read_focus(data, lens, scale),
+            camera.read_shutter(data),
+            camera.read_clipping_planes(data, scale),
+        ];
+        Ok((camera, unread.into_iter().filter_map(Result::err).collect()))
+    }
+
+    /// As `UsdGeomCamera::ComputeLinearExposureScale` has it.
+    fn read_exposure(&mut self, data: &Container) -> Result<(), &'static str> {
+        let factor = |field| data.get::<f64>(field).unwrap_or(1.0);
+        let speed = data.get(fields::EXPOSURE_ISO).unwrap_or(100.0) / 100.0;
+        let gain = speed * factor(fields::EXPOSURE_TIME) * factor(fields::EXPOSURE_RESPONSIVITY);
+        let gain = gain / factor(fields::EXPOSURE_F_STOP).powi(2);
+        let stops = data.get(fields::EXPOSURE).unwrap_or(0.0) + gain.log2();
+        self.exposure =
+            stops.is_finite().then_some(stops).ok_or("exposure, which is not finite")?;
+        Ok(())
+    }
+
+    fn read_focus(
+        &mut self,
+        data: &Container,
+        focal_length: f64,
+        scale: DVec3,
+    ) -> Result<(), &'static str> {
+        let f_stop = data.get(fields::F_STOP).unwrap_or(0.0);
+        let distance = data.get(fields::FOCUS_DISTANCE).unwrap_or(0.0) * scale.z;
+        // The focal length is in tenths of a unit.
+        let radius = 0.1 * focal_length.abs() / (2.0 * f_stop) * scale.x;
+        if f_stop > 0.0 && distance > 0.0 {
+            if self.orthographic || !(radius / distance).is_finite() {
+                return Err("fStop");
+            }
+            self.lens_radius = radius;
+            self.focus_distance = distance;
+        }
+        Ok(())
+    }
+
+    fn read_shutter(&mut self, data: &Container) -> Result<(), &'static str> {
+        let [open, close] =
+            [fields::SHUTTER_OPEN, fields::SHUTTER_CLOSE].map(|it| data.get(it).unwrap_or(0.0));
+        if !(0.0..f64::INFINITY).contains(&(close - open)) {
+            return Err("shutter, which must open before it closes");
+        }
+        self.shutter = [open, close];
+        Ok(())
+    }
+
+    fn read_clipping_planes(&mut self, data: &Container, scale: DVec3) -> Result<(), &'static str> {
+        let planes = data.get(fields::CLIPPING_PLANES).unwrap_or_default();
+        // The camera's axes are right-handed even where its transform mirrors.
+        let mirror = DVec3::new(self.transform.matrix3.determinant().signum(), 1.0, 1.0);
+        let scale = (scale * mirror).as_vec3().extend(1.0);
+        let usable = planes.iter().map(|plane| plane / scale).filter(|plane| plane.is_finite());
+        let kept = self.clipping_planes.iter_mut().zip(usable).map(|(to, it)| *to = it).count();
+        if kept < planes.len() { Err("clippingPlanes past the first six") } else { Ok(()) }
+    }
+
+    pub(crate) fn has_clipping_planes(&self) -> bool {
+        self.clipping_planes != [Vec4::ZERO; CLIPPING_PLANES]
+    }
+
+    /// In the world's axes, about the camera's position.
+    pub(crate) fn clipping_planes(&self) -> [[f32; 4]; CLIPPING_PLANES] {
+        let axes = self.axes().as_mat3();
+        self.clipping_planes.map(|plane| (axes * plane.truncate()).extend(plane.w).into())
+    }
+
+    pub(crate) fn has_depth_of_field(&self) -> bool {
+        self.lens_radius > 0.0 && self.focus_distance > 0.0 && !self.orthographic
+    }
+
+    /// The view from a point of the lens, given in the unit disc. What is in focus stays in place.
+    pub(crate) fn through_lens(mut self, point: DVec2) -> Self {
+        if self.has_depth_of_field() {
+            let offset = point * self.lens_radius;
+            self.transform.translation += self.axes() * offset.extend(0.0);
+            self.shift -= offset / self.focus_distance;
+            for plane in &mut self.clipping_planes {
+                plane.w += plane.truncate().dot(offset.as_vec2().extend(0.0));
+            }
+        }
+        self
     }
 
     pub(crate) fn check(&self) -> Result<(), CameraError> {
-        if !(self.window.is_finite() && self.shift.is_finite() && self.window.max_element() > 0.0) {
+        if !self.transform.is_finite() {
+            Err(CameraError::Transform)
+        } else if !(self.window.is_finite()
+            && self.shift.is_finite()
+            && self.window.max_element() > 0.0)
+        {
             Err(CameraError::Lens)
         } else if !(self.near.is_finite() && self.far > self.near.max(self.least_near())) {
             Err(CameraError::ClippingRange)
-        } else if !self.transform.is_finite() {
-            Err(CameraError::Transform)
         } else {
             Ok(())
         }

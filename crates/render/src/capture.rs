@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use glam::{DVec2, DVec3};
+use half::f16;
 use primrow_bridge::ShapeId;
 use primrow_gpu::{Frame, Readback, Submitter};
 use primrow_runtime::{Error, Result, Runtime, ShapeRow};
@@ -9,6 +10,7 @@ use primrow_scene::Path;
 
 use crate::look::Demand;
 use crate::rows::{self, RowSet, Rows};
+use crate::shutter::CameraSample;
 use crate::{Extent, Renderer, Settings};
 
 /// A finished picture. Its rows run from the top down.
@@ -21,6 +23,9 @@ pub struct Picture {
     pub color: Vec<u8>,
     /// Present if [`Settings::ids`] was set.
     pub ids: Option<Ids>,
+    /// Present if [`Settings::linear`] was set: red, green, blue and alpha, premultiplied, exposed
+    /// and not tone mapped. They have the precision of half floats.
+    pub linear: Option<Vec<f32>>,
 }
 
 /// What lies at the centre of each pixel. Hair counts as a pixel wide at least.
@@ -59,6 +64,7 @@ pub struct StrandCounts {
 pub struct Capture {
     size: [u32; 2],
     color: Readback<u8>,
+    linear: Option<Readback<u8>>,
     /// With the path of each row as it was in that frame.
     ids: Option<(Readback<u8>, Vec<Path>)>,
 }
@@ -78,7 +84,11 @@ impl Capture {
             }
             None => None,
         };
-        Ok(Picture { size: self.size, color: self.color.get()?.to_vec(), ids })
+        let floats = |bytes: &[u8]| {
+            bytes.as_chunks().0.iter().map(|&half| f16::from_ne_bytes(half).to_f32()).collect()
+        };
+        let linear = self.linear.as_ref().map(|texels| texels.get().map(floats)).transpose()?;
+        Ok(Picture { size: self.size, color: self.color.get()?.to_vec(), ids, linear })
     }
 }
 
@@ -98,6 +108,17 @@ pub trait Rendering: sealed::Sealed {
     /// Draws, and starts bringing the picture back. Where many textures are yet to be loaded, it
     /// first runs frames that upload a part of them each, which bounds the host memory that takes.
     fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture>;
+
+    /// As [`capture`](Self::capture), with the camera's depth of field and motion blur. If it has
+    /// either, the picture is the mean of `samples` frames; ids and depths stay sharp.
+    ///
+    /// `seek` sets the scene's time to so many time codes after the frame's. It is last given 0.
+    fn capture_blurred(
+        &mut self,
+        submitter: &mut Submitter,
+        samples: u32,
+        seek: &mut dyn FnMut(f64),
+    ) -> Result<Capture>;
 
     /// Finds what shows at a pixel, counted from the top left. It waits for the device.
     fn pick(&mut self, submitter: &mut Submitter, pixel: [u32; 2]) -> Result<Option<Hit>>;
@@ -129,10 +150,48 @@ impl Rendering for Runtime {
         let color = frame.read_image(renderer.color().expect("a frame that isn't paused draws"))?;
         let ids = renderer.canvas.ids().filter(|_| renderer.settings.ids);
         let ids = ids.map(|image| frame.read_image(image)).transpose()?;
+        let linear = renderer.canvas.linear().map(|image| frame.read_image(image)).transpose()?;
         submitter.submit(frame)?;
 
         let ids = ids.map(|texels| (texels, rows::paths(self.bridge(), self.geometry())));
-        Ok(Capture { size, color, ids })
+        Ok(Capture { size, color, linear, ids })
+    }
+
+    fn capture_blurred(
+        &mut self,
+        submitter: &mut Submitter,
+        samples: u32,
+        seek: &mut dyn FnMut(f64),
+    ) -> Result<Capture> {
+        let sharp = self.capture(submitter)?;
+        let camera = renderer(self)?.camera().expect("a picture was taken");
+        let [open, close] = camera.shutter;
+        if samples < 2 || !(camera.has_depth_of_field() || open < close) {
+            return Ok(sharp);
+        }
+
+        let expose = |runtime: &mut Runtime| {
+            let mut last = None;
+            for sample in CameraSample::all(samples) {
+                if open < close {
+                    seek(open + (close - open) * sample.moment);
+                }
+                renderer(runtime)?.set_sample(Some(sample));
+                if sample.index + 1 < samples {
+                    let frame = draw(runtime, submitter)?;
+                    submitter.submit(frame)?;
+                } else {
+                    last = Some(runtime.capture(submitter)?);
+                }
+            }
+            Ok(last.expect("there are samples"))
+        };
+        let without_ids =
+            |settings: &mut Settings| (settings.paused, settings.ids) = (false, false);
+        let blurred = with_settings(self, without_ids, expose);
+        seek(0.0);
+        renderer(self)?.set_sample(None);
+        Ok(Capture { ids: sharp.ids, ..blurred? })
     }
 
     fn pick(&mut self, submitter: &mut Submitter, [x, y]: [u32; 2]) -> Result<Option<Hit>> {

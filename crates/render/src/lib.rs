@@ -29,21 +29,24 @@ mod camera;
 mod capture;
 mod draw;
 mod extent;
+mod lighting;
 mod lights_and_cameras;
+mod links;
 mod look;
 mod pass;
 mod renderer;
 mod rows;
 mod settings;
+mod shutter;
 
 pub use camera::Camera;
 pub use capture::{Capture, Hit, Ids, Picture, Rendering, StrandCounts};
 pub use extent::Extent;
-pub use lights_and_cameras::MAX_LIGHTS;
+pub use lighting::MAX_LIGHTS;
 pub use look::MAX_TEXTURE_SIZE;
 pub use pass::{FrameImage, FramePass, PassContext};
 pub use renderer::Renderer;
-pub use settings::{Settings, View};
+pub use settings::{Settings, ToneMap, View};
 
 fn is_software(device: &primrow_gpu::Device) -> bool {
     device.properties().device_type == primrow_gpu::vk::PhysicalDeviceType::CPU

@@ -4,39 +4,53 @@ use std::sync::Arc;
 
 use bevy_ecs::component::Component;
 use foldhash::{HashMap, HashSet};
-use glam::{DAffine3, DMat3, Vec3};
+use glam::{DAffine3, DMat3};
 use primrow_bridge::{
     Apply, Bridge, GroupId, Interest, Manager, Payload, PrimInfo, Priority, Pull, Signature,
     Transform, Visibility,
 };
+use primrow_gpu::Gpu;
 use primrow_runtime::{Resolve, Result};
-use primrow_scene::schema::{camera, light, types};
+use primrow_scene::schema::{camera, globals, light, types};
 use primrow_scene::{Container, Path, SceneView, Token};
 
 use crate::cache::Cache;
 use crate::camera::{Camera, CameraError};
-use crate::look::{ColorSpace, DomeImages, Light, TextureError, TextureKey, emission};
+use crate::lighting::{Dome, Lighting, LoadedDome};
+use crate::links::MAX_LINKS;
+use crate::look::{ColorSpace, DomeImages, Light, TextureKey, emission, unread_inputs, weights};
 
-/// The most lights that shine at once, domes aside. The brightest are kept.
-pub const MAX_LIGHTS: usize = 16;
+/// The most instances of lights that are looked at, to find the brightest.
+const MAX_INSTANCED: usize = 1 << 16;
 
 const KINDS: &[Token] = &[
     types::CAMERA,
     types::DISTANT_LIGHT,
     types::SPHERE_LIGHT,
     types::RECT_LIGHT,
+    types::DISK_LIGHT,
+    types::CYLINDER_LIGHT,
     types::DOME_LIGHT,
 ];
 const TOPIC: &str = "cameras and lights";
+const SETTINGS_TOPIC: &str = "render settings";
 
 /// Why a light or a camera is not as the scene says.
 #[derive(Debug, thiserror::Error)]
 enum Problem {
     #[error("{0}, so the camera can't be used")]
     Camera(CameraError),
-    #[error("instanced lights don't shine")]
-    Instanced,
-    #[error("the light's brightness is not finite, so it is left out")]
+    #[error("the picture ignores its {}", .0.join(", "))]
+    Unread(Vec<&'static str>),
+    #[error("a dome inside an instance doesn't shine; move it out")]
+    InstancedDome,
+    #[error(
+        "the scene has more than {MAX_INSTANCED} instances of lights, and the rest don't shine"
+    )]
+    TooManyInstances,
+    #[error("lights have more than {MAX_LINKS} different links, so this one's are ignored")]
+    TooManyLinks,
+    #[error("the light's brightness or shape is not finite, so it is left out")]
     NotFinite,
     #[error("only one dome can have an image, so this one is left out")]
     SecondDome,
@@ -44,6 +58,12 @@ enum Problem {
     UnreadDome { file: String, cause: String },
     #[error("the texture {file} {cause}, so its last good image stays")]
     StaleDome { file: String, cause: String },
+}
+
+impl Problem {
+    fn unread(names: Vec<&'static str>) -> Result<(), Self> {
+        if names.is_empty() { Ok(()) } else { Err(Self::Unread(names)) }
+    }
 }
 
 /// The data of a camera or a light.
@@ -70,36 +90,31 @@ impl Manager for LightAndCameraManager {
     }
 }
 
-type LoadedDome = Result<DomeImages, TextureError>;
-
-/// The dome light that has an image.
-pub(crate) struct Dome {
-    pub images: Arc<LoadedDome>,
-    key: TextureKey,
-    pub axes: DMat3,
-    pub color: Vec3,
+/// What the scene's render settings say about the camera.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct RenderSettings {
+    camera: Option<Path>,
+    disables_depth_of_field: bool,
+    disables_motion_blur: bool,
 }
 
-/// All the scene's light.
-#[derive(Default)]
-pub(crate) struct Lighting {
-    /// The key light, if any casts a shadow, comes first.
-    pub lights: Vec<Light>,
-    /// The sum of the domes that have no image.
-    pub ambient: Vec3,
-    pub dome: Option<Dome>,
-}
-
-impl Lighting {
-    pub fn is_empty(&self) -> bool {
-        self.lights.is_empty() && self.ambient == Vec3::ZERO && self.dome.is_none()
+impl RenderSettings {
+    fn read(root: &Container) -> Self {
+        Self {
+            camera: root.get(globals::CAMERA),
+            disables_depth_of_field: root.get(globals::DISABLE_DEPTH_OF_FIELD) == Some(true),
+            disables_motion_blur: root.get(globals::DISABLE_MOTION_BLUR) == Some(true),
+        }
     }
 }
 
 #[derive(Default)]
 pub(crate) struct LightsAndCameras {
-    group: Option<GroupId>,
-    pub cameras: HashMap<Path, Camera>,
+    /// The lights and cameras, and the instancers that may place lights.
+    groups: Option<[GroupId; 2]>,
+    has_instanced_lights: bool,
+    settings: RenderSettings,
+    cameras: HashMap<Path, Camera>,
     /// In the order of a traversal.
     pub camera_paths: Vec<Path>,
     pub lighting: Lighting,
@@ -113,74 +128,153 @@ impl LightsAndCameras {
         let bit = bridge.bit::<LightOrCamera>()?;
         bridge.add_manager(LightAndCameraManager(bit))?;
         bridge.support(KINDS);
-        self.group =
-            Some(bridge.add_group(bit, bit | Signature::TRANSFORM | Signature::VISIBILITY));
+        let placement = Signature::TRANSFORM | Signature::VISIBILITY;
+        self.groups =
+            Some([bit, Signature::INSTANCER].map(|it| bridge.add_group(it, it | placement)));
         Ok(())
     }
 
     pub fn reset(&mut self) {
-        *self = Self { group: self.group, ..Self::default() };
+        *self = Self { groups: self.groups, ..Self::default() };
     }
 
-    /// Reads all of them again if any changed, and says whether it did.
-    pub fn follow(&mut self, cx: &mut Resolve<'_>) -> Result<bool> {
-        let Some(group) = self.group.map(|id| cx.bridge.group(id)) else { return Ok(false) };
-        if group.dirty().is_empty() && group.left().is_empty() {
+    /// The camera at `path`, or else that of the render settings, or else the first.
+    pub fn camera(&self, path: Option<Path>) -> Option<Camera> {
+        let choices = [path, self.settings.camera, self.camera_paths.first().copied()];
+        let mut camera = *choices.iter().flatten().find_map(|path| self.cameras.get(path))?;
+        if self.settings.disables_depth_of_field {
+            camera.lens_radius = 0.0;
+        }
+        if self.settings.disables_motion_blur {
+            camera.shutter = [0.0; 2];
+        }
+        Some(camera)
+    }
+
+    /// Reads all of them again if any changed, and says whether anything did. `root` is the data of
+    /// the scene's root.
+    pub fn follow(&mut self, cx: &mut Resolve<'_>, root: &Container) -> Result<bool> {
+        let Some(groups) = self.groups else { return Ok(false) };
+        let [has_edits, have_instancers_changed] = groups
+            .map(|id| cx.bridge.group(id))
+            .map(|group| !group.dirty().is_empty() || !group.left().is_empty());
+        let settings = RenderSettings::read(root);
+        if has_edits || (have_instancers_changed && self.has_instanced_lights) {
+            self.read_all(cx)?;
+        } else if settings == self.settings {
             return Ok(false);
         }
+
+        self.settings = settings;
+        let lost = settings.camera.filter(|path| !self.cameras.contains_key(path));
+        let warning =
+            lost.map(|path| format!("the render settings name {path}, which is no usable camera"));
+        cx.bridge.warnings_mut().set(Path::ROOT, SETTINGS_TOPIC, warning);
+        Ok(true)
+    }
+
+    fn read_all(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
         let mut query = cx.world.query::<(&PrimInfo, &LightOrCamera, &Transform, &Visibility)>();
         let mut all: Vec<_> = query.iter(cx.world).collect();
         all.sort_by_cached_key(|(info, ..)| info.path.to_string());
+
+        self.has_instanced_lights = all.iter().any(|(info, .., visibility)| {
+            info.kind != types::CAMERA && visibility.is_in_prototype()
+        });
+        let mut instances = HashMap::<Path, Vec<DAffine3>>::default();
+        let mut cut_short = None;
+        if self.has_instanced_lights {
+            let mut placed = cx.bridge.instancers().lights(MAX_INSTANCED + 1);
+            cut_short = placed.get(MAX_INSTANCED).map(|(path, _)| *path);
+            placed.truncate(MAX_INSTANCED);
+            placed.into_iter().for_each(|(path, it)| instances.entry(path).or_default().push(it));
+        }
 
         let earlier = std::mem::take(&mut self.lighting).dome;
         let _held = std::mem::take(&mut self.failed);
         self.cameras.clear();
         for (info, LightOrCamera(data), transform, visibility) in all {
             let world = transform.world();
+            let places = match visibility.is_in_prototype() {
+                true => instances.get(&info.path).map_or(&[][..], Vec::as_slice),
+                false if visibility.is_visible() => std::slice::from_ref(world),
+                false => &[],
+            };
+            let unread = || Problem::unread(unread_inputs(info.kind, data));
             let outcome = match info.kind {
                 types::CAMERA if visibility.is_in_prototype() => Ok(()),
-                types::CAMERA => Camera::read(data, *world)
-                    .map(|camera| _ = self.cameras.insert(info.path, camera))
-                    .map_err(Problem::Camera),
-                _ if visibility.is_in_prototype() => Err(Problem::Instanced),
-                _ if !visibility.is_visible() => Ok(()),
-                types::DOME_LIGHT => self.add_dome(cx.gpu, data, world, earlier.as_ref())?,
-                kind => self.add_light(Light::read(kind, data, world)),
+                types::CAMERA => self.add_camera(info.path, data, world),
+                _ if places.is_empty() => Ok(()),
+                types::DOME_LIGHT if visibility.is_in_prototype() => Err(Problem::InstancedDome),
+                types::DOME_LIGHT => {
+                    self.add_dome(cx.gpu, data, world, earlier.as_ref())?.and_then(|()| unread())
+                }
+                kind => self.add_lights(kind, data, places).and_then(|()| unread()),
             };
-            let warning = outcome.err().map(|problem| problem.to_string());
+            let excess = (cut_short == Some(info.path)).then_some(Problem::TooManyInstances);
+            let warning = excess.or(outcome.err()).map(|problem| problem.to_string());
             cx.bridge.warnings_mut().set(info.path, TOPIC, warning);
         }
 
-        let excess = self.rank_lights();
+        let excess = self.lighting.rank();
         cx.bridge.warnings_mut().set(Path::ROOT, TOPIC, excess);
         self.order_cameras(cx.scene);
-        Ok(true)
+        Ok(())
     }
 
-    fn add_light(&mut self, light: Light) -> Result<(), Problem> {
-        if !light.is_usable() {
-            return Err(Problem::NotFinite);
+    fn add_camera(
+        &mut self,
+        path: Path,
+        data: &Container,
+        world: &DAffine3,
+    ) -> Result<(), Problem> {
+        let (camera, unread) = Camera::read(data, *world).map_err(Problem::Camera)?;
+        self.cameras.insert(path, camera);
+        Problem::unread(unread)
+    }
+
+    /// Adds a light at each of its places.
+    fn add_lights(
+        &mut self,
+        kind: Token,
+        data: &Container,
+        places: &[DAffine3],
+    ) -> Result<(), Problem> {
+        let [link, shadow_link] = [light::LIGHT_LINK, light::SHADOW_LINK]
+            .map(|field| self.lighting.links.bit(data.container(field)));
+        let links = link.zip(shadow_link);
+        let mut outcome = links.map(drop).ok_or(Problem::TooManyLinks);
+        for world in places {
+            let mut light = Light::read(kind, data, world);
+            (light.link, light.shadow_link) = links.unwrap_or_default();
+            match light.is_usable() {
+                true => self.lighting.lights.push(light),
+                false => outcome = Err(Problem::NotFinite),
+            }
         }
-        self.lighting.lights.push(light);
-        Ok(())
+        outcome
     }
 
     /// The inner error is a warning.
     fn add_dome(
         &mut self,
-        gpu: &primrow_gpu::Gpu,
+        gpu: &Gpu,
         data: &Container,
         world: &DAffine3,
         earlier: Option<&Dome>,
     ) -> Result<Result<(), Problem>> {
         let color = emission(types::DOME_LIGHT, data);
-        if !color.is_finite() {
+        let [diffuse, specular] = weights(data);
+        if !(color * diffuse * specular).is_finite() {
             return Ok(Err(Problem::NotFinite));
         }
         let Some(file) = data.get(light::TEXTURE_FILE) else {
             // An image that is missing has its warning, and white in its place would flood the scene.
             if data.get(light::HAS_TEXTURE) != Some(true) {
-                self.lighting.ambient += color;
+                let ambient = &mut self.lighting.ambient;
+                ambient.color += color;
+                ambient.matte += color * diffuse;
+                ambient.gloss += color * specular;
             }
             return Ok(Ok(()));
         };
@@ -204,19 +298,11 @@ impl LightsAndCameras {
         }
         let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
         let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| axis.normalize_or_zero());
-        self.lighting.dome = Some(Dome { images, key, axes: DMat3::from_cols(x, y, z), color });
-        Ok(outcome)
-    }
-
-    /// Keeps the brightest lights, and says so if there were more.
-    fn rank_lights(&mut self) -> Option<String> {
-        let lights = &mut self.lighting.lights;
-        let count = lights.len();
-        lights.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
-        lights.truncate(MAX_LIGHTS);
-        lights.sort_by_key(|light| !light.casts_shadow);
-        (count > MAX_LIGHTS)
-            .then(|| format!("only the {MAX_LIGHTS} brightest of {count} lights shine"))
+        let axes = DMat3::from_cols(x, y, z);
+        let bit = self.lighting.links.bit(data.container(light::LIGHT_LINK));
+        let link = bit.unwrap_or(0);
+        self.lighting.dome = Some(Dome { images, key, axes, color, diffuse, specular, link });
+        Ok(outcome.and(bit.map(drop).ok_or(Problem::TooManyLinks)))
     }
 
     fn order_cameras(&mut self, scene: &dyn SceneView) {

@@ -10,8 +10,10 @@ use primrow_scene::schema::{globals, types};
 use crate::draw::{Canvas, Looks, Shot, StrandJobs};
 use crate::draw::{Entry, PassList};
 use crate::lights_and_cameras::LightsAndCameras;
+use crate::links::Links;
 use crate::look::{Demand, Materials};
 use crate::rows::{RowSet, Rows};
+use crate::shutter::CameraSample;
 use crate::{Camera, Extent, FramePass, Settings, View};
 
 /// Draws the scene into an image in every frame in which the picture would change.
@@ -38,6 +40,10 @@ pub struct Renderer {
     camera: Option<Camera>,
     /// The selection, the tables that it was looked up in, and the bits of its rows.
     selected: Option<(Vec<Path>, Tables, Block)>,
+    /// The lights' collections, the tables that they were looked up in, and the bits of each row.
+    linked: Option<(Links, Tables, Block)>,
+    /// The part of a blurred picture that the next frame draws.
+    sample: Option<CameraSample>,
     /// What the image shows, unless something has changed since.
     shown: Option<(Settings, Tables, GpuFuture)>,
 }
@@ -93,14 +99,16 @@ impl Renderer {
 
     /// The camera that the settings name, unless the scene is to be framed.
     pub(crate) fn chosen_camera(&self) -> Option<Camera> {
-        let first =
-            || self.cameras().first().and_then(|path| self.lights_and_cameras.cameras.get(path));
-        match &self.settings.view {
-            View::Auto => first(),
-            View::Prim(path) => self.lights_and_cameras.cameras.get(path).or_else(first),
+        match self.settings.view {
+            View::Auto => self.lights_and_cameras.camera(None),
+            View::Prim(path) => self.lights_and_cameras.camera(Some(path)),
             View::Free(camera) => Some(camera),
         }
-        .copied()
+    }
+
+    pub(crate) fn set_sample(&mut self, sample: Option<CameraSample>) {
+        self.sample = sample;
+        self.shown = None;
     }
 
     fn find_camera(&mut self, cx: &Update<'_>) -> Result<Camera> {
@@ -124,6 +132,7 @@ impl Renderer {
             return;
         }
         self.selected = None;
+        self.linked = None;
 
         let opacity = |entity| cx.world.get::<Gprim>(entity)?.tint().opacity;
         let changed_instances =
@@ -143,6 +152,17 @@ impl Renderer {
         if self.selected.is_none() && !wanted.is_empty() {
             let bits = RowSet::beneath(wanted, cx.bridge, cx.geometry);
             self.selected = Some((wanted.clone(), tables, cx.frame.upload(&bits.0)?));
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, cx: &Update<'_>) -> Result<()> {
+        let wanted = &self.lights_and_cameras.lighting.links;
+        let tables = cx.geometry.tables();
+        self.linked.take_if(|(links, known, _)| (&*links, *known) != (wanted, tables));
+        if self.linked.is_none() && !wanted.is_empty() {
+            let bits = wanted.missed_by_rows(cx.bridge, cx.geometry);
+            self.linked = Some((wanted.clone(), tables, cx.frame.upload(&bits)?));
         }
         Ok(())
     }
@@ -169,10 +189,11 @@ impl Stage for Renderer {
     }
 
     fn resolve(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
-        let up = cx.scene.prim(Path::ROOT).and_then(|root| root.data.get(globals::UP_AXIS));
+        let root = cx.scene.prim(Path::ROOT).map(|root| root.data.clone()).unwrap_or_default();
+        let up = root.get(globals::UP_AXIS);
         let is_z_up = up.is_some_and(|axis| axis.as_str() == "Z");
         let has_new_up = std::mem::replace(&mut self.is_z_up, is_z_up) != is_z_up;
-        if self.lights_and_cameras.follow(cx)? || has_new_up {
+        if self.lights_and_cameras.follow(cx, &root)? || has_new_up {
             self.shown = None;
         }
         self.follow_rows(cx);
@@ -209,16 +230,19 @@ impl Stage for Renderer {
 
         let camera = self.find_camera(cx)?;
         self.select(cx)?;
+        self.link(cx)?;
         self.strands.sync(cx.frame, cx.bridge, cx.geometry.tables())?;
         let lighting = &self.lights_and_cameras.lighting;
         let shot = Shot {
             settings: &self.settings,
-            camera,
+            camera: self.sample.map_or(camera, |sample| camera.through_lens(sample.lens)),
+            earlier_samples: self.sample.map(|sample| sample.index),
             up: self.up(),
             lighting: (self.settings.scene_lights && !lighting.is_empty()).then_some(lighting),
             tables: cx.geometry.tables(),
             strands: &self.strands,
-            has_faded_rows: self.has_faded_rows,
+            has_faded_rows: self.has_faded_rows || camera.has_clipping_planes(),
+            links: self.linked.as_ref().map_or(0, |(.., bits)| bits.address()),
             selection: self.selected.as_ref().map_or(0, |(.., bits)| bits.address()),
         };
         if shot.is_one_color() && !self.passes.has_own() {
@@ -237,6 +261,7 @@ impl Stage for Renderer {
         self.materials.reset();
         self.strands.reset();
         self.passes.reset();
+        self.linked = None;
         (self.looks, self.canvas, self.selected, self.shown) = Default::default();
     }
 }

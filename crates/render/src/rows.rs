@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::Extent;
 
 /// Rows in one parallel task: some tenths of a millisecond.
-const TASK: usize = 4096;
+pub(crate) const TASK: usize = 4096;
 
 pub(crate) struct Rows<'a> {
     /// There is one whenever there are instances.

@@ -8,14 +8,29 @@ use crate::Camera;
 /// Which camera a picture is taken with.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a view is `Copy`, and there is one for a picture")]
 pub enum View {
-    /// The scene's first camera. With none, one that frames the scene as it first appears.
+    /// The camera of the scene's render settings, or else its first. With none, one that frames the
+    /// scene as it first appears.
     #[default]
     Auto,
     /// A camera of the scene. While there is none at the path, [`Auto`](Self::Auto) stands in.
     Prim(Path),
     /// A camera of your own.
     Free(Camera),
+}
+
+/// How light of any brightness is fitted into what a display can show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToneMap {
+    /// Each channel is clipped at 1.
+    #[default]
+    None,
+    /// A filmic curve over 16.5 stops, in which bright colours fade to white.
+    Agx,
+    /// Khronos' PBR Neutral, which keeps the colours of materials and compresses only highlights.
+    PbrNeutral,
 }
 
 /// What a [`Renderer`](crate::Renderer) draws. Any of it may change between frames.
@@ -30,8 +45,8 @@ pub struct Settings {
     pub background: Option<Vec3>,
     /// Samples of meshes in each pixel: 4, or as many more, up to this, as the device has.
     pub samples: u32,
-    /// Whether there are shadows: those of meshes under the key light, and those of strands under
-    /// every light and the sky.
+    /// Whether there are shadows: those of meshes and strands under the lights, and those of
+    /// strands under the sky.
     pub shadows: bool,
     /// Whether every strand is drawn, however small its groom is in the picture.
     pub all_strands: bool,
@@ -53,6 +68,12 @@ pub struct Settings {
     /// the device's. Past it they are compressed, if the device can read that. If that is not
     /// enough, the largest lose their top mip levels, with a warning.
     pub texture_budget: Option<u64>,
+    /// Stops that are added to the camera's exposure. A plain background is not exposed.
+    pub exposure: f64,
+    /// It applies to the whole picture, after the exposure and any passes of your own.
+    pub tone_map: ToneMap,
+    /// Whether a [`Picture`](crate::Picture) also comes in linear light.
+    pub linear: bool,
 }
 
 impl Settings {
@@ -72,6 +93,9 @@ impl Settings {
             ids: false,
             paused: false,
             texture_budget: None,
+            exposure: 0.0,
+            tone_map: ToneMap::None,
+            linear: false,
         }
     }
 

@@ -23,9 +23,9 @@ fn occluding(alpha: f32, pixel: vec2f, seed: u32) -> u32 {
     return run | (run >> scene.samples);
 }
 
-// Keeps sums of several fragments within a half float.
+// Applies the exposure, and keeps sums of several fragments within a half float.
 fn displayable(color: vec3f) -> vec3f {
-    return clamp(color, vec3f(0.0), vec3f(8192.0));
+    return clamp(color * exposure(), vec3f(0.0), vec3f(8192.0));
 }
 
 // What the pass of ids writes: the row counted from 1, and its depth in scene units.

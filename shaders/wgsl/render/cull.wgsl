@@ -1,8 +1,11 @@
 // Turns the rows in a view into indirect draws: `count`, `emit` and `scatter`, in that order.
 //
-// The rows of a shape fall into two lanes: opaque, and those with a display opacity below 1. Each
-// lane is sorted into slabs from near to far, so that the depth test spares most of the shading.
+// The rows of a shape fall into two lanes: opaque, and those with a display opacity below 1 or cut by
+// a clipping plane. Each lane is sorted into slabs from near to far, so that the depth test spares
+// most of the shading. For the view of a light, `scene.batch` is that light.
 
+#include "render/clipping.wgsl"
+#include "render/links.wgsl"
 #include "render/phases.wgsl"
 
 // The lane of a workgroup's first row, which it counts in its own memory, and that lane's count and
@@ -19,6 +22,20 @@ fn slab_of(center: vec3f, source: vec4f) -> u32 {
     return min(u32(share * f32(scene.slabs)), scene.slabs - 1u);
 }
 
+// Whether the clipping planes leave any of a volume, and whether they take any.
+fn clip_volume(volume: Volume) -> vec2<bool> {
+    var is_left = true;
+    var is_cut = false;
+    if has_clipping_planes() {
+        for (var index = 0u; index < CLIPPING_PLANES; index++) {
+            let plane = clipping_plane(index);
+            is_left = is_left && reaches(volume, plane);
+            is_cut = is_cut || (any(plane != vec4f(0.0)) && reaches(volume, -plane));
+        }
+    }
+    return vec2(is_left, is_cut);
+}
+
 // Gives each visible row its place among those of its shape, lane and slab. Neighbours mostly share
 // the first two, so those counters are raised once for each workgroup.
 @compute @workgroup_size(256)
@@ -33,11 +50,13 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
         let shape = shape_at(instance.shape);
         let view = load_View(scene.view);
         let volume = volume_of(instance, shape);
-        let own_lane = instance.shape * 2u + u32(instance.opacity < 1.0);
+        let clipping = clip_volume(volume);
+        let is_wanted = clipping.x && (scene.view == scene.globals || casts_shadow_of(row, scene.batch));
+        let own_lane = instance.shape * 2u + u32(instance.opacity < 1.0 || clipping.y);
         if thread == 0u {
             uninit_lane = own_lane;
         }
-        if is_listed && shape.points != 0u && is_in_view(volume, view.clip) {
+        if is_listed && is_wanted && shape.points != 0u && is_in_view(volume, view.clip) {
             lane = own_lane;
             slab = slab_of(volume.center, view.source);
         }

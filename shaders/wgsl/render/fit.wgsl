@@ -1,5 +1,6 @@
 // Measures this frame's bounds, and fits the shadows and an orthographic camera's depth to them.
 
+#include "render/light_maps.wgsl"
 #include "render/views.wgsl"
 
 // Enough that the atomics at the end of each thread cost little.
@@ -58,7 +59,7 @@ fn fit_shadow(address: u32, box: Bounds) {
     if light.source.w == 0.0 {
         store_View(address, distant_view(light.source, box, load_bounds(box_address(0u)), light.pixel));
     } else {
-        store_View(address, local_view(light.source, box, light.pixel));
+        store_View(address, lamp_view(load_LightRow(light_address(0u)), box, light.pixel));
     }
 }
 
@@ -83,5 +84,50 @@ fn fit(@builtin(global_invocation_id) id: vec3u) {
         fit_depth(load_bounds(box_address(1u)));
     } else if id.x < 3u && has(SHADOWS) {
         fit_shadow(scene.globals + id.x * View_WORDS, load_bounds(box_address(id.x)));
+    }
+}
+
+fn view_of(light: LightRow, box: Bounds, size: f32) -> View {
+    if light.source.w == 0.0 {
+        return distant_view(light.source, box, load_bounds(box_address(0u)), size);
+    }
+    return lamp_view(light, box, size);
+}
+
+// A thread takes a light. The views that it doesn't store stay views of nothing.
+@compute @workgroup_size(16)
+fn fit_light_maps(@builtin(global_invocation_id) id: vec3u) {
+    let visible = load_bounds(box_address(1u));
+    if id.x >= scene.light_count || visible.min.x > visible.max.x {
+        return;
+    }
+    let light = load_LightRow(light_address(id.x));
+    if light.maps.y == 0u {
+        return;
+    }
+    let size = f32(light_map_side());
+    let is_cube = light.maps.y >= 6u;
+    let first = light.maps.x + light.maps.y - select(1u, 6u, is_cube);
+
+    // A face of the cube has a slope of 1, so a wider map is no sharper.
+    let focus = load_bounds(box_address(2u));
+    if first > light.maps.x && focus.min.x <= focus.max.x {
+        let close = view_of(light, focus, size);
+        if light.source.w == 0.0 || slope_of(close, size) < 1.0 {
+            store_View(light_map_view(light.maps.x), close);
+        }
+    }
+
+    let whole = view_of(light, visible, size);
+    let is_key = id.x == 0u;
+    if !is_cube || slope_of(whole, size) < select(1.0, 0.99 * WIDEST_SLOPE, is_key) {
+        if !is_key {
+            store_View(light_map_view(first), whole);
+        }
+        return;
+    }
+    for (var face = 0u; face < 6u; face++) {
+        let axis = vec3f(vec3u(face / 2u) == vec3u(0u, 1u, 2u)) * select(1.0, -1.0, face % 2u == 1u);
+        store_View(light_map_view(first + face), view_along(light, axis, 1.05, visible, size));
     }
 }

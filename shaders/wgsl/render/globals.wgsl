@@ -12,20 +12,41 @@ struct View {
     padding: array<u32, 3>,
 }
 
+// How a light's brightness depends on the direction.
+#record aligned
+struct Shaping {
+    axis: vec3f,
+    focus: f32,
+    focus_tint: vec3f,
+    // Whether any of this applies.
+    is_used: u32,
+    // The angles from the axis at which the light starts to fade, and is gone.
+    cone: vec2f,
+    spare: vec2u,
+    // The axis of a cylinder light; zero for the others.
+    tube: vec4f,
+}
+
 #record aligned
 struct LightRow {
     // As in `View`.
     source: vec4f,
     color: vec3f,
     diffuse: f32,
-    // The way that a rect light faces; zero for the others.
+    // The way that a rect or disk light faces; zero for the others.
     axis: vec3f,
     specular: f32,
     radius: f32,
     padding: array<u32, 3>,
+    // The bits of its collections in `render/links.wgsl`, or 0.
+    link: u32,
+    shadow_link: u32,
+    // The first of its maps in `render/light_maps.wgsl`, and their number.
+    maps: vec2u,
+    shaping: Shaping,
 }
 
-// The lights follow it, those that cast shadows first.
+// The lights follow it, those that cast shadows first, and then the views of their maps.
 #record aligned
 struct Globals {
     camera: View,
@@ -48,6 +69,28 @@ struct Globals {
     rays: array<vec4f, 3>,
     // The boxes that the device fits views to: around everything, what is visible, and the focus.
     boxes: array<vec4u, 6>,
+    // From a pixel to the origin of its ray.
+    origins: array<vec4f, 3>,
+    // As `sky` and `ground`, for reflections; and what the domes with no image add to the background.
+    sky_gloss: vec4f,
+    ground_gloss: vec4f,
+    sky_shown: vec4f,
+    clipping_planes: array<vec4f, 6>,
+    // The picture's, in pixels.
+    size: vec2f,
+    // What the clusters span. The device finds it.
+    cluster_depths: vec2f,
+    // It multiplies light as that is stored, so that half floats hold it whatever the scene's units.
+    exposure: f32,
+    // Of the dome with an image, as in `LightRow`.
+    dome_diffuse: f32,
+    dome_specular: f32,
+    dome_link: u32,
+    // Addresses, each with a flag that says whether it is set.
+    links: u32,
+    clusters: u32,
+    light_maps: u32,
+    light_map_side: u32,
 }
 
 const SHADOWS = 1u;
@@ -62,6 +105,12 @@ const ALL_STRANDS = 256u;
 const STRAND_SHADOWS = 512u;
 // No pass will look at light that the display can't show.
 const FOR_DISPLAY_ONLY = 1024u;
+const LINKS = 65536u;
+const CLUSTERS = 131072u;
+const LIGHT_MAPS = 262144u;
+const CLIPPED = 524288u;
+const AGX = 1048576u;
+const PBR_NEUTRAL = 2097152u;
 
 // The push constants of every kernel and draw.
 #record
@@ -120,6 +169,14 @@ fn has(flag: u32) -> bool {
 
 fn global(field: u32) -> vec4f {
     return load_aligned_vec4f(scene.globals + field);
+}
+
+fn light_address(index: u32) -> u32 {
+    return scene.globals + Globals_WORDS + index * LightRow_WORDS;
+}
+
+fn exposure() -> f32 {
+    return load_f32(scene.globals + Globals_exposure);
 }
 
 // The direction of the ray through a place in the picture, which is counted in pixels.

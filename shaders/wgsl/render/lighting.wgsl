@@ -1,6 +1,9 @@
 // The light that arrives at a point.
 
+#include "render/clusters.wgsl"
 #include "render/dome.wgsl"
+#include "render/light_maps.wgsl"
+#include "render/links.wgsl"
 
 @group(1) @binding(3) var wide_shadow: texture_2d<f32>;
 @group(1) @binding(4) var close_shadow: texture_2d<f32>;
@@ -14,14 +17,28 @@ struct Incident {
     spread: f32,
 }
 
+// What a light's shape leaves of it in a direction, by the formulas of UsdLux's `ShapingAPI`.
+fn shaped(shaping: Shaping, outward: vec3f) -> vec3f {
+    let cosine = clamp(dot(outward, shaping.axis), -1.0, 1.0);
+    let inside = saturate((shaping.cone.y - acos(cosine)) / max(shaping.cone.y - shaping.cone.x, 1e-6));
+    let focused = mix(shaping.focus_tint, vec3f(1.0), pow(max(abs(cosine), 1e-20), shaping.focus));
+    // A cylinder's ends are dark, so it shows its side by the sine from its axis.
+    let along = dot(outward, shaping.tube.xyz);
+    return focused * (smoothstep(0.0, 1.0, inside) * sqrt(saturate(1.0 - along * along)));
+}
+
 fn incident(index: u32, position: vec3f) -> Incident {
-    let light = load_LightRow(scene.globals + Globals_WORDS + index * LightRow_WORDS);
+    let light = load_LightRow(light_address(index));
     let way = toward(light.source, position);
     let nearness = 1.0 / max(dot(way, way), light.radius * light.radius + 1e-20);
     let direction = unit(way);
     // As in Storm, a rect light is as bright to its sides as straight ahead.
     let facing = select(smoothstep(0.0, 0.1, -dot(direction, light.axis)), 1.0, all(light.axis == vec3f(0)));
-    let color = light.color * (nearness * facing);
+    var color = light.color * select(0.0, nearness * facing, (light.link & unlinked) == 0u);
+    let shaping = light_address(index) + LightRow_shaping;
+    if load_u32(shaping + Shaping_is_used) != 0u {
+        color *= shaped(load_Shaping(shaping), -direction);
+    }
     return Incident(direction, color * light.diffuse, color * light.specular, light.radius * sqrt(nearness));
 }
 
@@ -31,19 +48,24 @@ fn ambient(direction: vec3f) -> vec3f {
     return mix(global(Globals_ground).rgb, global(Globals_sky).rgb, height);
 }
 
+fn has_linked_dome() -> bool {
+    return has(DOME_IMAGE) && (load_u32(scene.globals + Globals_dome_link) & unlinked) == 0u;
+}
+
 // What a white matt surface reflects of all domes.
 fn ambient_matte(normal: vec3f) -> vec3f {
     var light = ambient(normal);
-    if has(DOME_IMAGE) {
-        light += dome_matte(normal);
+    if has_linked_dome() {
+        light += dome_matte(normal) * load_f32(scene.globals + Globals_dome_diffuse);
     }
     return light;
 }
 
 fn ambient_glossy(direction: vec3f, roughness: f32) -> vec3f {
-    var light = ambient(direction);
-    if has(DOME_IMAGE) {
-        light += dome_glossy(direction, roughness);
+    let height = dot(direction, global(Globals_up).xyz) * 0.5 + 0.5;
+    var light = mix(global(Globals_ground_gloss).rgb, global(Globals_sky_gloss).rgb, height);
+    if has_linked_dome() {
+        light += dome_glossy(direction, roughness) * load_f32(scene.globals + Globals_dome_specular);
     }
     return light;
 }
@@ -117,4 +139,17 @@ fn key_light_share(receiver: Receiver) -> f32 {
         return filter_shadow(wide_shadow, wide, receiver, 1.5, 4u);
     }
     return 1.0;
+}
+
+// The share of any light that gets past the meshes. `key_share` is what `key_light_share` gave.
+fn mesh_shadow_share(index: u32, receiver: Receiver, key_share: f32) -> f32 {
+    if !has(LIGHT_MAPS) || (index == 0u && is_in_key_maps(receiver.position)) {
+        return select(1.0, key_share, index == 0u);
+    }
+    return light_map_share(index, receiver.position, receiver.normal);
+}
+
+fn is_in_key_maps(position: vec3f) -> bool {
+    let is_close = has(FOCUS_ON_STRANDS | FOCUS_ON_SOLIDS) && covers(load_View(scene.globals + Globals_close), position);
+    return is_close || covers(load_View(scene.globals + Globals_wide), position);
 }

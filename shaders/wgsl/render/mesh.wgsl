@@ -1,6 +1,7 @@
 // Meshes. Those with no texture and no transparency have entry points of their own, which do less.
 
 #include "render/blend.wgsl"
+#include "render/clipping.wgsl"
 #include "render/maps.wgsl"
 #include "render/surface.wgsl"
 #include "strands/samples.wgsl"
@@ -16,6 +17,7 @@ struct Plain {
     // Zero for flat shading.
     @location(2) normal: vec3f,
     @location(3) color: vec3f,
+    @location(4) @interpolate(flat) row: u32,
 }
 
 struct Full {
@@ -66,7 +68,7 @@ fn outline(@builtin(vertex_index) index: u32, @builtin(instance_index) entry: u3
 @vertex
 fn plain(@builtin(vertex_index) index: u32, @builtin(instance_index) entry: u32) -> Plain {
     let vertex = vertex_at(index, entry);
-    return Plain(vertex.clip, vertex.position, vertex.material, vertex.normal, vertex.color.rgb);
+    return Plain(vertex.clip, vertex.position, vertex.material, vertex.normal, vertex.color.rgb, vertex.row);
 }
 
 @vertex
@@ -99,6 +101,7 @@ fn received(fragment: vec3f) -> Occlusion {
 @fragment
 fn shade_plain(in: Plain, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
     let normal = shading_normal(in.normal, mat2x3f(dpdx(in.position), dpdy(in.position)), in.material, winds_front);
+    open_links(in.row);
     var inputs = load_Inputs(in.material & ~3u);
     inputs.diffuse = shown(in.color);
     let shadow = key_light_share(Receiver(in.position, normal, 0.0));
@@ -118,7 +121,7 @@ fn inputs_at(in: Full, uv: mat3x2f) -> Inputs {
     read_maps(material, uv, load_u32(material + MaterialRow_maps));
     inputs = with_maps(inputs, material);
     inputs.diffuse = select(inputs.diffuse, shown(in.color.rgb), is_weight(in.color.rgb));
-    inputs.opacity = cut_out(inputs.opacity, inputs.threshold);
+    inputs.opacity = select(cut_out(inputs.opacity, inputs.threshold), 0.0, is_clipped(in.position));
     return inputs;
 }
 
@@ -128,6 +131,7 @@ fn alpha_at(in: Full) -> f32 {
 
 // Premultiplied. As in Storm, opacity leaves highlights and emission at their full strength.
 fn shade_full(in: Full, winds_front: bool, steps: mat2x3f, uv: mat3x2f, strands: Occlusion) -> vec4f {
+    open_links(in.row);
     var inputs = inputs_at(in, uv);
     inputs.diffuse *= inputs.opacity;
 

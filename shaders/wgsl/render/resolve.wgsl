@@ -3,6 +3,7 @@
 // A pixel of the picture is `scene.scale` squared samples of the images that it is made from.
 
 #include "render/dome.wgsl"
+#include "render/tone_maps.wgsl"
 #include "strands/samples.wgsl"
 
 @group(1) @binding(3) var opaque: texture_multisampled_2d<f32>;
@@ -35,12 +36,15 @@ fn background(pixel: vec2u) -> vec4f {
     if !has(DOME_SHOWS) {
         return global(Globals_background);
     }
-    return vec4f(dome_glossy(unit(ray_through(vec2f(pixel) + 0.5)), 0.0) + global(Globals_sky).rgb, 1.0);
+    let domes = dome_glossy(unit(ray_through(vec2f(pixel) + 0.5)), 0.0) + global(Globals_sky_shown).rgb;
+    return vec4f(min(domes * exposure(), vec3f(BRIGHTEST)), 1.0);
 }
 
 // One sample far above white would turn its whole pixel white, and leave a bright edge jagged.
 fn as_shown(sample: vec4f) -> vec4f {
-    return min(sample, vec4f(select(BRIGHTEST, 1.0, has(FOR_DISPLAY_ONLY))));
+    // Both tone maps are all but white from 16 on.
+    let white = select(1.0, 16.0, has(AGX | PBR_NEUTRAL));
+    return min(sample, vec4f(select(BRIGHTEST, white, has(FOR_DISPLAY_ONLY))));
 }
 
 // Unless something is blended, the colour where no mesh is drawn is not even cleared.
@@ -126,7 +130,15 @@ fn selection_opacity(pixel: vec2i) -> f32 {
     return saturate(0.04 + outside * 0.4);
 }
 
-// Marks the selection, and makes alpha straight.
+fn tone_mapped(color: vec4f) -> vec4f {
+    let straight = max(color.rgb / max(color.a, 1e-7), vec3f(0.0));
+    if has(AGX) {
+        return vec4f(agx(straight) * color.a, color.a);
+    }
+    return vec4f(pbr_neutral(straight) * color.a, color.a);
+}
+
+// Applies the tone map, marks the selection, and makes alpha straight.
 @compute @workgroup_size(64)
 fn display(@builtin(global_invocation_id) id: vec3u) {
     let pixel = pixel_of(id);
@@ -134,6 +146,9 @@ fn display(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     var color = textureLoad(picture, pixel);
+    if has(AGX | PBR_NEUTRAL) {
+        color = tone_mapped(color);
+    }
     if has(HIGHLIGHT) {
         color = mix(min(color, vec4f(1.0)), vec4f(SELECTION_COLOR, 1.0), selection_opacity(vec2i(pixel)));
     }

@@ -60,7 +60,8 @@ fn shade_occluded_surface(inputs: Inputs, flags: u32, position: vec3f, normal: v
     }
     color *= sky_share(strands, normal);
 
-    for (var index = 0u; index < scene.light_count; index++) {
+    let cluster = cluster_at(position);
+    for (var index = next_light(cluster, 0u); index < scene.light_count; index = next_light(cluster, index + 1u)) {
         let light = incident(index, position);
         let halfway = unit(light.direction + eye);
         let to_light = saturate(dot(normal, light.direction));
@@ -75,7 +76,7 @@ fn shade_occluded_surface(inputs: Inputs, flags: u32, position: vec3f, normal: v
             let coat = highlight(inputs.clearcoat_roughness, light.spread, to_light, to_eye, to_half);
             gloss += inputs.clearcoat * mix(ratio * ratio, 1.0, fresnel) * coat;
         }
-        let share = select(1.0, shadow, index == 0u) * light_share(strands, index);
+        let share = mesh_shadow_share(index, Receiver(position, normal, 0.0), shadow) * light_share(strands, index);
         color += (matte * light.diffuse * (to_light / PI) + gloss * light.specular) * share;
     }
     return color * inputs.occlusion + inputs.emissive;

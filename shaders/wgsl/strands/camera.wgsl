@@ -3,12 +3,15 @@
 // The includer declares `fn keep(index: u32, high: u32)`, which enters a fragment among a sample's
 // layers, and `fn adds_depth() -> bool`.
 
+#include "render/clipping.wgsl"
 #include "strands/draw.wgsl"
 #include "strands/samples.wgsl"
 
 var<private> drawing_thread: u32;
 var<private> density: f32;
 var<private> rounding: f32;
+// It is false throughout the kernels that draw lines, which so stay small.
+var<private> may_be_clipped: bool;
 
 // In dense hair nearly every fragment ends at the plain read. That may be stale, but sums and keys
 // only grow, so it turns away nothing that would have counted.
@@ -29,7 +32,7 @@ fn fragment(pixel: vec2u, depth: f32, alpha: f32) {
         }
         sum = edge.x;
     }
-    if alpha < 1e-6 {
+    if alpha < 1e-6 || (may_be_clipped && is_clipped(unproject(vec2f(pixel) + 0.5, depth))) {
         return;
     }
     if sum < OPAQUE && adds_depth() {
@@ -65,6 +68,7 @@ fn draw_assigned(own: Assignment, work: Work) {
     let stroke = assigned_stroke(own);
     let emphasis = emphasis_of(stroke.segment.rank, own.job, stroke.strands, job.ends.x, job.thinning.x);
     drawing_thread = work.thread;
+    may_be_clipped = !work.is_lines && has(CLIPPED);
     density = emphasis.density * DEPTH_UNIT;
     rounding = rounding_of(own.number);
     draw_stroke(stroke, emphasis.area, load_View(scene.globals + Globals_camera), vec2f(frame.size), work);

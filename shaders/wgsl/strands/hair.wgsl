@@ -104,10 +104,12 @@ fn shade_fiber(fiber: Fiber) -> vec3f {
     let width = 0.025 + 0.13 * fiber.roughness;
     let eye_along = dot(fiber.tangent, eye);
     let eye_across = unit(eye - fiber.tangent * eye_along);
-    let meshes = key_light_share(Receiver(fiber.position, fiber.normal * step(0.9, fiber.thickness), 0.0));
+    let receiver = Receiver(fiber.position, fiber.normal * step(0.9, fiber.thickness), 0.0);
+    let key_share = key_light_share(receiver);
 
     var sum = sky_on_fiber(fiber, color, onward, job);
-    for (var number = 0u; number < scene.light_count; number++) {
+    let cluster = cluster_at(fiber.position);
+    for (var number = next_light(cluster, 0u); number < scene.light_count; number = next_light(cluster, number + 1u)) {
         let light = incident(number, fiber.position);
         var depth = 0.0;
         if has(STRAND_SHADOWS) && number < frame.light_maps {
@@ -140,7 +142,7 @@ fn shade_fiber(fiber: Fiber) -> vec3f {
         let backlit = saturate(-dot(light.direction, eye));
         let scattered = (through_hair(depth, onward) - direct) * (color / PI * (0.6 + 0.15 * around) + 0.3 * tint * backlit * backlit * backlit);
         let reflected = (matte * direct + scattered) * light.diffuse + gloss * direct * light.specular;
-        sum += reflected * select(1.0, meshes, number == 0u);
+        sum += reflected * mesh_shadow_share(number, receiver, key_share);
     }
     return sum;
 }

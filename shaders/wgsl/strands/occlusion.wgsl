@@ -97,5 +97,6 @@ fn sky_share(occlusion: Occlusion, normal: vec3f) -> f32 {
 fn light_share(occlusion: Occlusion, light: u32) -> f32 {
     let pair = select(occlusion.lights.xy, occlusion.lights.zw, light >= 8u);
     let root = 1.0 - f32((select(pair.x, pair.y, (light & 4u) != 0u) >> (8u * (light % 4u))) & 255u) / 255.0;
-    return root * root;
+    // Only the first 16 lights can cast shadows.
+    return select(1.0, root * root, light < 16u);
 }

@@ -232,7 +232,9 @@ fn count(@builtin(global_invocation_id) id: vec3u) {
         let end = job.ends[dispatch];
         if end > 0.0 {
             let widening = widening_for(groom.strands, end, job.thinning[min(dispatch, 1u)]).area;
-            let is_lines = groom.points_each != 1u && job.widest[dispatch] * widening <= WIDEST_LINES[dispatch];
+            // The kernel for lines doesn't heed clipping planes.
+            let is_clipped = has(CLIPPED) && dispatch == FOR_CAMERA;
+            let is_lines = !is_clipped && groom.points_each != 1u && job.widest[dispatch] * widening <= WIDEST_LINES[dispatch];
             job.lines |= u32(is_lines) << dispatch;
             store_u32(command_address(dispatch, is_lines) + 3u, 1u);
         }

@@ -111,7 +111,8 @@ fn shade_sample(index: u32, is_plain: bool) {
         let found = locate(key, sample);
         let texture = max(load_u32(frame.textures + found.stroke.part.bin), 1u) - 1u;
         if is_plain || texture / TEXTURES_PER_BATCH == scene.batch {
-            let color = shade_fragment(found, sample, buried, texture % TEXTURES_PER_BATCH, is_plain);
+            open_links(found.row);
+            let color = exposure() * shade_fragment(found, sample, buried, texture % TEXTURES_PER_BATCH, is_plain);
             store_vec2u(key_address(index, layer), vec2u(pack_color(color), key.y | SHADED));
         }
     }

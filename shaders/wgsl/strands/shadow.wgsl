@@ -2,6 +2,7 @@
 // Two kernels add the strands into slices of depth, and `compress` turns each column of those into a
 // texel, and leaves the slices empty for the next batch.
 
+#include "render/links.wgsl"
 #include "strands/draw.wgsl"
 #include "strands/shadow_map.wgsl"
 
@@ -43,6 +44,9 @@ fn splat(id: vec3u, is_lines: bool) {
     let index = job_of(dispatch, thread);
     let job = job_at(index);
     if is_drawn_as_lines(job, dispatch) != is_lines {
+        return;
+    }
+    if !is_sky(map) && !casts_shadow_of(load_u32(frame.rows + index), map) {
         return;
     }
 

@@ -3,9 +3,12 @@
 mod cameras;
 mod curves;
 mod deformers;
+mod film;
 mod formats;
+mod light_links;
 mod lights;
 mod live;
+mod many_lights;
 mod materials;
 mod meshes;
 mod occlusion;

@@ -1,6 +1,7 @@
 //! `primrow render`.
 
 mod animation;
+mod darkness;
 mod pattern;
 mod sequence;
 pub mod still;
@@ -9,18 +10,20 @@ use std::io::{self, Write};
 use std::path::{Path as FilePath, PathBuf};
 
 use anyhow::{Result, bail};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
+use primrow::SceneFile;
 use primrow::author::{Frames, Outputs};
-use primrow::render::{Camera, Picture, Renderer, Rendering, Settings, View};
+use primrow::render::{Camera, Picture, Renderer, Rendering, Settings, ToneMap, View};
 use primrow::scene::Path;
+use primrow::scene::schema::globals;
 
 use self::pattern::Pattern;
 use self::sequence::Sequence;
 use crate::flags::{SceneFlags, TextureFlags};
 use crate::parse;
 use crate::session::Session;
-use crate::terminal::{plain, progress_bar};
+use crate::terminal::{note, plain, progress_bar};
 
 /// How many frames of a sequence are looked at, so that the camera takes in all of its motion.
 const FRAMING_SAMPLES: u32 = 9;
@@ -36,9 +39,9 @@ Examples:
 pub struct Render {
     /// A USD, .hair, .tfx or OBJ file
     file: PathBuf,
-    /// A .png or .gif. Runs of # become the frame number; with none, frames make one animation
-    /// [default: FILE.png, or FILE.####.png]
-    #[arg(short, long, value_name = "OUT.png", value_parser = Pattern::parser(&["png", "apng", "gif"]))]
+    /// A .png, a .gif, or an .exr of linear light. Runs of # become the frame number; with none,
+    /// frames make one animation [default: FILE.png, or FILE.####.png]
+    #[arg(short, long, value_name = "OUT.png", value_parser = Pattern::parser(&["png", "apng", "gif", "exr"]))]
     output: Option<Pattern>,
     /// The time code [default: the scene's start]
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
@@ -61,10 +64,10 @@ pub struct Render {
 #[derive(Args)]
 #[command(next_help_heading = "Picture")]
 struct PictureFlags {
-    /// Width and height, in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse::size)]
-    size: [u32; 2],
-    /// A camera of the scene [default: its first, or else a view of everything]
+    /// Width and height, in pixels [default: the render settings' resolution, or else 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = parse::size)]
+    size: Option<[u32; 2]>,
+    /// A camera of the scene [default: the render settings', its first, or a view of everything]
     #[arg(long, value_name = "PATH")]
     camera: Option<String>,
     /// Leaves the background transparent
@@ -85,13 +88,37 @@ struct PictureFlags {
     /// Uses the default lights, which follow the camera, instead of the scene's
     #[arg(long)]
     default_lights: bool,
+    /// Stops to add to the camera's exposure
+    #[arg(long, value_name = "STOPS", default_value = "0", allow_hyphen_values = true, value_parser = parse::finite)]
+    exposure: f64,
+    /// How bright light is fitted to the display
+    #[arg(long, value_name = "NAME", default_value = "none")]
+    tone_map: ToneMapName,
+    /// The frames that make a picture with depth of field or motion blur; 1 turns both off
+    #[arg(long, value_name = "N", default_value = "16", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    blur_samples: u32,
     #[command(flatten)]
     textures: TextureFlags,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ToneMapName {
+    None,
+    Agx,
+    #[value(alias = "neutral")]
+    PbrNeutral,
+}
+
 impl PictureFlags {
-    fn settings(&self) -> Settings {
-        let mut settings = Settings::new(self.size);
+    fn settings(&self, file: &SceneFile) -> Settings {
+        let mut settings = Settings::default();
+        settings.size = self.size.or_else(|| resolution(file)).unwrap_or(settings.size);
+        settings.exposure = self.exposure;
+        settings.tone_map = match self.tone_map {
+            ToneMapName::None => ToneMap::None,
+            ToneMapName::Agx => ToneMap::Agx,
+            ToneMapName::PbrNeutral => ToneMap::PbrNeutral,
+        };
         settings.view = self.camera.as_deref().map_or(View::Auto, |path| View::Prim(path.into()));
         settings.background.take_if(|_| self.transparent);
         settings.show_weights = self.show_weights;
@@ -114,14 +141,18 @@ impl Render {
         let outputs = Outputs::protecting(session.file.files());
         self.check_outputs(&outputs, &color, frames)?;
 
-        let mut settings = self.picture.settings();
+        let mut settings = self.picture.settings(&session.file);
+        let size = settings.size;
+        settings.linear = color.is("exr");
         settings.ids = self.depth.is_some() || self.ids.is_some();
         session.runtime.add_stage(Renderer::new(settings))?;
         choose_camera(&mut session, frames)?;
 
         let progress = progress_bar(frames.count());
         let mut palette = still::Palette::default();
-        let mut pictures = Sequence::new(&mut session, frames, &progress).map(|frame| {
+        let mut sequence =
+            Sequence::new(&mut session, frames, self.picture.blur_samples, &progress);
+        let mut pictures = sequence.by_ref().map(|frame| {
             let (time, picture) = frame?;
             self.write_aovs(&outputs, time, &picture, &mut palette, &progress)?;
             Ok((time, picture))
@@ -130,23 +161,26 @@ impl Render {
         if frames.count() > 1 && !color.is_numbered() {
             let file = color.at(0.0);
             let seconds = frames.step().abs() / timeline.rate;
-            let plan = animation::Plan { size: self.picture.size, count: frames.count(), seconds };
+            let plan = animation::Plan { size, count: frames.count(), seconds };
             let pictures = pictures.map(|frame: Result<_>| Ok(frame?.1));
             outputs.write(&file, |out| match color.is("gif") {
                 true => plan.write_gif(out, pictures),
                 false => plan.write_png(out, pictures),
             })?;
-            return announce(&file, &progress);
+            announce(&file, &progress)?;
+            return sequence.finish();
         }
         pictures.try_for_each(|frame: Result<_>| {
             let (time, picture) = frame?;
             let plan = animation::Plan { size: picture.size, count: 1, seconds: 0.0 };
             outputs.write(&color.at(time), |out| match color.is("gif") {
                 true => plan.write_gif(out, [Ok(picture)]),
+                false if color.is("exr") => still::write_linear(out, &picture),
                 false => still::write_color(out, &picture, frames.count() > 1),
             })?;
             announce(&color.at(time), &progress)
-        })
+        })?;
+        sequence.finish()
     }
 
     fn default_output(&self) -> Pattern {
@@ -156,8 +190,12 @@ impl Render {
 
     fn check_outputs(&self, outputs: &Outputs, color: &Pattern, frames: Frames) -> Result<()> {
         let aovs = || self.depth.iter().chain(&self.ids);
-        if let Some(aov) = aovs().find(|aov| frames.count() > 1 && !aov.is_numbered()) {
-            bail!("{} would hold one frame only: put # in its name", aov.at(0.0).display());
+        let mut stills = aovs().chain(color.is("exr").then_some(color));
+        if let Some(still) = stills.find(|still| frames.count() > 1 && !still.is_numbered()) {
+            bail!("{} would hold one frame only: put # in its name", still.at(0.0).display());
+        }
+        if color.is("exr") && self.picture.tone_map != ToneMapName::None {
+            bail!("an .exr holds linear light: leave out --tone-map, or write a .png");
         }
         let names = [color].into_iter().chain(aovs()).flat_map(|pattern| {
             // An animation is one file for all frames.
@@ -191,6 +229,22 @@ impl Render {
         }
         Ok(())
     }
+}
+
+/// The size that the scene's render settings ask for, if a picture can have it.
+fn resolution(file: &SceneFile) -> Option<[u32; 2]> {
+    let size = file.index().view().prim(Path::ROOT)?.data.get(globals::RESOLUTION)?;
+    let sides = size.as_uvec2().to_array();
+    let is_usable = sides.iter().all(|side| (1..=parse::MAX_SIDE).contains(side));
+    if !is_usable {
+        note(format_args!(
+            "warning: /: the render settings' resolution {}x{} is ignored; each side must be from 1 to {}",
+            size.x,
+            size.y,
+            parse::MAX_SIDE,
+        ));
+    }
+    is_usable.then_some(sides)
 }
 
 /// Checks the camera that was asked for. With none in the scene, frames all of its motion.

@@ -5,6 +5,7 @@ use indicatif::ProgressBar;
 use primrow::author::Frames;
 use primrow::render::{Capture, Picture, Rendering};
 
+use super::darkness;
 use crate::session::Session;
 use crate::terminal;
 
@@ -15,15 +16,40 @@ pub struct Sequence<'a> {
     session: &'a mut Session,
     frames: Frames,
     progress: &'a ProgressBar,
+    blur_samples: u32,
     started: u32,
+    /// Whether every picture so far has been black.
+    is_black: bool,
     /// Whether any frame so far has had something to draw.
     has_drawn: bool,
     ahead: Option<Result<(f64, Capture)>>,
 }
 
 impl<'a> Sequence<'a> {
-    pub fn new(session: &'a mut Session, frames: Frames, progress: &'a ProgressBar) -> Self {
-        Self { session, frames, progress, started: 0, has_drawn: false, ahead: None }
+    pub fn new(
+        session: &'a mut Session,
+        frames: Frames,
+        blur_samples: u32,
+        progress: &'a ProgressBar,
+    ) -> Self {
+        Self {
+            session,
+            frames,
+            progress,
+            blur_samples,
+            started: 0,
+            is_black: true,
+            has_drawn: false,
+            ahead: None,
+        }
+    }
+
+    /// Says so if the scene's lights have left every picture black.
+    pub fn finish(self) -> Result<()> {
+        if self.is_black && darkness::is_due_to_lights(self.session)? {
+            self.progress.suspend(|| terminal::note(darkness::HINT));
+        }
+        Ok(())
     }
 
     fn start_next(&mut self) -> Option<Result<(f64, Capture)>> {
@@ -32,7 +58,8 @@ impl<'a> Sequence<'a> {
 
         let Session { file, runtime, submitter, warnings } = self.session;
         file.set_time(time);
-        let capture = runtime.capture(submitter);
+        let mut seek = |offset| file.set_time(time + offset);
+        let capture = runtime.capture_blurred(submitter, self.blur_samples, &mut seek);
         let tables = runtime.geometry().tables();
         self.has_drawn |= capture.is_err() || tables.instances.len + tables.instanced.len > 0;
         self.progress.suspend(|| {
@@ -54,6 +81,7 @@ impl Iterator for Sequence<'_> {
             self.ahead = self.start_next();
             let picture = capture.wait(&self.session.submitter)?;
             self.progress.inc(1);
+            self.is_black = self.is_black && darkness::is_black(&picture);
             Ok((time, picture))
         }))
     }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
+use std::io::{Cursor, Write};
 
 use anyhow::Result;
+use exr::prelude::{Encoding, Image, SpecificChannels, Vec2, WritableImage, f16};
 use png::{BitDepth, ColorType, Compression, Encoder, SrgbRenderingIntent};
 use primrow::render::Picture;
 use primrow::scene::Path;
@@ -22,6 +23,21 @@ pub fn write_color(out: impl Write, picture: &Picture, is_quick: bool) -> Result
     let mut encoder = color_encoder(out, picture.size);
     encoder.set_compression(if is_quick { Compression::Fast } else { Compression::Balanced });
     finish(encoder, &picture.color)
+}
+
+/// OpenEXR, in half floats with premultiplied alpha.
+pub fn write_linear(mut out: impl Write, picture: &Picture) -> Result<()> {
+    let [width, height] = picture.size.map(|side| side as usize);
+    let pixels = picture.linear.as_deref().expect("linear light was asked for").as_chunks::<4>().0;
+    let channels = SpecificChannels::rgba(|Vec2(x, y): Vec2<usize>| {
+        <(f16, f16, f16, f16)>::from(pixels[y * width + x].map(f16::from_f32))
+    });
+    let image = Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, channels);
+
+    // The table of blocks is filled in last, and `out` can't seek.
+    let mut bytes = Cursor::new(Vec::new());
+    image.write().non_parallel().to_unbuffered(&mut bytes)?;
+    Ok(out.write_all(bytes.get_ref())?)
 }
 
 /// A portable float map, whose rows run from the bottom up.

@@ -184,3 +184,74 @@ fn a_picture_of_nothing_comes_with_a_hint() {
     let outcome = primrow(folder_with(SCENE), &arguments);
     assert_eq!((outcome.status, outcome.stderr.matches("nothing to draw").count()), (0, 1));
 }
+
+#[test]
+fn a_scene_that_its_lights_leave_black_comes_with_a_hint() {
+    let hints = |scene: &str, intensity: u32, more: &[&str]| {
+        let sun =
+            format!("def DistantLight \"Sun\" {{\nfloat inputs:intensity = {intensity}\n}}\n");
+        let arguments =
+            [&["render", "a.usda", "--size", "32x16", "--frames", "0:1"], more].concat();
+        let outcome = primrow(folder_with(&[scene, CAMERA, &sun].concat()), &arguments);
+        assert_eq!(outcome.status, 0);
+        outcome.stderr.matches("--default-lights").count()
+    };
+    assert_eq!(hints(SCENE, 1, &[]), 1);
+    assert_eq!(hints(SCENE, 1, &["--transparent"]), 1);
+    assert_eq!(hints(SCENE, 1, &["--exposure", "15"]), 0);
+    let coal =
+        SCENE.replace("    uniform", "color3f[] primvars:displayColor = [(0, 0, 0)]\nuniform");
+    assert_eq!(hints(&coal, 1, &[]), 0);
+}
+
+#[test]
+fn an_exr_holds_the_exposed_light_and_a_png_its_tone_map() {
+    let sky = "def DomeLight \"Sky\" {\nfloat inputs:intensity = 40\n}\n";
+    let folder = folder_with(&[SCENE, CAMERA, sky].concat());
+    let light = |name: &str, more: &[&str]| {
+        render(&folder, &[&["-o", name], more].concat());
+        image::open(folder.path().join(name)).unwrap().into_rgba32f()
+    };
+    let exr = light("a.exr", &[]);
+    let [red, .., alpha] = exr.get_pixel(8, 4).0;
+    assert!(red > 4.0 && alpha == 1.0, "{red}");
+    assert_eq!(exr.get_pixel(8, 12).0, [0.0; 4]);
+    assert_eq!(light("a.exr", &["--exposure", "-2"]).get_pixel(8, 4)[0], red / 4.0);
+
+    let shown = ["none", "pbr-neutral", "agx"]
+        .map(|name| light("a.png", &["--exposure", "-2", "--tone-map", name]).get_pixel(8, 4)[0]);
+    assert!(shown[0] == 1.0 && shown.is_sorted_by(|a, b| a > b), "{shown:?}");
+
+    let refused = |more: [&str; 2]| {
+        primrow(&folder, &[&["render", "a.usda", "-o", "b.exr"], &more[..]].concat())
+    };
+    refused(["--frames", "0:1"]).assert_fails_with(&["b.exr", "put #"]);
+    refused(["--tone-map", "agx"]).assert_fails_with(&["linear light"]);
+}
+
+#[test]
+fn the_render_settings_give_the_size_and_the_camera_its_blur() {
+    let scene = |resolution: &str| {
+        let header = SCENE.replace("= 10)", "= 10\nrenderSettingsPrimPath = \"/Settings\")");
+        let camera = CAMERA.replace('}', "double shutter:close = 4\n}");
+        let settings = format!("uniform int2 resolution = ({resolution})");
+        folder_with(&format!("{header}{camera}def RenderSettings \"Settings\" {{\n{settings}\n}}"))
+    };
+    let folder = scene("64, 32");
+    let covered = |more: &[&str]| {
+        let outcome = primrow(&folder, &[&["render", "a.usda", "--transparent"], more].concat());
+        assert_eq!((outcome.status, &*outcome.stderr), (0, ""));
+        let picture = image::open(folder.path().join("a.png")).unwrap().into_rgba8();
+        assert_eq!(picture.dimensions(), (64, 32));
+        (0..64).filter(|&x| picture.get_pixel(x, 8)[3] > 0).count()
+    };
+    assert_eq!(covered(&["--blur-samples", "1"]), 8);
+    assert!((22..=24).contains(&covered(&[])));
+
+    let outcome = primrow(scene("0, 32"), &["render", "a.usda", "--blur-samples", "1"]);
+    assert!(
+        outcome.status == 0 && outcome.stderr.contains("0x32 is ignored"),
+        "{}",
+        outcome.stderr
+    );
+}

@@ -4,6 +4,7 @@ mod bindings;
 mod bins;
 mod cull;
 mod globals;
+mod lights;
 mod list;
 mod looks;
 mod occlusion;
@@ -20,7 +21,8 @@ use primrow_runtime::{Result, Tables};
 
 use self::bindings::Bindings;
 use self::cull::Culler;
-use self::globals::{Globals, Scene};
+use self::globals::{Globals, LightMemory, Scene};
+use self::lights::{Clusters, LightMaps};
 pub(crate) use self::list::{Entry, PassList};
 pub(crate) use self::looks::Looks;
 use self::occlusion::Occlusion;
@@ -28,9 +30,9 @@ use self::passes::{Composer, Recording};
 pub(crate) use self::strands::StrandJobs;
 use self::strands::Strands;
 use self::targets::{Needs, Targets};
-use crate::lights_and_cameras::Lighting;
+use crate::lighting::Lighting;
 use crate::look::{DomeImages, Light};
-use crate::{Camera, FrameImage, PassContext, Settings};
+use crate::{Camera, FrameImage, PassContext, Settings, ToneMap};
 
 /// A sample adds up the strands that cross it without knowing where they do, which thickens the
 /// outline of dense hair by a part of a sample. So a small picture with strands is drawn with this
@@ -42,16 +44,20 @@ const MAX_SCALE: u32 = 8;
 pub(crate) struct Shot<'a> {
     pub settings: &'a Settings,
     pub camera: Camera,
+    /// For a sample of a blurred picture, how many have been drawn before it.
+    pub earlier_samples: Option<u32>,
     pub up: DVec3,
     /// None for the default rig.
     pub lighting: Option<&'a Lighting>,
     pub tables: Tables,
     /// The rows that are curves or points.
     pub strands: &'a StrandJobs,
-    /// Whether any row may have a display opacity below 1.
+    /// Whether any row may have a display opacity below 1, or be cut by a clipping plane.
     pub has_faded_rows: bool,
     /// One bit for each row, or null.
     pub selection: Address,
+    /// For each row, the bits of the lights' collections that it lies outside; or null.
+    pub links: Address,
 }
 
 impl Shot<'_> {
@@ -80,6 +86,13 @@ impl Shot<'_> {
         self.tables.instances.len + self.tables.instanced.len == 0
             && !self.settings.ids
             && !shows_dome
+            && !self.keeps_all_light()
+            && self.settings.tone_map == ToneMap::None
+    }
+
+    /// Whether light that the display can't show is wanted too.
+    fn keeps_all_light(&self) -> bool {
+        self.settings.linear || self.earlier_samples.is_some()
     }
 }
 
@@ -93,6 +106,8 @@ pub(crate) struct Canvas {
     occlusion: Option<Occlusion>,
     composer: Option<Composer>,
     strands: Option<Strands>,
+    clusters: Option<Clusters>,
+    light_maps: Option<LightMaps>,
 }
 
 impl Canvas {
@@ -102,6 +117,10 @@ impl Canvas {
 
     pub fn ids(&self) -> Option<&Image> {
         Some(&self.targets.as_ref()?.ids.as_ref()?[0])
+    }
+
+    pub fn linear(&self) -> Option<&Image> {
+        self.targets.as_ref()?.linear.as_ref()
     }
 
     /// The word that counts the strands drawn for the last picture, if it had any.
@@ -159,10 +178,11 @@ impl Canvas {
         let rig = Light::rig(shot.camera.axes());
         let lights = shot.lighting.map_or(&rig[..], |lighting| &lighting.lights);
         let mut scene = describe(frame, looks, shot, lights);
-        if !passes.uses(FrameImage::Color) {
+        if !passes.uses(FrameImage::Color) && !shot.keeps_all_light() {
             scene.flags |= globals::FOR_DISPLAY_ONLY;
         }
-        let needs = needs(&scene, shot.settings, passes.uses(FrameImage::Ids));
+        let needs = needs(&scene, shot, passes.uses(FrameImage::Ids));
+        let globals = self.prepare_lights(frame, &mut scene, shot, lights, needs.shadows)?;
 
         let color = self.color_image(frame, needs.size)?;
         let targets = match self.targets.take() {
@@ -177,7 +197,7 @@ impl Canvas {
 
         let culler = self.culler.get_or_insert_with(Culler::new);
         let bins = looks.bins.reserve(frame, if shot.has_faded_rows { 2 } else { 1 })?;
-        culler.prepare(frame, &mut scene, Globals::words(shot, lights, needs.shadows), &bins)?;
+        culler.prepare(frame, &mut scene, globals, &bins)?;
 
         if shot.settings.occlusion_culling && occlusion::is_worthwhile(looks, scene.row_count) {
             let occlusion = self.occlusion.get_or_insert_with(Occlusion::new);
@@ -205,9 +225,43 @@ impl Canvas {
             occlusion: self.occlusion.as_ref(),
             composer: self.composer.get_or_insert_with(Composer::new),
             strands: self.strands.as_ref(),
+            clusters: self.clusters.as_ref(),
+            light_maps: self.light_maps.as_ref(),
+            has_distant_key: lights.first().is_some_and(Light::is_distant),
+            earlier_samples: shot.earlier_samples,
             is_orthographic: shot.camera.orthographic,
             is_see_through: shot.settings.background.is_none(),
         })
+    }
+
+    /// Makes room for what the lights need, sets its flags, and returns the words of the globals.
+    fn prepare_lights(
+        &mut self,
+        gpu: &Gpu,
+        scene: &mut Scene,
+        shot: &Shot,
+        lights: &[Light],
+        key_sides: [u32; 2],
+    ) -> Result<Vec<u32>> {
+        // In the default rig, meshes cast the key light's shadow alone.
+        let has_maps = scene.has(globals::SHADOWS) && shot.lighting.is_some();
+        let has_focus = scene.has(globals::FOCUS_ON_STRANDS | globals::FOCUS_ON_SOLIDS);
+        let plan = LightMaps::plan(if has_maps { lights } else { &[] }, has_focus);
+        LightMaps::update(&mut self.light_maps, gpu, plan, shot.settings.size)?;
+        Clusters::update(&mut self.clusters, gpu, scene.light_count)?;
+
+        let mut memory = LightMemory { key_sides, ..LightMemory::default() };
+        if let Some(clusters) = &self.clusters {
+            scene.flags |= globals::CLUSTERS;
+            memory.clusters = clusters.address();
+        }
+        if let Some(maps) = &self.light_maps {
+            scene.flags |= globals::LIGHT_MAPS;
+            memory.maps = maps.address();
+            memory.map_side = maps.side;
+            memory.map_ranges = &maps.ranges;
+        }
+        Ok(Globals::words(shot, lights, &memory))
     }
 
     fn color_image(&mut self, gpu: &Gpu, size: [u32; 2]) -> Result<Image> {
@@ -241,6 +295,10 @@ fn describe(gpu: &Gpu, looks: &Looks, shot: &Shot, lights: &[Light]) -> Scene {
         (globals::HIGHLIGHT, shot.selection != 0),
         (globals::ALL_STRANDS, settings.all_strands),
         (globals::STRAND_SHADOWS, settings.shadows && shot.has_strands()),
+        (globals::LINKS, shot.links != 0),
+        (globals::CLIPPED, shot.camera.has_clipping_planes()),
+        (globals::AGX, settings.tone_map == ToneMap::Agx),
+        (globals::PBR_NEUTRAL, settings.tone_map == ToneMap::PbrNeutral),
     ];
 
     let limits = &gpu.device().properties().limits;
@@ -269,7 +327,8 @@ fn describe(gpu: &Gpu, looks: &Looks, shot: &Shot, lights: &[Light]) -> Scene {
     }
 }
 
-fn needs(scene: &Scene, settings: &Settings, wants_ids: bool) -> Needs {
+fn needs(scene: &Scene, shot: &Shot, wants_ids: bool) -> Needs {
+    let settings = shot.settings;
     let [width, height] = settings.size;
     // About a texel for each pixel, in steps so that resizing a window seldom changes it.
     let side = width.max(height).clamp(256, 4096).next_power_of_two();
@@ -290,6 +349,8 @@ fn needs(scene: &Scene, settings: &Settings, wants_ids: bool) -> Needs {
         shadows,
         blended: scene.has(globals::BLENDED),
         ids: settings.ids || wants_ids || scene.has(globals::HIGHLIGHT),
+        linear: settings.linear,
+        sums: shot.earlier_samples.is_some(),
     }
 }
 

@@ -1,15 +1,16 @@
 //! The built-in passes of a picture.
 
 use primrow_gpu::{
-    Access, Compute, DrawCount, Draws, Frame, Image, Kernel, Pass, Pipeline, Raster, Result,
-    Target, Threads, Use,
+    Access, Compute, DrawCount, Draws, Frame, Image, Kernel, Pass, Pipeline, Raster, Resource,
+    Result, Target, TextureSet, Threads, Use,
 };
-use primrow_shaders::render::{ENCODE, RESOLVE};
+use primrow_shaders::render::{ACCUMULATE, ENCODE, RESOLVE};
 
 use super::bindings::Bindings;
 use super::bins::{Bins, Style};
 use super::cull::{Culler, Dispatches};
-use super::globals::{BLENDED, HIGHLIGHT, SHADOWS, STRAND_SHADOWS, Scene};
+use super::globals::{AGX, BLENDED, HIGHLIGHT, PBR_NEUTRAL, SHADOWS, STRAND_SHADOWS, Scene};
+use super::lights::{Clusters, LightMaps};
 use super::occlusion::{Occlusion, PHASES};
 use super::pipelines::{Step, pipeline};
 use super::strands::Strands;
@@ -31,8 +32,9 @@ const fn pass(
 }
 
 /// The frame.
-pub(crate) static BUILT_IN: [BuiltIn; 14] = [
+pub(crate) static BUILT_IN: [BuiltIn; 16] = [
     pass("fit", |it| it.needs_bounds(), fit),
+    pass("clusters", |it| it.clusters.is_some(), assign_lights),
     pass("strand selection", |it| it.strands.is_some(), select_strands),
     pass("shadow", |it| it.scene.has(SHADOWS), shadow),
     pass("strand shadows", |it| it.scene.has(STRAND_SHADOWS), strand_shadows),
@@ -45,6 +47,7 @@ pub(crate) static BUILT_IN: [BuiltIn; 14] = [
     pass("cover", |it| it.scene.has(BLENDED), cover),
     pass("resolve", |_| true, resolve),
     pass("transparent", |it| it.scene.has(BLENDED), transparent),
+    pass("accumulate", |it| it.earlier_samples.is_some(), accumulate),
     pass("display", |_| true, display),
 ];
 
@@ -61,16 +64,22 @@ pub(super) struct Recording<'a> {
     pub occlusion: Option<&'a Occlusion>,
     pub composer: &'a Composer,
     pub strands: Option<&'a Strands>,
+    pub clusters: Option<&'a Clusters>,
+    pub light_maps: Option<&'a LightMaps>,
+    pub has_distant_key: bool,
+    /// As in [`Shot`](super::Shot).
+    pub earlier_samples: Option<u32>,
     pub is_orthographic: bool,
     /// Whether there is no background.
     pub is_see_through: bool,
 }
 
-/// The kernels of `render/resolve.wgsl`.
+/// The kernels of `render/resolve.wgsl` and `render/accumulate.wgsl`.
 pub(super) struct Composer {
     resolve: Kernel,
     resolve_with_strands: Kernel,
     add_transparent: Kernel,
+    accumulate: Kernel,
     display: Kernel,
 }
 
@@ -80,13 +89,19 @@ impl Composer {
             resolve: Kernel::named(&RESOLVE, "resolve"),
             resolve_with_strands: Kernel::named(&RESOLVE, "resolve_with_strands"),
             add_transparent: Kernel::named(&RESOLVE, "add_transparent"),
+            accumulate: Kernel::new(&ACCUMULATE),
             display: Kernel::named(&RESOLVE, "display"),
         }
     }
 }
 
 fn fit(it: &mut Recording) -> Result<()> {
-    it.culler.fit_views(it.frame, &it.scene)
+    it.culler.fit_views(it.frame, &it.scene)?;
+    it.light_maps.map_or(Ok(()), |maps| maps.fit_views(it.frame, &it.scene))
+}
+
+fn assign_lights(it: &mut Recording) -> Result<()> {
+    it.clusters.map_or(Ok(()), |clusters| clusters.assign_lights(it.frame, &it.scene))
 }
 
 fn select_strands(it: &mut Recording) -> Result<()> {
@@ -95,11 +110,27 @@ fn select_strands(it: &mut Recording) -> Result<()> {
 
 fn shadow(it: &mut Recording) -> Result<()> {
     for target in DepthTarget::SHADOWS.into_iter().take(it.targets.shadows.len()) {
-        // The wide map's view holds the close one's, but hides other things.
-        if target == DepthTarget::WideShadow || it.occlusion.is_some() {
+        // A distant light's wide view holds its close one, but hides other things.
+        if target == DepthTarget::WideShadow || it.occlusion.is_some() || !it.has_distant_key {
             it.cull(target)?;
         }
         it.draw_first(Step::Shadow, target, None, &[])?;
+    }
+    it.light_maps.map_or(Ok(()), |maps| draw_light_maps(it, maps))
+}
+
+fn draw_light_maps(it: &mut Recording, maps: &LightMaps) -> Result<()> {
+    for (light, range) in (0..).zip(&maps.ranges) {
+        for map in range.clone() {
+            let scene = it.scene.drawn_into_map(light, map);
+            it.culler.cull(it.frame, &scene, Dispatches::all(&scene))?;
+            let depth = Some(Target::clear_depth(&maps.depth, 0.0));
+            let pass = Pass { name: "meshes", colors: &[], depth };
+            it.frame.render_using(&pass, &[], |draws| {
+                draw_bins(draws, it.bins, Step::Shadow, &scene)
+            })?;
+            maps.store(it.frame, &it.scene, map)?;
+        }
     }
     Ok(())
 }
@@ -191,8 +222,23 @@ fn transparent(it: &mut Recording) -> Result<()> {
     it.compose(&it.composer.add_transparent, vec![coverage.image.read(), gathered.image.read()])
 }
 
+fn accumulate(it: &mut Recording) -> Result<()> {
+    let Targets { light, sums: Some(sums), needs, .. } = it.targets else { return Ok(()) };
+    let images = [light, sums].map(|image| Resource::Storage(image.clone()));
+    let work = Compute {
+        kernel: &it.composer.accumulate,
+        textures: Some(&TextureSet::new(it.frame.device(), images.into())?),
+        threads: Threads::AtLeast(needs.pixels()),
+        uses: &[light.written(), sums.written()],
+    };
+    it.frame.compute(&work, &it.earlier_samples.unwrap_or(0))
+}
+
 fn display(it: &mut Recording) -> Result<()> {
-    if it.is_see_through || it.scene.has(HIGHLIGHT) {
+    if let Some(linear) = &it.targets.linear {
+        it.frame.blit(&it.targets.light, linear)?;
+    }
+    if it.is_see_through || it.scene.has(HIGHLIGHT | AGX | PBR_NEUTRAL) {
         let ids = it.targets.ids.iter().map(|[ids, _]| ids.read());
         it.compose(&it.composer.display, ids.collect())?;
     }
@@ -215,7 +261,7 @@ fn display(it: &mut Recording) -> Result<()> {
 impl Recording<'_> {
     fn needs_bounds(&self) -> bool {
         let sorts_by_depth = self.scene.slabs > 1 || self.occlusion.is_some();
-        self.scene.has(SHADOWS) || self.is_orthographic || sorts_by_depth
+        self.scene.has(SHADOWS) || self.is_orthographic || sorts_by_depth || self.clusters.is_some()
     }
 
     fn receives_strand_shadows(&self) -> bool {

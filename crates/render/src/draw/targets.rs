@@ -20,6 +20,8 @@ pub(super) struct Needs {
     pub shadows: [u32; 2],
     pub blended: bool,
     pub ids: bool,
+    pub linear: bool,
+    pub sums: bool,
 }
 
 impl Needs {
@@ -66,6 +68,10 @@ pub(super) struct Targets {
     pub blended: Option<Blended>,
     /// [`FrameImage::Ids`], and the depth buffer that sorts them.
     pub ids: Option<[Image; 2]>,
+    /// A copy of `light` from before it is prepared for display.
+    pub linear: Option<Image>,
+    /// The sum of a blurred picture's samples so far.
+    pub sums: Option<Image>,
 }
 
 impl Targets {
@@ -96,6 +102,13 @@ impl Targets {
         let storage = |format| gpu.create_image(ImageDesc::storage(size, format));
         let ids = || Ok([storage(IDS)?, gpu.create_image(ImageDesc::target(size, DEPTH, 1))?]);
 
+        let linear = || {
+            let mut desc = ImageDesc::target(size, LIGHT, 1);
+            desc.usage |= ImageUsageFlags::TRANSFER_DST;
+            gpu.create_image(desc)
+        };
+        let sums = || storage(Format::R32G32B32A32_SFLOAT);
+
         let sides = needs.shadows.into_iter().take_while(|&side| side > 0);
         Ok(Self {
             needs,
@@ -107,6 +120,12 @@ impl Targets {
                 .then(|| reuse(old.and_then(|old| old.blended.as_ref()), blended))
                 .transpose()?,
             ids: needs.ids.then(|| reuse(old.and_then(|old| old.ids.as_ref()), ids)).transpose()?,
+            linear: (needs.linear)
+                .then(|| reuse(old.and_then(|old| old.linear.as_ref()), linear))
+                .transpose()?,
+            sums: (needs.sums)
+                .then(|| reuse(old.and_then(|old| old.sums.as_ref()), sums))
+                .transpose()?,
         })
     }
 

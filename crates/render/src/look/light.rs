@@ -1,11 +1,14 @@
 //! UsdLux's lights, in Storm's units, and the rig for a scene that has none.
 
 use std::f32::consts::{PI, TAU};
+use std::ops::Range;
 
 use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4};
 use primrow_scene::schema::{light as fields, types};
-use primrow_scene::{Container, Token};
-use primrow_shaders::record;
+use primrow_scene::{Container, Field, Token};
+use primrow_shaders::{constant, record};
+
+const WIDEST_CONE_DEGREES: u32 = constant!(WIDEST_CONE_DEGREES, "render/views.wgsl");
 
 /// A light that shines from a point or a direction.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +18,12 @@ pub(crate) struct Light {
     color: Vec3,
     diffuse: f32,
     specular: f32,
+    shaping: Shaping,
     pub casts_shadow: bool,
+    /// The bit of the collection that it shines on, or 0 for everything.
+    pub link: u32,
+    /// That of the collection that casts its shadow.
+    pub shadow_link: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,33 +36,77 @@ enum Emitter {
 
 record!(pub(crate) struct LightRow, "render/globals.wgsl");
 
+record!(pub(crate) struct Shaping, "render/globals.wgsl");
+
+impl Shaping {
+    /// The same every way. Its cone is wider than any angle.
+    fn even() -> Self {
+        Self { cone: [TAU; 2].into(), ..Self::default() }
+    }
+
+    fn read(kind: Token, data: &Container, world: &DAffine3) -> Self {
+        let angle = data.get(fields::CONE_ANGLE).unwrap_or(180.0).clamp(0.0, 180.0);
+        let softness = data.get(fields::CONE_SOFTNESS).unwrap_or(0.0).clamp(0.0, 1.0);
+        let focus = data.get(fields::FOCUS).unwrap_or(0.0).max(0.0);
+        let has_cone = angle != 180.0 || softness > 0.0;
+        let is_tube = kind == types::CYLINDER_LIGHT;
+        if kind == types::DISTANT_LIGHT || !(has_cone || is_tube || focus > 0.0) {
+            return Self::even();
+        }
+
+        let cone = [angle * (1.0 - softness), angle].map(f32::to_radians);
+        let tube = if is_tube { world.matrix3.x_axis.normalize_or_zero() } else { DVec3::ZERO };
+        Self {
+            axis: -world.matrix3.z_axis.normalize_or(DVec3::Z).as_vec3(),
+            focus,
+            focus_tint: data.get(fields::FOCUS_TINT).unwrap_or(Vec3::ZERO),
+            is_used: 1,
+            cone: if has_cone { cone.into() } else { Self::even().cone },
+            tube: tube.as_vec3().extend(0.0).into(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Light {
+    /// With no links. Its size is that in the world, so a scaled set is lit as it was.
     pub fn read(kind: Token, data: &Container, world: &DAffine3) -> Self {
-        let back = world.matrix3.z_axis.normalize_or(DVec3::Z);
+        let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
+        let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| axis.length() as f32);
+        let back = z_axis.normalize_or(DVec3::Z);
+        let size = |field: Field<f32>, default| data.get(field).unwrap_or(default).abs();
+        let radius = size(fields::RADIUS, 0.5);
         let local = |axis, radius| Emitter::Local { position: world.translation, axis, radius };
+        let flat = |area: f32| (local(-back.as_vec3(), (area / PI).sqrt()), area);
+
         let (emitter, area) = match kind {
             types::DISTANT_LIGHT => {
                 let angle = data.get(fields::ANGLE).unwrap_or(0.53).clamp(0.0, 360.0).to_radians();
                 let solid_angle = 2.0 * TAU * (angle / 4.0).sin().powi(2);
                 (Emitter::Distant(back), if angle > 0.0 { solid_angle } else { 1.0 })
             }
-            types::RECT_LIGHT => {
-                let [width, height] = [fields::WIDTH, fields::HEIGHT].map(|f| data.get(f));
-                let area = (width.unwrap_or(1.0) * height.unwrap_or(1.0)).abs();
-                (local(-back.as_vec3(), (area / PI).sqrt()), area)
+            types::RECT_LIGHT => flat(size(fields::WIDTH, 1.0) * size(fields::HEIGHT, 1.0) * x * y),
+            types::DISK_LIGHT => flat(PI * radius * radius * x * y),
+            types::CYLINDER_LIGHT => {
+                let outline = radius * (y + z) * size(fields::LENGTH, 1.0) * x;
+                (local(Vec3::ZERO, (outline / PI).sqrt()), outline)
             }
             _ => {
-                let radius = data.get(fields::RADIUS).unwrap_or(0.5).abs();
+                let radius = radius * (x + y + z) / 3.0;
                 (local(Vec3::ZERO, radius), PI * radius * radius)
             }
         };
         let area = if data.get(fields::NORMALIZE) == Some(true) { 1.0 } else { area };
+        let [diffuse, specular] = weights(data);
         Self {
             emitter,
             color: emission(kind, data) * area,
-            diffuse: data.get(fields::DIFFUSE).unwrap_or(1.0),
-            specular: data.get(fields::SPECULAR).unwrap_or(1.0),
+            diffuse,
+            specular,
+            shaping: Shaping::read(kind, data, world),
             casts_shadow: data.get(fields::SHADOW_ENABLE).unwrap_or(true),
+            link: 0,
+            shadow_link: 0,
         }
     }
 
@@ -66,7 +118,10 @@ impl Light {
             color: Vec3::from(color) * PI,
             diffuse: 1.0,
             specular,
+            shaping: Shaping::even(),
             casts_shadow: true,
+            link: 0,
+            shadow_link: 0,
         };
         [
             light([-0.5, 0.6, 0.7], [0.92, 0.89, 0.84], 1.0),
@@ -76,7 +131,22 @@ impl Light {
     }
 
     pub fn is_usable(&self) -> bool {
-        (self.color * self.diffuse * self.specular).is_finite()
+        let Shaping { focus, focus_tint, cone, .. } = self.shaping;
+        let size = match self.emitter {
+            Emitter::Distant(_) => 0.0,
+            Emitter::Local { position, radius, .. } => position.length() as f32 + radius,
+        };
+        let others = focus_tint + focus + cone[0] + size;
+        (self.color * self.diffuse * self.specular + others).is_finite()
+    }
+
+    pub fn is_distant(&self) -> bool {
+        matches!(self.emitter, Emitter::Distant(_))
+    }
+
+    /// Whether it may shine on more than one shadow map can cover.
+    pub fn needs_cube_map(&self) -> bool {
+        !self.is_distant() && self.shaping.cone[1] > (WIDEST_CONE_DEGREES as f32).to_radians()
     }
 
     /// How bright the light is at the origin, which ranks lights wherever the camera goes.
@@ -90,15 +160,28 @@ impl Light {
             }
     }
 
-    pub fn row(&self, eye: DVec3) -> LightRow {
+    /// With its shadow maps in the heap.
+    pub fn row(&self, eye: DVec3, maps: Range<u32>) -> LightRow {
         let (source, axis, radius): (Vec4, _, _) = match self.emitter {
             Emitter::Distant(from) => (from.as_vec3().extend(0.0), Vec3::ZERO, 0.0),
             Emitter::Local { position, axis, radius } => {
                 ((position - eye).as_vec3().extend(1.0), axis, radius)
             }
         };
-        let Self { color, diffuse, specular, .. } = *self;
-        LightRow { source: source.into(), color, diffuse, axis, specular, radius, padding: [0; 3] }
+        let Self { color, diffuse, specular, shaping, link, shadow_link, .. } = *self;
+        LightRow {
+            source: source.into(),
+            color,
+            diffuse,
+            axis,
+            specular,
+            radius,
+            padding: [0; 3],
+            link,
+            shadow_link,
+            maps: [maps.start, maps.end - maps.start],
+            shaping,
+        }
     }
 }
 
@@ -106,11 +189,38 @@ impl Light {
 pub(crate) fn emission(kind: Token, data: &Container) -> Vec3 {
     let default = if kind == types::DISTANT_LIGHT { 50_000.0 } else { 1.0 };
     let stops = data.get(fields::EXPOSURE).unwrap_or(0.0).clamp(-50.0, 50.0);
+    let unit = data.get(fields::UNIT_SCALE).unwrap_or(1.0);
     let mut color = data.get(fields::COLOR).unwrap_or(Vec3::ONE);
     if data.get(fields::ENABLE_COLOR_TEMPERATURE) == Some(true) {
         color *= blackbody(data.get(fields::COLOR_TEMPERATURE).unwrap_or(6500.0));
     }
-    color * data.get(fields::INTENSITY).unwrap_or(default) * stops.exp2()
+    color * data.get(fields::INTENSITY).unwrap_or(default) * unit * stops.exp2()
+}
+
+/// What multiplies any kind of light in diffuse and in specular reflection.
+pub(crate) fn weights(data: &Container) -> [f32; 2] {
+    [fields::DIFFUSE, fields::SPECULAR].map(|field| data.get(field).unwrap_or(1.0))
+}
+
+/// The inputs of a light that would change the picture, and are not read.
+pub(crate) fn unread_inputs(kind: Token, data: &Container) -> Vec<&'static str> {
+    let is_dome = kind == types::DOME_LIGHT;
+    let is_positive = |at: &str| data.get(Field::<f32>::new(at)).is_some_and(|it| it > 0.0);
+    let shadow_color = data.get(Field::<Vec3>::new("light/shadow/color")).unwrap_or_default();
+    let layout = data.get(Field::<Token>::new("light/texture/format"));
+    let has_image = data.source(fields::TEXTURE_FILE).is_some();
+    let is_mapped = layout.is_some_and(|it| !matches!(it.as_str(), "automatic" | "latlong"));
+    let inputs = [
+        ("texture:file", has_image && !is_dome),
+        ("texture:format", has_image && is_dome && is_mapped),
+        ("shaping:ies:file", data.source("light/shaping/ies/file").is_some()),
+        ("shadow:color", shadow_color != Vec3::ZERO),
+        ("shadow:distance", is_positive("light/shadow/distance")),
+        ("shadow:falloff", is_positive("light/shadow/falloff")),
+        ("lightLink", is_dome && !has_image && data.source(fields::LIGHT_LINK).is_some()),
+        ("shadowLink", is_dome && data.source(fields::SHADOW_LINK).is_some()),
+    ];
+    inputs.into_iter().filter(|(_, is_authored)| *is_authored).map(|(name, _)| name).collect()
 }
 
 /// Planck's law at one wavelength for each primary, white at 6,500 K, with a luminance of 1.

@@ -8,7 +8,7 @@ mod surface;
 mod texture;
 
 pub(crate) use dome::DomeImages;
-pub(crate) use light::{Light, LightRow, emission};
+pub(crate) use light::{Light, LightRow, emission, unread_inputs, weights};
 pub(crate) use materials::{Maps, Materials};
 pub(crate) use surface::MAPS;
 pub use texture::MAX_TEXTURE_SIZE;

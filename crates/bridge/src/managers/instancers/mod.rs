@@ -77,6 +77,21 @@ impl Instancers {
         Some((owner, path))
     }
 
+    /// The path of each outermost instancer with its rows, in no order.
+    pub fn runs(&self) -> impl Iterator<Item = (Path, Range<u32>)> {
+        self.placed.iter().map(|(&owner, placed)| (placed.path, self.table.run(owner)))
+    }
+
+    /// The first `most` instances of lights: the path of each in its prototype, and its transform
+    /// to the world. Instancers count in the order of their paths.
+    pub fn lights(&self, most: usize) -> Vec<(Path, DAffine3)> {
+        let mut lit: Vec<_> = self.placed.values().filter(|it| it.lit().next().is_some()).collect();
+        lit.sort_by_cached_key(|placed| placed.path.to_string());
+        let mut lights = Vec::new();
+        lit.iter().for_each(|placed| placed.place_lights(&DAffine3::IDENTITY, &mut lights, most));
+        lights
+    }
+
     pub(crate) fn dirty_mut(&mut self) -> &mut DirtySet {
         &mut self.table.dirty
     }

@@ -7,11 +7,13 @@ use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
 use glam::DAffine3;
 use primrow_scene::Path;
+use primrow_scene::schema::types;
 use smallvec::SmallVec;
 
 use super::instancer::Instancer;
 use crate::{
-    Apply, Deformed, Gprim, InstanceRow, Purpose, Purposes, ShapeId, Tint, Transform, Visibility,
+    Apply, Deformed, Gprim, InstanceRow, PrimInfo, Purpose, Purposes, ShapeId, Tint, Transform,
+    Visibility,
 };
 
 /// Far beyond real scenes, which nest a few levels, and well within any thread's stack.
@@ -51,7 +53,11 @@ struct Part {
 #[derive(Default)]
 pub(super) struct Prototype {
     parts: Vec<Part>,
-    nested: Vec<Resolved>,
+    lights: Vec<(Path, Offset)>,
+    /// Each with whether it comes to any rows.
+    nested: Vec<(Resolved, bool)>,
+    /// Whether it has lights, or the instancers inside it do.
+    is_lit: bool,
     rows: u64,
     nesting: usize,
     problem: Option<String>,
@@ -93,10 +99,39 @@ impl Resolved {
                 *row =
                     InstanceRow::new(&part.offset.within(&matrix), part.shape, part.tint.or(tint));
             }
-            for nested in &prototype.nested {
+            for nested in prototype.drawn() {
                 nested.expand(0..nested.instancer.len(), (&matrix, tint), rows);
             }
         }
+    }
+
+    /// Appends each light with its place in the world, until there are `most`.
+    pub(super) fn place_lights(
+        &self,
+        outer: &DAffine3,
+        lights: &mut Vec<(Path, DAffine3)>,
+        most: usize,
+    ) {
+        let own = self.offset.within(outer);
+        for (instance, prototype) in self.lit() {
+            let room = most - lights.len();
+            if room == 0 {
+                return;
+            }
+            let (matrix, _) = self.instancer.place(instance, &own);
+            let placed = prototype.lights.iter().map(|(path, it)| (*path, it.within(&matrix)));
+            lights.extend(placed.take(room));
+            for (nested, _) in &prototype.nested {
+                nested.place_lights(&matrix, lights, most);
+            }
+        }
+    }
+
+    /// The instances that hold lights. An instancer that has none is not gone through.
+    pub(super) fn lit(&self) -> impl Iterator<Item = (usize, &Prototype)> {
+        let has_any = self.prototypes.iter().any(|prototype| prototype.is_lit);
+        let count = if has_any { self.instancer.len() } else { 0 };
+        self.shown(0..count).filter(|(_, prototype)| prototype.is_lit)
     }
 
     /// Appends the path of each row: that of the instance proxy beneath a native instance, and
@@ -105,7 +140,7 @@ impl Resolved {
         let first = paths.len();
         for (_, prototype) in self.shown(0..self.instancer.len()) {
             paths.extend(prototype.parts.iter().map(|part| part.path));
-            prototype.nested.iter().for_each(|nested| nested.name_rows(paths));
+            prototype.drawn().for_each(|nested| nested.name_rows(paths));
         }
         if self.instancer.is_native() {
             for path in &mut paths[first..] {
@@ -210,6 +245,10 @@ impl Walker<'_, '_> {
                 prototype.parts.push(Part { path, offset, shape, tint: gprim.tint() });
                 prototype.rows = prototype.rows.saturating_add(1);
             }
+            if cx.world.get::<PrimInfo>(entity).is_some_and(|it| types::LIGHTS.contains(&it.kind)) {
+                prototype.lights.push((path, offset));
+                prototype.is_lit = true;
+            }
             if let Some(instancer) = self.instancers.get(&entity) {
                 prototype.nest(self.place(path, instancer, offset, purpose));
             }
@@ -236,15 +275,21 @@ impl Walker<'_, '_> {
 }
 
 impl Prototype {
+    fn drawn(&self) -> impl Iterator<Item = &Resolved> {
+        self.nested.iter().filter(|(_, has_rows)| *has_rows).map(|(nested, _)| nested)
+    }
+
     fn nest(&mut self, placed: Resolved) {
         self.problem = self.problem.take().or_else(|| placed.problem());
         self.is_endless |= placed.prototypes.iter().any(|prototype| prototype.is_endless);
         let rows = placed.rows(0..placed.instancer.len());
-        if rows > 0 {
+        let is_lit = placed.lit().next().is_some();
+        self.is_lit |= is_lit;
+        if rows > 0 || is_lit {
             let deepest = placed.prototypes.iter().map(|prototype| prototype.nesting).max();
             self.nesting = self.nesting.max(1 + deepest.unwrap_or(0));
             self.rows = self.rows.saturating_add(rows);
-            self.nested.push(placed);
+            self.nested.push((placed, rows > 0));
         }
     }
 }

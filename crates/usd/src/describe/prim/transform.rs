@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use glam::DMat4;
+use glam::{DMat4, DVec3, Vec3};
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
+use primrow_scene::schema::types;
 use primrow_scene::{Array, Token, Value};
 use smallvec::SmallVec;
 
@@ -87,13 +88,26 @@ impl<'a> Describer<'a> {
     /// The scene's domes have their pole along Y. A `DomeLight_1` may have it along Z, as it does
     /// by default on a stage where Z is up.
     fn pole(&self, view: &PrimView<'a>) -> Option<(XformOp, Signal)> {
+        let up = || self.cx.composition.root_layer.layer.metadata().settings.token("upAxis");
+        if is_unrotated_blender_world(view) && up()?.as_str() == "Z" {
+            let (op, _) = XformOp::parse("xformOp:rotateXYZ")?;
+            return Some((op, Signal::Constant(Datum::Vector(DVec3::new(90.0, 0.0, 90.0)))));
+        }
         if view.prim.kind != NAMES.dome_light_1 {
             return None;
         }
         let own = view.uniform::<Token>("poleAxis").filter(|axis| axis.as_str() != "scene");
-        let axis = own
-            .or_else(|| self.cx.composition.root_layer.layer.metadata().settings.token("upAxis"))?;
+        let axis = own.or_else(up)?;
         let (op, _) = XformOp::parse("xformOp:rotateX").filter(|_| axis.as_str() == "Z")?;
         Some((op, Signal::Constant(Datum::Value(Value::Float(90.0)))))
     }
+}
+
+/// Blender 5.0 can export its world with a rotation of zero, which would lay the sky on its side.
+/// In Blender the pole is Z, and the middle of the image is +X.
+fn is_unrotated_blender_world(view: &PrimView<'_>) -> bool {
+    view.prim.kind == types::DOME_LIGHT
+        && view.path.name().as_str() == "env_light"
+        && view.uniform("xformOp:rotateXYZ") == Some(Vec3::ZERO)
+        && !view.attribute("xformOp:rotateXYZ".into()).is_some_and(|it| it.signal().varies())
 }
