@@ -30,3 +30,10 @@ names! {
     skel_binding_api = "SkelBindingAPI",
     xform_op_order = "xformOpOrder",
 }
+
+/// Whether Pixar's USD takes it as the name of a prim.
+pub fn is_identifier(name: &str) -> bool {
+    let mut letters = name.chars();
+    letters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
+        && letters.all(unicode_ident::is_xid_continue)
+}

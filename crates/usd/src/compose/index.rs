@@ -283,13 +283,22 @@ impl Index {
         })
     }
 
+    /// Whether a node is an inherit in the stage's own stack, of a class that is no root prim. USD
+    /// keeps those even with no specs, and so does not imply them anew for the prims beneath.
+    fn is_local_base(&self, id: Id) -> bool {
+        self.kind(id) == Kind::Inherit
+            && self[id].state != State::Culled
+            && self[id].edge.stack.key == self[ROOT].edge.stack.key
+            && self[self.written(id).1].edge.target.depth() > 1
+    }
+
     /// Drops the nodes that can have no say in any child, and puts the others in order.
     pub fn prune(&mut self) {
         let mut is_kept = vec![false; self.nodes.len()];
         let mut pending = vec![ROOT];
         for (id, node) in self.nodes.iter().enumerate().skip(1).rev() {
             let is_new = node.state != State::Culled && self.levels_below(id) == 0;
-            if is_kept[id] || is_new || !node.opinions.is_empty() {
+            if is_kept[id] || is_new || !node.opinions.is_empty() || self.is_local_base(id) {
                 is_kept[id] = true;
                 is_kept[node.parent] = true;
                 pending.push(node.origin);

@@ -54,6 +54,7 @@ impl Stack {
         self.layers.push((parent.clone(), time));
         (self.layers.len() <= limits::SUBLAYERS && chain.len() <= limits::DEPTH).then_some(())?;
 
+        self.problems.extend_from_slice(&parent.layer.warnings);
         let metadata = parent.layer.metadata();
         let open = |sublayer| {
             let mut tried = Vec::new();

@@ -83,7 +83,7 @@ impl Index {
     }
 
     /// The number of steps to the arc that a node was implied by or copied from, and that arc.
-    fn written(&self, id: Id) -> (usize, Id) {
+    pub fn written(&self, id: Id) -> (usize, Id) {
         let origin = |&id: &Id| (self[id].origin != self[id].parent).then(|| self[id].origin);
         std::iter::successors(Some(id), origin).enumerate().last().unwrap_or((0, id))
     }

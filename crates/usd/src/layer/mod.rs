@@ -98,6 +98,8 @@ pub struct Layer {
     /// Prims with equal properties may share one.
     properties: Vec<Property>,
     child_index: OnceLock<HashMap<(SpecId, Token), SpecId>>,
+    /// What was wrong with the file, though it could be read.
+    pub warnings: Vec<String>,
 }
 
 impl Layer {

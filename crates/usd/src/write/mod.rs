@@ -22,6 +22,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::names::is_identifier;
+
 pub use value::{AssetPath, Literal, Metadata, Reference, Target};
 
 /// Text is handed to the file in pieces of about this size, which makes system calls negligible.
@@ -294,11 +296,6 @@ impl LayerWriter {
     }
 }
 
-fn is_identifier(name: &str) -> bool {
-    let mut characters = name.chars();
-    characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
-        && characters.all(unicode_ident::is_xid_continue)
-}
 
 /// Makes a temporary file in the same folder, since only a rename within one file system is atomic.
 fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {

@@ -17,7 +17,7 @@ impl<'a> Parser<'a> {
     /// Calls `entry` with each key, if parentheses come next. It must pass the value.
     fn entries(&mut self, mut entry: impl FnMut(&mut Self, Edit, &'a str) -> Result) -> Result {
         let is_there = self.scanner.takes(b'(');
-        while is_there && self.scanner.has_item(b')') {
+        while is_there && self.scanner.has_entry(b')') {
             let first = self.scanner.next()?;
             match first.kind {
                 Kind::String => continue,
@@ -75,6 +75,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn property_metadata(&mut self, place: u32) -> Result {
+        if self.scanner.sees(b'(') {
+            self.scanner.stay_in_line();
+        }
         self.entries(|this, _, key| {
             if let Some((key, value)) = this.setting(key)? {
                 this.builder.stored(place).add_setting(key, value);
@@ -169,7 +172,7 @@ impl<'a> Parser<'a> {
             return Err(brace.mistake("dictionaries are nested too deep"));
         }
         let mut entries = Vec::new();
-        while self.scanner.has_item(b'}') {
+        while self.scanner.has_entry(b'}') {
             let word = self.scanner.expect(Kind::Word, "a type or `}`")?;
             let kind = self.value_type(word)?;
             let key = match self.scanner.next()? {

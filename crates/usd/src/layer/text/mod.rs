@@ -3,6 +3,7 @@
 mod metadata;
 mod scanner;
 mod spline;
+mod strictness;
 mod values;
 
 use std::sync::Arc;
@@ -10,7 +11,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use primrow_scene::{Path, Token, decode_text};
 
+use crate::names::is_identifier;
 use self::scanner::{Kind, Lexeme, Result, Scanner};
+use self::strictness::objection_to_encoding;
 use self::values::Type;
 use super::list::Edit;
 use super::property::unread;
@@ -23,7 +26,17 @@ use crate::{Error, limits};
 
 pub fn parse(bytes: &[u8], file: &str) -> std::result::Result<Layer, Error> {
     let text = decode_text(bytes);
-    Parser::layer(&text).map_err(|mistake| mistake.in_file(file, &text))
+    let parser = Parser::read(&text, objection_to_encoding(bytes));
+    let parser = parser.map_err(|mistake| mistake.in_file(file, &text))?;
+    let mut layer = parser.builder.finish();
+    if let Some(objection) = parser.scanner.objection {
+        let cause = objection.in_file(file, &text);
+        layer.warnings.push(format!("Pixar's USD will not open {cause}"));
+    }
+    if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(bytes).is_err() {
+        layer.warnings.push(format!("some letters of {file} are lost; save it as UTF-8"));
+    }
+    Ok(layer)
 }
 
 /// The layer, a prim or a variant whose content is still coming.
@@ -51,7 +64,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn layer(text: &'a str) -> Result<Layer> {
+    fn read(text: &'a str, objection: Option<&str>) -> Result<Self> {
         let mut parser = Self {
             scanner: Scanner::new(text)?,
             builder: Builder::default(),
@@ -60,10 +73,11 @@ impl<'a> Parser<'a> {
             metadata: HashMap::default(),
             unread: None,
         };
+        objection.inspect(|objection| parser.scanner.object(objection));
         let metadata = parser.prim_metadata()?;
         parser.builder.open(Token::EMPTY, PrimFields { metadata, ..PrimFields::default() });
         while parser.statement()? {}
-        Ok(parser.builder.finish())
+        Ok(parser)
     }
 
     fn block(&mut self) -> &mut Block<'a> {
@@ -84,8 +98,11 @@ impl<'a> Parser<'a> {
             return Err(first.mistake(limits::TOO_DEEP));
         }
         match (first.kind, first.text, self.block().variant_set) {
-            (Kind::Mark(b';' | b','), ..) => {}
-            (Kind::Mark(b'}'), _, Some(_)) => self.block().variant_set = None,
+            (Kind::Mark(b';' | b','), ..) => self.scanner.object("this separator ends nothing"),
+            (Kind::Mark(b'}'), _, Some(_)) => {
+self.block().variant_set = None;
+self.scanner.end_block();
+}
             (Kind::String, _, Some(set)) if is_variant(set, first.content()) => {
                 self.blocks.push(Block { rank: Builder::VARIANT, ..Block::default() });
                 self.open(variant_name(set, first.content()), Specifier::Over, Token::EMPTY)?;
@@ -95,6 +112,9 @@ impl<'a> Parser<'a> {
             (Kind::Mark(b'}'), ..) if is_in_prim => {
                 let rank = self.blocks.pop().map_or(0, |block| block.rank);
                 self.builder.close(rank);
+if rank != Builder::VARIANT {
+self.scanner.end_block();
+}
             }
             (Kind::Word, "def", _) => self.prim(Specifier::Def)?,
             (Kind::Word, "over", _) => self.prim(Specifier::Over)?,
@@ -105,7 +125,10 @@ impl<'a> Parser<'a> {
                 self.scanner.mark(b'{')?;
                 self.block().variant_set = Some(set.content());
             }
-            (Kind::Word, word, _) if is_in_prim || word == "reorder" => self.property(first)?,
+            (Kind::Word, word, _) if is_in_prim || word == "reorder" => {
+self.property(first)?;
+self.scanner.end_property();
+}
             _ if is_in_prim => return Err(first.is_not("a property, a prim or `}`")),
             _ => return Err(first.is_not("`def`, `over` or `class`")),
         }
@@ -113,14 +136,19 @@ impl<'a> Parser<'a> {
     }
 
     fn prim(&mut self, specifier: Specifier) -> Result {
+        self.scanner.stay_in_line();
         let mut quoted = self.scanner.next()?;
         let mut type_name = Token::EMPTY;
-        if quoted.kind == Kind::Word {
+        if quoted.kind == Kind::Word && !matches!(quoted.text, "def" | "over" | "class") {
             type_name = Token::new(quoted.text);
+self.scanner.stay_in_line();
             quoted = self.scanner.next()?;
         }
         if quoted.kind != Kind::String || !is_name(quoted.content()) {
             return Err(quoted.is_not("a prim's name in quotes, with no `/`, `.` or brackets"));
+        }
+        if !is_identifier(quoted.content()) {
+            self.scanner.object("a prim's name has letters, digits and `_`, and no digit first");
         }
         let name = Token::new(quoted.content());
         let siblings = &mut self.block().children;
@@ -152,6 +180,7 @@ impl<'a> Parser<'a> {
             word = self.scanner.expect(Kind::Word, "a type")?;
         }
         let kind = self.value_type(word)?;
+        self.scanner.stay_in_line();
         let name = self.scanner.expect(Kind::Word, "a name")?;
         let place = self.declare(name, kind)?;
         let suffix = match self.scanner.takes(b'.') {
@@ -160,6 +189,7 @@ impl<'a> Parser<'a> {
         };
         self.property_metadata(place)?;
         if self.scanner.takes(b'=') {
+            self.scanner.stay_in_line();
             self.assignment(place, kind, suffix, edit)?;
         }
         self.property_metadata(place)

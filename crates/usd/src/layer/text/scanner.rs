@@ -86,6 +86,9 @@ impl<'a> Lexeme<'a> {
 pub struct Scanner<'a> {
     pub text: &'a str,
     pub place: usize,
+    /// Where the last lexeme ends. Looking ahead moves `place` past the blanks after it.
+    pub last_end: usize,
+    pub objection: Option<Mistake>,
 }
 
 impl<'a> Scanner<'a> {
@@ -93,13 +96,22 @@ impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Result<Self> {
         let line = text.lines().next().unwrap_or_default();
         let message = match line {
-            _ if line.starts_with("#usda") => return Ok(Self { text, place: line.len() }),
+            _ if line.starts_with("#usda") => {
+return Ok(Self { text, place: line.len(), last_end: 0, objection: None });
+}
             _ if line.starts_with("version https://git-lfs") => {
                 "this is a Git LFS pointer; fetch the real file with `git lfs pull`"
             }
             _ => "this is not a USD file: a text layer starts with `#usda 1.0`",
         };
         Err(Mistake { place: 0, message: message.into() })
+    }
+
+    /// Goes on as if a lexeme ended at `place`.
+    #[inline]
+    pub fn move_to(&mut self, place: usize) {
+        self.place = place;
+        self.last_end = place;
     }
 
     /// Whether `mark` comes next.
@@ -113,15 +125,17 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn takes(&mut self, mark: u8) -> bool {
         let sees = self.sees(mark);
-        self.place += usize::from(sees);
+        if sees {
+self.move_to(self.place + 1);
+}
         sees
     }
 
-    /// Passes the separators in a list, and says whether an item comes before `close`.
-    #[inline]
-    pub fn has_item(&mut self, close: u8) -> bool {
-        while self.takes(b',') || self.takes(b';') {}
-        !self.takes(close)
+    /// Notes that Pixar's USD refuses the layer after the last lexeme, unless it does so earlier.
+    #[cold]
+    pub fn object(&mut self, message: &str) {
+        let place = self.last_end;
+        self.objection.get_or_insert_with(|| Mistake { place, message: message.into() });
     }
 
     pub fn mark(&mut self, mark: u8) -> Result<Lexeme<'a>> {
@@ -155,9 +169,13 @@ impl<'a> Scanner<'a> {
     pub fn takes_word(&mut self, word: &str) -> bool {
         self.skip_blanks();
         let start = self.place;
+        let last_end = self.last_end;
         let is_next = self.text[start..].starts_with(word)
             && self.next().is_ok_and(|lexeme| lexeme.text == word);
-        self.place = if is_next { self.place } else { start };
+        if !is_next {
+self.place = start;
+self.last_end = last_end;
+}
         is_next
     }
 
@@ -194,11 +212,12 @@ impl<'a> Scanner<'a> {
         };
         let never_closed = || format!("this `{}` is never closed", char::from(rest[0]));
         self.place += length.ok_or_else(|| Mistake { place: start, message: never_closed() })?;
+        self.last_end = self.place;
         Ok(Lexeme { kind, text: &self.text[start..self.place], start })
     }
 
     #[inline]
-    fn skip_blanks(&mut self) {
+    pub fn skip_blanks(&mut self) {
         loop {
             match self.text.as_bytes()[self.place..] {
                 [b' ' | b'\t' | b'\n' | 0x0c, ..] => self.place += 1,

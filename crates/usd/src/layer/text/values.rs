@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
         // A bracket in a string or a comment ends this early, and it is then no array's text.
         let text = rest.find(']').map_or("", |end| &rest[..=end]);
         if let Some(known) = self.arrays.get(&(kind.name, text)) {
-            self.scanner.place = start + text.len();
+            self.scanner.move_to(start + text.len());
             return Ok(known.clone());
         }
         self.scanner.place = start;
