@@ -12,7 +12,7 @@ use primrow_scene::{LocatorSet, Notice, Path, SceneIndex, SceneView, Token};
 use crate::apply::Changes;
 use crate::group::Groups;
 use crate::manager::{AnyPayload, Registered, members, select};
-use crate::managers::{Gprims, Materials, Notes, Transforms, Visibilities};
+use crate::managers::{Drivers, Gprims, Materials, Notes, Transforms, Visibilities};
 use crate::observer::{Fold, Folded, Inbox, ManagerSet, Pending};
 use crate::produce::{Producer, Progress, Pulled};
 use crate::{
@@ -280,6 +280,7 @@ impl Bridge {
         self.add_manager(Transforms::default())?;
         self.add_manager(Visibilities::default())?;
         self.add_manager(Gprims::default())?;
+        self.add_manager(Drivers::default())?;
         self.add_manager(Shapes::default())?;
         self.add_manager(Instancers::default())?;
         self.add_manager(Materials::default())

@@ -28,6 +28,7 @@ names! {
     shader = "Shader",
     skel_animation = "SkelAnimation",
     skel_binding_api = "SkelBindingAPI",
+    velocities = "velocities",
     xform_op_order = "xformOpOrder",
 }
 

@@ -71,7 +71,7 @@ fn draw_assigned(own: Assignment, work: Work) {
     may_be_clipped = !work.is_lines && has(CLIPPED);
     density = emphasis.density * DEPTH_UNIT;
     rounding = rounding_of(own.number);
-    draw_stroke(stroke, emphasis.area, load_View(scene.globals + Globals_camera), vec2f(frame.size), work);
+    draw_stroke(stroke, emphasis.area, f32(scene.scale), load_View(scene.globals + Globals_camera), vec2f(frame.size), work);
 }
 
 fn rasterize(id: vec3u, is_lines: bool) {
@@ -91,7 +91,7 @@ fn rasterize(id: vec3u, is_lines: bool) {
 fn may_show(stroke: Stroke) -> bool {
     let size = vec2f(frame.size);
     let view = load_View(scene.globals + Globals_camera);
-    let track = track_of(stroke, 0.0, view, true);
+    let track = track_of(stroke, 0.0, 0.0, view, true);
     let pieces = pieces_in(stroke, track, view);
     for (var piece = 0u; piece < pieces; piece++) {
         let a = vertex_on(track, piece, pieces);

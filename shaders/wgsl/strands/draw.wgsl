@@ -79,6 +79,8 @@ struct Track {
     clip: mat4x4f,
     // In pixels where w is 1.
     radius: vec4f,
+    // What the radius is multiplied by, at the start and at the end.
+    facing: vec2f,
     opacity: vec4f,
     threshold: f32,
     // The velocities of the neighbouring segments, where they join.
@@ -89,14 +91,25 @@ struct Track {
     is_point: bool,
 }
 
-// `area` multiplies that of the strand.
-fn track_of(stroke: Stroke, area: f32, view: View, is_lines: bool) -> Track {
+// `area` multiplies that of the strand. `hairline` is the least width of a line, in pixels.
+fn track_of(stroke: Stroke, area: f32, hairline: f32, view: View, is_lines: bool) -> Track {
     let path = stroke.path;
     let is_open = shape_wrap(stroke.shape.flags) != PERIODIC;
     let is_point = !is_lines && is_point(stroke);
+    let clip = view.clip * mat4x4f(vec4f(path[0], 1.0), vec4f(path[1], 0.0), vec4f(path[2], 0.0), vec4f(path[3], 0.0));
+    var radius = widths_along(stroke) * (0.5 * select(area, sqrt(area), is_point) / view.pixel);
+    let least = transpose(clip)[3] * (0.5 * hairline * min(area, 1.0));
+    if is_hairline(stroke.shape) && radius.x < dot(least, powers(0.5)) {
+        radius = least;
+    }
+    var facing = vec2f(1.0);
+    if !is_lines && is_flat_ribbon(stroke.shape) {
+        facing = vec2f(ribbon_facing(stroke, 0.0, view), ribbon_facing(stroke, 1.0, view));
+    }
     return Track(
-        view.clip * mat4x4f(vec4f(path[0], 1.0), vec4f(path[1], 0.0), vec4f(path[2], 0.0), vec4f(path[3], 0.0)),
-        widths_along(stroke) * (0.5 * select(area, sqrt(area), is_point) / view.pixel),
+        clip,
+        radius,
+        facing,
         opacities_along(stroke),
         load_f32(stroke.part.material + Inputs_threshold),
         view.clip * vec4f(velocity_beside(stroke, 0.0), 0.0),
@@ -224,18 +237,21 @@ fn pieces_in(stroke: Stroke, track: Track, view: View) -> u32 {
     let bend = max(length(2.0 * stroke.path[2]), length(2.0 * stroke.path[2] + 6.0 * stroke.path[3]));
     let nearest = min(track.clip[0].w, (track.clip * powers(1.0)).w);
     let pixel = view.pixel * max(nearest, 1e-12);
-    return u32(clamp(ceil(sqrt(bend / (8.0 * FLATNESS * pixel))), 1.0, MOST_PIECES));
+    // A ribbon that twists past edge-on narrows to nothing somewhere inside the segment.
+    let fewest = select(1.0, 8.0, track.facing.x * track.facing.y < 0.0);
+    return u32(clamp(ceil(sqrt(bend / (8.0 * FLATNESS * pixel))), fewest, MOST_PIECES));
 }
 
 // The start of a piece, or the end of the last.
 fn vertex_on(track: Track, piece: u32, pieces: u32) -> Vertex {
     let t = select(f32(piece) / f32(pieces), 1.0, piece == pieces);
     let opacity = cut_out(dot(track.opacity, powers(t)), track.threshold);
-    return Vertex(track.clip * powers(t), t, max(dot(track.radius, powers(t)), 0.0), opacity);
+    let facing = abs(track.facing.x + (track.facing.y - track.facing.x) * t);
+    return Vertex(track.clip * powers(t), t, max(dot(track.radius, powers(t)), 0.0) * facing, opacity);
 }
 
-fn draw_stroke(stroke: Stroke, area: f32, view: View, size: vec2f, work: Work) {
-    let track = track_of(stroke, area, view, work.is_lines);
+fn draw_stroke(stroke: Stroke, area: f32, hairline: f32, view: View, size: vec2f, work: Work) {
+    let track = track_of(stroke, area, hairline, view, work.is_lines);
     let pieces = pieces_in(stroke, track, view);
     let end = select(pieces, work.piece + 1u, is_from_queue(work.is_lines));
     for (var piece = work.piece; piece < end; piece++) {

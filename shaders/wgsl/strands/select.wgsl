@@ -135,6 +135,7 @@ fn measure(@builtin(global_invocation_id) id: vec3u) {
             job.thinning.x = min(job.thinning.x, max(job.width / pixel, 1.0));
             job.ends.x = end / job.thinning.x;
             job.widest.x = shape.max_width * width_scale(instance) / pixel;
+            job.widest.x = max(job.widest.x, f32(is_hairline(shape)) * f32(scene.scale));
 
             // Only the kernel for wide strands can share a segment among threads.
             if groom.segments < FEW_SEGMENTS && job.length * strands > LONG_SEGMENT * pixel * f32(groom.segments) {
@@ -228,13 +229,14 @@ fn count(@builtin(global_invocation_id) id: vec3u) {
     var job = job_at(index);
     job.ends = select(job.ends, job.ends * BUDGET / wanted, wanted > BUDGET);
     let groom = groom_of(index);
+    let may_be_lines = groom.points_each != 1u && !is_flat_ribbon(shape_at(instance_at(load_u32(frame.rows + index)).shape));
     for (var dispatch = 0u; dispatch < 3u; dispatch++) {
         let end = job.ends[dispatch];
         if end > 0.0 {
             let widening = widening_for(groom.strands, end, job.thinning[min(dispatch, 1u)]).area;
             // The kernel for lines doesn't heed clipping planes.
             let is_clipped = has(CLIPPED) && dispatch == FOR_CAMERA;
-            let is_lines = !is_clipped && groom.points_each != 1u && job.widest[dispatch] * widening <= WIDEST_LINES[dispatch];
+            let is_lines = may_be_lines && !is_clipped && job.widest[dispatch] * widening <= WIDEST_LINES[dispatch];
             job.lines |= u32(is_lines) << dispatch;
             store_u32(command_address(dispatch, is_lines) + 3u, 1u);
         }

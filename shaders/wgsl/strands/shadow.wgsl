@@ -65,7 +65,7 @@ fn splat(id: vec3u, is_lines: bool) {
     target_address = frame.gates + first_texel(map) - first_texel(scene.batch) + tile.first;
     density = emphasis.density * SLICE_UNIT;
     rounding = rounding_of(number);
-    draw_stroke(stroke, emphasis.area, tile.fit.view, vec2f(f32(tile.fit.side)), work);
+    draw_stroke(stroke, emphasis.area, 0.0, tile.fit.view, vec2f(f32(tile.fit.side)), work);
 }
 
 @compute @workgroup_size(64)

@@ -220,11 +220,36 @@ fn numbers_along(stroke: Stroke, values: u32, interpolation: u32) -> vec4f {
 
 // In the world's units. A cubic may overshoot into negative widths.
 fn widths_along(stroke: Stroke) -> vec4f {
-    var widths = powers(0.0);
+    var widths = powers(0.0) * stroke.shape.max_width;
     if stroke.shape.widths != 0u {
         widths = numbers_along(stroke, stroke.shape.widths, widths_interpolation(stroke.shape.flags));
     }
     return widths * width_scale(stroke.instance);
+}
+
+// Curves with no widths are lines, which the camera sees at least a pixel wide.
+fn is_hairline(shape: ShapeRow) -> bool {
+    return shape.widths == 0u && shape_kind(shape.flags) == CURVES;
+}
+
+fn is_flat_ribbon(shape: ShapeRow) -> bool {
+    return shape.normals != 0u;
+}
+
+// The direction across a ribbon, in the world. It lies in the surface, so it transforms as points do.
+fn ribbon_side(stroke: Stroke, t: f32) -> vec3f {
+    let shape = stroke.shape;
+    let normal = read_vec3f(shape.normals, site_at(stroke, t), normals_interpolation(shape.flags));
+    let path = four_vec3f(shape.points, stroke.controls) * stroke.basis;
+    // The chord gives a direction where control points coincide.
+    let velocity = path * slopes(t) + 1e-3 * (path[1] + path[2] + path[3]);
+    return unit(instance_axes(stroke.instance) * cross(unit(normal), unit(velocity)));
+}
+
+// The share of its width that a ribbon shows to a view. It is negative from behind.
+fn ribbon_facing(stroke: Stroke, t: f32, view: View) -> f32 {
+    let across = cross(toward(view.source, position_at(stroke, t)), tangent_at(stroke, t));
+    return dot(ribbon_side(stroke, t), unit(across));
 }
 
 // As `opacity_at`.

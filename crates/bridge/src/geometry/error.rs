@@ -1,6 +1,7 @@
 //! What can be wrong with a gprim. Each becomes a warning.
 
 use primrow_scene::Token;
+use primrow_scene::read::nurbs::NurbsError;
 use primrow_scene::read::primvar::IndexError;
 
 /// Why a gprim is not drawn.
@@ -26,6 +27,10 @@ pub(crate) enum ShapeError {
     CurvePointCount { sum: usize, count: usize },
     #[error("the basis {0:?} is unknown")]
     Basis(Token),
+    #[error("there are {tangents} tangents for {count} points")]
+    TangentCount { tangents: usize, count: usize },
+    #[error("it {0}")]
+    Nurbs(#[from] NurbsError),
 }
 
 /// Why a primvar is ignored. A message reads on from the primvar's name.

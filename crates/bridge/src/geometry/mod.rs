@@ -5,6 +5,7 @@
 
 mod concave;
 mod content;
+mod convert;
 mod curves;
 mod error;
 mod faces;
@@ -43,14 +44,18 @@ pub const KINDS: &[Token] = &[
     types::CONE,
     types::CAPSULE,
     types::PLANE,
+    schema::curves::HERMITE_CURVES,
+    schema::nurbs::NURBS_CURVES,
+    schema::nurbs::NURBS_PATCH,
 ];
 
 /// All that a [`Shape`] and a tint are read from.
 #[doc(hidden)]
-pub const LOCATORS: [Locator; 6] = [
+pub const LOCATORS: [Locator; 7] = [
     schema::primvars::PRIMVARS.locator(),
     schema::mesh::MESH.locator(),
     schema::curves::CURVES.locator(),
+    schema::nurbs::NURBS.locator(),
     schema::shape::SHAPE.locator(),
     schema::prim::DOUBLE_SIDED.locator(),
     schema::prim::MATERIAL_BINDING.locator(),

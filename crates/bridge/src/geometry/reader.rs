@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::Vec3;
-use primrow_scene::schema::{curves, mesh, prim, primvars, shape, types};
+use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, shape, types};
 use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value};
 
+use super::convert::converted;
 use super::faces::Authored;
 use super::implicit::Tessellation;
 use super::moved::{authored_points, moved};
@@ -21,6 +22,9 @@ use crate::Tint;
 
 /// The most points that one gprim may have. A larger one is left out, with a warning.
 pub const MAX_POINTS: usize = 250_000_000;
+
+/// The types whose authored points are those that are drawn.
+const AS_AUTHORED: [Token; 3] = [types::MESH, types::BASIS_CURVES, types::POINTS];
 
 /// What reading a gprim gives.
 #[derive(Clone, Debug, Default)]
@@ -96,7 +100,7 @@ impl<'a> ShapeReader<'a> {
         if let Some(mesh) = previous.and_then(Shape::mesh) {
             self.faces = Some(mesh.faces.clone());
         }
-        let movable = previous.filter(|_| is_only_moved && !is_implicit(kind));
+        let movable = previous.filter(|_| is_only_moved && AS_AUTHORED.contains(&kind));
         let read = match movable.and_then(|previous| moved(previous, data)) {
             Some(shape) => ShapeRead { shape: Some(Arc::new(shape)), tint, problems: Vec::new() },
             None => self.read_anew(kind, data, tint, previous, None),
@@ -125,9 +129,13 @@ impl<'a> ShapeReader<'a> {
         previous: Option<&Shape>,
         generated: Option<usize>,
     ) -> ShapeRead {
-        let mut prim = PrimReader { data, tint, previous, problems: Vec::new() };
-        match self.shape(kind, &mut prim, generated) {
-            Ok(shape) => ShapeRead { shape: shape.map(Arc::new), tint, problems: prim.problems },
+        let read = converted(kind, data).and_then(|converted| {
+            let (kind, data) = converted.as_ref().map_or((kind, data), |it| (it.kind, &it.data));
+            let mut prim = PrimReader { data, tint, previous, problems: Vec::new() };
+            Ok((self.shape(kind, &mut prim, generated)?, prim.problems))
+        });
+        match read {
+            Ok((shape, problems)) => ShapeRead { shape: shape.map(Arc::new), tint, problems },
             Err(cause) => ShapeRead {
                 shape: None,
                 tint,
@@ -165,6 +173,7 @@ impl<'a> ShapeReader<'a> {
             points: points.map(Content::new),
             bounds,
             widths: None,
+            ribbon_normals: None,
             colors: None,
             opacities: None,
             uvs: None,
@@ -198,6 +207,9 @@ impl<'a> ShapeReader<'a> {
         }
         let reads = self.reads(parts.material.into_iter());
         parts.widths = prim.primvar(primvars::WIDTHS.name(), &layout);
+        if kind == types::BASIS_CURVES {
+            parts.ribbon_normals = prim.primvar(primvars::NORMALS.name(), &layout);
+        }
         prim.look(reads, &layout, parts);
         Ok(reads)
     }
@@ -283,7 +295,7 @@ impl<'a> ShapeReader<'a> {
 }
 
 fn is_implicit(kind: Token) -> bool {
-    ![types::MESH, types::BASIS_CURVES, types::POINTS].contains(&kind)
+    !AS_AUTHORED.contains(&kind)
 }
 
 impl Seen<'_> {
@@ -303,6 +315,7 @@ impl Seen<'_> {
         let others = [
             mesh::MESH.name(),
             curves::CURVES.name(),
+            nurbs::NURBS.name(),
             shape::SHAPE.name(),
             prim::DOUBLE_SIDED.name(),
             prim::MATERIAL_BINDING.name(),

@@ -98,6 +98,7 @@ pub(super) struct Parts {
     pub(super) points: Option<Content<Vec3>>,
     pub(super) bounds: Bounds,
     pub(super) widths: Option<Primvar<f32>>,
+    pub(super) ribbon_normals: Option<Primvar<Vec3>>,
     pub(super) colors: Option<Primvar<Vec3>>,
     pub(super) opacities: Option<Primvar<f32>>,
     pub(super) uvs: Option<Primvar<Vec2>>,
@@ -145,9 +146,21 @@ impl Shape {
         self.parts.bounds
     }
 
-    /// The diameters of curves or points. With none, they are 1.
+    /// The diameters of curves or points. With none, the [default](Self::default_width) holds.
     pub fn widths(&self) -> Option<&Primvar<f32>> {
         self.parts.widths.as_ref()
+    }
+
+    /// The width of what has no [`widths`](Self::widths): 1 for points, and for curves a thousandth
+    /// of the diagonal of their bounds.
+    pub fn default_width(&self) -> f32 {
+        let Bounds { min, max } = self.bounds();
+        if self.curves().is_some() { (min * 1e-3).distance(max * 1e-3).min(f32::MAX) } else { 1.0 }
+    }
+
+    /// The normals of curves, which make them flat ribbons.
+    pub fn ribbon_normals(&self) -> Option<&Primvar<Vec3>> {
+        self.parts.ribbon_normals.as_ref()
     }
 
     /// The primvar that the material reads as its diffuse colour, else a display colour that varies.
@@ -194,6 +207,7 @@ impl Parts {
         let mut key = SmallVec::<[u64; 40]>::from_slice(&self.points.as_ref()?.id().0);
         key.push(path_key(self.material));
         key.extend(primvar_key(self.widths.as_ref()));
+        key.extend(primvar_key(self.ribbon_normals.as_ref()));
         key.extend(primvar_key(self.colors.as_ref()));
         key.extend(primvar_key(self.opacities.as_ref()));
         key.extend(primvar_key(self.uvs.as_ref()));

@@ -15,6 +15,8 @@ pub struct Gprim {
     pub(super) shape: Option<Arc<Shape>>,
     pub(super) id: Option<ShapeId>,
     tint: Tint,
+    /// Whether it is NURBS that a weight map is measured on, and so has no shape.
+    pub(super) is_driver: bool,
 }
 
 impl Gprim {
@@ -83,6 +85,10 @@ impl Manager for Gprims {
         let mut reader = ShapeReader::new(pull.scene);
         for prim in pull.prims() {
             let known = if prim.is_new { None } else { pull.world.get::<Gprim>(prim.entity) };
+            if known.is_some_and(|gprim| gprim.is_driver) {
+                payload.push(prim.entity, (None, Tint::default()));
+                continue;
+            }
             let previous = known.and_then(|gprim| gprim.shape.as_deref());
             let read = reader.read_change(prim.kind, prim.data, previous, prim.is_only_moved);
             read.problems.iter().for_each(|problem| pull.warn(prim.path, problem));

@@ -1,5 +1,6 @@
 //! The built-in managers.
 
+mod drivers;
 mod gprims;
 mod instancers;
 mod materials;
@@ -8,6 +9,7 @@ mod shapes;
 mod transforms;
 mod visibility;
 
+pub(crate) use drivers::Drivers;
 pub use gprims::Gprim;
 pub(crate) use gprims::Gprims;
 pub use instancers::{Instancers, MAX_INSTANCES};

@@ -142,6 +142,7 @@ fn arrays(shape: &Shape, with_normals: bool) -> impl Iterator<Item = (Field, Pie
         Normals::Smooth(normals) => Some(normals),
         Normals::Authored(normals) => Some(&normals.values),
     });
+    let normals = normals.or(shape.ribbon_normals().map(|normals| &normals.values));
     let corners = shape.mesh().filter(|mesh| mesh.by_corner).map(|mesh| &mesh.faces);
     let all: [(Field, _); 9] = [
         (|row| &mut row.points, shape.points().map(Piece::whole)),

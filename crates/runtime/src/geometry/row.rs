@@ -58,7 +58,7 @@ pub struct ShapeRow {
     pub colors: Address,
     /// Opacities.
     pub opacities: Address,
-    /// Widths. With none, they are 1.
+    /// Widths. With none, all are [`max_width`](Self::max_width).
     pub widths: Address,
     /// The point of each corner, if a mesh's triangles index corners instead of points.
     pub corner_points: Address,
@@ -81,7 +81,7 @@ impl ShapeRow {
         let max_width = match shape.widths() {
             _ if kind == ShapeKind::Mesh => 0.0,
             Some(widths) => widths.values.iter().fold(0.0, |max, width| width.abs().max(max)),
-            None => 1.0,
+            None => shape.default_width(),
         };
         Self {
             min: shape.bounds().min,
@@ -108,7 +108,7 @@ fn interpolation_flags(shape: &Shape) -> u32 {
     }
     let normals = match shape.mesh().map(|mesh| &mesh.normals) {
         Some(Normals::Authored(normals)) => normals.interpolation as u32,
-        _ => Interpolation::Vertex as u32,
+        _ => shape.ribbon_normals().map_or(Interpolation::Vertex, |it| it.interpolation) as u32,
     };
     normals << 8
         | of(shape.uvs()) << 12

@@ -2,5 +2,6 @@
 
 #[cfg(feature = "image")]
 pub mod image_file;
+pub mod nurbs;
 pub mod primvar;
 pub mod transform;

@@ -1,5 +1,7 @@
 //! The topology of `BasisCurves`. Their points and widths are [primvars](super::primvars).
 
+use glam::Vec3;
+
 use crate::{Array, Container, Token};
 
 schema! {
@@ -14,6 +16,8 @@ schema! {
         BASIS: Token = "basisCurves" / "basis";
         /// Default: non-periodic.
         WRAP: Token = "basisCurves" / "wrap";
+        /// Of [`HERMITE_CURVES`]: the derivative at each point.
+        TANGENTS: Array<Vec3> = "basisCurves" / "tangents";
     }
     tokens {
         LINEAR = "linear";
@@ -24,5 +28,7 @@ schema! {
         NONPERIODIC = "nonperiodic";
         PERIODIC = "periodic";
         PINNED = "pinned";
+        /// A prim type: cubic curves through their points, with counts and [`TANGENTS`].
+        HERMITE_CURVES = "HermiteCurves";
     }
 }

@@ -1,7 +1,7 @@
-//! `NurbsCurves` and `NurbsPatch`, which drive [weight maps](super::weights). Their control points
-//! are a [primvar](super::primvars).
+//! `NurbsCurves` and `NurbsPatch`. Their control points are a [primvar](super::primvars). One that
+//! drives a [weight map](super::weights) is not drawn.
 
-use crate::{Array, Container, Value};
+use crate::{Array, Container, Token, Value};
 
 schema! {
     fields {
@@ -35,6 +35,8 @@ schema! {
         U_RANGE: Value = "nurbs" / "uRange";
         /// The same for `v`.
         V_RANGE: Value = "nurbs" / "vRange";
+        /// As [that of a mesh](super::mesh::ORIENTATION).
+        ORIENTATION: Token = "nurbs" / "orientation";
     }
     tokens {
         /// A prim type.

@@ -25,6 +25,7 @@ pub const NAMES: &[&str] = &[
     // curves
     "basisCurves", "curveVertexCounts", "type", "basis", "wrap", "linear", "cubic", "bezier",
     "bspline", "catmullRom", "nonperiodic", "periodic", "pinned",
+    "tangents", "HermiteCurves",
     // shape
     "shape", "size", "radius", "height", "width", "length", "axis", "X", "Y", "Z",
     // instancer

@@ -296,7 +296,6 @@ impl LayerWriter {
     }
 }
 
-
 /// Makes a temporary file in the same folder, since only a rename within one file system is atomic.
 fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {
     let folder =

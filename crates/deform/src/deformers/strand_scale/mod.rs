@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use primrow_bridge::PulledPrim;
-use primrow_bridge::geometry::{Curves, Interpolation, Primvar};
+use primrow_bridge::geometry::{Curves, Interpolation, Primvar, Shape};
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{hair, rig, types};
 use primrow_scene::{Field, LocatorSet};
@@ -96,7 +96,8 @@ impl ScaleLink {
         }
     }
 
-    fn of_widths(strength: Strength, curves: Arc<Curves>, authored: Option<Primvar<f32>>) -> Self {
+    fn of_widths(strength: Strength, curves: Arc<Curves>, shape: &Shape) -> Self {
+        let authored = shape.widths().cloned();
         let interpolation = authored.as_ref().map(|widths| widths.interpolation);
         let (owners, interpolation) = match interpolation.unwrap_or(Interpolation::Constant) {
             Interpolation::Constant | Interpolation::Uniform => {
@@ -109,7 +110,11 @@ impl ScaleLink {
             Some(widths) if widths.interpolation != Interpolation::Constant => {
                 widths.values.array().clone()
             }
-            one => vec![one.as_ref().map_or(1.0, |widths| widths.values[0]); owners.len()].into(),
+            one => vec![
+                one.as_ref().map_or(shape.default_width(), |widths| widths.values[0]);
+                owners.len()
+            ]
+            .into(),
         };
         let greatest = values.iter().fold(0.0, |max, width| width.abs().max(max));
         let scaled =
@@ -169,7 +174,7 @@ impl Deformer for StrandScale {
                 }
                 ScaleLink { strength, ..old }
             }
-            None if is_width => ScaleLink::of_widths(strength, curves.clone(), widths.cloned()),
+            None if is_width => ScaleLink::of_widths(strength, curves.clone(), cx.prim.shape),
             None => ScaleLink::of_points(strength, curves.clone()),
         })
     }

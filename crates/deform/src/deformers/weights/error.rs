@@ -1,6 +1,7 @@
 //! Why a weight map is unusable.
 
 use primrow_scene::read::image_file::DecodeError;
+use primrow_scene::read::nurbs::NurbsError;
 use primrow_scene::{Path, Token};
 
 use crate::shared::values::PrimvarError;
@@ -61,25 +62,10 @@ pub(super) enum DriverError {
     NotPatch,
     #[error("has no curve")]
     NoCurve,
-    #[error("has fewer points than curveVertexCounts says")]
-    CurveCounts,
     #[error("has a curve with fewer than two points")]
     ShortCurve,
     #[error("has a cubic curve with too few points")]
     ShortCubic,
-    #[error("has {points} points for {rows} rows of {columns}")]
-    PatchCounts { points: usize, rows: usize, columns: usize },
-    #[error("has {weights} pointWeights for {points} points")]
-    WeightCount { weights: usize, points: usize },
-    #[error("has a point or a transform that is not finite, or a weight that is not positive")]
-    NotFinite,
-    #[error(
-        "has the order {order} with {points} points: it must be from 2 to {max}, and no more than \
-         the points"
-    )]
-    Order { order: i64, points: usize, max: usize },
-    #[error("has {found} knots where {needed} are needed")]
-    KnotCount { found: usize, needed: usize },
-    #[error("has knots that don't increase")]
-    KnotOrder,
+    #[error(transparent)]
+    Nurbs(#[from] NurbsError),
 }

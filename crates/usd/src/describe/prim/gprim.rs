@@ -1,7 +1,7 @@
 //! Meshes, curves, points and implicit shapes.
 
 use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, shape, types};
-use primrow_scene::{Container, Locator, Path, Token};
+use primrow_scene::{Array, Container, Locator, Path, Token};
 
 use super::Describer;
 use crate::compose::PrimView;
@@ -33,7 +33,9 @@ const CURVES: [Locator; 4] = [
     curves::WRAP.locator(),
 ];
 
-const NURBS: [Locator; 13] = [
+const HERMITE: [Locator; 2] = [curves::CURVE_VERTEX_COUNTS.locator(), curves::TANGENTS.locator()];
+
+const NURBS: [Locator; 14] = [
     nurbs::POINT_WEIGHTS.locator(),
     nurbs::CURVE_VERTEX_COUNTS.locator(),
     nurbs::ORDER.locator(),
@@ -47,6 +49,7 @@ const NURBS: [Locator; 13] = [
     nurbs::V_KNOTS.locator(),
     nurbs::U_RANGE.locator(),
     nurbs::V_RANGE.locator(),
+    nurbs::ORIENTATION.locator(),
 ];
 
 const MEASURES: [Locator; 6] = [
@@ -76,7 +79,14 @@ impl<'a> Describer<'a> {
         match view.prim.kind {
             types::MESH => self.mesh(placed, view, bindings, entries),
             types::BASIS_CURVES => self.group(view, &CURVES, entries),
-            nurbs::NURBS_CURVES | nurbs::NURBS_PATCH => self.group(view, &NURBS, entries),
+            curves::HERMITE_CURVES => self.group(view, &HERMITE, entries),
+            nurbs::NURBS_CURVES | nurbs::NURBS_PATCH => {
+                if view.uniform::<Array<i32>>("trimCurve:counts").is_some_and(|all| !all.is_empty())
+                {
+                    self.warn("its trim curves are not read, so the whole patch is drawn");
+                }
+                self.group(view, &NURBS, entries);
+            }
             types::CUBE
             | types::SPHERE
             | types::CYLINDER

@@ -1,13 +1,16 @@
 //! A prim's own primvars.
 
-use primrow_scene::Container;
+use std::sync::Arc;
+
 use primrow_scene::schema::primvars::{INTERPOLATION, NORMALS, VALUE, VERTEX, WIDTHS};
+use primrow_scene::{Container, DataSource};
 
 use super::Describer;
 use crate::compose::PrimView;
 use crate::describe::primvars::{Names, primvar};
 use crate::describe::sharing::Entries;
 use crate::names::NAMES;
+use crate::time::{Formula, InstanceArray, Motion, Signal};
 
 impl<'a> Describer<'a> {
     /// A prim's own primvars, and then those of `inherited` that it lacks.
@@ -35,11 +38,32 @@ impl<'a> Describer<'a> {
     pub fn point_attributes(&mut self, view: &PrimView<'a>, all: &mut Entries) {
         all.retain(|entry| entry.0 != NAMES.points);
         for name in [NAMES.points, NORMALS.name(), WIDTHS.name()] {
-            let source = all.iter().all(|entry| entry.0 != name).then(|| self.source(view, name));
+            let source =
+                all.iter().all(|entry| entry.0 != name).then(|| match name == NAMES.points {
+                    true => self.points(view),
+                    false => self.source(view, name),
+                });
             let Some(source) = source.flatten() else { continue };
             let interpolation = view.interpolation(name).unwrap_or(VERTEX);
             let entries = [(VALUE.name(), source), (INTERPOLATION.name(), interpolation.into())];
             all.push((name, self.sharing.container(entries.into_iter().collect()).into()));
         }
+    }
+
+    /// Between samples, points that have velocities follow those, as the instances of an instancer do.
+    #[inline]
+    fn points(&mut self, view: &PrimView<'a>) -> Option<DataSource> {
+        let velocities = view.attribute(NAMES.velocities).map(|attribute| attribute.signal());
+        let Some(velocities) = velocities.filter(Signal::is_sampled) else {
+            return self.source(view, NAMES.points);
+        };
+        let [points, accelerations] = ["points", "accelerations"].map(|name| view.signal(name));
+        if !points.is_sampled() {
+            return self.source(view, NAMES.points);
+        }
+        let signals =
+            [points, Signal::ABSENT, Signal::ABSENT, velocities, accelerations, Signal::ABSENT];
+        let motion = Motion { signals, time_codes_per_second: self.cx.time_codes_per_second() };
+        self.computed(Formula::Motion(Arc::new(motion), InstanceArray::Positions))
     }
 }

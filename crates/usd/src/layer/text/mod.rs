@@ -11,7 +11,6 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use primrow_scene::{Path, Token, decode_text};
 
-use crate::names::is_identifier;
 use self::scanner::{Kind, Lexeme, Result, Scanner};
 use self::strictness::objection_to_encoding;
 use self::values::Type;
@@ -21,6 +20,7 @@ use super::{
     Builder, Form, Layer, Metadata, PrimFields, Specifier, is_name, is_variant, variant_name,
 };
 use crate::datum::Datum;
+use crate::names::is_identifier;
 use crate::time::Signal;
 use crate::{Error, limits};
 
@@ -100,9 +100,9 @@ impl<'a> Parser<'a> {
         match (first.kind, first.text, self.block().variant_set) {
             (Kind::Mark(b';' | b','), ..) => self.scanner.object("this separator ends nothing"),
             (Kind::Mark(b'}'), _, Some(_)) => {
-self.block().variant_set = None;
-self.scanner.end_block();
-}
+                self.block().variant_set = None;
+                self.scanner.end_block();
+            }
             (Kind::String, _, Some(set)) if is_variant(set, first.content()) => {
                 self.blocks.push(Block { rank: Builder::VARIANT, ..Block::default() });
                 self.open(variant_name(set, first.content()), Specifier::Over, Token::EMPTY)?;
@@ -112,9 +112,9 @@ self.scanner.end_block();
             (Kind::Mark(b'}'), ..) if is_in_prim => {
                 let rank = self.blocks.pop().map_or(0, |block| block.rank);
                 self.builder.close(rank);
-if rank != Builder::VARIANT {
-self.scanner.end_block();
-}
+                if rank != Builder::VARIANT {
+                    self.scanner.end_block();
+                }
             }
             (Kind::Word, "def", _) => self.prim(Specifier::Def)?,
             (Kind::Word, "over", _) => self.prim(Specifier::Over)?,
@@ -126,9 +126,9 @@ self.scanner.end_block();
                 self.block().variant_set = Some(set.content());
             }
             (Kind::Word, word, _) if is_in_prim || word == "reorder" => {
-self.property(first)?;
-self.scanner.end_property();
-}
+                self.property(first)?;
+                self.scanner.end_property();
+            }
             _ if is_in_prim => return Err(first.is_not("a property, a prim or `}`")),
             _ => return Err(first.is_not("`def`, `over` or `class`")),
         }
@@ -141,7 +141,7 @@ self.scanner.end_property();
         let mut type_name = Token::EMPTY;
         if quoted.kind == Kind::Word && !matches!(quoted.text, "def" | "over" | "class") {
             type_name = Token::new(quoted.text);
-self.scanner.stay_in_line();
+            self.scanner.stay_in_line();
             quoted = self.scanner.next()?;
         }
         if quoted.kind != Kind::String || !is_name(quoted.content()) {

@@ -97,8 +97,8 @@ impl<'a> Scanner<'a> {
         let line = text.lines().next().unwrap_or_default();
         let message = match line {
             _ if line.starts_with("#usda") => {
-return Ok(Self { text, place: line.len(), last_end: 0, objection: None });
-}
+                return Ok(Self { text, place: line.len(), last_end: 0, objection: None });
+            }
             _ if line.starts_with("version https://git-lfs") => {
                 "this is a Git LFS pointer; fetch the real file with `git lfs pull`"
             }
@@ -126,8 +126,8 @@ return Ok(Self { text, place: line.len(), last_end: 0, objection: None });
     pub fn takes(&mut self, mark: u8) -> bool {
         let sees = self.sees(mark);
         if sees {
-self.move_to(self.place + 1);
-}
+            self.move_to(self.place + 1);
+        }
         sees
     }
 
@@ -173,9 +173,9 @@ self.move_to(self.place + 1);
         let is_next = self.text[start..].starts_with(word)
             && self.next().is_ok_and(|lexeme| lexeme.text == word);
         if !is_next {
-self.place = start;
-self.last_end = last_end;
-}
+            self.place = start;
+            self.last_end = last_end;
+        }
         is_next
     }
 

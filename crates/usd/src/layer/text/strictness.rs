@@ -81,4 +81,3 @@ pub fn objection_to_encoding(bytes: &[u8]) -> Option<&'static str> {
         _ => None,
     }
 }
-

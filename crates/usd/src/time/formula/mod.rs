@@ -24,7 +24,7 @@ pub enum Formula {
     /// From a `visibility` token to a flag.
     Visibility(Signal),
     Transform(Transform),
-    /// One array of a point instancer that has velocities.
+    /// The points of a gprim, or one array of a point instancer, that has velocities.
     Motion(std::sync::Arc<Motion>, InstanceArray),
     /// Which instances are shown, from their `protoIndices`, `ids` and `invisibleIds`, and from
     /// the ids that are never shown.
@@ -47,7 +47,7 @@ impl Formula {
         signals.iter().chain(ops.iter().map(|(_, signal)| signal))
     }
 
-    /// Velocities carry instances on before the first sample and after the last.
+    /// Velocities move points on before the first sample and after the last.
     fn never_rests(&self) -> bool {
         matches!(self, Self::Time | Self::Motion(..))
     }

@@ -1,4 +1,4 @@
-//! Point instances that move by their velocities between samples, instead of interpolating.
+//! Points and instances that move by their velocities between samples, instead of interpolating.
 
 use glam::{Quat, Vec3};
 use primrow_scene::{Array, Value};

@@ -1,10 +1,11 @@
 //! The curves and patches that coordinates are measured on, all read as NURBS.
 
 use glam::{DMat4, DVec4};
-use primrow_scene::schema::{curves, nurbs, primvars, types};
-use primrow_scene::{Container, Field, Prim, Value};
+use primrow_scene::read::nurbs::{self, Knots, NurbsError, Patch};
+use primrow_scene::schema::nurbs::{NURBS_CURVES, NURBS_PATCH};
+use primrow_scene::schema::{curves, types};
+use primrow_scene::{Container, Prim};
 
-use super::nurbs::{Knots, Patch};
 use crate::deformers::weights::error::DriverError;
 
 /// Each curve of a prim, `offset` time codes from now.
@@ -13,82 +14,30 @@ pub(super) fn read_curves(
     offset: f64,
     to_sites: DMat4,
 ) -> Result<Vec<Patch>, DriverError> {
-    let data = &prim.data;
-    let counts = match prim.kind {
-        types::BASIS_CURVES => data.get_at(curves::CURVE_VERTEX_COUNTS, offset),
-        nurbs::NURBS_CURVES => data.get_at(nurbs::CURVE_VERTEX_COUNTS, offset),
+    let curves = match prim.kind {
+        types::BASIS_CURVES => basis_curves(&prim.data, offset, to_sites)?,
+        NURBS_CURVES => nurbs::read_curves(&prim.data, offset, to_sites)?,
         _ => return Err(DriverError::NotCurves),
     };
-    let all_points = control_points(data, offset, to_sites)?;
-    let orders = data.get_at(nurbs::ORDER, offset).unwrap_or_default();
-    let all_knots = data.get_at(nurbs::KNOTS, offset).unwrap_or_default();
-    let ranges = pairs(data, nurbs::RANGES, offset);
-
-    let mut points = &all_points[..];
-    let mut knots = &all_knots[..];
-    let counts = counts.filter(|counts| !counts.is_empty()).ok_or(DriverError::NoCurve)?;
-    let curves = counts.iter().enumerate().map(|(index, &count)| {
-        let own = points.split_off(..count as usize).ok_or(DriverError::CurveCounts)?;
-        if prim.kind == types::BASIS_CURVES {
-            return basis_curve(data, own);
-        }
-        let order = orders.get(index).or(orders.last()).copied().unwrap_or(0);
-        let own_knots = knots.split_off(..own.len() + order.max(0) as usize).unwrap_or(knots);
-        let u = Knots::new(own_knots, order.into(), own.len(), ranges.get(index).copied())?;
-        Ok(Patch { u, v: Knots::none(), points: own.to_vec() })
-    });
-    curves.collect()
+    if curves.is_empty() { Err(DriverError::NoCurve) } else { Ok(curves) }
 }
 
 /// The same for a `NurbsPatch`.
 pub(super) fn read_patch(prim: &Prim, offset: f64, to_sites: DMat4) -> Result<Patch, DriverError> {
-    if prim.kind != nurbs::NURBS_PATCH {
+    if prim.kind != NURBS_PATCH {
         return Err(DriverError::NotPatch);
     }
-    let data = &prim.data;
-    let number = |field: Field<i64>| data.get_at(field, offset).unwrap_or(0);
-    let points = control_points(data, offset, to_sites)?;
-    let [columns, rows] =
-        [nurbs::U_VERTEX_COUNT, nurbs::V_VERTEX_COUNT].map(|field| number(field).max(0) as usize);
-    if columns.checked_mul(rows) != Some(points.len()) || points.is_empty() {
-        return Err(DriverError::PatchCounts { points: points.len(), rows, columns });
-    }
-    let direction = |knots: Field<_>, order, count, range| {
-        let knots: primrow_scene::Array<f64> = data.get_at(knots, offset).unwrap_or_default();
-        Knots::new(&knots, number(order), count, pairs(data, range, offset).first().copied())
+    Ok(nurbs::read_patch(&prim.data, offset, to_sites)?)
+}
+
+fn basis_curves(data: &Container, offset: f64, to_sites: DMat4) -> Result<Vec<Patch>, DriverError> {
+    let counts = data.get_at(curves::CURVE_VERTEX_COUNTS, offset).unwrap_or_default();
+    let all_points = nurbs::control_points(data, offset, to_sites)?;
+    let mut points = &all_points[..];
+    let curve = |&count: &i32| {
+        basis_curve(data, points.split_off(..count as usize).ok_or(NurbsError::CurveCounts)?)
     };
-    Ok(Patch {
-        u: direction(nurbs::U_KNOTS, nurbs::U_ORDER, columns, nurbs::U_RANGE)?,
-        v: direction(nurbs::V_KNOTS, nurbs::V_ORDER, rows, nurbs::V_RANGE)?,
-        points,
-    })
-}
-
-fn control_points(
-    data: &Container,
-    offset: f64,
-    to_sites: DMat4,
-) -> Result<Vec<DVec4>, DriverError> {
-    let points = data.get_at(primvars::POINTS, offset).unwrap_or_default();
-    let weights = data.get_at(nurbs::POINT_WEIGHTS, offset).unwrap_or_default();
-    if !weights.is_empty() && weights.len() != points.len() {
-        return Err(DriverError::WeightCount { weights: weights.len(), points: points.len() });
-    }
-    let weighted = points.iter().enumerate().map(|(index, point)| {
-        let weight = weights.get(index).copied().unwrap_or(1.0);
-        let point = to_sites.transform_point3(point.as_dvec3()).extend(1.0) * weight;
-        (weight > 0.0 && point.as_vec4().is_finite()).then_some(point)
-    });
-    weighted.collect::<Option<_>>().ok_or(DriverError::NotFinite)
-}
-
-fn pairs(data: &Container, field: Field<Value>, offset: f64) -> Vec<[f64; 2]> {
-    match data.get_at(field, offset) {
-        Some(Value::Vec2(pair)) => vec![pair.as_dvec2().into()],
-        Some(Value::Vec2s(pairs)) => pairs.iter().map(|pair| pair.as_dvec2().into()).collect(),
-        Some(Value::Doubles(numbers)) => numbers.as_chunks().0.to_vec(),
-        _ => Vec::new(),
-    }
+    counts.iter().map(curve).collect()
 }
 
 /// One curve of `BasisCurves`, as Bézier segments that each take an equal share of the range.

@@ -4,9 +4,9 @@
 use std::f64::consts::TAU;
 
 use glam::{DQuat, DVec2, DVec3};
+use primrow_scene::read::nurbs::{Patch, Sampling};
 
 use super::nearest::Found;
-use super::nurbs::{Patch, Sampling};
 
 /// The twist that is missed falls with the square of the frames in a span. With 64, it is under a
 /// thousandth of a revolution on a helix that has four spans to a revolution.

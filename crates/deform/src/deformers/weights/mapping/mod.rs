@@ -3,7 +3,6 @@
 mod driver;
 mod frames;
 mod nearest;
-mod nurbs;
 
 use glam::{DMat4, DVec3, Vec2, Vec3};
 use primrow_scene::schema::{self, curves, primvars, weights};

@@ -2,8 +2,7 @@
 
 use glam::{DMat2, DVec2, DVec3, Vec3};
 use primrow_groom::Bvh;
-
-use super::nurbs::{Local, Patch, Sampling};
+use primrow_scene::read::nurbs::{Local, Patch, Sampling};
 
 /// The wires in each direction. Sixteen chords stay within 0.2% of the radius of a quarter circle,
 /// so only parts of a driver that pass nearer than that are confused.

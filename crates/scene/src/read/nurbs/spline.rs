@@ -3,15 +3,16 @@
 use std::ops::RangeInclusive;
 
 use glam::{DVec2, DVec3, DVec4};
+use smallvec::SmallVec;
 
-use crate::deformers::weights::error::DriverError;
+use super::NurbsError;
 
 /// The greatest order. Modellers stop at 8.
 const MAX_ORDER: usize = 16;
 
 /// The knots of one direction, scaled so that its range is 0 to 1.
 #[derive(Clone, Debug)]
-pub(super) struct Knots {
+pub struct Knots {
     knots: Vec<f64>,
     order: usize,
     /// The first and the last span that have some of the range.
@@ -20,9 +21,10 @@ pub(super) struct Knots {
 
 /// How finely a direction is sampled.
 #[derive(Clone, Copy)]
-pub(super) struct Sampling {
+pub struct Sampling {
     /// About how many samples there are.
     pub total: usize,
+    /// The most between two knots.
     pub most_per_span: usize,
 }
 
@@ -40,13 +42,13 @@ impl Knots {
         order: i64,
         count: usize,
         range: Option<[f64; 2]>,
-    ) -> Result<Self, DriverError> {
+    ) -> Result<Self, NurbsError> {
         if !(2..=MAX_ORDER.min(count) as i64).contains(&order) {
-            return Err(DriverError::Order { order, points: count, max: MAX_ORDER });
+            return Err(NurbsError::Order { order, points: count, max: MAX_ORDER });
         }
         let order = order as usize;
         if knots.len() != count + order {
-            return Err(DriverError::KnotCount { found: knots.len(), needed: count + order });
+            return Err(NurbsError::KnotCount { found: knots.len(), needed: count + order });
         }
         let first = knots[order - 1];
         let last = knots[count];
@@ -54,7 +56,7 @@ impl Knots {
         let [low, high] = range.filter(|[low, high]| low < high).unwrap_or([first, last]);
         let knots: Vec<f64> = knots.iter().map(|knot| (knot - low) / (high - low)).collect();
         if !(low < high && knots.is_sorted() && knots.iter().all(|knot| knot.is_finite())) {
-            return Err(DriverError::KnotOrder);
+            return Err(NurbsError::KnotOrder);
         }
         let spans = knots.partition_point(|&knot| knot <= 0.0) - 1
             ..=knots.partition_point(|&knot| knot < 1.0) - 1;
@@ -66,7 +68,8 @@ impl Knots {
         Self { knots: vec![0.0, 1.0], order: 1, spans: 0..=0 }
     }
 
-    fn count(&self) -> usize {
+    /// The number of control points.
+    pub fn count(&self) -> usize {
         self.knots.len() - self.order
     }
 
@@ -87,11 +90,27 @@ impl Knots {
         spans.into_iter().flat_map(within).chain([1.0]).collect()
     }
 
+    /// The number of segments as USD counts them, in which knots that repeat make empty ones.
+    pub fn segments(&self) -> usize {
+        self.count() + 1 - self.order
+    }
+
+    /// The segment that a parameter lies in, and how far through it.
+    pub fn segment_at(&self, at: f64) -> (usize, f64) {
+        let span = self.span_at(at);
+        let [start, end] = [self.knots[span], self.knots[span + 1]];
+        (span + 1 - self.order, (at - start) / (end - start))
+    }
+
+    fn span_at(&self, at: f64) -> usize {
+        let span = self.knots.partition_point(|&knot| knot <= at).saturating_sub(1);
+        span.clamp(*self.spans.start(), *self.spans.end())
+    }
+
     /// The Cox-de Boor recurrence, one degree at a time, as in the book's algorithm A2.2.
     fn basis(&self, at: f64) -> Basis {
         let knots = &self.knots;
-        let span = knots.partition_point(|&knot| knot <= at).saturating_sub(1);
-        let span = span.clamp(*self.spans.start(), *self.spans.end());
+        let span = self.span_at(at);
         let mut values = [0.0; MAX_ORDER];
         let mut slopes = [0.0; MAX_ORDER];
         values[0] = 1.0;
@@ -114,9 +133,12 @@ impl Knots {
     }
 }
 
+/// A curve or a surface.
 #[derive(Clone, Debug)]
-pub(super) struct Patch {
+pub struct Patch {
+    /// Along a row of control points.
     pub u: Knots,
+    /// Across the rows.
     pub v: Knots,
     /// Row by row, each times its weight, which is `w`.
     pub points: Vec<DVec4>,
@@ -124,13 +146,31 @@ pub(super) struct Patch {
 
 /// A point of a patch, and how it moves with `u` and with `v`.
 #[derive(Clone, Copy)]
-pub(super) struct Local {
+pub struct Local {
+    /// The point.
     pub position: DVec3,
+    /// Its derivative by `u`.
     pub along: DVec3,
+    /// Its derivative by `v`.
     pub across: DVec3,
 }
 
 impl Patch {
+    /// The control points that make the point at `uv`, with weights that add up to 1.
+    pub fn weights_at(&self, uv: DVec2) -> SmallVec<[(usize, f32); 16]> {
+        let u = self.u.basis(uv.x);
+        let v = self.v.basis(uv.y);
+        let term = |row: usize, column: usize| {
+            let index = (v.first + row) * self.u.count() + u.first + column;
+            (index, u.values[column] * v.values[row] * self.points[index].w)
+        };
+        let row = |row| (0..self.u.order).map(move |column| term(row, column));
+        let terms = (0..self.v.order).flat_map(row);
+        let sum: f64 = terms.clone().map(|(_, weight)| weight).sum();
+        terms.map(|(index, weight)| (index, (weight / sum) as f32)).collect()
+    }
+
+    /// The point at parameters from 0 to 1.
     pub fn at(&self, uv: DVec2) -> Local {
         let u = self.u.basis(uv.x);
         let v = self.v.basis(uv.y);
