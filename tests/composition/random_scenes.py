@@ -65,7 +65,10 @@ class Writer:
         is_tame = after and not self.chance(self.wildness)
         roots = (ROOTS + "E")[ROOTS.index(after[1]) + 1 :] if is_tame else ROOTS
         depth = max(least, self.rng.choice([1, 1, 1, 2, 2, 3]))
-        names = [self.rng.choice(roots[:-1] if is_tame and roots[1:] else roots), *self.rng.choices(NAMES, k=depth - 1)]
+        names = [
+            self.rng.choice(roots[:-1] if is_tame and roots[1:] else roots),
+            *self.rng.choices(NAMES, k=depth - 1),
+        ]
         return "/" + "/".join(names)
 
     def offset(self) -> str:
@@ -153,7 +156,9 @@ class Writer:
         return "\n".join([*lines, "}"])
 
     def prim(self, stack: int, path: str, depth: int, nesting: int) -> str:
-        head = self.rng.choice(["def", "def", "def Xform", "def Scope", "def Cube", "over"] * 3 + ["class"])
+        head = self.rng.choice(
+            ["def", "def", "def Xform", "def Scope", "def Cube", "over"] * 3 + ["class"]
+        )
         return f'{head} "{path.rsplit("/", 1)[1]}" {self.body(stack, path, depth, nesting)}'
 
     def layer(self, stack: int, sublayers: list[str]) -> str:
@@ -169,7 +174,9 @@ class Writer:
             )
         if self.chance(self.density * 1.5):
             sources = dict.fromkeys(self.path(2) for _ in range(rng.choice([1, 1, 2, 3])))
-            targets = [f"{s[:2]}{self.path(2)[2:]}" if self.chance(0.8) else self.path() for s in sources]
+            targets = [
+                f"{s[:2]}{self.path(2)[2:]}" if self.chance(0.8) else self.path() for s in sources
+            ]
             moves = [f"<{s}>: <{t if self.chance(0.9) else ''}>" for s, t in zip(sources, targets)]
             lines.append(f"relocates = {{ {', '.join(moves)} }}")
         prims = [self.prim(stack, f"/{name}", 1, 0) for name in ROOTS if self.chance(0.7)]
@@ -231,9 +238,13 @@ def from_other_sources(stage: Usd.Stage, path: Sdf.Path) -> Iterator[Line | None
             if other.GetPrototype() == above.GetPrototype():
                 masked, _ = in_usd(stage.GetRootLayer().identifier, other.GetPath())
                 prim = masked.GetPrimAtPath(path.ReplacePrefix(above.GetPath(), other.GetPath()))
-                between = prim.GetPath().GetPrefixes()[other.GetPath().pathElementCount :] if prim else []
+                between = (
+                    prim.GetPath().GetPrefixes()[other.GetPath().pathElementCount :] if prim else []
+                )
                 specifiers = {masked.GetPrimAtPath(step).GetSpecifier() for step in between}
-                yield describe(prim) if specifiers == {Sdf.SpecifierDef} and prim.IsActive() else None
+                yield (
+                    describe(prim) if specifiers == {Sdf.SpecifierDef} and prim.IsActive() else None
+                )
 
 
 def difference(file: str, ours: Prims) -> tuple[int, str | None]:

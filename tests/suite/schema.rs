@@ -45,6 +45,7 @@ fn usd_property(line: &str) -> Option<Property> {
         "token" => "Token",
         "int" if kind == "int" => "i64",
         "int" => "i32",
+        "double" if kind == "double[]" => "f64",
         "float" | "double" => "f32",
         "float2" => "Vec2",
         "float3" | "vector3f" | "color3f" => "Vec3",

@@ -5,6 +5,7 @@ mod curves;
 mod deformers;
 mod film;
 mod formats;
+mod geometry;
 mod light_links;
 mod lights;
 mod live;

@@ -9,7 +9,7 @@ use primrow_scene::{Container, Path, Token};
 use super::channel::{Channel, Channels};
 use super::memory::Scratch;
 
-/// A position in a prim's chain, for [`Run::sample`].
+/// A position in a prim's chain, for [`Run::sample`](crate::Run::sample).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tap {
     pub(crate) path: Path,

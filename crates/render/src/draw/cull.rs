@@ -46,8 +46,13 @@ impl Culler {
         let [count, emit, scatter] =
             ["count", "emit", "scatter"].map(|it| Kernel::named(&CULL, it));
         let [measure, fit] = ["measure", "fit"].map(|entry| Kernel::named(&FIT, entry));
-        let (constants, list, places, counters) = Default::default();
-        Self { kernels: [count, emit, scatter, measure, fit], constants, list, places, counters }
+        Self {
+            kernels: [count, emit, scatter, measure, fit],
+            constants: Default::default(),
+            list: Default::default(),
+            places: Default::default(),
+            counters: Default::default(),
+        }
     }
 
     /// Uploads what holds for this picture, makes room for culling, and says where all that is.

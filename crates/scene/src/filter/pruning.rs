@@ -34,8 +34,12 @@ impl Roots {
 impl Pruning {
     /// Passes all of `input` through until [`Pruning::prune`] is called.
     pub fn new(input: Arc<dyn SceneIndex>) -> Arc<Self> {
-        let (roots, editing, observers) = Default::default();
-        let pruning = Arc::new(Self { input, roots, editing, observers });
+        let pruning = Arc::new(Self {
+            input,
+            roots: Default::default(),
+            editing: Mutex::default(),
+            observers: Observers::default(),
+        });
         pruning.input.observers().add(&pruning);
         pruning
     }

@@ -33,17 +33,16 @@ impl<'a> Composer<'a> {
         choices: &'a Choices,
         changes: &'a Changes,
     ) -> Self {
-        let (searches, clips, prims, cuts_every_cycle, is_endless) = Default::default();
         Self {
             library,
             stacks,
             choices,
             changes,
-            searches,
-            clips,
-            prims,
-            cuts_every_cycle,
-            is_endless,
+            searches: RwLock::default(),
+            clips: Clips::default(),
+            prims: AtomicUsize::new(0),
+            cuts_every_cycle: false,
+            is_endless: AtomicBool::new(false),
         }
     }
 

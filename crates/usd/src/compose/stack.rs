@@ -135,9 +135,16 @@ impl Stacks {
             Some(outer) => outer.over(root.layer.metadata(), key),
             None => Variables::default().over(root.layer.metadata(), 0),
         };
-        let (layers, relocates, problems) = Default::default();
         let files = vec![file.id];
-        let mut stack = Stack { key, shape: 0, layers, variables, relocates, files, problems };
+        let mut stack = Stack {
+            key,
+            shape: 0,
+            layers: Vec::new(),
+            variables,
+            relocates: Relocates::default(),
+            files,
+            problems: Vec::new(),
+        };
         stack.add(library, &mut vec![root], TimeMap::IDENTITY).ok_or_else(|| Error::Limit {
             file: file.location.name(),
             reason: format!(

@@ -194,7 +194,7 @@ fn any_sequence_of_changes_ends_equal_to_a_fresh_load() {
 fn saving_one_asset_or_one_override_tells_of_that_prim_alone() {
     let folder = Folder::new();
     let asset = |size| {
-        format!("def \"A\" (inherits = </_c>) {{ def Cube \"Part\" {{ double size = {size} }} }}")
+        format!("def \"A\" (inherits = </_c>) {{ def Cube \"Part\" {{ double size = {size}; }}\n}}")
     };
     let props = (0..20).map(|n| {
         folder.layer(&format!("{n}.usda"), &asset(1));
@@ -205,7 +205,8 @@ fn saving_one_asset_or_one_override_tells_of_that_prim_alone() {
     let scene =
         folder.open(&format!("(subLayers = [@edits.usda@]) def \"Set\" {{ {props} }}")).unwrap();
     let observer = RecordingObserver::new(&*scene);
-    let hidden = r#"over "Set" { over "P3" { over "Part" { token visibility = "invisible" } } }"#;
+    let hidden =
+        "over \"Set\" { over \"P3\" { over \"Part\" { token visibility = \"invisible\"; }\n}\n}";
     let size = primrow_scene::schema::shape::SIZE.locator();
     for (file, text, path, locator) in [
         ("7.usda", &*asset(2), "/Set/P7/Part", size),

@@ -1,11 +1,12 @@
 //! Forms of text that USD reads.
 
 use glam::Vec3;
+use primrow_scene::schema::prim::WARNINGS;
 use primrow_scene::schema::{instancer, primvars, shape};
 use primrow_scene::{Array, Token};
 use primrow_usd::UsdScene;
 
-use crate::{Folder, cases, data, prims, warnings};
+use crate::{Folder, assert_says, cases, data, prims, warnings};
 
 #[test]
 fn unusual_statements_are_read() {
@@ -91,7 +92,14 @@ fn every_way_of_saving_reads_the_same() {
         ("big.usda", wide(u16::to_be_bytes)),
         ("Größe 髪/TEXT.USDC", clean.clone().into()),
     ] {
-        assert_eq!(prims(&UsdScene::open(folder.write(name, bytes)).unwrap()), wanted, "{name}");
+        let scene = UsdScene::open(folder.write(name, bytes)).unwrap();
+        let mut found = prims(&scene);
+        if ["mark.usda", "old mac.usda", "little.usda", "big.usda"].contains(&name) {
+            let [warning] = &warnings(&scene)[..] else { panic!("{name}") };
+            assert_says(warning, &["Pixar's USD will not open", name]);
+            found.entry("/".into()).and_modify(|root| root.data = root.data.without(WARNINGS));
+        }
+        assert_eq!(found, wanted, "{name}");
     }
 }
 
@@ -109,6 +117,47 @@ fn layers_that_are_referred_to_may_be_saved_in_any_way_too() {
     let part = "\u{feff}#usda 1.0\r\ndef Sphere \"Bäll\" {\r\ndouble radius = .5\r\n}\r\n";
     folder.write("Téil 1/髪.usda", part);
     let scene = folder.open("def \"A\" (references = @.\\Téil 1\\髪.usda@</Bäll>) {}").unwrap();
-    assert_eq!(warnings(&scene), [""; 0]);
+    let [warning] = &warnings(&scene)[..] else { panic!() };
+    assert_says(warning, &["髪.usda", "byte-order mark"]);
     assert_eq!(data(&scene, "/A").get(shape::RADIUS), Some(0.5));
+}
+
+/// Pixar's USD 26.11 refuses the first of each pair, and opens the second.
+#[test]
+fn what_only_primrow_opens_gets_a_warning_with_its_line() {
+    for (lenient, strict) in [
+        ("def \"B\" { def \"C\" {} }", "def \"B\" { def \"C\" {}\n}"),
+        ("def \"B\" { double a = 1 }", "def \"B\" { double a = 1; }"),
+        ("def \"B\" {};", "def \"B\" {} # A comment."),
+        ("def\n\"B\" {}", "def \"B\"\n{}"),
+        ("def \"1B\" {}", "def \"Bäll_1\" {}"),
+        ("def \"B\" (kind = \"a\", doc = \"b\") {}", "def \"B\" (kind = \"a\"; doc = \"b\") {}"),
+        ("def \"B\" (variants = {string a = \"x\" string b = \"y\"}) {}", "def \"B\" (\n) {}"),
+        ("double a = 1 double b = 2", "double a = 1; double b = 2"),
+        ("double a = 1,", "double a = 1;"),
+        ("double a =\n1", "double a = 1"),
+        ("double a = 1\n(doc = \"b\")", "double a = 1 (\ndoc = \"b\"\n)"),
+        ("int[] a = [1 2]", "int[] a = [\n1,\n2,\n]"),
+        ("int[] a = [1,, 2]", "int[] a = []"),
+        ("float3 a = (1; 2; 3)", "float3 a = (1, 2, 3,)"),
+        ("double a.timeSamples = {1: 1\n2: 2}", "double a.timeSamples = {1: 1, 2: 2}"),
+        (
+            "variantSet \"v\" = { \"a\" { double a = 1 } }",
+            "variantSet \"v\" = { \"a\" {} \"b\" {} }",
+        ),
+    ] {
+        let warnings =
+            |text| warnings(&Folder::new().open(&format!("def \"A\" {{\n{text}\n}}")).unwrap());
+        assert_eq!(warnings(strict), [""; 0], "{strict}");
+        let [warning] = &warnings(lenient)[..] else { panic!("{lenient}") };
+        assert_says(warning, &["Pixar's USD will not open", "scene.usda:3:"]);
+    }
+}
+
+#[test]
+fn letters_that_are_not_utf_8_get_a_warning() {
+    let folder = Folder::new();
+    let file = folder.write("old.usda", b"#usda 1.0\ndef \"A\" (doc = \"T\xeate\") {}\n");
+    let [warning] = &warnings(&UsdScene::open(file).unwrap())[..] else { panic!() };
+    assert_says(warning, &["old.usda", "save it as UTF-8"]);
 }

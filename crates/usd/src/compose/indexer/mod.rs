@@ -116,8 +116,16 @@ impl<'a> Indexer<'a> {
         outer: Option<&'a Outer<'a>>,
         notes: &'a mut Notes,
     ) -> Self {
-        let (steps, implying, variant_sets) = Default::default();
-        Self { composer, prim, index, outer, notes, steps, implying, variant_sets }
+        Self {
+            composer,
+            prim,
+            index,
+            outer,
+            notes,
+            steps: BTreeSet::new(),
+            implying: Vec::new(),
+            variant_sets: Vec::new(),
+        }
     }
 
     fn run(&mut self) {

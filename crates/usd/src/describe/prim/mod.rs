@@ -51,16 +51,15 @@ pub struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub fn new(cx: &'a Context<'a>, placement: &'a Placement) -> Self {
-        let (findings, sharing, orders, primvar_names, passed, warnings) = Default::default();
         Self {
             cx,
             placement,
-            findings,
-            sharing,
-            orders,
-            primvar_names,
-            passed,
-            warnings,
+            findings: Findings::default(),
+            sharing: Sharing::default(),
+            orders: Orders::default(),
+            primvar_names: PrimvarNames::default(),
+            passed: HashMap::default(),
+            warnings: Vec::new(),
             varies: false,
         }
     }
