@@ -9,6 +9,7 @@ mod choices;
 mod clips;
 mod composer;
 mod error;
+mod generated;
 mod index;
 mod indexer;
 mod mapping;

@@ -14,6 +14,8 @@ mod root;
 mod scope;
 mod sharing;
 mod skel_scope;
+mod stand_in;
+mod xform_order;
 
 use std::sync::Arc;
 

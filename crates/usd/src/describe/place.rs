@@ -8,9 +8,10 @@ use primrow_scene::{Path, PathMap, Token};
 
 use super::Context;
 use super::scope::{Handed, Scope};
+use super::stand_in::{self, PrototypeBounds};
 use crate::compose::{Composed, Prototype};
 use crate::hash::fingerprint;
-use crate::kinds::can_be_instance;
+use crate::kinds::{Class, can_be_instance, class};
 use crate::limits;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +87,7 @@ pub struct Placement {
     primvars: HashMap<Token, bool>,
     /// Whether even a prim that is as it was may now be placed otherwise.
     rules_changed: bool,
+    prototype_bounds: PrototypeBounds,
 }
 
 impl Placement {
@@ -130,6 +132,7 @@ impl Placement {
 
     /// Follows a new composition.
     pub fn update(&mut self, cx: &Context<'_>) {
+        self.prototype_bounds.clear();
         let prototypes = &cx.composition.prototypes;
         let is_unfit = |it: &Prototype| it.has_rig || it.root.children.is_empty();
         self.rules_changed |=
@@ -285,9 +288,12 @@ impl Placement {
         };
         let mut placed =
             Placed { path, prim: prim.clone(), scope: scope.clone(), role, family: None };
+        let stand_in = self.stand_in(cx, &placed);
+        let prototype = prim.prototype().filter(|_| stand_in.is_none());
         let prototype =
-            prim.prototype().and_then(|name| Some((name, cx.composition.prototypes.get(&name)?)));
-        let body = prototype.map_or(prim, |(_, prototype)| &prototype.root);
+            prototype.and_then(|name| Some((name, cx.composition.prototypes.get(&name)?)));
+        let body =
+            prototype.map_or(stand_in.as_ref().unwrap_or(prim), |(_, prototype)| &prototype.root);
         self.expanded.remove(&path);
         if !body.children.is_empty() || prototype.is_some() {
             let is_undefined = placed.role == Role::Undefined;
@@ -319,6 +325,18 @@ impl Placement {
             self.release(old, family.as_ref());
         }
         family
+    }
+
+    /// What takes the place of the children of a model that has a draw mode.
+    #[inline]
+    fn stand_in(&mut self, cx: &Context<'_>, placed: &Placed) -> Option<Arc<Composed>> {
+        // Most prims are gprims, and their own geometry would stay anyway.
+        if class(placed.prim.kind) == Class::Gprim || placed.path == Path::ROOT {
+            return None;
+        }
+        let view = placed.prim.view(placed.path, &placed.scope.origins);
+        let mode = placed.scope.draw_mode(&view).filter(|_| stand_in::applies(&view))?;
+        stand_in::body(cx, &view, mode, &mut self.prototype_bounds)
     }
 
     /// Lets go of what a prim held, but for the children that it has `now`.

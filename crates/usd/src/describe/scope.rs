@@ -82,6 +82,7 @@ impl Scope {
             primvars,
             bindings: self.bindings.settled(instance, moved),
             skel: self.skel.moved(moved),
+            draw_mode: self.draw_mode,
         }
     }
 }
@@ -92,6 +93,7 @@ pub struct Handed {
     primvars: Vec<(Token, DataSource)>,
     bindings: Bindings,
     skel: SkelScope,
+    draw_mode: Option<Token>,
 }
 
 impl Handed {
@@ -99,6 +101,7 @@ impl Handed {
         self.primvars.is_empty()
             && self.bindings == Bindings::default()
             && self.skel == SkelScope::default()
+            && self.draw_mode.is_none()
     }
 
     /// The scope of the copy at `place` of a prototype that was composed beneath `source`.
@@ -109,6 +112,7 @@ impl Handed {
             primvars: self.primvars.iter().cloned().collect(),
             bindings: self.bindings.settled(place, moved),
             skel: self.skel.moved(moved),
+            draw_mode: self.draw_mode,
             ..Scope::default()
         }
     }
@@ -118,6 +122,7 @@ impl Handed {
 impl Hash for Handed {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.bindings.hash(state);
+        self.draw_mode.inspect(|mode| mode.as_str().hash(state));
         format!("{:?}", (self.skel != SkelScope::default()).then_some(&self.skel)).hash(state);
         for (name, primvar) in &self.primvars {
             let value =

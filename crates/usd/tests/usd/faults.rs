@@ -70,7 +70,7 @@ fn a_missing_or_broken_part_is_a_warning() {
         ("def Cube \"A\" {\nrel material:binding = </None>\n}", &["/A: ", "no material at /None"]),
         (
             "def \"A\" (kind = \"component\") {\nuniform token model:drawMode = \"cards\"\n}",
-            &["/A: ", "cards", "drawn in full"],
+            &["/A: ", "cards", "extentsHint"],
         ),
         (
             "def SkelRoot \"A\" {\ndef Skeleton \"S\" {}\n\

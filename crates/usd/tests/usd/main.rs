@@ -1,5 +1,6 @@
 //! Tests of the USD reader and writer, through their public interface.
 
+mod draw_modes;
 mod faults;
 mod incremental;
 mod live;

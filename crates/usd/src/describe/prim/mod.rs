@@ -21,14 +21,13 @@ use self::transform::Orders;
 use super::place::{Placed, Placement, Role};
 use super::primvars::PrimvarNames;
 use super::sharing::{Entries, Sharing};
-use super::{Context, Findings, render_settings};
+use super::{Context, Findings, render_settings, stand_in};
 use crate::compose::{Attribute, PrimView, Site};
 use crate::datum::Datum;
 use crate::error::printable;
 use crate::kinds::{Class, class, scene_kind};
 use crate::layer::Target;
 use crate::limits;
-use crate::names::NAMES;
 use crate::time::{Formula, Leaf, Signal, varying_leaves};
 
 /// The namespaces whose properties pass through under their own names.
@@ -86,12 +85,21 @@ impl<'a> Describer<'a> {
         (Prim { kind: scene_kind(placed.prim.kind), data }, findings.map(Box::new))
     }
 
-    /// Hydra draws a component, or a model that asks for it, in the mode that it has or inherits.
+    /// Warns of what a model's stand-in leaves out.
     fn check_draw_mode(&mut self, placed: &Placed, view: &PrimView<'a>) {
-        let Some(mode) = placed.scope.draw_mode(view) else { return };
-        let kind = view.prim.metadata().find_map(|metadata| metadata.settings.token("kind"));
-        if view.uniform(NAMES.apply_draw_mode).unwrap_or(kind == Some("component".into())) {
+        let mode = placed.scope.draw_mode(view).filter(|_| stand_in::applies(view));
+        let Some(mode) = mode.map(Token::as_str) else { return };
+        let is = |name, value| view.uniform::<Token>(name).is_some_and(|it| it.as_str() == value);
+        if class(view.prim.kind) == Class::Gprim || !["cards", "bounds", "origin"].contains(&mode) {
             self.warn(format_args!("its drawMode is {mode}, but the model is drawn in full"));
+        } else if self.placement.children(placed.path).next().is_none() {
+            self.warn(format_args!(
+                "its drawMode is {mode}, but it has no bounds to draw; give it an extentsHint"
+            ));
+        } else if mode == "cards" && is("model:cardGeometry", "fromTexture") {
+            self.warn("its cards are not placed by their textures' metadata, and form a cross");
+        } else if mode == "cards" && is("model:cardVisibility", "simple") {
+            self.warn("its cardVisibility is simple, but all of its cards are drawn");
         }
     }
 

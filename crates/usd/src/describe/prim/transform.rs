@@ -13,39 +13,12 @@ use super::Describer;
 use crate::compose::PrimView;
 use crate::datum::Datum;
 use crate::describe::sharing::Entries;
+use crate::describe::xform_order::Order;
 use crate::names::NAMES;
 use crate::time::{Formula, Signal, Transform, XformOp};
 
-/// One `xformOpOrder`, parsed.
-#[derive(Default)]
-pub struct Order {
-    resets: bool,
-    /// Each with its attribute.
-    ops: Vec<(XformOp, Token)>,
-    unknown: Vec<Token>,
-}
-
 /// A scene has few different orders.
 pub type Orders = HashMap<Array<Token>, Rc<Order>>;
-
-impl Order {
-    fn parse(entries: &[Token]) -> Self {
-        let mut order = Self::default();
-        for &entry in entries {
-            match XformOp::parse(entry.as_str()).map(|(op, attribute)| (op, Token::new(attribute)))
-            {
-                _ if entry == NAMES.reset_xform_stack => {
-                    order = Self { resets: true, ..Self::default() }
-                }
-                Some((op, name))
-                    if order.ops.pop_if(|last| last.1 == name && op.undoes(last.0)).is_some() => {}
-                Some(op) => order.ops.push(op),
-                None => order.unknown.push(entry),
-            }
-        }
-        order
-    }
-}
 
 impl<'a> Describer<'a> {
     pub fn transform(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
