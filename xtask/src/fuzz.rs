@@ -15,7 +15,13 @@ const COVERAGE: &str = "build.rustflags = ['-Cpasses=sancov-module', \
 pub fn fuzz(target: &str, seconds: &str) -> io::Result<()> {
     let corpus = format!("target/fuzz/corpus/{target}");
     fs::create_dir_all(&corpus)?;
-    for folder in ["tests/cases", "tests/cases/binary", "tests/cases/faults", "tests/cases/parts"] {
+    for folder in [
+        "tests/cases",
+        "tests/cases/binary",
+        "tests/cases/faults",
+        "tests/cases/parts",
+        "crates/usd/tests/files/formats",
+    ] {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             if entry.path().extension().is_some_and(|extension| extension == target) {

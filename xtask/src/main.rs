@@ -25,7 +25,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
   compare  Checks geometry and composition against Pixar's USD, on the scenes
            in ../shared and on random ones
-  fuzz     Fuzzes a parser, given usda, usdc, usdz or formats, and SECONDS
+  fuzz     Fuzzes a parser, given usda, usdc, usdz, abc, glb, gltf or formats, and SECONDS
   storm    Measures primrow beside Pixar's Storm
   frames   Measures whole frames of hair beside Storm's, given STRANDS and WxH
   demo     Renders the demo into out/demo

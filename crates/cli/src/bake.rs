@@ -20,7 +20,7 @@ Examples:
   primrow bake shot.usda -o baked.usda
   primrow bake shot.usda --frames 1001:1048:0.5 -o cache/baked.usda")]
 pub struct Bake {
-    /// A USD file
+    /// A USD, Alembic or glTF file
     file: PathBuf,
     /// The layer to write. It names FILE as its sublayer
     #[arg(short, long, value_name = "OUT.usda", value_parser = parse::layer_name)]

@@ -28,7 +28,7 @@ Examples:
   primrow inspect scene.usdz
   primrow inspect scene.usdc --from 1 --time 24.5 --json --geometry")]
 pub struct Inspect {
-    /// A USD, .hair, .tfx or OBJ file
+    /// A USD, Alembic, glTF, .hair, .tfx or OBJ file
     file: PathBuf,
     /// The time code [default: the scene's start]
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]

@@ -1,7 +1,8 @@
 //! Grooms in `.hair` and `.tfx` files, and meshes in OBJ files, as scene indices.
 //!
 //! A groom becomes the curves `/Hair`. An OBJ file becomes a mesh for each object, under the
-//! object's name or as `/Mesh`. None of these formats states its units.
+//! object's name or as `/Mesh`, and its materials lie beneath `/Materials`.
+//! None of these formats states its units.
 //!
 //! ```
 //! use primrow_formats::Format;
@@ -49,20 +50,24 @@ impl Format {
         }
     }
 
-    /// Reads a file of this format.
+    /// Reads a file of this format, and the materials that it names.
     pub fn open(self, file: &Path) -> Result<Arc<RetainedScene>, Error> {
         let bytes = fs::read(file).map_err(|cause| Error::Read { file: file.into(), cause })?;
-        self.parse(&bytes).map_err(|cause| Error::Parse { file: file.into(), cause })
+        self.read(&bytes, file.parent()).map_err(|cause| Error::Parse { file: file.into(), cause })
     }
 
     /// Reads the content of a file of this format. Memory stays in proportion to its size.
     pub fn parse(self, bytes: &[u8]) -> Result<Arc<RetainedScene>, ParseError> {
+        self.read(bytes, None)
+    }
+
+    fn read(self, bytes: &[u8], folder: Option<&Path>) -> Result<Arc<RetainedScene>, ParseError> {
         let prims = match self {
             _ if bytes.is_empty() => return Err(ParseError::Empty),
             _ if bytes.starts_with(b"version https://git-lfs") => return Err(ParseError::Pointer),
             Self::Hair => hair::parse(bytes)?.into_prims(),
             Self::Tfx => tfx::parse(bytes)?.into_prims(),
-            Self::Obj => obj::parse(bytes)?,
+            Self::Obj => obj::parse(bytes, folder)?,
         };
 
         let scene = RetainedScene::new();

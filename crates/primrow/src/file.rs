@@ -47,7 +47,7 @@ pub enum OpenError {
     NoMask(PathBuf),
 }
 
-/// A USD, `.hair`, `.tfx` or OBJ file, as a scene.
+/// A USD, Alembic, glTF, `.hair`, `.tfx` or OBJ file, as a scene.
 #[derive(Clone)]
 pub struct SceneFile(Source);
 
@@ -59,7 +59,8 @@ enum Source {
 }
 
 impl SceneFile {
-    /// Opens `file` as the format that its extension names, and any other as USD.
+    /// Opens `file` as the format that its extension names, and any other as a USD stage.
+    /// Alembic and glTF files are layers of such a stage.
     pub fn open(file: impl AsRef<FilePath>, options: &OpenOptions) -> Result<Self, OpenError> {
         let file = file.as_ref();
         match Format::of(file) {

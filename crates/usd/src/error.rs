@@ -40,6 +40,26 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// An Alembic or glTF file is damaged.
+    #[error("{file} is not a readable {format} file: {reason}; export or copy it again")]
+    #[non_exhaustive]
+    Damaged {
+        /// The file.
+        file: String,
+        /// The name of its format.
+        format: &'static str,
+        /// What is wrong with it, and where.
+        reason: String,
+    },
+    /// A file is of a kind that is not read, or requires what primrow lacks.
+    #[error("cannot open {file}: {reason}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The file.
+        file: String,
+        /// What it is, and what to do.
+        reason: String,
+    },
     /// A scene is past one of the reader's limits.
     #[error("{file} is too large to read: {reason}; split the scene, or use instancing")]
     #[non_exhaustive]
@@ -75,6 +95,15 @@ fn advice(cause: &io::Error) -> &'static str {
 }
 
 impl Error {
+    #[cfg(any(feature = "alembic", feature = "gltf"))]
+    pub(crate) fn damaged(file: &str, format: &'static str, reason: impl ToString) -> Self {
+        Self::Damaged { file: file.into(), format, reason: printable(&reason.to_string()) }
+    }
+
+    pub(crate) fn unsupported(file: &str, reason: impl ToString) -> Self {
+        Self::Unsupported { file: file.into(), reason: printable(&reason.to_string()) }
+    }
+
     pub(crate) fn unreadable(file: String, cause: io::Error) -> Self {
         match cause.kind() {
             io::ErrorKind::InvalidData => Self::Corrupt { file, reason: cause.to_string() },

@@ -86,8 +86,13 @@ impl File {
         let location = opener.root_layer(self.location.clone(), stamp).map_err(unreadable)?;
         let blob = opener.open(&location, stamp).map_err(unreadable)?;
         let size = blob.len() as usize;
-        let input =
-            Input { blob, name: location.name(), version: self.version(), cache: cache.clone() };
+        let input = Input {
+            blob,
+            name: location.name(),
+            location: location.clone(),
+            version: self.version(),
+            cache: cache.clone(),
+        };
         let (layer, checksum) = Layer::read(&input)?;
         // A layer that streams holds little, but it holds a handle.
         let size = if checksum == input.version { size.min(1 << 20) } else { size };

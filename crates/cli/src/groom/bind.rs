@@ -23,9 +23,9 @@ Examples:
   primrow groom bind hair.tfx --target head.obj -o bound.usda
   primrow groom bind groom.usdc --target walk.usdc --mesh /Hero/Scalp --simulate -o shot.usda")]
 pub struct Bind {
-    /// The strands: a USD, .hair, .tfx or OBJ file
+    /// The strands: a USD, Alembic, glTF, .hair, .tfx or OBJ file
     groom: PathBuf,
-    /// The meshes: a USD or OBJ file, which may be the groom's own
+    /// The meshes: a USD, Alembic, glTF or OBJ file, which may be the groom's own
     #[arg(long, value_name = "SURFACE")]
     target: PathBuf,
     /// Curves to bind, or a prim above some; may be given several times [default: all]

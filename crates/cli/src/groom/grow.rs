@@ -19,7 +19,7 @@ Examples:
   primrow groom grow fox.usdz --strands 100000 -o furry.usda
   primrow groom grow head.obj --strands 20000 --density beard.png --length 0.03 -o beard.usda")]
 pub struct Grow {
-    /// The meshes: a USD or OBJ file
+    /// The meshes: a USD, Alembic, glTF or OBJ file
     surface: PathBuf,
     /// The number of strands
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use primrow::glam::{DVec3, Vec3, dvec3};
-use primrow::scene::schema::{hair, prim};
+use primrow::scene::schema::{hair, material, mesh, prim};
 use primrow::scene::{Container, Value};
 use primrow::{OpenOptions, SceneFile};
 use tempfile::TempDir;
@@ -230,4 +230,34 @@ fn bad_input_is_refused_in_one_line_and_nothing_is_written() {
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), files.len());
     assert_eq!(fs::read_to_string(folder.path().join("body.usda")).unwrap(), TWO_MESHES);
+}
+
+#[test]
+fn an_obj_file_keeps_its_materials_alone_and_beneath_fur() {
+    let obj = "mtllib my look.mtl\nv 0 0 0\nv 0 0 1\nv 1 0 1\nv 1 0 0\nvt 0 0\n\
+               usemtl red\nf 1/1 2/1 3/1\nusemtl wood grain\nf 1/1 3/1 4/1\n";
+    let mtl =
+        "newmtl red\nKd 1 0 0\nNs 250\nnewmtl wood grain\nmap_Kd -s 2 3 1 oak tree.png\nKd 1 1 1\n";
+    let folder =
+        folder_with(&[("floor.obj", obj), ("my look.mtl", mtl), ("oak tree.png", "pixels")]);
+    assert_eq!(run(&folder, "groom grow floor.obj --strands 20 -o new/f.usda").stderr, "");
+
+    for (file, root) in [("floor.obj", ""), ("new/f.usda", "/World")] {
+        let file = folder.path().join(file);
+        let subsets = data_of(&file, &format!("{root}/Mesh")).get(mesh::SUBSETS).unwrap();
+        let [red, wood] = [0, 1].map(|face| {
+            assert_eq!(*subsets[face].get(mesh::SUBSET_INDICES).unwrap(), [face as i32]);
+            data_of(&file, &subsets[face].get(mesh::SUBSET_MATERIAL).unwrap().to_string())
+        });
+        assert_eq!(red.get(material::DIFFUSE_COLOR), Some(Vec3::X));
+        assert_eq!(red.get(material::ROUGHNESS), Some(0.5));
+        let texture = wood.container(material::DIFFUSE_COLOR).unwrap();
+        assert_eq!(texture.get(material::FILE).unwrap().read().unwrap(), b"pixels");
+        assert_eq!(texture.get(material::UV_SCALE), Some([2.0, 3.0].into()));
+    }
+    let fur = data_of(&folder.path().join("new/f.usda"), "/World/Fur");
+    assert!(fur.get(prim::MATERIAL_BINDING).unwrap().starts_with("/World/Materials".into()));
+
+    fs::remove_file(folder.path().join("my look.mtl")).unwrap();
+    assert!(run(&folder, "inspect floor.obj").stderr.contains("look.mtl"));
 }

@@ -172,3 +172,30 @@ fn a_groom_that_cuts_through_its_scalp_is_pointed_out() {
         assert_eq!(stderr.contains("in the same pose"), is_warned, "{stderr}");
     }
 }
+
+#[test]
+fn a_root_follows_its_quad_or_one_of_its_triangles() {
+    for (follows_triangles, heights) in [(false, [0.0625, 0.5625]), (true, [0.0, 0.5])] {
+        let scene = format!(
+            r#"#usda 1.0
+            def Mesh "Scalp" {{
+                int[] faceVertexCounts = [4]
+                int[] faceVertexIndices = [0, 1, 2, 3]
+                point3f[] primvars:rest = [(0, 0, 0), (0, 0, 1), (1, 0, 1), (1, 0, 0)]
+                point3f[] points = [(0, 0, 0), (0, 0, 1), (1, 0, 1), (1, 1, 0)]
+            }}
+            def BasisCurves "Hair" {{
+                uniform token type = "linear"
+                int[] curveVertexCounts = [2, 2]
+                point3f[] points = [(0.25, 0, 0.75), (0, 1, 0), (0.75, 0, 0.25), (0, 1, 0)]
+                rel hairProc:target = </Scalp>
+                int[] hairProc:prim = [0, 0]
+                float2[] hairProc:paramuv = [(0.25, 0.75), (0.75, 0.25)]
+                bool hairProc:followTriangles = {follows_triangles}
+            }}"#
+        );
+        let points = hair_points(folder_with(&[("s.usda", &scene)]), "s.usda", 0.0);
+        assert!(points[0].distance(dvec3(0.25, heights[0], 0.75)) < 1e-6, "{points:?}");
+        assert!(points[2].distance(dvec3(0.75, heights[1], 0.25)) < 1e-6, "{points:?}");
+    }
+}

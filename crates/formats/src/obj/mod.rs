@@ -1,26 +1,31 @@
 //! Wavefront OBJ files.
 
 mod fault;
+mod materials;
 mod object;
 mod text;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use primrow_scene::schema::prim;
+use primrow_scene::schema::{prim, types};
 use primrow_scene::{Path, Prim, Token, decode_text};
 
 use crate::ParseError;
 use fault::{Fault, Quoted};
+use materials::Library;
 use object::{Corner, Object, Vertices};
 
 /// Statements that change nothing in what is drawn here.
-const IGNORED: [&str; 11] = [
-    "g", "s", "usemtl", "mtllib", "usemap", "maplib", "mg", "lod", "bevel", "c_interp", "d_interp",
-];
+const IGNORED: [&str; 9] =
+    ["g", "s", "usemap", "maplib", "mg", "lod", "bevel", "c_interp", "d_interp"];
 
-pub fn parse(file: &[u8]) -> Result<Vec<(Path, Prim)>, ParseError> {
+/// Its materials are read only if its `folder` is known.
+pub fn parse(
+    file: &[u8],
+    folder: Option<&std::path::Path>,
+) -> Result<Vec<(Path, Prim)>, ParseError> {
     let text = decode_text(file);
     let mut parser = Parser::default();
     for (line, statement) in text::statements(&text) {
@@ -28,7 +33,7 @@ pub fn parse(file: &[u8]) -> Result<Vec<(Path, Prim)>, ParseError> {
             .read(line, &statement)
             .map_err(|fault| ParseError::Line { line, problem: fault.to_string() })?;
     }
-    parser.finish()
+    parser.finish(folder)
 }
 
 #[derive(Default)]
@@ -39,6 +44,11 @@ struct Parser {
     /// The index of each object, by its name in the file.
     by_name: HashMap<String, usize>,
     current: Option<usize>,
+    /// The rest of each `mtllib` statement.
+    libraries: BTreeSet<String>,
+    /// The names that `usemtl` has given, each with its number, and the number in use.
+    materials: BTreeMap<String, usize>,
+    material: Option<usize>,
     /// For points, UVs and normals: the largest index and its line. It may run ahead of them.
     largest: [(usize, usize); 3],
     /// The first statement that was not understood, and how many there were.
@@ -64,9 +74,19 @@ impl Parser {
                 words.map(|word| self.corner(line, word)).collect::<Result<Vec<_>, _>>()?;
             let index = self.current.unwrap_or_else(|| self.select("Mesh"));
             let object = &mut self.objects[index].1;
-            if is("l") { object.add_line(&corners)? } else { object.add_face(&corners)? }
+            if is("l") {
+                object.add_line(&corners)?
+            } else {
+                object.add_face(&corners, self.material)?
+            }
         } else if is("o") {
             self.select(&words.collect::<Vec<_>>().join("_"));
+        } else if is("mtllib") {
+            self.libraries.insert(words.collect::<Vec<_>>().join(" "));
+        } else if is("usemtl") {
+            let next = self.materials.len();
+            self.material =
+                Some(*self.materials.entry(words.collect::<Vec<_>>().join(" ")).or_insert(next));
         } else if !IGNORED.into_iter().any(is) {
             let first = || (format!("{} on line {line}", Quoted::new(keyword)), 0);
             self.unknown.get_or_insert_with(first).1 += 1;
@@ -111,7 +131,7 @@ impl Parser {
         Ok(Corner { point: point.ok_or_else(malformed)?, uv, normal })
     }
 
-    fn finish(self) -> Result<Vec<(Path, Prim)>, ParseError> {
+    fn finish(self, folder: Option<&std::path::Path>) -> Result<Vec<(Path, Prim)>, ParseError> {
         let mut warnings = Vec::new();
         for (kind, name) in ["vertex", "UV", "normal"].into_iter().enumerate() {
             let (index, line) = self.largest[kind];
@@ -132,20 +152,57 @@ impl Parser {
 
         let mut prims = Vec::new();
         let mut taken = HashMap::new();
+        let materials = match folder.filter(|_| !self.libraries.is_empty()) {
+            Some(folder) => {
+                let mut library = Library::default();
+                self.libraries.iter().for_each(|names| library.read(folder, names));
+                define_materials(&self.materials, library, &mut taken, &mut warnings)
+            }
+            None => BTreeMap::new(),
+        };
+        let path_of = |material| materials.get(&material).map(|(path, _): &(Path, Prim)| *path);
         for (name, object) in self.objects {
-            for prim in object.into_prims(&self.vertices) {
+            for prim in object.into_prims(&self.vertices, &path_of) {
                 prims.push((Path::ROOT.child(unique(&name, &mut taken)), prim));
             }
         }
         if prims.is_empty() {
             return Err(ParseError::Empty);
         }
+        prims.extend(materials.into_values());
         if !warnings.is_empty() {
             let warnings: Vec<Arc<str>> = warnings.into_iter().map(Arc::from).collect();
             prims.insert(0, (Path::ROOT, Prim::default().with(prim::WARNINGS, warnings)));
         }
         Ok(prims)
     }
+}
+
+/// A prim beneath `/Materials` for each of the `used` materials that `library` has, by its number.
+fn define_materials(
+    used: &BTreeMap<String, usize>,
+    mut library: Library,
+    taken: &mut HashMap<String, usize>,
+    warnings: &mut Vec<String>,
+) -> BTreeMap<usize, (Path, Prim)> {
+    let scope = Path::ROOT.child(unique("Materials", taken));
+    let mut names = HashMap::new();
+    let mut prims = BTreeMap::new();
+    let mut missing = None;
+    for (name, &number) in used {
+        match library.materials.remove(name) {
+            Some(data) => {
+                let path = scope.child(unique(&text::identifier(name), &mut names));
+                prims.insert(number, (path, Prim { kind: types::MATERIAL, data }));
+            }
+            None => _ = missing.get_or_insert(name),
+        }
+    }
+    if let Some(name) = missing.filter(|_| library.warnings.is_empty()) {
+        warnings.push(format!("no .mtl file defines the material {}", Quoted::new(name)));
+    }
+    warnings.extend(library.warnings);
+    prims
 }
 
 /// `name`, with a number after it if it is taken. `taken` holds the last number tried for each.

@@ -1,9 +1,11 @@
 //! One object of an OBJ file, as prims.
 
+use std::collections::BTreeMap;
+
 use glam::{Vec2, Vec3};
 use primrow_scene::schema::primvars::{self, FACE_VARYING, VERTEX, primvar};
-use primrow_scene::schema::{mesh, types};
-use primrow_scene::{Container, Prim, Value};
+use primrow_scene::schema::{mesh, prim, types};
+use primrow_scene::{Container, Path, Prim, Value};
 
 use super::fault::Fault;
 use crate::groom::Groom;
@@ -36,15 +38,18 @@ pub struct Corner {
 pub struct Object {
     face_counts: Vec<i32>,
     corners: Vec<Corner>,
+    /// The faces of each material, by its number.
+    faces: BTreeMap<Option<usize>, Vec<i32>>,
     line_counts: Vec<i32>,
     line_points: Vec<u32>,
 }
 
 impl Object {
-    pub fn add_face(&mut self, corners: &[Corner]) -> Result<(), Fault> {
+    pub fn add_face(&mut self, corners: &[Corner], material: Option<usize>) -> Result<(), Fault> {
         if corners.len() < 3 {
             return Err(Fault::ShortFace);
         }
+        self.faces.entry(material).or_default().push(self.face_counts.len() as i32);
         self.face_counts.push(corners.len() as i32);
         self.corners.extend(corners);
         Ok(())
@@ -71,8 +76,13 @@ impl Object {
     }
 
     /// A mesh of the faces and curves of the lines. Every corner's point must exist.
-    pub fn into_prims(self, vertices: &Vertices) -> impl Iterator<Item = Prim> {
-        let mesh = (!self.face_counts.is_empty()).then(|| self.mesh(vertices));
+    pub fn into_prims(
+        self,
+        vertices: &Vertices,
+        path_of: &dyn Fn(usize) -> Option<Path>,
+    ) -> impl Iterator<Item = Prim> + use<> {
+        let mesh = (!self.face_counts.is_empty())
+            .then(|| self.with_materials(self.mesh(vertices), path_of));
         let points = self.line_points.iter().map(|&i| vertices.points[i as usize]).collect();
         let groom = Groom { counts: self.line_counts, points, primvars: Vec::new() };
         mesh.into_iter().chain((!groom.counts.is_empty()).then(|| groom.into_prim()))
@@ -97,6 +107,21 @@ impl Object {
         match colors {
             Some(colors) => prim.with(primvars::DISPLAY_COLOR, primvar(linear(colors), VERTEX)),
             None => prim,
+        }
+    }
+
+    /// Binds the mesh's only material, or else gives it a subset for each.
+    fn with_materials(&self, mesh: Prim, path_of: &dyn Fn(usize) -> Option<Path>) -> Prim {
+        let bound = self.faces.iter().filter_map(|(&it, faces)| Some((path_of(it?)?, faces)));
+        let subset = |(path, faces): &(Path, &Vec<i32>)| {
+            Container::default()
+                .with(mesh::SUBSET_MATERIAL, *path)
+                .with(mesh::SUBSET_INDICES, faces.to_vec())
+        };
+        match &Vec::from_iter(bound)[..] {
+            [] => mesh,
+            [(only, _)] if self.faces.len() == 1 => mesh.with(prim::MATERIAL_BINDING, *only),
+            several => mesh.with(mesh::SUBSETS, Vec::from_iter(several.iter().map(subset))),
         }
     }
 

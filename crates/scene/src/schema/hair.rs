@@ -26,6 +26,9 @@ schema! {
         SUBFACE: Array<i32> = "hairProc" / "subface";
         /// Default: smooth.
         FRAME_MODE: Token = "hairProc" / "frameMode";
+        /// Whether a root on a quad moves with one of its two triangles, as in Blender. Default:
+        /// false, but for animated curves that are held when they are bound on load.
+        FOLLOW_TRIANGLES: bool = "hairProc" / "followTriangles";
         /// From the curves' points to the target's rest space. Default: identity.
         BIND_TRANSFORM: DMat4 = "hairProc" / "bindTransform";
 

@@ -53,7 +53,7 @@ pub const NAMES: &[&str] = &[
     "inbetweens", "weight",
     // hair
     "hairProc", "target", "prim", "paramuv", "rest", "targetIndex", "subface", "frameMode",
-    "bindTransform", "smooth", "face", "bindTime", "rests",
+    "bindTransform", "smooth", "face", "bindTime", "rests", "followTriangles",
     // globals
     "globals", "time", "startTimeCode", "endTimeCode", "timeCodesPerSecond", "framesPerSecond",
     "upAxis", "metersPerUnit", "defaultPrim", "resolution", "disableDepthOfField",

@@ -4,6 +4,7 @@
 
 mod binary;
 mod builder;
+mod import;
 mod list;
 mod metadata;
 mod property;
@@ -27,6 +28,7 @@ pub use text::parse as parse_text;
 use crate::Error;
 use crate::blob::Blob;
 use crate::cache::Cache;
+use crate::file::Location;
 
 /// A place in a layer's list of prim specs.
 pub type SpecId = u32;
@@ -60,6 +62,8 @@ impl PrimFields {
 pub struct Input {
     pub blob: Blob,
     pub name: String,
+    #[cfg_attr(not(feature = "gltf"), expect(dead_code))]
+    pub location: Location,
     /// No other file has it, nor another version of this one.
     pub version: u64,
     pub cache: Weak<Cache>,
@@ -104,9 +108,12 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// Reads either format, whatever the file is called. Also gives a checksum: of the bytes if
+    /// Reads any format, whatever the file is called. Also gives a checksum: of the bytes if
     /// all were read, and else the file's version.
     pub fn read(input: &Input) -> Result<(Self, u64), Error> {
+        if let Some(layer) = import::read(input) {
+            return Ok((layer?, input.version));
+        }
         let in_file = |fault: binary::Corrupt| fault.in_file(&input.name);
         if input.is_streamed() {
             return Ok((binary::stream(input).map_err(in_file)?, input.version));

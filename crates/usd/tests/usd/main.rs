@@ -2,6 +2,8 @@
 
 mod draw_modes;
 mod faults;
+#[cfg(all(feature = "alembic", feature = "gltf"))]
+mod formats;
 mod incremental;
 mod live;
 mod looks;

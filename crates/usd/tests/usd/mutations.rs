@@ -7,7 +7,7 @@ use primrow_usd::{Options, UsdScene};
 
 use crate::{Folder, assert_says, cases, prims, scenes_in, warnings};
 
-fn mutate(rng: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
+pub fn mutate(rng: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
     for _ in 0..rng.u8(1..4) {
         let start = rng.usize(..bytes.len());
         let span = start..bytes.len().min(start + rng.usize(1..9));

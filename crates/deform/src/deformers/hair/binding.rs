@@ -9,7 +9,7 @@ use primrow_scene::schema::{hair, primvars};
 use primrow_scene::{Array, Container, Path};
 
 use super::error::Error;
-use super::roots::Roots;
+use super::roots::{Fit, Roots};
 use super::scalp::Scalp;
 use super::{Target, held};
 use crate::compare::{same, same_array};
@@ -31,6 +31,7 @@ pub(super) struct Source {
     starts: Content<u32>,
     scalps: Vec<Arc<Scalp>>,
     method: Method,
+    follows_triangles: bool,
     /// On a refined target: the curves' points, and the way from them to its rest space.
     style: Option<(Content<Vec3>, DMat4)>,
 }
@@ -79,7 +80,8 @@ impl Source {
         let is_refined = scalps.iter().any(|scalp| scalp.refinement.is_some());
         let points = held_points.or(cx.prim.shape.points()).filter(|_| is_refined);
         let style = points.map(|points| (points.clone(), bind_transform));
-        Ok(Self { starts, scalps, method, style })
+        let follows_triangles = data.get(hair::FOLLOW_TRIANGLES).unwrap_or(held_points.is_some());
+        Ok(Self { starts, scalps, method, follows_triangles, style })
     }
 
     pub fn is_authored(&self) -> bool {
@@ -109,6 +111,7 @@ impl Source {
         };
         let mut styles = self.style.iter().zip(&other.style);
         self.starts == other.starts
+            && self.follows_triangles == other.follows_triangles
             && styles.all(|(a, b)| a.0 == b.0 && transforms::is_close(a.1, b.1))
             && self.scalps.iter().map(Arc::as_ptr).eq(other.scalps.iter().map(Arc::as_ptr))
             && match (&self.method, &other.method) {
@@ -137,8 +140,11 @@ impl Binding {
             }
         };
         let Source { starts, scalps, .. } = &source;
-        let fits_refined = source.fits_refined(&anchors);
-        let roots = Roots::new(starts, &anchors, scalps, fits_refined, &cx.request.inputs)?;
+        let fit = Fit {
+            is_on_refined: source.fits_refined(&anchors),
+            follows_triangles: source.follows_triangles,
+        };
+        let roots = Roots::new(starts, &anchors, scalps, fit, &cx.request.inputs)?;
         Ok(Self { source, anchors: anchors.into(), roots, warnings })
     }
 }

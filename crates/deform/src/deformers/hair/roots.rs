@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
 use primrow_gpu::{Block, Gpu, Result};
 use primrow_groom::Anchor;
 use primrow_scene::Path;
@@ -41,6 +42,14 @@ struct Tile {
     strand_count: u32,
 }
 
+/// How a groom sits on its targets.
+#[derive(Clone, Copy)]
+pub(super) struct Fit {
+    /// Whether it was styled on their refined surfaces.
+    pub is_on_refined: bool,
+    pub follows_triangles: bool,
+}
+
 /// The strands that have points. They wait on the host until they are first used.
 pub(super) struct Roots {
     waiting: Vec<Root>,
@@ -61,13 +70,13 @@ impl Roots {
         starts: &[u32],
         anchors: &[Anchor],
         scalps: &[Arc<Scalp>],
-        fits_refined: bool,
+        fit: Fit,
         paths: &[Path],
     ) -> Result<Self, Error> {
         let mut roots = Vec::with_capacity(anchors.len() + 1);
         for (strand, (&anchor, span)) in anchors.iter().zip(starts.windows(2)).enumerate() {
             if span[0] < span[1] {
-                let root = Root::new(anchor, span[0], scalps, fits_refined)
+                let root = Root::new(anchor, span[0], scalps, fit)
                     .ok_or_else(|| Error::Anchor(strand, diagnose(anchor, scalps, paths)))?;
                 roots.push(root);
             }
@@ -90,24 +99,34 @@ impl Roots {
 }
 
 impl Root {
-    fn new(
-        on_cage: Anchor,
-        first_point: u32,
-        scalps: &[Arc<Scalp>],
-        fits_refined: bool,
-    ) -> Option<Self> {
+    fn new(on_cage: Anchor, first_point: u32, scalps: &[Arc<Scalp>], fit: Fit) -> Option<Self> {
         let scalp = scalps.get(on_cage.target as usize)?;
         let surface = &scalp.surface;
         let anchor = scalp.on_surface(on_cage)?;
         let corners = surface.corners(anchor)?;
         let rest =
-            if fits_refined { surface.position(anchor) } else { scalp.cage.position(on_cage) };
+            if fit.is_on_refined { surface.position(anchor) } else { scalp.cage.position(on_cage) };
         let rest = rest.filter(|rest| rest.is_finite())?;
         let face = anchor.face | if surface.face(anchor.face).len() == 4 { ON_QUAD } else { 0 };
         let corners = corners.points;
         let uv = anchor.uv;
         let target_index = anchor.target;
-        Some(Self { corners, rest, face, uv, target_index, first_point })
+        let root = Self { corners, rest, face, uv, target_index, first_point };
+        let is_split = fit.follows_triangles && face >= ON_QUAD && scalp.refinement.is_none();
+        Some(if is_split { root.on_triangle(surface.points()) } else { root })
+    }
+
+    /// A root on a quad as one on the half that it lies in. The diagonal is where `u` equals `v`.
+    fn on_triangle(self, points: &[Vec3]) -> Self {
+        let [p0, p1, p2, p3] = self.corners;
+        let Vec2 { x: u, y: v } = self.uv;
+        let (corners, uv) = match v > u {
+            true => ([p0, p1, p2, p2], Vec2::new(v - u, u)),
+            false => ([p0, p2, p3, p3], Vec2::new(v, u - v)),
+        };
+        let [a, b, c, _] = corners.map(|corner| points[corner as usize]);
+        let rest = a * (1.0 - uv.x - uv.y) + b * uv.x + c * uv.y;
+        Self { corners, rest, uv, face: self.face & !ON_QUAD, ..self }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path as FilePath, PathBuf};
 use glam::{DMat4, DVec3, Vec3};
 use primrow_groom::{Anchor, Binding, Strands, Target};
 use primrow_scene::schema::curves::CURVE_VERTEX_COUNTS;
-use primrow_scene::schema::{hair, primvars, rig, types};
+use primrow_scene::schema::{hair, primvars, rig, skel, types};
 use primrow_scene::{Array, Container, DataSource, Field, Path};
 
 use super::input::{Gprim, Input, TargetMesh};
@@ -238,6 +238,10 @@ impl Bind {
             let to_world = targets[0].prim.world.determinant().abs().cbrt();
             data = look::with_width(&data, (width / to_world) as f32);
         }
+        // Blender moves each root with a triangle, and the hair of its rigs is to stay where it was.
+        let is_from_blender = curves.data.source("primvars/surface_uv_coordinate").is_some();
+        let is_rigged = targets.iter().any(|it| it.prim.data.source(skel::SKELETON).is_some());
+        let follows_triangles = is_animated(curves) || (is_from_blender && is_rigged);
         let anchors = binding.anchors.clone();
         let hair = Hair {
             path,
@@ -246,6 +250,7 @@ impl Bind {
             anchors,
             material: None,
             has_own_color: false,
+            follows_triangles,
             original: None,
         };
         Ok((hair, binding, pose.time))

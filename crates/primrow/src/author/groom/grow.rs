@@ -265,6 +265,7 @@ impl Grow {
             anchors,
             material,
             has_own_color: false,
+            follows_triangles: false,
             original: None,
         }
     }

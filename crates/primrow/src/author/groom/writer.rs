@@ -28,6 +28,7 @@ pub struct Hair<'a> {
     pub material: Option<Path>,
     /// Whether its display colour is to show, whatever material it came with or inherits.
     pub has_own_color: bool,
+    pub follows_triangles: bool,
     /// The curves as they are in a USD file, of which only what differs is written.
     pub original: Option<Original<'a>>,
 }
@@ -109,8 +110,16 @@ impl<'a> SceneWriter<'a> {
         if base.is_none() {
             layer.def("Xform", Path::new(WORLD), Metadata::NONE);
             for mesh in self.surface.find(types::MESH, &[])? {
-                let writer = layer.def("Mesh", self.written(mesh.path), Metadata::NONE);
-                layer::write_gprim(writer, &mesh.data);
+                layer::write_mesh(&mut layer, self.written(mesh.path), &mesh.data, |it| {
+                    self.written(it)
+                });
+            }
+            for (index, material) in self.surface.drawn(types::MATERIAL).iter().enumerate() {
+                let path = self.written(material.path);
+                if index == 0 {
+                    layer.def("Scope", path.parent().unwrap_or_default(), Metadata::NONE);
+                }
+                layer::write_material(&mut layer, path, &material.data)?;
             }
         }
 
@@ -160,7 +169,11 @@ impl<'a> SceneWriter<'a> {
         // A material in the groom's own file comes along as a child of the curves.
         let beneath_curves = |material: Path| path.child(material.name());
         if let Some(material) = hair.material {
-            let bound = if referenced.is_some() { beneath_curves(material) } else { material };
+            let bound = if referenced.is_some() {
+                beneath_curves(material)
+            } else {
+                self.written(material)
+            };
             writer.relationship("material:binding", &[&bound.to_string()]);
         } else if hair.has_own_color {
             writer.relationship("material:binding", &[]);
@@ -242,6 +255,9 @@ fn write_binding(writer: &mut LayerWriter, hair: &Hair<'_>, hides: bool) {
         if hides || column.iter().any(|&entry| entry != 0) {
             writer.attribute("int[]", name, column);
         }
+    }
+    if hair.follows_triangles {
+        writer.attribute("uniform bool", "hairProc:followTriangles", true);
     }
     let has_own_rest = hair.targets.iter().any(|it| it.has_own_rest);
     let is_alone = hair.targets.len() == 1;

@@ -108,7 +108,8 @@ impl Reader<'_> {
             self.close();
         }
         // Whatever lies beneath a path with no spec is out of reach.
-        let Some(set) = row.field_set().filter(|_| self.open.len() == row.depth.into()) else {
+        let Some(set) = row.field_set().filter(|_| self.open.len() == usize::from(row.depth))
+        else {
             return Ok(());
         };
         match row.element {
