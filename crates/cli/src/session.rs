@@ -5,7 +5,7 @@ use primrow::gpu::Submitter;
 use primrow::{Runtime, SceneFile};
 
 use crate::flags::SceneFlags;
-use crate::terminal::WarningLog;
+use crate::terminal::{WarningLog, progress_bar};
 
 /// A file, and a runtime for it that has not run yet.
 pub struct Session {
@@ -28,9 +28,25 @@ impl Session {
         })
     }
 
+    /// The result of `frame`, which runs one, once all simulations have reached the scene's time.
+    pub fn seek<T, E: Into<anyhow::Error>>(
+        &mut self,
+        mut frame: impl FnMut(&mut Runtime, &mut Submitter) -> Result<T, E>,
+    ) -> Result<T> {
+        let mut bar = None;
+        let show = |frames_left: u64| {
+            let bar = bar.get_or_insert_with(|| progress_bar(frames_left as u32));
+            bar.set_position(bar.length().unwrap_or(0).saturating_sub(frames_left));
+            Ok(())
+        };
+        let frame =
+            |runtime: &mut _, submitter: &mut _| frame(runtime, submitter).map_err(Into::into);
+        primrow::deform::seek(&mut self.runtime, &mut self.submitter, frame, show)
+    }
+
     /// Submits one frame, and prints its new warnings.
     pub fn run(&mut self) -> Result<()> {
-        self.runtime.run(&mut self.submitter)?;
+        self.seek(Runtime::run)?;
         self.warnings.print_new(&self.runtime);
         Ok(())
     }

@@ -47,6 +47,7 @@
 mod deformed_scene;
 mod readback;
 mod sampled;
+mod seek;
 mod stage;
 
 // The chains and the deformers know each other only through the contract.
@@ -72,6 +73,7 @@ pub use deformers::subdivide::Subdivision;
 pub use deformers::weights::WeightMaps;
 pub use readback::{DeformedPrim, read_deformed};
 pub use sampled::SampledPrim;
+pub use seek::seek;
 pub use stage::Deform;
 
 /// Compiles and runs the example in the guide.

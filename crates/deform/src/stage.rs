@@ -54,6 +54,21 @@ impl Deform {
         self.chains.read().get(path)?.future.clone()
     }
 
+    /// Has each frame simulate a bounded piece of the way to a distant time, and returns the setting
+    /// as it was. Hair shows unsimulated until no [frames are left](Self::frames_to_simulate).
+    ///
+    /// By default one frame goes all the way, which can take long enough for a driver to reset the
+    /// device. The result has the same bits either way.
+    pub fn set_bounded_replay(&mut self, is_bounded: bool) -> bool {
+        std::mem::replace(&mut self.chains.write().replay.is_bounded, is_bounded)
+    }
+
+    /// The frames of simulation that a [bounded replay](Self::set_bounded_replay) has left undone.
+    /// Run frames until there are none.
+    pub fn frames_to_simulate(&self) -> u64 {
+        self.chains.read().replay.frames_left
+    }
+
     /// Has every frame also deform at these offsets, in time codes from its own time, for motion
     /// blur. Each costs as much as deforming everything once.
     pub fn set_shutter(&mut self, offsets: &[f64]) {
@@ -89,12 +104,16 @@ impl Stage for Deform {
         let has_run = evaluation.run_changes(cx.world)?;
         drop(scope);
 
-        if must_sample {
+        // A sample would do the rest of a replay at once.
+        let is_replaying = evaluation.chains.replay.frames_left > 0;
+        if is_replaying {
+            self.samples.clear();
+        } else if must_sample {
             self.samples.clear();
             let samples = self.shutter.iter().map(|&offset| sample_all(&mut evaluation, offset));
             self.samples = samples.collect::<primrow_gpu::Result<_>>()?;
         }
-        if let Some(offset) = self.wanted.take() {
+        if let Some(offset) = self.wanted.take().filter(|_| !is_replaying) {
             self.delivered = sample_all(&mut evaluation, offset)?;
         }
         chains.memory.end_frame();

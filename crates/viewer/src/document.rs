@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use primrow::bridge::{Purposes, Warning};
+use primrow::deform::{Deform, seek};
 use primrow::glam::DVec3;
 use primrow::gpu::{Counters, Device, Submitter, Timing};
 use primrow::render::{Camera, Extent, Renderer, Rendering, Settings, View};
@@ -52,6 +53,8 @@ pub struct Document {
     submitter: Submitter,
     restructured: Arc<Restructured>,
     pub playback: Playback,
+    /// The last time that all simulations have reached.
+    reached: Option<f64>,
     pub outline: Outline,
     pub purposes: Purposes,
     /// The free camera, while it is the one in use.
@@ -84,6 +87,7 @@ impl Document {
         let restructured = Arc::default();
         file.index().observers().add(&restructured);
         let mut runtime = setup.runtime(file.index(), device)?;
+        runtime.stage_mut().map(|deform: &mut Deform| deform.set_bounded_replay(true));
         let mut settings = Settings::new([64, 64]);
         settings.texture_budget = texture_budget;
         runtime.add_stage(Renderer::new(settings))?;
@@ -96,6 +100,7 @@ impl Document {
             file,
             runtime,
             restructured,
+            reached: None,
             outline: Outline::default(),
             purposes: setup.purposes,
             orbit: None,
@@ -148,6 +153,9 @@ impl Document {
             self.outline.invalidate();
         }
         self.runtime.run(&mut self.submitter)?;
+        if self.frames_to_simulate() == 0 {
+            self.reached = Some(self.file.timeline().time);
+        }
 
         let warnings = self.runtime.bridge().warnings();
         if warnings.version() != self.warnings_version {
@@ -166,6 +174,19 @@ impl Document {
             self.timings = last.to_vec();
         }
         Ok(has_worked || self.runtime.has_changes())
+    }
+
+    /// How far simulations still have to go to the current time.
+    pub fn frames_to_simulate(&self) -> u64 {
+        self.runtime.stage().map_or(0, Deform::frames_to_simulate)
+    }
+
+    /// Goes back to where the simulations were. After an edit they have to start again, so that is
+    /// the start.
+    pub fn cancel_seek(&mut self) {
+        let reached = self.reached.filter(|&time| time != self.playback.time);
+        self.playback.pause();
+        self.playback.time = reached.unwrap_or(self.playback.start);
     }
 
     pub fn renderer(&self) -> &Renderer {
@@ -270,7 +291,10 @@ impl Document {
 
     /// Saves `NAME.screenshot-N.png`, with the first number that no file has, and returns that name.
     pub fn screenshot(&mut self, save: SavePicture) -> Result<PathBuf> {
-        let picture = self.runtime.capture(&mut self.submitter)?.wait(&self.submitter)?;
+        let capture =
+            |runtime: &mut Runtime, submitter: &mut _| Ok::<_, Error>(runtime.capture(submitter)?);
+        let capture = seek(&mut self.runtime, &mut self.submitter, capture, |_| Ok(()))?;
+        let picture = capture.wait(&self.submitter)?;
         let stem = self.name.file_stem().unwrap_or_default().to_string_lossy();
         let mut names = (1_u64..).map(|it| PathBuf::from(format!("{stem}.screenshot-{it}.png")));
         let name = names.find(|name| name.symlink_metadata().is_err()).expect("they never end");

@@ -68,6 +68,11 @@ impl Playback {
         self.move_by(frames);
     }
 
+    /// Stays at this frame, and plays on from it later.
+    pub fn hold(&mut self, now: Instant) {
+        self.due = self.due.map(|_| now);
+    }
+
     /// Moves to the frame that is due.
     pub fn advance(&mut self, now: Instant) {
         let Some(due) = self.due else { return };

@@ -122,7 +122,10 @@ impl Workspace {
             self.task = self.requests.pop_front().and_then(|request| self.start(request));
         }
         if let Some(document) = &mut self.document {
-            document.playback.advance(Instant::now());
+            match document.frames_to_simulate() {
+                0 => document.playback.advance(Instant::now()),
+                _ => document.playback.hold(Instant::now()),
+            }
         }
         Ok(())
     }

@@ -249,8 +249,11 @@ fn resolution(file: &SceneFile) -> Option<[u32; 2]> {
 
 /// Checks the camera that was asked for. With none in the scene, frames all of its motion.
 fn choose_camera(session: &mut Session, frames: Frames) -> Result<()> {
-    let Session { file, runtime, submitter, .. } = session;
-    let mut extent = runtime.extent(submitter, &[Path::ROOT])?;
+    let measure = |session: &mut Session| {
+        session.seek(|runtime, submitter| runtime.extent(submitter, &[Path::ROOT]))
+    };
+    let mut extent = measure(session)?;
+    let runtime = &session.runtime;
     let renderer = runtime.stage::<Renderer>().expect("it was added");
     let cameras = renderer.cameras();
     let up = renderer.up();
@@ -270,11 +273,11 @@ fn choose_camera(session: &mut Session, frames: Frames) -> Result<()> {
     }
 
     for time in spread(frames, FRAMING_SAMPLES).skip(1) {
-        file.set_time(time);
-        let more = runtime.extent(submitter, &[Path::ROOT])?;
+        session.file.set_time(time);
+        let more = measure(session)?;
         extent = extent.into_iter().chain(more).reduce(|one, other| one.union(other));
     }
-    let settings = runtime.render_settings()?;
+    let settings = session.runtime.render_settings()?;
     if let Some(extent) = extent {
         settings.view = View::Free(Camera::framing(extent, up, settings.aspect()));
     }

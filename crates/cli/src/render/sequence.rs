@@ -4,10 +4,14 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use primrow::author::Frames;
 use primrow::render::{Capture, Picture, Rendering};
+use primrow::scene::Path;
 
 use super::darkness;
 use crate::session::Session;
 use crate::terminal;
+
+/// The time codes from one picture to the next past which simulations go there in pieces.
+const LONG_STEP: f64 = 32.0;
 
 const NOTHING_TO_DRAW: &str = "warning: there is nothing to draw; try another --time, or --purpose default,render,proxy,guide";
 
@@ -56,8 +60,16 @@ impl<'a> Sequence<'a> {
         let time = (self.started < self.frames.count()).then(|| self.frames.time(self.started))?;
         self.started += 1;
 
+        self.session.file.set_time(time);
+        // A blurred picture is several frames, so simulations go the long way before it.
+        if (self.started == 1 || self.frames.step().abs() > LONG_STEP)
+            && let Err(error) =
+                self.session.seek(|runtime, submitter| runtime.extent(submitter, &[Path::ROOT]))
+        {
+            return Some(Err(error));
+        }
+
         let Session { file, runtime, submitter, warnings } = self.session;
-        file.set_time(time);
         let mut seek = |offset| file.set_time(time + offset);
         let capture = runtime.capture_blurred(submitter, self.blur_samples, &mut seek);
         let tables = runtime.geometry().tables();

@@ -12,7 +12,8 @@ use primrow_scene::{DataSource, Path, SceneView};
 
 use super::{Chains, sort};
 use crate::contract::{
-    BoxedLink, ChainView, Channels, Evaluator, Job, Memory, Points, Run, Scratch, Tap, to_gpu_error,
+    BoxedLink, ChainView, Channels, Evaluator, Job, Memory, Points, Replay, Run, Scratch, Tap,
+    to_gpu_error,
 };
 
 /// One pass over the chains, at one time.
@@ -70,10 +71,17 @@ impl<'a> Evaluation<'a> {
         }
 
         let mut has_run = false;
+        self.chains.replay.frames_left = 0;
         for mut run in self.chains.schedule(built.iter().flat_map(|&p| self.chains.links_of(p))) {
             run.retain(|&link| self.decide(link));
             has_run |= !run.is_empty();
             self.run_links(&run)?;
+        }
+        if self.chains.replay.frames_left > 0 {
+            // All that ran stays changed, so the next frame runs it again and the replay goes on.
+            self.chains.built = built;
+            self.chains.is_edited = true;
+            return Ok(true);
         }
         for path in built {
             let chain = self.chains.chain_mut(path);
@@ -326,6 +334,10 @@ impl Chains {
 impl Evaluator for Chains {
     fn memory(&mut self) -> &mut Memory {
         &mut self.memory
+    }
+
+    fn replay(&mut self) -> &mut Replay {
+        &mut self.replay
     }
 
     fn sample(

@@ -16,7 +16,8 @@ use primrow_gpu::{Block, GpuFuture};
 use primrow_scene::{Container, Path, Token};
 
 use crate::contract::{
-    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Outcome, Request, Tap, Upstream,
+    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Outcome, Replay, Request, Tap,
+    Upstream,
 };
 pub(crate) use evaluate::Evaluation;
 use evaluate::Written;
@@ -37,6 +38,7 @@ pub(crate) struct Chains {
     built: Vec<Path>,
     /// Whether a chain was built, came or went since the last frame.
     pub is_edited: bool,
+    pub replay: Replay,
     pub memory: Memory,
     time: f64,
     start_time: f64,

@@ -32,7 +32,7 @@ pub use memory::Scratch;
 pub(crate) use outcome::{Outcome, Watched};
 pub use request::{Order, Request};
 pub use run::Run;
-pub(crate) use run::{Evaluator, to_gpu_error};
+pub(crate) use run::{Evaluator, Replay, to_gpu_error};
 pub use upstream::Upstream;
 pub(crate) use upstream::{ChainView, LinkView};
 

@@ -13,9 +13,20 @@ use super::job::{Job, Points, Tap};
 use super::memory::{Memory, Scratch};
 use crate::transforms;
 
+/// How simulations reach a distant time.
+#[derive(Default)]
+pub(crate) struct Replay {
+    /// Whether a frame does a bounded piece of that work, and leaves the rest to the next ones.
+    pub is_bounded: bool,
+    /// The simulated frames that this frame has left undone.
+    pub frames_left: u64,
+}
+
 /// All chains, as a link sees them while it runs.
 pub(crate) trait Evaluator: Send + Sync {
     fn memory(&mut self) -> &mut Memory;
+
+    fn replay(&mut self) -> &mut Replay;
 
     /// Does the work of [`Run::sample`].
     fn sample(
@@ -66,6 +77,10 @@ impl Run<'_> {
     /// Memory that only the device writes. Once dropped it is used again, even in this frame.
     pub fn scratch(&mut self, words: u32) -> Result<Scratch> {
         self.evaluator.memory().scratch(self.gpu, words)
+    }
+
+    pub(crate) fn replay(&mut self) -> &mut Replay {
+        self.evaluator.replay()
     }
 
     /// The address of a copy of `values` that lasts for this frame. Values that a recent frame sent

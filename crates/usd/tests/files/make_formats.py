@@ -81,7 +81,7 @@ def alembic():
     ]
     curves = [
         samples("P", "f", 3, [TRIANGLE]),
-        samples("nVertices", "i", 1, [[3]]),
+        samples("nVertices", "i", 1, [[3]], held=5),
         samples("curveBasisAndType", "B", 4, [[0, 0, 2, 1]], scalar=True),
         samples("width", "f", 1, [[3, 2, 1]]),
         compound(".arbGeomParams", groom),

@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
         if document.playback.has_range() {
             // Left to find its own height, it would have the scene drawn at two sizes in a row.
             let bottom = Panel::bottom("timeline").exact_size(timeline::HEIGHT);
-            bottom.show(ui, |ui| timeline::show(ui, &mut document.playback));
+            bottom.show(ui, |ui| timeline::show(ui, document));
         }
         // Each leaves the picture a third of a small window.
         let widths = 150.0..=(ui.available_width() / 3.0).max(150.0);

@@ -4,11 +4,15 @@ use std::time::Instant;
 
 use egui::{Align, Button, DragValue, Layout, Slider, SliderClamping, Ui};
 
+use crate::document::Document;
 use crate::playback::Playback;
 
 pub const HEIGHT: f32 = 34.0;
 
-pub fn show(ui: &mut Ui, playback: &mut Playback) {
+pub fn show(ui: &mut Ui, document: &mut Document) {
+    let frames_left = document.frames_to_simulate();
+    let mut is_cancelled = false;
+    let playback = &mut document.playback;
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         let button = |ui: &mut Ui, icon, tip| {
@@ -33,12 +37,23 @@ pub fn show(ui: &mut Ui, playback: &mut Playback) {
 
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.checkbox(&mut playback.loops, "Loop");
-            ui.weak(format!("{} fps", (playback.rate * 100.0).round() / 100.0));
+            // One widget of one size either way, so that the slider stays as it is beneath a drag.
+            let status = match frames_left {
+                0 => Button::new(format!("{} fps", (playback.rate * 100.0).round() / 100.0))
+                    .frame(false),
+                _ => Button::new(format!("⏹ {frames_left}")),
+            };
+            let status = ui.add_sized([56.0, 20.0], status);
+            is_cancelled = frames_left > 0
+                && status.on_hover_text("Frames left to simulate. Click to cancel").clicked();
             ui.separator();
             ui.weak(playback.end.to_string());
             scrub(ui, playback);
         });
     });
+    if is_cancelled {
+        document.cancel_seek();
+    }
 }
 
 fn scrub(ui: &mut Ui, playback: &mut Playback) {

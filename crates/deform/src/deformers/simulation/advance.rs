@@ -21,6 +21,11 @@ const WORK_WORDS: u32 = 6 * 4;
 /// dispatches.
 const ROUNDS: u32 = 60_000;
 
+/// A bounded replay ends a piece after this many frames, or this many steps of single nodes. Those
+/// are 25 frames of 16,000 guides, far from the two seconds after which Windows resets a device.
+const PIECE_FRAMES: u32 = 64;
+const PIECE_NODE_STEPS: u64 = 64 << 20;
+
 /// How often each of the three waves of a gust passes, a second. They share no period.
 const GUST_RATES: DVec3 = DVec3::new(0.53, 1.19, 2.31);
 
@@ -53,8 +58,11 @@ struct Advance {
 
 impl Simulation {
     /// Simulates until every job has the frames around the run's time. Grooms that need the same
-    /// time next go there together.
-    pub(super) fn catch_up(&self, jobs: &mut [Job<'_, SimLink>], cx: &mut Run<'_>) -> Result<()> {
+    /// time next go there together. Returns whether they have: a bounded replay may end before.
+    pub(super) fn catch_up(&self, jobs: &mut [Job<'_, SimLink>], cx: &mut Run<'_>) -> Result<bool> {
+        let is_bounded = cx.replay().is_bounded && !cx.is_sample();
+        let mut frames = 0;
+        let mut node_steps = 0;
         loop {
             let next = |(index, job): (usize, &Job<'_, SimLink>)| {
                 let SimLink { clock, states, now, .. } = &*job.link;
@@ -63,8 +71,16 @@ impl Simulation {
             };
             let mut due: Vec<_> = jobs.iter().enumerate().filter_map(next).collect();
             let Some(time) = due.iter().map(|it| it.time).min_by(f64::total_cmp) else {
-                return Ok(());
+                return Ok(true);
             };
+            if is_bounded && (frames >= PIECE_FRAMES || node_steps >= PIECE_NODE_STEPS) {
+                let left = |it: &Due| {
+                    let SimLink { clock, now, .. } = &*jobs[it.job].link;
+                    clock.moment(*now).frames.end().abs_diff(it.frame) + 1
+                };
+                cx.replay().frames_left += due.iter().map(left).max().unwrap_or(1);
+                return Ok(false);
+            }
             due.retain(|it| it.time == time);
 
             let offset = time - jobs[0].link.now;
@@ -75,6 +91,11 @@ impl Simulation {
                 advances.push(prepare(&mut jobs[job], frame, points, offset, cx)?);
             }
             self.step(&advances, cx)?;
+            frames += 1;
+            node_steps += advances
+                .iter()
+                .map(|it| u64::from(it.row.nodes) * u64::from(it.row.steps))
+                .sum::<u64>();
             for (Due { job, frame, .. }, advance) in due.into_iter().zip(advances) {
                 jobs[job].link.states.insert(frame, advance.state);
             }

@@ -92,8 +92,13 @@ impl Deformer for Simulation {
     }
 
     fn run(&self, jobs: &mut [Job<'_, SimLink>], cx: &mut Run<'_>) -> Result<GpuFuture> {
-        self.catch_up(jobs, cx)?;
-        self.follow(jobs, cx)?;
+        if self.catch_up(jobs, cx)? {
+            self.follow(jobs, cx)?;
+        } else {
+            for job in jobs {
+                cx.gpu.copy(job.input.address, job.output, 3 * job.count)?;
+            }
+        }
         Ok(cx.gpu.future())
     }
 }

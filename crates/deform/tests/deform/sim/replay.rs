@@ -1,7 +1,9 @@
 //! A frame is the same however it is reached.
 
 use glam::{DMat4, DVec3, Vec3};
-use primrow_deform::{Deform, read_deformed};
+use primrow_deform::{Deform, read_deformed, seek};
+use primrow_gpu::Submitter;
+use primrow_runtime::Runtime;
 use primrow_scene::Prim;
 use primrow_scene::schema::{prim, primvars, rig, shape, sim, types};
 
@@ -115,4 +117,39 @@ fn a_live_simulation_follows_a_host_that_sets_each_pose() {
     hosted.set("/Hair", sim::LIVE, false);
     let settled = moved(&animated.hair_at(0.0), glance(9.0));
     assert!(farthest(&hosted.hair_at(9.0), &settled) < 1e-3);
+}
+
+#[test]
+fn a_seek_in_pieces_gives_the_same_bits_and_can_be_cancelled() {
+    let prepare = || {
+        let session = stage();
+        add_head(&session, |time| glance((time % 24.0 - 12.0).abs()));
+        session.set("/Hair", sim::STEPS_PER_SECOND, 24.0);
+        session.set_time(200.5);
+        session
+    };
+    let mut whole = prepare();
+    let at_once = whole.frame().dispatches;
+
+    let mut session = prepare();
+    let mut left = Vec::new();
+    let mut most_dispatches = 0;
+    for is_cancelled in [true, false] {
+        let frame = |runtime: &mut Runtime, submitter: &mut Submitter| {
+            runtime.run(submitter)?;
+            most_dispatches = runtime.stats().device.dispatches.max(most_dispatches);
+            Ok::<_, Box<dyn std::error::Error>>(())
+        };
+        let progress = |frames| {
+            left.push(frames);
+            if is_cancelled { Err("cancelled".into()) } else { Ok(()) }
+        };
+        let outcome = seek(&mut session.runtime, &mut session.submitter, frame, progress);
+        assert_eq!(outcome.is_err(), is_cancelled);
+    }
+    // The pre-roll, and frames 0 to 201.
+    assert_eq!(left, [162, 98, 34]);
+    assert!(3 * most_dispatches < at_once, "{most_dispatches} of {at_once}");
+    assert_eq!(session.frame().dispatches, 0);
+    assert!(session.points("/Hair") == whole.points("/Hair"));
 }

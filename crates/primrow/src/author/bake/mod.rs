@@ -7,7 +7,7 @@ mod tracks;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path as FilePath, PathBuf};
 
-use primrow_deform::read_deformed;
+use primrow_deform::{read_deformed, seek};
 use primrow_formats::Format;
 use primrow_gpu::{Device, Submitter};
 use primrow_scene::schema::{globals, skel};
@@ -134,7 +134,10 @@ impl Bake {
         report_progress(monitor, 0)?;
         for frame in each_frame() {
             self.file.set_time(frame.time);
-            for prim in read_deformed(&mut runtime, &mut submitter, 0.0)? {
+            let read =
+                |runtime: &mut _, submitter: &mut _| Ok(read_deformed(runtime, submitter, 0.0)?);
+            let waiting = |_| report_progress(monitor, frame.index);
+            for prim in seek(&mut runtime, &mut submitter, read, waiting)? {
                 let BakedPrim { tracks, reshaped } = prims.entry(prim.path).or_default();
                 let before = authored(&*scene.view(), prim.path);
                 for attribute in layer::changed(&prim.data, &before, prim.shape.is_some()) {

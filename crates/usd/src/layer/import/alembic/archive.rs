@@ -70,6 +70,8 @@ pub enum Content {
 pub struct Samples {
     pub data_type: DataType,
     pub sampling: Arc<Sampling>,
+    /// Whether it was given a sampling. If not, it counts its samples as seconds.
+    pub is_timed: bool,
     pub count: usize,
     /// Repeats at either end are not stored. This is the index of the first of `stored`.
     pub first: usize,
@@ -216,6 +218,7 @@ impl Reader<'_> {
             false => [1, count.saturating_sub(1)],
         };
         let sampling = if has_sampling { cursor.number(size)? } else { 0 };
+        let is_timed = sampling != 0;
         let sampling =
             self.samplings.get(sampling).ok_or(cursor.link.fault("a time sampling is missing"))?;
         let data_type = DataType::new(info >> 4 & 15, info >> 12 & 0xff);
@@ -230,7 +233,7 @@ impl Reader<'_> {
         if stored.len() < wanted || last_changed > count {
             return Err(link.fault("samples are missing"));
         }
-        Ok(Samples { data_type, sampling: sampling.clone(), count, first, stored })
+        Ok(Samples { data_type, sampling: sampling.clone(), is_timed, count, first, stored })
     }
 
     fn group(&self, link: Link, depth: usize) -> Result<Vec<Link>> {

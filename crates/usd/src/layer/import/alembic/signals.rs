@@ -94,7 +94,8 @@ impl<'a> Signals<'a> {
         if !is_sane || !times.is_sorted_by(|a, b| a < b) {
             return Err(samples.stored[0].fault("times are out of order, from the sample"));
         }
-        if start < end {
+        // Exporters repeat a constant once a frame, without saying when.
+        if start < end && (samples.is_timed || times.len() > 1) {
             let [first, last] = self.range.unwrap_or([start, end]);
             self.range = Some([first.min(start), last.max(end)]);
         }
