@@ -22,7 +22,7 @@ Examples:
 pub struct Bake {
     /// A USD, Alembic or glTF file
     file: PathBuf,
-    /// The layer to write. It names FILE as its sublayer
+    /// The layer to write, as text or as a smaller .usdc. It names FILE as its sublayer
     #[arg(short, long, value_name = "OUT.usda", value_parser = parse::layer_name)]
     output: PathBuf,
     /// A range of time codes; both ends count [default: each frame of the scene]

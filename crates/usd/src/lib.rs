@@ -1,4 +1,4 @@
-//! USD files as a live scene index, and a writer of text layers.
+//! USD files as a live scene index, and a writer of layers.
 //!
 //! A [`UsdScene`] reads a `.usda`, `.usdc`, `.usd` or `.usdz` file with all that it refers to, and
 //! presents it as [the scene's schemas](primrow_scene::schema) say. `docs/usd.md` lists what is

@@ -30,7 +30,7 @@ impl Groom {
 /// What both commands take.
 #[derive(clap::Args)]
 struct Shared {
-    /// The scene to write
+    /// The scene to write, as text or as a smaller .usdc
     #[arg(short, long, value_name = "OUT.usda", value_parser = parse::layer_name)]
     output: PathBuf,
     /// A mesh that carries the hair, or a prim above some; may be given several times [default: all]

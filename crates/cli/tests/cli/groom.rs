@@ -224,7 +224,7 @@ fn bad_input_is_refused_in_one_line_and_nothing_is_written() {
         run(&folder, &format!("groom {line}")).assert_fails_with(&words);
     }
     for line in
-        ["--strands 0 -o o.usda", "--strands 1 -o o.usdc", "--strands 1 --length nan -o o.usda"]
+        ["--strands 0 -o o.usda", "--strands 1 -o o.usdz", "--strands 1 --length nan -o o.usda"]
     {
         assert_eq!(run(&folder, &format!("groom grow body.usda {line}")).status, 2);
     }

@@ -199,3 +199,20 @@ fn a_root_follows_its_quad_or_one_of_its_triangles() {
         assert!(points[2].distance(dvec3(0.75, heights[1], 0.25)) < 1e-6, "{points:?}");
     }
 }
+
+#[test]
+fn binary_layers_hold_what_text_ones_do() {
+    let folder = folder_with(&[("hero.usda", CHARACTER), ("gro@om.usda", CHARACTER)]);
+    let [text, binary] = ["usda", "usdc"].map(|extension| {
+        for line in [
+            "groom bind gro@om.usda --target hero.usda --replace --simulate -o bound.EXT",
+            "bake bound.EXT --frames 10:0:-2 -o baked.EXT",
+        ] {
+            assert_eq!(run(&folder, &line.replace("EXT", extension)).status, 0);
+        }
+        ["bound", "baked"].map(|name| hair_points(&folder, &format!("{name}.{extension}"), 6.0))
+    });
+    assert_eq!(binary, text);
+    assert!(binary[1][0].distance(dvec3(0.2, 2.2, 0.2)) < 1e-5);
+    assert!(fs::read(folder.path().join("baked.usdc")).unwrap().starts_with(b"PXR-USDC"));
+}

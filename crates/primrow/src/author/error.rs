@@ -23,7 +23,7 @@ pub enum Error {
     /// The output was refused, or could not be stored.
     #[error(transparent)]
     Output(#[from] OutputError),
-    /// The layer's text could not be written.
+    /// The layer could not be written.
     #[error(transparent)]
     Layer(#[from] primrow_usd::write::WriteError),
     /// A frame failed.
@@ -44,8 +44,8 @@ pub enum Error {
         /// What it may hold.
         expected: &'static str,
     },
-    /// The output's extension is not that of a text layer.
-    #[error("primrow writes text: end it in .usda")]
+    /// The output's extension is not that of a layer.
+    #[error("primrow writes USD layers: end it in .usda or .usdc")]
     NotLayerName(PathBuf),
     /// The layer would have to name an input by a path that USD reads as something else.
     #[error("USD can't name {}: rename it", .0.display())]

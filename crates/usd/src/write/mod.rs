@@ -1,4 +1,4 @@
-//! Writes text layers, which every USD program reads.
+//! Writes text and binary layers, which every USD program reads.
 //!
 //! ```
 //! use primrow_usd::write::{LayerWriter, Metadata};
@@ -14,20 +14,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod binary;
+mod encoder;
+mod text;
 mod value;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::names::is_identifier;
 
+use binary::BinaryEncoder;
+use encoder::{Declaration, Encoder, refusal};
+use text::TextEncoder;
 pub use value::{AssetPath, Literal, Metadata, Reference, Target};
-
-/// Text is handed to the file in pieces of about this size, which makes system calls negligible.
-const FLUSH_BYTES: usize = 1 << 16;
 
 /// Why a layer was not written. Whatever was at its path is untouched.
 #[derive(Debug, thiserror::Error)]
@@ -37,23 +40,22 @@ pub struct WriteError {
     cause: io::Error,
 }
 
-/// Streams a `.usda` layer to a file, which appears whole at [`finish`](Self::finish) or not at all.
+/// Streams a layer to a file, which appears whole at [`finish`](Self::finish) or not at all.
 ///
 /// The first failure, such as a full disk or a name that USD forbids, is kept and returned by
 /// `finish`. A type is given as USD declares it: `point3f[]`, `uniform token`, `custom float`.
 #[derive(Debug)]
 pub struct LayerWriter {
     file: PathBuf,
-    out: File,
-    /// The name of `out`, if this writer is to move it into place.
+    encoder: Box<dyn Encoder>,
+    /// The name of the file that is written, if this writer is to move it into place.
     draft: Option<TempPath>,
-    text: String,
     depth: usize,
     failure: Option<io::Error>,
 }
 
 impl LayerWriter {
-    /// Starts a layer that will replace `file`.
+    /// Starts a text layer that will replace `file`.
     pub fn create(file: impl AsRef<Path>, metadata: &Metadata) -> Result<Self, WriteError> {
         let file = file.as_ref().to_owned();
         let draft =
@@ -65,19 +67,21 @@ impl LayerWriter {
     /// Starts a layer in a file that is open already, for a caller that moves it into place itself
     /// after [`finish`](Self::finish). Errors call it `name`.
     pub fn from_file(out: File, name: impl AsRef<Path>, metadata: &Metadata) -> Self {
-        let mut layer = Self {
-            file: name.as_ref().to_owned(),
-            out,
-            draft: None,
-            text: "#usda 1.0\n".into(),
-            depth: 0,
-            failure: None,
-        };
-        if !metadata.entries.is_empty() {
-            layer.metadata(metadata);
-            layer.end_line();
-        }
-        layer
+        Self::start(Box::new(TextEncoder::new(out)), name.as_ref(), metadata)
+    }
+
+    /// The same for a binary layer, `.usdc`, in an empty file.
+    ///
+    /// It takes what grooms and bakes need: the common types of `bool`, `int`, `float` and `double`,
+    /// tokens, strings and assets, sublayers, and prepended schemas, inherits and references to a
+    /// prim of a file. Anything else, such as a variant set, fails at [`finish`](Self::finish).
+    pub fn binary_from_file(out: File, name: impl AsRef<Path>, metadata: &Metadata) -> Self {
+        Self::start(Box::new(BinaryEncoder::new(out)), name.as_ref(), metadata)
+    }
+
+    fn start(mut encoder: Box<dyn Encoder>, file: &Path, metadata: &Metadata) -> Self {
+        let failure = encoder.layer_metadata(metadata).err();
+        Self { file: file.into(), encoder, draft: None, depth: 0, failure }
     }
 
     /// Opens a prim, which lasts until [`end`](Self::end). Its type may be empty.
@@ -98,20 +102,14 @@ impl LayerWriter {
     /// Opens a variant set of the open prim, which holds [`variant`](Self::variant)s. It counts
     /// only if the prim's metadata lists it in `variantSets`.
     pub fn variant_set(&mut self, name: &str) {
-        self.indent();
-        self.text.push_str("variantSet ");
-        name.spell(&mut self.text);
-        self.text.push_str(" = {");
-        self.open_block();
+        self.depth += 1;
+        self.encode(|encoder| encoder.open_variant_set(name));
     }
 
     /// Opens a variant of the open variant set.
     pub fn variant(&mut self, name: &str, metadata: &Metadata) {
-        self.indent();
-        name.spell(&mut self.text);
-        self.trailing_metadata(metadata);
-        self.text.push_str(" {");
-        self.open_block();
+        self.depth += 1;
+        self.encode(|encoder| encoder.open_variant(name, metadata));
     }
 
     /// Closes what was opened last.
@@ -120,9 +118,7 @@ impl LayerWriter {
             Some(depth) => self.depth = depth,
             None => self.refuse("a prim was ended that was never opened".into()),
         }
-        self.indent();
-        self.text.push('}');
-        self.end_line();
+        self.encode(|encoder| encoder.close());
     }
 
     /// Writes an attribute's default value.
@@ -138,17 +134,14 @@ impl LayerWriter {
         value: impl Literal,
         metadata: &Metadata,
     ) {
-        self.start_property(type_name, name, " = ");
-        value.spell(&mut self.text);
-        self.trailing_metadata(metadata);
-        self.end_line();
+        let declaration = self.declaration(type_name, name);
+        self.encode(|encoder| encoder.attribute(declaration, Some(&value), metadata));
     }
 
     /// Declares an attribute with no default value, such as a shader's output.
     pub fn declare(&mut self, type_name: &str, name: &str, metadata: &Metadata) {
-        self.start_property(type_name, name, "");
-        self.trailing_metadata(metadata);
-        self.end_line();
+        let declaration = self.declaration(type_name, name);
+        self.encode(|encoder| encoder.attribute(declaration, None, metadata));
     }
 
     /// Writes `primvars:NAME` with its interpolation.
@@ -170,35 +163,24 @@ impl LayerWriter {
         name: &str,
         samples: impl IntoIterator<Item = (f64, T)>,
     ) {
-        self.start_property(type_name, name, ".timeSamples = {");
-        self.open_block();
+        let declaration = self.declaration(type_name, name);
+        self.encode(|encoder| encoder.open_samples(declaration));
         for (time, value) in samples {
-            self.indent();
-            time.spell(&mut self.text);
-            self.text.push_str(": ");
-            value.spell(&mut self.text);
-            self.text.push(',');
-            self.end_line();
+            self.encode(|encoder| encoder.sample(declaration, time, &value));
         }
-        self.end();
+        self.encode(|encoder| encoder.close_samples(declaration));
     }
 
     /// Connects an attribute to another, such as `/Material/Texture.outputs:rgb`.
     pub fn connect(&mut self, type_name: &str, name: &str, source: &str) {
-        self.start_property(type_name, name, ".connect = ");
-        Target(source).spell(&mut self.text);
-        self.end_line();
+        let declaration = self.declaration(type_name, name);
+        self.encode(|encoder| encoder.connect(declaration, source));
     }
 
     /// Writes a relationship. With no targets, it hides those of weaker layers.
     pub fn relationship(&mut self, name: &str, targets: &[&str]) {
-        self.start_property("rel", name, " = ");
-        match targets {
-            [] => self.text.push_str("None"),
-            [target] => Target(target).spell(&mut self.text),
-            _ => targets.iter().copied().map(Target).collect::<Vec<_>>().spell(&mut self.text),
-        }
-        self.end_line();
+        self.declaration("rel", name);
+        self.encode(|encoder| encoder.relationship(name, targets));
     }
 
     /// Closes whatever is open, and moves the layer into place.
@@ -206,9 +188,7 @@ impl LayerWriter {
         while self.depth > 0 {
             self.end();
         }
-        self.flush();
-
-        let written = self.failure.map_or_else(|| self.out.sync_all(), Err);
+        let written = self.failure.map_or_else(|| self.encoder.finish(), Err);
         let placed = written.and_then(|()| match self.draft {
             Some(draft) => draft.persist(&self.file).map_err(|failure| failure.error),
             None => Ok(()),
@@ -222,20 +202,12 @@ impl LayerWriter {
                 "{name:?} of type {type_name:?} is not a valid prim: use letters, digits and _"
             ));
         }
-        self.end_line();
-        self.indent();
-        for word in [specifier, type_name].into_iter().filter(|word| !word.is_empty()) {
-            self.text.extend([word, " "]);
-        }
-        name.spell(&mut self.text);
-        self.trailing_metadata(metadata);
-        self.end_line();
-        self.indent();
-        self.text.push('{');
-        self.open_block();
+        self.depth += 1;
+        self.encode(|encoder| encoder.open_prim(specifier, type_name, name, metadata));
     }
 
-    fn start_property(&mut self, type_name: &str, name: &str, suffix: &str) {
+    /// Checks a property's type and name.
+    fn declaration<'a>(&mut self, type_name: &'a str, name: &'a str) -> Declaration<'a> {
         let is_type = type_name.trim_end_matches("[]").split(' ').all(is_identifier);
         if !is_type || !name.split(':').all(is_identifier) {
             self.refuse(format!("{name:?} of type {type_name:?} is not a valid property: use letters, digits, _ and :"));
@@ -243,56 +215,18 @@ impl LayerWriter {
         if self.depth == 0 {
             self.refuse(format!("the property {name:?} is outside any prim"));
         }
-        self.indent();
-        self.text.extend([type_name, " ", name, suffix]);
+        Declaration { type_name, name }
     }
 
-    fn trailing_metadata(&mut self, metadata: &Metadata) {
-        if !metadata.entries.is_empty() {
-            self.text.push(' ');
-            self.metadata(metadata);
-        }
-    }
-
-    fn metadata(&mut self, metadata: &Metadata) {
-        self.text.push('(');
-        self.open_block();
-        for entry in &metadata.entries {
-            self.indent();
-            self.text.push_str(entry);
-            self.end_line();
-        }
-        self.depth -= 1;
-        self.indent();
-        self.text.push(')');
-    }
-
-    fn open_block(&mut self) {
-        self.depth += 1;
-        self.end_line();
-    }
-
-    fn indent(&mut self) {
-        // Indenting without end would make a deep hierarchy's size quadratic.
-        self.text.extend(std::iter::repeat_n("    ", self.depth.min(16)));
-    }
-
-    fn end_line(&mut self) {
-        self.text.push('\n');
-        if self.text.len() >= FLUSH_BYTES {
-            self.flush();
-        }
-    }
-
-    fn flush(&mut self) {
+    /// Nothing more is written after a failure.
+    fn encode(&mut self, write: impl FnOnce(&mut dyn Encoder) -> io::Result<()>) {
         if self.failure.is_none() {
-            self.failure = self.out.write_all(self.text.as_bytes()).err();
+            self.failure = write(&mut *self.encoder).err();
         }
-        self.text.clear();
     }
 
     fn refuse(&mut self, reason: String) {
-        self.failure.get_or_insert(io::Error::new(io::ErrorKind::InvalidInput, reason));
+        self.failure.get_or_insert(refusal(reason));
     }
 }
 

@@ -11,6 +11,12 @@ use glam::{DMat4, DQuat, DVec2, DVec3, DVec4, Mat4, Quat, Vec2, Vec3, Vec4};
 pub trait Literal {
     /// Appends the value's text.
     fn spell(&self, text: &mut String);
+
+    /// The little-endian numbers of an array, as its declared type has them, if they are at hand.
+    /// A binary layer then takes these, and not the text.
+    fn packed(&self) -> Option<&[u8]> {
+        None
+    }
 }
 
 /// The path of a file, written between `@` signs.
@@ -180,6 +186,10 @@ impl<T: Literal> Literal for Option<T> {
 impl<T: Literal + ?Sized> Literal for &T {
     fn spell(&self, text: &mut String) {
         (**self).spell(text);
+    }
+
+    fn packed(&self) -> Option<&[u8]> {
+        (**self).packed()
     }
 }
 

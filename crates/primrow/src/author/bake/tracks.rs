@@ -10,6 +10,7 @@ use std::path::Path;
 use primrow_usd::write::{LayerWriter, Literal};
 
 use crate::author::layer::Attribute;
+use crate::author::output::is_binary_layer;
 
 /// One frame of a bake.
 #[derive(Clone, Copy)]
@@ -19,8 +20,18 @@ pub struct Frame {
     pub time: f64,
 }
 
-/// A temporary file that holds values as the text that the layer will have.
-pub struct Spool(File);
+/// A temporary file that holds values as the layer will have them.
+pub struct Spool {
+    file: File,
+    is_binary: bool,
+}
+
+/// Where a value lies in the spool.
+#[derive(Clone, PartialEq)]
+struct Entry {
+    bytes: Range<u64>,
+    is_packed: bool,
+}
 
 /// The attributes of one prim, by name.
 #[derive(Default)]
@@ -34,15 +45,28 @@ struct Track {
 
 struct Sample {
     time: f64,
-    /// Its bytes in the spool. A sample that repeats the one before it shares them.
-    text: Range<u64>,
+    /// A sample that repeats the one before it shares its entry.
+    entry: Entry,
 }
 
-struct Text(String);
+/// A value that was read back. Only a binary layer is given packed ones, and it never spells them.
+enum Spooled {
+    Text(String),
+    Packed(Vec<u8>),
+}
 
-impl Literal for Text {
+impl Literal for Spooled {
     fn spell(&self, text: &mut String) {
-        text.push_str(&self.0);
+        if let Self::Text(own) = self {
+            text.push_str(own);
+        }
+    }
+
+    fn packed(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(_) => None,
+            Self::Packed(bytes) => Some(bytes),
+        }
     }
 }
 
@@ -50,20 +74,30 @@ impl Spool {
     /// The output's own disk has room for it, if any has.
     pub fn beside(output: &Path) -> io::Result<Self> {
         let folder = output.ancestors().skip(1).find(|it| it.is_dir()).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(folder).map(Self)
+        Ok(Self { file: tempfile::tempfile_in(folder)?, is_binary: is_binary_layer(output) })
     }
 
-    fn push(&mut self, value: &impl Literal) -> io::Result<Range<u64>> {
+    fn push(&mut self, value: &impl Literal) -> io::Result<Entry> {
         let mut text = String::new();
-        let start = self.0.seek(SeekFrom::End(0))?;
-        value.spell(&mut text);
-        self.0.write_all(text.as_bytes())?;
-        Ok(start..start + text.len() as u64)
+        let packed = value.packed().filter(|_| self.is_binary);
+        let bytes = packed.unwrap_or_else(|| {
+            value.spell(&mut text);
+            text.as_bytes()
+        });
+        let start = self.file.seek(SeekFrom::End(0))?;
+        self.file.write_all(bytes)?;
+        Ok(Entry { bytes: start..start + bytes.len() as u64, is_packed: packed.is_some() })
     }
 
-    fn read(&self, range: &Range<u64>) -> io::Result<Text> {
-        (&self.0).seek(SeekFrom::Start(range.start))?;
-        io::read_to_string((&self.0).take(range.end - range.start)).map(Text)
+    fn read(&self, entry: &Entry) -> io::Result<Spooled> {
+        let Range { start, end } = entry.bytes;
+        let mut bytes = vec![0; (end - start) as usize];
+        (&self.file).seek(SeekFrom::Start(start))?;
+        (&self.file).read_exact(&mut bytes)?;
+        match entry.is_packed {
+            true => Ok(Spooled::Packed(bytes)),
+            false => String::from_utf8(bytes).map(Spooled::Text).map_err(io::Error::other),
+        }
     }
 }
 
@@ -74,11 +108,11 @@ impl Tracks {
         if let Some(track) = self.0.remove(&new.name) {
             samples = track.samples;
             if track.latest == new {
-                repeated = samples.values().next_back().map(|sample| sample.text.clone());
+                repeated = samples.values().next_back().map(|sample| sample.entry.clone());
             }
         }
-        let text = repeated.map_or_else(|| spool.push(&new), Ok)?;
-        samples.insert(frame.index, Sample { time: frame.time, text });
+        let entry = repeated.map_or_else(|| spool.push(&new), Ok)?;
+        samples.insert(frame.index, Sample { time: frame.time, entry });
         self.0.insert(new.name.clone(), Track { latest: new, samples });
         Ok(())
     }
@@ -98,7 +132,9 @@ impl Tracks {
         if let Some(track) = self.0.get_mut(&new.name)
             && !track.samples.contains_key(&frame.index)
         {
-            track.samples.insert(frame.index, Sample { time: frame.time, text: spool.push(&new)? });
+            track
+                .samples
+                .insert(frame.index, Sample { time: frame.time, entry: spool.push(&new)? });
         }
         Ok(())
     }
@@ -109,7 +145,7 @@ impl Tracks {
             let mut samples: Vec<_> = samples.values().collect();
             // A range may run backward.
             samples.sort_by(|a, b| a.time.total_cmp(&b.time));
-            if samples.iter().all(|sample| sample.text == samples[0].text) {
+            if samples.iter().all(|sample| sample.entry == samples[0].entry) {
                 latest.write(writer);
                 continue;
             }
@@ -117,8 +153,8 @@ impl Tracks {
             // The writer pulls one sample at a time, so that only one is ever in memory.
             let mut outcome = Ok(());
             let read = |sample: &Sample| {
-                let text = spool.read(&sample.text).map_err(|error| outcome = Err(error));
-                Some((sample.time, text.ok()?))
+                let value = spool.read(&sample.entry).map_err(|error| outcome = Err(error));
+                Some((sample.time, value.ok()?))
             };
             let Attribute { kind, name, .. } = latest;
             writer.declare(kind, name, &latest.metadata());

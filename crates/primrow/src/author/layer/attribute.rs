@@ -174,4 +174,13 @@ impl Literal for Attribute {
             _ => None::<bool>.spell(text),
         }
     }
+
+    fn packed(&self) -> Option<&[u8]> {
+        Some(match self.value.as_ref()? {
+            Value::Ints(values) if self.kind == "int[]" => bytemuck::cast_slice(values),
+            Value::Floats(values) if self.kind == "float[]" => bytemuck::cast_slice(values),
+            Value::Vec3s(values) => bytemuck::cast_slice(values),
+            _ => return None,
+        })
+    }
 }

@@ -20,8 +20,9 @@ pub use material::{write_material, write_mesh};
 /// Every `write` of this module checks that too. This is for checking a user's input early.
 pub fn check_layer_name(file: &FilePath) -> Result<()> {
     let extension = file.extension().unwrap_or_default();
-    let is_text = ["usda", "usd"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    if is_text { Ok(()) } else { Err(Error::NotLayerName(file.into())) }
+    let is_layer =
+        ["usda", "usdc", "usd"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    if is_layer { Ok(()) } else { Err(Error::NotLayerName(file.into())) }
 }
 
 /// The guard for a job that makes the layer `file` from `inputs`, if it may write there.

@@ -176,7 +176,10 @@ impl Draft<'_> {
     /// Starts a text layer in the file. Finish that before you [`commit`](Self::commit).
     pub fn layer(&self, metadata: &Metadata) -> Result<LayerWriter> {
         let out = self.file().try_clone().map_err(cannot_write(&self.name))?;
-        Ok(LayerWriter::from_file(out, &self.name, metadata))
+        Ok(match is_binary_layer(&self.name) {
+            true => LayerWriter::binary_from_file(out, &self.name, metadata),
+            false => LayerWriter::from_file(out, &self.name, metadata),
+        })
     }
 
     /// Makes the folders and moves the file into place, unless that would replace an input or an
@@ -221,6 +224,11 @@ fn ensure_distinct(earlier: Option<&PathBuf>, name: &Path) -> Result<()> {
 }
 
 /// These leave out the early check, as if the disk had changed since.
+/// Whether a layer of this name is written in USD's binary format.
+pub fn is_binary_layer(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("usdc"))
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
