@@ -65,6 +65,8 @@ pub fn measure(device: &Device, groom: &Groom) -> Result<Report> {
     let [head, shoulders] = ["/Head", "/Shoulders"].map(Path::new);
     let hair = grid.hair(groom).map_err(|cause| Error::Unsound(cause.to_string()))?;
     let hair = hair.with(hair::TARGET, [head]).with(sim::COLLIDERS, [shoulders]);
+    let dynamics = [sim::HOLD_STYLE, sim::TWIST, sim::VOLUME, sim::SELF_FRICTION, sim::FRICTION];
+    let hair = dynamics.into_iter().fold(hair, |hair, setting| hair.with(setting, 0.5));
     let capsule = Prim::new(types::CAPSULE).with(shape::AXIS, shape::X).with(shape::RADIUS, 0.06);
     scene.edit(|edit| {
         edit.update(Path::ROOT, Prim::default().with(globals::METERS_PER_UNIT, 1.0));

@@ -4,6 +4,7 @@
 #include "runtime/jobs.wgsl"
 #include "sim/cuts.wgsl"
 #include "sim/frame.wgsl"
+#include "sim/volume.wgsl"
 
 // Three waves, a few tenths of a metre long, make gusts that ripple through the hair.
 fn air_velocity(physics: Physics, place: vec3f) -> vec3f {
@@ -43,6 +44,16 @@ fn take_along(value: vec3f, before: vec3f, after: vec3f, down: vec3f) -> vec3f {
     return rotated + rotation_offset(arc(before + rotation_offset(yaw, before), after), rotated);
 }
 
+// Axes that rotate with a styled guide. One that spans no plane rotates with the hair's space.
+fn guide_frame(frame: AdvanceJob, guide: Guide, others: vec2u) -> mat3x3f {
+    let root = load_vec3f(frame.points + guide.point * 3u);
+    let along = unit_or(load_vec3f(frame.points + others.x * 3u) - root, vec3f(1, 0, 0));
+    let aside = unit_or(load_vec3f(frame.points + others.y * 3u) - root, any_across(along));
+    let x = unit_or(frame.to_world * along, vec3f(1, 0, 0));
+    let z = unit_or(cross(x, frame.to_world * aside), any_across(x));
+    return mat3x3f(x, cross(z, x), z);
+}
+
 // Whether the groom is at a cut. The frame after one counts too: its roots' velocities change from
 // those of the jump, which is no acceleration.
 fn follow_cuts(frame: AdvanceJob, job: CutJob, is_first_thread: bool) -> bool {
@@ -67,6 +78,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     let frame = load_AdvanceJob(job.row);
     let physics = frame.physics;
+    let dynamics = load_Dynamics(job.row + AdvanceJob_WORDS);
     let guide = load_Guide(frame.guides + job.index * Guide_WORDS);
     let root = read_styled(frame, guide);
     let starts = frame.before == 0u;
@@ -78,10 +90,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let kick = velocity - old_velocity;
     let first = guide.node + BUNDLE;
     let has_flipped = dot(get_node(before, STYLED, first).xyz, get_node(after, STYLED, first).xyz) < 0.0;
-    let is_cut = follow_cuts(frame, load_CutJob(job.row + AdvanceJob_WORDS), job.index == 0u);
+    let is_cut = follow_cuts(frame, load_CutJob(job.row + AdvanceJob_WORDS + Dynamics_WORDS), job.index == 0u);
     let jumps = is_cut || has_flipped || !is_finite(kick) || length(kick) > physics.teleport;
     set_node(after, VELOCITY, guide.node, vec4f(velocity, 0.0));
-    set_node(after, SEGMENT, guide.node, vec4f(0, 0, 0, f32(jumps)));
+
+    // A style is pre-stressed against gravity as that was at the start, seen from the guide.
+    let down = unit_or(physics.gravity, vec3f(0, -1, 0));
+    let axes = guide_frame(frame, guide, load_vec2u(dynamics.frames + 2u * job.index));
+    let first_down = select(get_node(before, SEGMENT, guide.node).xyz, down * axes, starts);
+    set_node(after, SEGMENT, guide.node, vec4f(first_down, f32(jumps)));
+    let held = axes * first_down * (dynamics.hold_style * length(physics.gravity));
+    set_node(Planes(frame.work, frame.nodes), LOAD, guide.node, vec4f(held, 0.0));
 
     // Of the velocities before and after a jump, the lesser is the one that the air sees.
     let was_slower = jumps && !(length(velocity) <= length(old_velocity));
@@ -89,16 +108,24 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     // Nodes move relative to their root, so the root's own acceleration acts against them.
     let acceleration = physics.gravity - select(kick / f32(frame.steps), vec3f(), jumps);
     let damping = damping_rate(physics, root.w);
-    let down = unit_or(physics.gravity, vec3f(0, -1, 0));
 
     var position = root.xyz;
     var styled_motion = vec3f();
+    var particle = root_particle(dynamics, before, guide.node);
     for (var i = 1u; i < guide.count; i++) {
         let node = guide.node + i * BUNDLE;
         let styled = get_node(after, STYLED, node);
         let old_styled = get_node(before, STYLED, node).xyz;
         var segment = get_node(before, SEGMENT, node);
         var motion = get_node(before, VELOCITY, node).xyz;
+        var push = Push();
+        if dynamics.grid != 0u {
+            particle = next_particle(dynamics, before, node, frame.steps, particle);
+            if is_usable_particle(particle) && !jumps {
+                push = push_on(dynamics, particle);
+                motion += push.velocity_change;
+            }
+        }
         if jumps {
             let old_size = get_node(before, STYLED, node).w;
             let scale = select(1.0, styled.w / old_size, old_size > 0.0);
@@ -116,7 +143,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         // A node has half of the mass of each segment beside it.
         let mass = max(0.5 * (styled.w + select(next, 0.0, i + 1u == guide.count)) / root.w, 1e-4);
         let air = air_velocity(physics, position) - through_air;
-        let load = acceleration + physics.drag * air + damping * styled_motion;
+        let load = acceleration + physics.drag * air + damping * styled_motion + push.acceleration;
         set_node(Planes(frame.work, frame.nodes), LOAD, node, vec4f(load, mass));
     }
 }

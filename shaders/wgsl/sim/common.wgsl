@@ -12,7 +12,8 @@ const BUNDLE = 32u;
 // The styled segment that ends at the node, and its length. At a root: the root, from the origin
 // of the hair's space, and the guide's length.
 const STYLED = 0u;
-// The simulated segment, and its tension over its length. At a root, `w` is 1 after a teleport.
+// The simulated segment, and its tension over its length. At a root: the way down at the start, in
+// the guide's own axes, and 1 after a teleport.
 const SEGMENT = 1u;
 // The node's last step, less the root's. At a root: the root's step.
 const VELOCITY = 2u;

@@ -45,7 +45,7 @@ struct AdvanceJob {
 }
 
 // The planes of `work`. The first five hold a `Response`, and the last the acceleration of a node
-// that stands still, with its mass.
+// that stands still, with its mass. At a root it has the gravity that the style is held against.
 const LOAD = 5u;
 
 // Short hair is stiffer for its weight than long hair. The settings hold as they are at 10 cm.

@@ -12,6 +12,12 @@
 #include "runtime/jobs.wgsl"
 #include "sim/collide.wgsl"
 #include "sim/frame.wgsl"
+#include "sim/friction.wgsl"
+#include "sim/twist.wgsl"
+
+var<private> dynamics: Dynamics;
+// The step of the guide's root in the world, and the share of the frame that a step is.
+var<private> root_step: vec4f;
 
 // A segment's length stays this near its styled one, which leaves room for rounding under 2%.
 const STRAIN_LIMIT = 0.015;
@@ -101,6 +107,7 @@ fn sweep_to_root(chain: Chain) {
     var on_x = vec3f();
     var on_e = vec3f();
     var mass_beyond = 0.0;
+    let held_gravity = get_node(chain.work, LOAD, chain.guide.node).xyz;
 
     var node = chain.guide.node + (chain.guide.count - 1u) * BUNDLE;
     var link = load_link(chain, node);
@@ -130,8 +137,19 @@ fn sweep_to_root(chain: Chain) {
         let offset = link.segment - link.styled;
         let kink = offset / link.span - (parent.segment - parent.styled) / parent.span;
         // Tension resists a sideways move too, as it does in a string.
-        let sideways = style + link.tension + bend / (link.span * link.span);
-        let force = on_x + on_e - style * offset - bend / link.span * kink;
+        var sideways = style + link.tension + bend / (link.span * link.span);
+        var force = on_x + on_e - style * offset - bend / link.span * kink;
+        if dynamics.hold_style > 0.0 {
+            // The pre-stress bears all of the weight beyond but what pulls along the styled segment.
+            // That part stays, as the tension that makes hanging hair swing.
+            let styled = unit_or(link.styled, vec3f());
+            force -= mass_beyond * (held_gravity - styled * max(dot(held_gravity, styled), 0.0));
+        }
+        if dynamics.twist > 0.0 {
+            let twist = get_node(chain.work, TWIST, node);
+            force += twist.xyz;
+            sideways += twist.w;
+        }
 
         // The node's step is its parent's plus this segment's change, and the segment's response
         // is the change of least energy. Stretch joins by the Sherman-Morrison formula, which keeps
@@ -165,6 +183,7 @@ fn sweep_to_tip(chain: Chain, obstacles: Obstacles) {
     var start = Start(styled - root_to_go, styled);
     var step = vec3f();
     var change = vec3f();
+    var styled_step = vec3f();
 
     for (var i = 1u; i < chain.guide.count; i++) {
         let node = chain.guide.node + i * BUNDLE;
@@ -180,7 +199,14 @@ fn sweep_to_tip(chain: Chain, obstacles: Obstacles) {
 
         styled += link.final_styled;
         start.carried += link.final_styled - link.styled;
-        segment = collide(obstacles, start, segment, styled);
+        if dynamics.friction > 0.0 {
+            styled_step += (link.final_styled - get_node(chain.before, STYLED, node).xyz) * root_step.w;
+            let own_step = step + segment - link.segment;
+            let slide = Slide(root_step.xyz + own_step, own_step - styled_step);
+            segment = collide_roughly(dynamics, obstacles, start, segment, styled, slide);
+        } else {
+            segment = collide(obstacles, start, segment, styled);
+        }
         start = Start(start.now + segment, start.carried + segment);
 
         change = segment - link.segment;
@@ -198,6 +224,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     let frame = load_AdvanceJob(job.row);
     let physics = frame.physics;
+    dynamics = load_Dynamics(job.row + AdvanceJob_WORDS);
     var chain: Chain;
     chain.guide = load_Guide(frame.guides + job.index * Guide_WORDS);
     chain.after = Planes(frame.after, frame.nodes);
@@ -213,10 +240,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     chain.style = physics.style * firmness(physics, size) * physics.weight;
     chain.bend = physics.bend * firmness(physics, size) * physics.weight * size * size;
     chain.stretch = physics.stretch * physics.weight;
+    let twist = dynamics.twist * firmness(physics, size) * physics.weight * size * size;
+    root_step = vec4f(get_node(chain.after, VELOCITY, chain.guide.node).xyz, 1.0 / f32(frame.steps));
+    // A jump is no slide.
+    dynamics.friction = select(dynamics.friction, 0.0, has_jumped);
 
     for (var step = frame.first_step; step < frame.end_step; step++) {
         chain.phase = f32(step + 1u) / f32(frame.steps);
         let list = select(step, frame.steps - 1u, has_jumped) * frame.obstacle_count;
+        if dynamics.twist > 0.0 {
+            twist_forces(chain.after, chain.work, chain.guide, chain.shortest, twist);
+        }
         sweep_to_root(chain);
         sweep_to_tip(chain, Obstacles(frame.obstacles + list * Obstacle_WORDS, frame.obstacle_count, physics.margin));
     }

@@ -13,9 +13,9 @@ use crate::bvh::Bounds;
 /// share of the groom's. Untidy real grooms stay under a fifth of that.
 const FAR: f32 = 0.05;
 
-/// A root has strayed when its distance is this share of the groom's size: 15 mm on a head of hair.
-/// Roots that were styled on a subdivided scalp stand about a third of that from its cage.
-const STRAY: f32 = 0.025;
+/// A root has strayed when its distance is this share of the groom's size: 20 mm on a head of hair.
+/// Roots that were styled on a subdivided scalp stand about a quarter of that from its cage.
+const STRAY: f32 = 0.035;
 
 /// A handful of strands, such as whiskers, has no size to judge distances by.
 const LEAST_STRANDS: usize = 50;

@@ -24,6 +24,17 @@ schema! {
         STRETCH: f64 = "hairProc" / "sim" / "stretch";
         /// The damping ratio of a strand's swing: at 1 it does not overshoot. Default: 0.2.
         DAMPING: f64 = "hairProc" / "sim" / "damping";
+        /// The share of the sag at the start that the style is pre-stressed against. At 1 the
+        /// modelled shape is the one at rest under gravity. Default: 0.
+        HOLD_STYLE: f64 = "hairProc" / "sim" / "holdStyle";
+        /// The resistance to twisting, which holds the pitch of curls. Default: 0.
+        TWIST: f64 = "hairProc" / "sim" / "twist";
+        /// How firmly hair keeps its styled volume, from 0 to 1. Default: 0.
+        VOLUME: f64 = "hairProc" / "sim" / "volume";
+        /// The rate, a second, at which hair takes on the velocity of hair around it. Default: 0.
+        SELF_FRICTION: f64 = "hairProc" / "sim" / "selfFriction";
+        /// The coefficient of friction against colliders and targets. Default: 0.
+        FRICTION: f64 = "hairProc" / "sim" / "friction";
 
         /// In units a second squared. Default: Earth's, down the up axis.
         GRAVITY: Vec3 = "hairProc" / "sim" / "gravity";

@@ -64,7 +64,7 @@ pub const NAMES: &[&str] = &[
     "sim", "enabled", "strength", "style", "bend", "stretch", "damping", "gravity", "wind", "gust",
     "drag", "colliders", "collideWithTarget", "margin", "startTime", "preroll", "stepsPerSecond",
     "teleportSpeed", "live", "guides", "count", "groom_guide", "fill", "perTriangle", "strands",
-    "seed", "teleportAngle", "cuts",
+    "seed", "teleportAngle", "cuts", "holdStyle", "twist", "friction", "volume", "selfFriction",
     // nurbs
     "nurbs", "pointWeights", "order", "knots", "ranges", "uVertexCount", "vVertexCount", "uOrder",
     "vOrder", "uKnots", "vKnots", "uRange", "vRange", "NurbsCurves", "NurbsPatch",

@@ -7,6 +7,7 @@ use primrow_scene::Path;
 
 use super::colliders::Obstacle;
 use super::cuts::{self, CutJob, SPAN_WORDS};
+use super::dynamics::Dynamics;
 use super::guides::Tables;
 use super::settings::{GRAVITY, Reader, Settings};
 use super::states::State;
@@ -15,7 +16,7 @@ use crate::contract::{Job, Points, Run, Scratch};
 
 /// The words of a node in a state, and while it is stepped: the planes of `sim/frame.wgsl`.
 const STATE_WORDS: u32 = 3 * 4;
-const WORK_WORDS: u32 = 6 * 4;
+const WORK_WORDS: u32 = 7 * 4;
 
 /// lavapipe ends a thread's loops after 65,535 rounds in all, so long work takes several
 /// dispatches.
@@ -34,10 +35,10 @@ primrow_shaders::record!(struct AdvanceJob, "sim/frame.wgsl");
 // The settings, with time counted in steps.
 primrow_shaders::record!(struct Physics, "sim/frame.wgsl");
 
-/// A row of `sim/begin.wgsl`.
+/// A row of the kernels that take a groom to its next frame.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct BeginRow(AdvanceJob, CutJob);
+struct Row(AdvanceJob, Dynamics, CutJob);
 
 /// The next frame of one job.
 struct Due {
@@ -49,11 +50,13 @@ struct Due {
 /// One groom's way to its next frame.
 struct Advance {
     row: AdvanceJob,
+    dynamics: Dynamics,
     cut: CutJob,
     threads: u32,
     steps_at_once: u32,
     state: State,
     _work: Scratch,
+    grid: Option<Scratch>,
 }
 
 impl Simulation {
@@ -132,15 +135,18 @@ impl Simulation {
 
     fn step(&self, advances: &[Advance], cx: &mut Run<'_>) -> Result<()> {
         let _scope = cx.gpu.scope("simulate")?;
-        let begins = advances.iter().map(|it| (BeginRow(it.row, it.cut), it.threads));
-        cx.dispatch(&self.begin, &Vec::from_iter(begins))?;
+        let whole = |it: &Advance| (Row(it.row, it.dynamics, it.cut), it.threads);
+        let with_grids = advances.iter().filter(|it| it.grid.is_some());
+        cx.dispatch(&self.splat, &Vec::from_iter(with_grids.map(whole)))?;
+        cx.dispatch(&self.begin, &Vec::from_iter(advances.iter().map(whole)))?;
         for part in 0.. {
             // A first state is the style itself, and takes no step.
-            let share = |&Advance { row, threads, steps_at_once, .. }: &Advance| {
+            let share = |&Advance { row, dynamics, cut, threads, steps_at_once, .. }: &Advance| {
                 let [first_step, end_step] =
                     [part, part + 1].map(|it| row.steps.min(it * steps_at_once));
                 let row = AdvanceJob { first_step, end_step, ..row };
-                (row.before != 0 && first_step < end_step).then_some((row, threads))
+                (row.before != 0 && first_step < end_step)
+                    .then_some((Row(row, dynamics, cut), threads))
             };
             match Vec::from_iter(advances.iter().filter_map(share)) {
                 work if work.is_empty() => break,
@@ -158,7 +164,7 @@ fn prepare(
     offset: f64,
     cx: &mut Run<'_>,
 ) -> Result<Advance> {
-    let Tables { guides, guide_count: threads, .. } = job.link.guides.resident(cx.gpu)?;
+    let Tables { guides, guide_count: threads, frames, .. } = job.link.guides.resident(cx.gpu)?;
     let link = &*job.link;
     let nodes = link.guides.nodes;
     let colliders = &link.colliders;
@@ -188,12 +194,15 @@ fn prepare(
         obstacle_count: colliders.len() as u32,
         physics: Physics::new(&settings, link, frame),
     };
-    // An upper bound: at each node, a step loops once in each sweep and once for each obstacle.
-    let rounds_per_step = link.guides.longest * (4 + row.obstacle_count);
+    let (dynamics, grid) = Dynamics::new(&settings, link, known, &state, frames, cx)?;
+    // An upper bound: at each node, a step loops once in each sweep and once for each obstacle, or
+    // three times with friction.
+    let for_obstacles = row.obstacle_count * if settings.friction > 0.0 { 3 } else { 1 };
+    let rounds_per_step = link.guides.longest * (5 + for_obstacles);
     let steps_at_once = (ROUNDS / rounds_per_step).max(1);
     let is_marked = cuts::is_marked(&job.data, &link.clock, frame);
     let cut = CutJob::new(link.guides.triangle, settings.teleport_angle, is_marked);
-    Ok(Advance { row, cut, threads, steps_at_once, state, _work: work })
+    Ok(Advance { row, dynamics, grid, cut, threads, steps_at_once, state, _work: work })
 }
 
 /// The obstacles at the end of each step. They move in straight lines, as the roots do, but for

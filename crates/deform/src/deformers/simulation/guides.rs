@@ -1,13 +1,13 @@
 //! Which strands are simulated, where their nodes lie, and how the others follow them.
 
-use primrow_bridge::geometry::{Content, Wrap};
+use primrow_bridge::geometry::{Bounds, Content, Wrap};
 use primrow_gpu::{Address, Block, Gpu};
 use primrow_groom::{GuideWeights, Strands, authored_guides, pick_guides, weigh_guides};
 use primrow_scene::schema::{primvars, sim};
 use primrow_scene::{Container, DataSource};
 use rayon::prelude::*;
 
-use super::cuts;
+use super::{cuts, frames};
 use crate::compare::same;
 use crate::contract::Build;
 use crate::shared::hair_schema::FillAmount;
@@ -19,7 +19,7 @@ const BUNDLE: usize = primrow_shaders::constant!(BUNDLE, "sim/common.wgsl") as u
 /// A follower counts each guide's segments in 10 bits.
 const MAX_STRAND_POINTS: usize = 1024;
 
-/// A node takes 48 bytes in each state and 96 while it is stepped: 3 GB in all at this many.
+/// A node takes 48 bytes in each state and 112 while it is stepped: over 3 GB in all at this many.
 const MAX_NODES: usize = 8 << 20;
 
 /// Why curves can't be simulated.
@@ -56,6 +56,10 @@ pub(super) struct Guides {
     choice: Choice,
     guides: Vec<Guide>,
     followers: Vec<Follower>,
+    /// Two points for each guide, which span its frame.
+    frames: Vec<[u32; 2]>,
+    /// The diagonal of the box around the prim at the start.
+    pub size: f32,
     /// The nodes of a state, with those that pad its bundles.
     pub nodes: u32,
     /// The points of the finest guide.
@@ -63,7 +67,7 @@ pub(super) struct Guides {
     /// Three of the prim's points that span it.
     pub triangle: [u32; 3],
     pub warning: Option<String>,
-    resident: Option<[Block; 2]>,
+    resident: Option<[Block; 3]>,
 }
 
 /// The tables on the device.
@@ -72,6 +76,7 @@ pub(super) struct Tables {
     pub guide_count: u32,
     pub followers: Address,
     pub follower_count: u32,
+    pub frames: Address,
 }
 
 impl Choice {
@@ -123,17 +128,39 @@ impl Guides {
         let followers = weights.par_iter().enumerate().map(follower).collect();
         let longest = guides.last().map_or(0, |guide| guide.count);
         let triangle = cuts::spanning_triangle(&strands);
-        Ok(Self { choice, guides, followers, nodes, longest, triangle, warning, resident: None })
+        let frames = frames::spanning_points(&strands, &chosen);
+        let size = Bounds::of(strands.points()).map_or(0.0, |it| it.min.distance(it.max));
+        Ok(Self {
+            choice,
+            guides,
+            followers,
+            frames,
+            size,
+            nodes,
+            longest,
+            triangle,
+            warning,
+            resident: None,
+        })
+    }
+
+    pub fn count(&self) -> u32 {
+        self.guides.len() as u32
     }
 
     pub fn resident(&mut self, gpu: &Gpu) -> primrow_gpu::Result<Tables> {
-        let [guides, followers] = match &mut self.resident {
+        let [guides, followers, frames] = match &mut self.resident {
             Some(blocks) => blocks,
-            none => none.insert([gpu.upload(&self.guides)?, gpu.upload(&self.followers)?]),
+            none => none.insert([
+                gpu.upload(&self.guides)?,
+                gpu.upload(&self.followers)?,
+                gpu.upload(&self.frames)?,
+            ]),
         };
         Ok(Tables {
             guides: guides.address(),
             guide_count: self.guides.len() as u32,
+            frames: frames.address(),
             followers: followers.address(),
             follower_count: self.followers.len() as u32,
         })

@@ -9,7 +9,9 @@ mod colliders;
 mod cuts;
 mod dependencies;
 mod distance_field;
+mod dynamics;
 mod follow;
+mod frames;
 mod guides;
 mod settings;
 mod states;
@@ -18,7 +20,7 @@ use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{globals, hair, sim, types};
 use primrow_scene::{LocatorSet, Path};
-use primrow_shaders::sim::{BEGIN, FOLLOW, ROTATIONS, STEPS};
+use primrow_shaders::sim::{BEGIN, FOLLOW, ROTATIONS, SPLAT, STEPS};
 
 use crate::contract::{Build, Deformer, Job, Order, Request, Run};
 use clock::Clock;
@@ -36,6 +38,7 @@ use states::{LONGEST_REPLAY, States};
 /// each frame's pose as an edit sets `hairProc:sim:live` too.
 pub(crate) struct Simulation {
     fields: DistanceFields,
+    splat: Kernel,
     begin: Kernel,
     steps: Kernel,
     rotations: Kernel,
@@ -44,9 +47,9 @@ pub(crate) struct Simulation {
 
 impl Default for Simulation {
     fn default() -> Self {
-        let [begin, steps, rotations, follow] =
-            [&BEGIN, &STEPS, &ROTATIONS, &FOLLOW].map(Kernel::new);
-        Self { fields: DistanceFields::default(), begin, steps, rotations, follow }
+        let [splat, begin, steps, rotations, follow] =
+            [&SPLAT, &BEGIN, &STEPS, &ROTATIONS, &FOLLOW].map(Kernel::new);
+        Self { fields: DistanceFields::default(), splat, begin, steps, rotations, follow }
     }
 }
 

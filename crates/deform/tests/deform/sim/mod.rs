@@ -1,6 +1,7 @@
 //! Simulated hair, and the scenes that its tests share.
 
 mod cpu_reference;
+mod dynamics;
 mod faults;
 mod motion;
 mod replay;

@@ -5,8 +5,8 @@ use std::path::Path as FilePath;
 
 use glam::DMat4;
 use primrow_groom::Anchor;
-use primrow_scene::schema::{globals, hair, prim, primvars, types};
-use primrow_scene::{Container, DataSource, Path};
+use primrow_scene::schema::{globals, hair, prim, primvars, sim, types};
+use primrow_scene::{Container, DataSource, Field, Path};
 use primrow_usd::write::{LayerWriter, Metadata};
 
 use super::Meshes;
@@ -17,6 +17,16 @@ use crate::author::output::Outputs;
 
 /// The root of a scene whose meshes come from another format than USD.
 const WORLD: &str = "World";
+
+/// What new hair is simulated with, unless it has settings of its own. The schema's defaults are
+/// zero, so that scenes which lack these attributes keep their motion.
+const DYNAMICS: [(Field<f64>, f32); 5] = [
+    (sim::HOLD_STYLE, 1.0),
+    (sim::TWIST, 0.1),
+    (sim::VOLUME, 1.0),
+    (sim::SELF_FRICTION, 5.0),
+    (sim::FRICTION, 0.3),
+];
 
 /// Bound curves, ready to write.
 pub struct Hair<'a> {
@@ -183,6 +193,10 @@ impl<'a> SceneWriter<'a> {
         write_binding(writer, hair, hair.data.source(hair::HAIR).is_some());
         if self.is_simulated {
             writer.attribute("bool", "hairProc:sim:enabled", true);
+            for (field, value) in DYNAMICS.into_iter().filter(|it| hair.data.source(it.0).is_none())
+            {
+                writer.attribute("float", &format!("hairProc:sim:{}", field.name()), value);
+            }
         }
         if !self.meshes.colliders.is_empty() {
             self.write_paths(
