@@ -149,7 +149,11 @@ fn mesh_shadow_share(index: u32, receiver: Receiver, key_share: f32) -> f32 {
     return light_map_share(index, receiver.position, receiver.normal);
 }
 
+// The key light has a cube only where its wide map would be stretched to the limit, so that gives way.
 fn is_in_key_maps(position: vec3f) -> bool {
-    let is_close = has(FOCUS_ON_STRANDS | FOCUS_ON_SOLIDS) && covers(load_View(scene.globals + Globals_close), position);
-    return is_close || covers(load_View(scene.globals + Globals_wide), position);
+    let cube = load_vec2u(light_address(0u) + LightRow_maps);
+    if cube.y == 0u || load_f32(light_map_view(cube.x) + View_pixel) == 0.0 {
+        return true;
+    }
+    return has(FOCUS_ON_STRANDS | FOCUS_ON_SOLIDS) && covers(load_View(scene.globals + Globals_close), position);
 }
