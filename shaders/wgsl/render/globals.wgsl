@@ -111,6 +111,8 @@ const LIGHT_MAPS = 262144u;
 const CLIPPED = 524288u;
 const AGX = 1048576u;
 const PBR_NEUTRAL = 2097152u;
+// Some light has a link or a shape. Other scenes are spared reading those.
+const SELECTIVE_LIGHTS = 4194304u;
 
 // The push constants of every kernel and draw.
 #record

@@ -34,10 +34,13 @@ fn incident(index: u32, position: vec3f) -> Incident {
     let direction = unit(way);
     // As in Storm, a rect light is as bright to its sides as straight ahead.
     let facing = select(smoothstep(0.0, 0.1, -dot(direction, light.axis)), 1.0, all(light.axis == vec3f(0)));
-    var color = light.color * select(0.0, nearness * facing, (light.link & unlinked) == 0u);
-    let shaping = light_address(index) + LightRow_shaping;
-    if load_u32(shaping + Shaping_is_used) != 0u {
-        color *= shaped(load_Shaping(shaping), -direction);
+    var color = light.color * (nearness * facing);
+    if has(SELECTIVE_LIGHTS) {
+        color *= f32((load_u32(light_address(index) + LightRow_link) & unlinked) == 0u);
+        let shaping = light_address(index) + LightRow_shaping;
+        if load_u32(shaping + Shaping_is_used) != 0u {
+            color *= shaped(load_Shaping(shaping), -direction);
+        }
     }
     return Incident(direction, color * light.diffuse, color * light.specular, light.radius * sqrt(nearness));
 }

@@ -29,6 +29,7 @@ pub(super) const LINKS: u32 = constant!(LINKS, "render/globals.wgsl");
 pub(super) const CLUSTERS: u32 = constant!(CLUSTERS, "render/globals.wgsl");
 pub(super) const LIGHT_MAPS: u32 = constant!(LIGHT_MAPS, "render/globals.wgsl");
 pub(super) const CLIPPED: u32 = constant!(CLIPPED, "render/globals.wgsl");
+pub(super) const SELECTIVE_LIGHTS: u32 = constant!(SELECTIVE_LIGHTS, "render/globals.wgsl");
 pub(super) const AGX: u32 = constant!(AGX, "render/globals.wgsl");
 pub(super) const PBR_NEUTRAL: u32 = constant!(PBR_NEUTRAL, "render/globals.wgsl");
 

@@ -296,6 +296,7 @@ fn describe(gpu: &Gpu, looks: &Looks, shot: &Shot, lights: &[Light]) -> Scene {
         (globals::ALL_STRANDS, settings.all_strands),
         (globals::STRAND_SHADOWS, settings.shadows && shot.has_strands()),
         (globals::LINKS, shot.links != 0),
+        (globals::SELECTIVE_LIGHTS, lights.iter().any(Light::is_selective)),
         (globals::CLIPPED, shot.camera.has_clipping_planes()),
         (globals::AGX, settings.tone_map == ToneMap::Agx),
         (globals::PBR_NEUTRAL, settings.tone_map == ToneMap::PbrNeutral),

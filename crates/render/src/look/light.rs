@@ -140,6 +140,11 @@ impl Light {
         (self.color * self.diffuse * self.specular + others).is_finite()
     }
 
+    /// Whether a link or a shape limits where it shines.
+    pub fn is_selective(&self) -> bool {
+        self.link != 0 || self.shaping.is_used != 0
+    }
+
     pub fn is_distant(&self) -> bool {
         matches!(self.emitter, Emitter::Distant(_))
     }
