@@ -165,8 +165,17 @@ var<immediate> scene: Scene;
 
 const PI = 3.14159265;
 
+// Flags that an entry point knows to be clear, so that the compiler drops their code.
+var<private> ruled_out: u32;
+
 fn has(flag: u32) -> bool {
-    return (scene.flags & flag) != 0u;
+    return (scene.flags & (flag & ~ruled_out)) != 0u;
+}
+
+// The commonest shaders have a second entry point that starts with this. Code that never runs still
+// takes registers on a GPU, and its full time on a device that runs both sides of every branch.
+fn assume_basic_lighting() {
+    ruled_out = LINKS | CLUSTERS | LIGHT_MAPS | CLIPPED | SELECTIVE_LIGHTS;
 }
 
 fn global(field: u32) -> vec4f {

@@ -100,6 +100,16 @@ fn received(fragment: vec3f) -> Occlusion {
 
 @fragment
 fn shade_plain(in: Plain, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    return plain_color(in, winds_front);
+}
+
+@fragment
+fn shade_plain_basic(in: Plain, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    assume_basic_lighting();
+    return plain_color(in, winds_front);
+}
+
+fn plain_color(in: Plain, winds_front: bool) -> vec4f {
     let normal = shading_normal(in.normal, mat2x3f(dpdx(in.position), dpdy(in.position)), in.material, winds_front);
     open_links(in.row);
     var inputs = load_Inputs(in.material & ~3u);
@@ -148,6 +158,14 @@ fn shade_full(in: Full, winds_front: bool, steps: mat2x3f, uv: mat3x2f, strands:
 
 @fragment
 fn shade_textured(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
+    let uv = uv_frame(in);
+    return shade_full(in, winds_front, steps, uv, received(in.clip.xyz));
+}
+
+@fragment
+fn shade_textured_basic(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    assume_basic_lighting();
     let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
     let uv = uv_frame(in);
     return shade_full(in, winds_front, steps, uv, received(in.clip.xyz));

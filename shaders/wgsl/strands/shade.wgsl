@@ -127,3 +127,9 @@ fn any_strands(@builtin(global_invocation_id) id: vec3u) {
 fn plain_curves(@builtin(global_invocation_id) id: vec3u) {
     shade_sample(thread_index(id), true);
 }
+
+@compute @workgroup_size(64)
+fn plain_curves_basic(@builtin(global_invocation_id) id: vec3u) {
+    assume_basic_lighting();
+    shade_sample(thread_index(id), true);
+}

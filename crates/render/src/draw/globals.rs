@@ -45,6 +45,11 @@ impl Scene {
         self.flags & flags != 0
     }
 
+    /// Whether the entry points that call `assume_basic_lighting` will do.
+    pub fn has_basic_lighting(&self) -> bool {
+        !self.has(LINKS | CLUSTERS | LIGHT_MAPS | CLIPPED | SELECTIVE_LIGHTS)
+    }
+
     /// With the view that `target` is drawn from. The globals begin with the views.
     pub fn drawn_into(self, target: DepthTarget) -> Self {
         let view = match target {

@@ -4,7 +4,7 @@ use primrow_gpu::{
     Access, Compute, DrawCount, Draws, Frame, Image, Kernel, Pass, Pipeline, Raster, Resource,
     Result, Target, TextureSet, Threads, Use,
 };
-use primrow_shaders::render::{ACCUMULATE, ENCODE, RESOLVE};
+use primrow_shaders::render::{ACCUMULATE, ENCODE, MESH, RESOLVE};
 
 use super::bindings::Bindings;
 use super::bins::{Bins, Style};
@@ -340,7 +340,23 @@ fn cleared_and_resolved(images: &Resolved) -> Target<'_> {
     Target::clear(&images.samples, [0.0; 4]).resolve_to(&images.image).discard()
 }
 
+/// The smaller pipeline of an opaque style, if the lighting allows it.
+fn basic_pipeline(step: Step, style: Style, scene: &Scene) -> Option<Pipeline> {
+    let (vertex, fragment) = match (step, style) {
+        _ if !scene.has_basic_lighting() => return None,
+        (Step::Opaque, Style::Plain) => ("plain", "shade_plain_basic"),
+        (Step::Opaque, Style::Textured) => ("full", "shade_textured_basic"),
+        _ => return None,
+    };
+    let mut raster = Raster::default();
+    raster.depth_test = primrow_gpu::vk::CompareOp::GREATER_OR_EQUAL;
+    raster.depth_write = true;
+    Some(Pipeline::new(&MESH, vertex, Some(fragment), raster))
+}
+
 fn draw_bins(draws: &mut Draws, bins: &Bins, step: Step, scene: &Scene) -> Result<()> {
+    let pipeline =
+        |step, style| basic_pipeline(step, style, scene).or_else(|| pipeline(step, style));
     for (index, bin) in bins.iter() {
         for (lane, commands) in bin.commands.iter().enumerate().filter(|(_, it)| it.words() > 0) {
             let Some(pipeline) = pipeline(step, bin.style(lane)) else { continue };

@@ -44,6 +44,7 @@ pub(super) struct Strands {
     identify: Kernel,
     shade_any_strands: Kernel,
     shade_plain_curves: Kernel,
+    shade_plain_curves_basic: Kernel,
 }
 
 /// The two kernels of a shader that includes `strands/draw.wgsl`.
@@ -81,6 +82,7 @@ impl Strands {
             identify: Kernel::new(&IDENTIFY),
             shade_any_strands: Kernel::named(&SHADE, "any_strands"),
             shade_plain_curves: Kernel::named(&SHADE, "plain_curves"),
+            shade_plain_curves_basic: Kernel::named(&SHADE, "plain_curves_basic"),
         }
     }
 
@@ -176,7 +178,11 @@ impl Strands {
         is_plain: bool,
         uses: &[Use],
     ) -> Result<()> {
-        let kernel = if is_plain { &self.shade_plain_curves } else { &self.shade_any_strands };
+        let kernel = match is_plain {
+            true if scene.has_basic_lighting() => &self.shade_plain_curves_basic,
+            true => &self.shade_plain_curves,
+            false => &self.shade_any_strands,
+        };
         for (batch, textures) in (0..).zip(batches) {
             self.for_each_sample(frame, kernel, textures, &Scene { batch, ..*scene }, uses)?;
         }
