@@ -51,7 +51,9 @@ fn build() -> Result<()> {
         records += &record_rules(&source);
         constants += &constant_rules(name, text);
 
-        if ["@compute", "@vertex", "@fragment"].iter().any(|stage| text.contains(stage)) {
+        // The files of `material/` lack the part that is generated for each network.
+        let has_entry = ["@compute", "@vertex", "@fragment"].iter().any(|it| text.contains(it));
+        if has_entry && !name.starts_with("material/") {
             let (folder, file) = name.split_once('/').ok_or(format!("{name} needs a folder"))?;
             let item = file.trim_end_matches(".wgsl").replace(['/', '-'], "_").to_uppercase();
             let value = compile_cached(&source, &out.join(name))?;

@@ -29,6 +29,8 @@
 
 #[cfg(feature = "compile")]
 mod compile;
+#[cfg(feature = "compile")]
+mod disk_cache;
 mod layout;
 mod shader;
 
@@ -56,4 +58,22 @@ pub fn source(file: &str) -> Option<&'static str> {
 #[cfg(feature = "compile")]
 pub fn compile(name: &str, wgsl: &str) -> Result<Shader, CompileError> {
     compile::Source::assemble(name, wgsl, &source)?.compile()
+}
+
+/// As [`compile`], for the entry points whose names start with `entry_prefix`. The result is kept in
+/// the folder `cache`, and read from there the next time.
+#[cfg(feature = "compile")]
+#[doc(hidden)]
+pub fn compile_cached(
+    name: &str,
+    wgsl: &str,
+    entry_prefix: &'static str,
+    cache: Option<&std::path::Path>,
+) -> Result<Shader, CompileError> {
+    let mut source = compile::Source::assemble(name, wgsl, &source)?;
+    source.entry_prefix = entry_prefix;
+    match cache {
+        Some(folder) => disk_cache::get_or_compile(folder, &source),
+        None => source.compile(),
+    }
 }

@@ -21,7 +21,7 @@ Examples:
   primrow view scene.usdz
   primrow view shot.usdc --camera /Shot/Camera --time 1001")]
 pub struct View {
-    /// A USD, Alembic, glTF, .hair, .tfx or OBJ file
+    /// A USD, Alembic, glTF, .mtlx, .hair, .tfx or OBJ file
     file: PathBuf,
     /// The time code to start at [default: the scene's start]
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]

@@ -144,7 +144,11 @@ impl Rendering for Runtime {
 
     fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture> {
         frame_deformed_scene(self, submitter)?;
-        let frame = with_settings(self, |it| it.paused = false, |it| draw(it, submitter))?;
+        let finished = |settings: &mut Settings| {
+            settings.paused = false;
+            settings.waits_for_shaders = true;
+        };
+        let frame = with_settings(self, finished, |it| draw(it, submitter))?;
         let renderer = renderer(self)?;
         let size = renderer.settings.size;
         let color = frame.read_image(renderer.color().expect("a frame that isn't paused draws"))?;

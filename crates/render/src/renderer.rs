@@ -82,6 +82,11 @@ impl Renderer {
         self.passes.remove(name)
     }
 
+    /// Whether the last picture lacked a material's shader, so that a later frame will draw again.
+    pub fn is_compiling(&self) -> bool {
+        self.looks.lacks_shaders()
+    }
+
     /// The camera of the last picture.
     pub fn camera(&self) -> Option<Camera> {
         self.camera
@@ -183,7 +188,7 @@ impl Stage for Renderer {
         bridge.support(&[types::POINT_INSTANCER]);
         self.tints =
             Some(bridge.add_group(Signature::DRAWN | Signature::SHAPE_ID, Signature::TINT));
-        self.materials.register(bridge);
+        self.materials.register(bridge)?;
         self.strands.register(bridge);
         self.lights_and_cameras.register(bridge)
     }
@@ -220,7 +225,7 @@ impl Stage for Renderer {
     }
 
     fn update(&mut self, cx: &mut Update<'_>) -> Result<()> {
-        if self.is_up_to_date(cx) {
+        if self.is_up_to_date(cx) && !self.is_compiling() {
             return Ok(());
         }
         self.shown = None;

@@ -74,6 +74,10 @@ pub struct Settings {
     pub tone_map: ToneMap,
     /// Whether a [`Picture`](crate::Picture) also comes in linear light.
     pub linear: bool,
+    /// Whether a frame waits for the shaders of new materials. If not, other threads compile them,
+    /// and display colours show while the renderer [is compiling](crate::Renderer::is_compiling).
+    /// A [capture](crate::Rendering::capture) always waits.
+    pub waits_for_shaders: bool,
 }
 
 impl Settings {
@@ -96,6 +100,7 @@ impl Settings {
             exposure: 0.0,
             tone_map: ToneMap::None,
             linear: false,
+            waits_for_shaders: true,
         }
     }
 

@@ -27,6 +27,11 @@ pub trait Asset: Send + Sync {
     fn sibling(&self, _file_name: &str) -> Option<Arc<dyn Asset>> {
         None
     }
+
+    /// If this stands for a set of UDIM tiles: each of them, with its number from 1001.
+    fn tiles(&self) -> &[(u32, Arc<dyn Asset>)] {
+        &[]
+    }
 }
 
 impl PartialEq for dyn Asset {

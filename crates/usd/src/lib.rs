@@ -45,6 +45,7 @@ mod sequence;
 mod stage;
 mod threads;
 mod time;
+mod udim;
 pub mod write;
 
 pub use compose::VariantSet;

@@ -37,6 +37,7 @@ pub struct File {
     stamp: Result<Stamp, Arc<io::Error>>,
     /// Whether it can't have changed without its stamp changing.
     is_settled: bool,
+    is_root: bool,
     /// Whether an earlier version was a layer that could be read.
     was_readable: bool,
     layer: OnceLock<Result<Arc<LayerFile>, Error>>,
@@ -44,13 +45,15 @@ pub struct File {
 }
 
 impl File {
-    fn look(location: Location, opener: &Opener) -> Self {
+    fn look(location: Location, library: &Library) -> Self {
+        let opener = &library.opener;
         let stamp = location.stamp().and_then(|stamp| match opener.exists(&location, stamp) {
             true => Ok(stamp),
             false => Err(io::ErrorKind::NotFound.into()),
         });
         Self {
             id: FileId(fingerprint(&location)),
+            is_root: library.root.as_ref() == Some(&location),
             location,
             is_settled: stamp.as_ref().is_ok_and(Stamp::is_settled) || stamp.is_err(),
             stamp: stamp.map_err(Arc::new),
@@ -92,6 +95,7 @@ impl File {
             location: location.clone(),
             version: self.version(),
             cache: cache.clone(),
+            is_root: self.is_root,
         };
         let (layer, checksum) = Layer::read(&input)?;
         // A layer that streams holds little, but it holds a handle.
@@ -107,21 +111,22 @@ pub type Change = [Arc<File>; 2];
 pub struct Library {
     pub cache: Weak<Cache>,
     pub opener: Opener,
+    root: Option<Location>,
     files: RwLock<HashMap<FileId, Arc<File>>>,
     /// The fault of a layer that is in use, and was readable before the reload under way.
     newly_broken: Mutex<Option<Error>>,
 }
 
 impl Library {
-    pub fn new(cache: Weak<Cache>) -> Self {
-        Self { cache, ..Self::default() }
+    pub fn new(cache: Weak<Cache>, root: Location) -> Self {
+        Self { cache, root: Some(root), ..Self::default() }
     }
 
     pub fn file(&self, location: Location) -> Arc<File> {
         if let Some(known) = self.files.read().get(&FileId(fingerprint(&location))) {
             return known.clone();
         }
-        let file = File::look(location, &self.opener);
+        let file = File::look(location, self);
         self.files.write().entry(file.id).or_insert(Arc::new(file)).clone()
     }
 
@@ -162,7 +167,7 @@ impl Library {
             if is_same && (old.is_settled || old.layer.get().is_none()) {
                 return None;
             }
-            let mut new = File::look(old.location.clone(), &self.opener);
+            let mut new = File::look(old.location.clone(), self);
             let mut differs = new.version() != old.version() || old.layer.get().is_some();
             if let Some(before) = old.known_layer() {
                 let now = self.layer(&new);

@@ -66,7 +66,7 @@ impl UsdScene {
         let cache = Cache::new(cache_budget.unwrap_or(CACHE_BUDGET), !mask.is_empty());
         let sources = Sources {
             root: Location::on_disk(file.as_ref()),
-            library: Library::new(Arc::downgrade(&cache)),
+            library: Library::new(Arc::downgrade(&cache), Location::on_disk(file.as_ref())),
             stacks: Default::default(),
             clock: Arc::default(),
         };

@@ -90,6 +90,7 @@ impl Document {
         runtime.stage_mut().map(|deform: &mut Deform| deform.set_bounded_replay(true));
         let mut settings = Settings::new([64, 64]);
         settings.texture_budget = texture_budget;
+        settings.waits_for_shaders = false;
         runtime.add_stage(Renderer::new(settings))?;
         runtime.gpu().set_timing(true);
 

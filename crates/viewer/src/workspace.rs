@@ -150,6 +150,9 @@ impl Workspace {
                 }
             }
         }
+        if document.renderer().is_compiling() {
+            self.context.request_repaint_after(POLL);
+        }
         if let Some(wait) = document.playback.until_next(Instant::now()) {
             self.context.request_repaint_after(wait);
         }

@@ -13,6 +13,8 @@ type Library<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
 pub(crate) struct Source {
     pub text: String,
     pub records: Vec<Record>,
+    /// Only the entry points whose names start with it are compiled.
+    pub entry_prefix: &'static str,
     /// The file itself, then those it includes.
     files: Vec<String>,
     /// For each line of `text`, an index into `files` and a line number.

@@ -63,6 +63,8 @@ impl<'a> Variant<'a> {
             source.error(&lines, parts.join("; "))
         })?;
 
+        module.entry_points.retain(|entry| entry.name.starts_with(source.entry_prefix));
+
         // The prelude declares each page several times, which the check of bindings forbids.
         let flags = ValidationFlags::all() - ValidationFlags::BINDINGS;
         let validate = |module: &Module| {

@@ -35,6 +35,13 @@ const READS_TINT = 2u;
 const READS_OPACITY = 4u;
 const SPECULAR_WORKFLOW = 8u;
 const HAS_NORMAL_MAP = 16u;
+// Opacity dims highlights and emission too.
+const PRESENCE = 32u;
+// They show even where opacity is 0.
+const KEEPS_HIGHLIGHTS = 64u;
+
+// Blending weighs a fragment's light by its opacity, so clear glass keeps this much of that.
+const LEAST_OPACITY = 0.002;
 
 fn material_flags(material: u32) -> u32 {
     return load_u32(material + MaterialRow_flags);
@@ -54,6 +61,17 @@ fn read_map(map: texture_2d<f32>, wrap: sampler, transform: mat3x2f, uv: mat3x2f
 
 fn cut_out(opacity: f32, threshold: f32) -> f32 {
     return select(saturate(opacity), step(threshold, opacity), threshold > 0.0);
+}
+
+// The share of what lies behind that a surface hides.
+fn preview_alpha(inputs: Inputs, flags: u32) -> f32 {
+    let is_glass = (flags & KEEPS_HIGHLIGHTS) != 0u && inputs.threshold <= 0.0;
+    return max(cut_out(inputs.opacity, inputs.threshold), select(0.0, LEAST_OPACITY, is_glass));
+}
+
+// What that multiplies the diffuse colour by, and then all of the surface's light.
+fn opacity_shares(alpha: f32, flags: u32) -> vec2f {
+    return select(vec2f(alpha, f32(alpha > 0.0)), vec2f(1.0, alpha), (flags & PRESENCE) != 0u);
 }
 
 // A weight is interpolated in place of a colour, so that one face can show the whole ramp.

@@ -30,6 +30,16 @@ struct Full {
     @location(5) @interpolate(flat) row: u32,
 }
 
+fn corner_site(shape: ShapeRow, look: LookRow, index: u32) -> Site {
+    let corner = index & ((1u << look.shift) - 1u);
+    var site = Site(0u, only(corner), only(corner), false);
+    if shape.corner_points != 0u {
+        site.element = load_u32(shape.corner_faces + corner);
+        site.vertex_mix = only(load_u32(shape.corner_points + corner));
+    }
+    return site;
+}
+
 fn vertex_at(index: u32, entry: u32) -> Full {
     let row = load_u32(scene.list + entry);
     let instance = instance_at(row);
@@ -37,12 +47,7 @@ fn vertex_at(index: u32, entry: u32) -> Full {
     let look = look_at(instance.shape);
     let material = part_at(look, index >> look.shift).material;
 
-    let corner = index & ((1u << look.shift) - 1u);
-    var site = Site(0u, only(corner), only(corner), false);
-    if shape.corner_points != 0u {
-        site.element = load_u32(shape.corner_faces + corner);
-        site.vertex_mix = only(load_u32(shape.corner_points + corner));
-    }
+    let site = corner_site(shape, look, index);
     let position = placed(instance, read_vec3f(shape.points, site, VERTEX));
 
     let axes = instance_axes(instance);
@@ -131,7 +136,7 @@ fn inputs_at(in: Full, uv: mat3x2f) -> Inputs {
     read_maps(material, uv, load_u32(material + MaterialRow_maps));
     inputs = with_maps(inputs, material);
     inputs.diffuse = select(inputs.diffuse, shown(in.color.rgb), is_weight(in.color.rgb));
-    inputs.opacity = select(cut_out(inputs.opacity, inputs.threshold), 0.0, is_clipped(in.position));
+    inputs.opacity = select(preview_alpha(inputs, material_flags(material)), 0.0, is_clipped(in.position));
     return inputs;
 }
 
@@ -139,21 +144,22 @@ fn alpha_at(in: Full) -> f32 {
     return inputs_at(in, uv_frame(in)).opacity;
 }
 
-// Premultiplied. As in Storm, opacity leaves highlights and emission at their full strength.
+// Premultiplied.
 fn shade_full(in: Full, winds_front: bool, steps: mat2x3f, uv: mat3x2f, strands: Occlusion) -> vec4f {
     open_links(in.row);
     var inputs = inputs_at(in, uv);
-    inputs.diffuse *= inputs.opacity;
-
     let material = in.material & ~3u;
     let flags = material_flags(material);
+    let shares = opacity_shares(inputs.opacity, flags);
+    inputs.diffuse *= shares.x;
+
     var normal = shading_normal(in.normal, steps, in.material, winds_front);
     let shadow = key_light_share(Receiver(in.position, normal, 0.0));
     if (flags & HAS_NORMAL_MAP) != 0u {
         normal = bent(normal, inputs.normal, material, steps, uv);
     }
     let color = displayable(shade_occluded_surface(inputs, flags, in.position, normal, shadow, strands));
-    return vec4f(color * f32(inputs.opacity > 0.0), inputs.opacity);
+    return vec4f(color * shares.y, inputs.opacity);
 }
 
 @fragment
@@ -177,19 +183,26 @@ fn gather(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) ve
     return shade_full(in, winds_front, mat2x3f(dpdx(in.position), dpdy(in.position)), uv_frame(in), Occlusion());
 }
 
-// This goes over a picture that holds all strands, so it puts back those in front of it.
+// What strands hide from a transparent fragment.
+fn strands_around(position: vec3f) -> Occlusion {
+    open_frame();
+    if has(STRAND_SHADOWS) {
+        return rough_occlusion_at(position);
+    }
+    return Occlusion();
+}
+
+// A transparent fragment goes over a picture that holds all strands, so it puts back those in front of it.
+fn behind_strands(own: vec4f, fragment: vec3f) -> vec4f {
+    let strands = covering_at(vec2u(fragment.xy), fragment.z);
+    return vec4f(mix(own.rgb, strands.color * own.a, share_before(strands, fragment.z)), own.a);
+}
+
 @fragment
 fn gather_among_strands(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
     let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
     let uv = uv_frame(in);
-    open_frame();
-    var occlusion = Occlusion();
-    if has(STRAND_SHADOWS) {
-        occlusion = rough_occlusion_at(in.position);
-    }
-    let own = shade_full(in, winds_front, steps, uv, occlusion);
-    let strands = covering_at(vec2u(in.clip.xy), in.clip.z);
-    return vec4f(mix(own.rgb, strands.color * own.a, share_before(strands, in.clip.z)), own.a);
+    return behind_strands(shade_full(in, winds_front, steps, uv, strands_around(in.position)), in.clip.xyz);
 }
 
 @fragment
@@ -203,10 +216,14 @@ fn occlude(in: Full) -> @builtin(sample_mask) u32 {
 }
 
 // An ordered dither, which the shadow's filter smooths.
+fn shadow_dither(fragment: vec2f) -> f32 {
+    let texel = vec2u(fragment) & vec2u(1u);
+    return (f32((texel.x ^ texel.y) * 2u + texel.y) + 0.5) / 4.0;
+}
+
 @fragment
 fn cast_shadow(in: Full) {
-    let texel = vec2u(in.clip.xy) & vec2u(1u);
-    if alpha_at(in) <= (f32((texel.x ^ texel.y) * 2u + texel.y) + 0.5) / 4.0 {
+    if alpha_at(in) <= shadow_dither(in.clip.xy) {
         discard;
     }
 }

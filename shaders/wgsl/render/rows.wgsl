@@ -25,6 +25,11 @@ struct LookRow {
     shift: u32,
     // Only `deprecated/render/spline.wgsl` reads it.
     steps: u32,
+    // The `PrimvarRow`s that networks read, or null.
+    primvars: u32,
+    // Whether the gprim has no display colour of its own, if a network asks.
+    lacks_color: u32,
+    padding: vec2u,
 }
 
 fn instance_at(row: u32) -> InstanceRow {
@@ -68,7 +73,9 @@ fn volume_of(instance: InstanceRow, shape: ShapeRow) -> Volume {
     // A Catmull-Rom curve overshoots its points by up to an eighth of their range.
     let swell = select(0.5, 0.625, shape_basis(shape.flags) == CATMULL_ROM);
     let bounds = shape_bounds(shape);
-    let reach = (bounds.max - bounds.min) * swell;
+    // Only its shader knows how far a material displaces, so this allows a quarter of the diagonal.
+    let margin = select(0.0, 0.25 * distance(bounds.min, bounds.max), shape_is_displaced(shape.flags));
+    let reach = (bounds.max - bounds.min) * swell + margin;
     let axes = mat3x3f(instance.x_axis * reach.x, instance.y_axis * reach.y, instance.z_axis * reach.z);
     return Volume(placed(instance, (bounds.min + bounds.max) * 0.5), axes, shape.max_width * swell * width_scale(instance));
 }

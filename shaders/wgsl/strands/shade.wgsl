@@ -34,6 +34,37 @@ fn with_texture(color: vec3f, material: u32, uv: vec2f, slot: u32) -> vec3f {
     return color + scale * vec3f(texel[source.x], texel[source.y], texel[source.z]);
 }
 
+// The place on a point's sphere that a sample shows.
+fn ball_at(found: Located, sample: vec2u) -> Receiver {
+    let radius = radius_at(found.stroke, found.t);
+    let offset = offset_to(vec2f(sample) + 0.5, found.center);
+    let eye = unit(toward(global(Globals_camera + View_source), found.center));
+    // A ball of less than a few pixels shows its middle, or it would flicker.
+    let across = offset / max(max(radius, 1.5 * pixel_size_at(found.center)), length(offset));
+    let normal = unit(across + eye * sqrt(saturate(1.0 - dot(across, across))));
+    var lift = radius;
+    if has(STRAND_SHADOWS) {
+        lift += shared_tile(0u).fit.grain;
+    }
+    return Receiver(found.center + normal * lift, normal, 0.0);
+}
+
+// The place on a curve that a sample shows, with no colour or roughness yet.
+fn fiber_at(found: Located, sample: vec2u, buried: f32) -> Fiber {
+    let stroke = found.stroke;
+    let radius = radius_at(stroke, found.t);
+    let offset = offset_to(vec2f(sample) + 0.5, found.center);
+    let eye = unit(toward(global(Globals_camera + View_source), found.center));
+    let tangent = tangent_at(stroke, found.t);
+    let side = unit(cross(tangent, eye));
+    let thickness = smoothstep(0.75, 3.0, radius / pixel_size_at(found.center));
+    let across = clamp(dot(offset, side) / max(radius, 1e-30), -1.0, 1.0) * thickness;
+    let normal = side * across + cross(side, tangent) * sqrt(1.0 - across * across);
+    let random = unpack4x8unorm(hash(stroke.segment.curve + stroke.strands));
+    let position = found.center + side * (across * radius);
+    return Fiber(position, tangent, normal, vec3f(0.0), 0.0, thickness, random, found.job, radius, buried);
+}
+
 fn shade_fragment(found: Located, sample: vec2u, buried: f32, slot: u32, is_plain: bool) -> vec3f {
     let stroke = found.stroke;
     let material = stroke.part.material;
@@ -45,31 +76,13 @@ fn shade_fragment(found: Located, sample: vec2u, buried: f32, slot: u32, is_plai
         inputs.diffuse = with_texture(color, material, uv_at(stroke.shape, site), slot);
     }
 
-    let radius = radius_at(stroke, found.t);
-    let pixel = pixel_size_at(found.center);
-    let offset = offset_to(vec2f(sample) + 0.5, found.center);
-    let eye = unit(toward(global(Globals_camera + View_source), found.center));
-
     if !is_plain && is_point(stroke) {
-        // A ball of less than a few pixels shows its middle, or it would flicker.
-        let across = offset / max(max(radius, 1.5 * pixel), length(offset));
-        let normal = unit(across + eye * sqrt(saturate(1.0 - dot(across, across))));
-        var lift = radius;
-        if has(STRAND_SHADOWS) {
-            lift += shared_tile(0u).fit.grain;
-        }
-        let position = found.center + normal * lift;
-        return shade_surface(inputs, material_flags(material), position, normal, key_light_share(Receiver(position, normal, 0.0)));
+        let ball = ball_at(found, sample);
+        return shade_surface(inputs, material_flags(material), ball.position, ball.normal, key_light_share(ball));
     }
-
-    let tangent = tangent_at(stroke, found.t);
-    let side = unit(cross(tangent, eye));
-    let thickness = smoothstep(0.75, 3.0, radius / pixel);
-    let across = clamp(dot(offset, side) / max(radius, 1e-30), -1.0, 1.0) * thickness;
-    let normal = side * across + cross(side, tangent) * sqrt(1.0 - across * across);
-    let random = unpack4x8unorm(hash(stroke.segment.curve + stroke.strands));
-    let position = found.center + side * (across * radius);
-    let fiber = Fiber(position, tangent, normal, saturate(inputs.diffuse), saturate(inputs.roughness), thickness, random, found.job, radius, buried);
+    var fiber = fiber_at(found, sample, buried);
+    fiber.color = saturate(inputs.diffuse);
+    fiber.roughness = saturate(inputs.roughness);
     return shade_fiber(fiber) + inputs.emissive;
 }
 

@@ -1,15 +1,23 @@
 //! The primvars that a shape holds for its materials.
 
-use primrow_scene::schema::material;
+use primrow_scene::read::network;
+use primrow_scene::schema::{material, primvars};
 use primrow_scene::{Container, Token};
 
-/// The primvars that materials read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The primvars that materials read. The default is that of no material.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct MaterialReads {
+    /// The first set of texture coordinates.
     pub uvs: Option<Token>,
+    /// What takes the place of the display colour, if no material shows that.
     pub colors: Option<Token>,
-    /// Texture coordinates beyond the one set that a shape holds.
-    pub other_uvs: Option<Token>,
+    /// The same for the display opacity, on curves and points.
+    pub opacities: Option<Token>,
+    /// All but `uvs` and the display's, each once.
+    pub others: Vec<Token>,
+    /// Whether something else shows where the display colour is missing.
+    pub has_color_fallback: bool,
+    pub displaces: bool,
 }
 
 impl MaterialReads {
@@ -19,26 +27,52 @@ impl MaterialReads {
         let inputs =
             diffuse.into_iter().chain(inputs.filter_map(|(_, input)| input.as_container()));
 
-        let is_texture = |input: &&Container| input.source(material::FILE).is_some();
-        let colors = diffuse
-            .filter(|input| !is_texture(input))
-            .and_then(|input| input.get(material::PRIMVAR));
-        let uvs = inputs
-            .filter(is_texture)
-            .map(|input| input.get(material::PRIMVAR).unwrap_or(material::ST));
-        let textures = uvs.map(|name| Self { uvs: Some(name), ..Self::default() });
-        Self { colors, ..textures.collect() }
+        let is_texture = |input: &Container| input.source(material::FILE).is_some();
+        let mut reads = Self::default();
+        let mut names = Vec::new();
+        for input in inputs {
+            let name = input.get(material::PRIMVAR).or(is_texture(input).then_some(material::ST));
+            reads.uvs = reads.uvs.or(name.filter(|_| is_texture(input)));
+            reads.has_color_fallback |= name == Some(primvars::DISPLAY_COLOR.name())
+                && input.source(material::FALLBACK).is_some();
+            names.extend(name);
+        }
+        if let Some(network) = material.container(material::NETWORK) {
+            names = network::primvars(network);
+            reads.has_color_fallback = names.contains(&primvars::DISPLAY_COLOR.name());
+            reads.displaces = network.source(material::DISPLACEMENT_TERMINAL).is_some();
+        }
+
+        let stand_in = |input: Option<&Container>, display: Token| {
+            let name = input.filter(|input| !is_texture(input))?.get(material::PRIMVAR);
+            name.filter(|_| !names.contains(&display))
+        };
+        reads.colors = stand_in(diffuse, primvars::DISPLAY_COLOR.name());
+        reads.opacities =
+            stand_in(material.container(material::OPACITY), primvars::DISPLAY_OPACITY.name());
+        names.into_iter().for_each(|name| reads.add(name));
+        reads
+    }
+
+    fn add(&mut self, name: Token) {
+        let display = [primvars::DISPLAY_COLOR.name(), primvars::DISPLAY_OPACITY.name()];
+        if Some(name) != self.uvs && !display.contains(&name) && !self.others.contains(&name) {
+            self.others.push(name);
+        }
     }
 }
 
-/// The first to name a primvar wins.
+/// For the materials of one shape.
 impl FromIterator<Self> for MaterialReads {
     fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
-        all.into_iter().fold(Self::default(), |first, next| {
-            let uvs = first.uvs.or(next.uvs);
-            let other_uvs =
-                first.other_uvs.or(next.uvs.filter(|_| next.uvs != uvs)).or(next.other_uvs);
-            Self { uvs, colors: first.colors.or(next.colors), other_uvs }
-        })
+        let join = |mut first: Self, next: Self| {
+            first.uvs = first.uvs.or(next.uvs);
+            first.colors = first.colors.filter(|_| first.colors == next.colors);
+            first.has_color_fallback |= next.has_color_fallback;
+            first.displaces |= next.displaces;
+            next.uvs.into_iter().chain(next.others).for_each(|name| first.add(name));
+            first
+        };
+        all.into_iter().reduce(join).unwrap_or_default()
     }
 }

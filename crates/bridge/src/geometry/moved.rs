@@ -27,7 +27,7 @@ pub(super) fn moved(previous: &Shape, data: &Container) -> Option<Shape> {
         }
         _ => Content::new(points),
     });
-    Some(Shape::new(parts, previous.reads))
+    Some(Shape::new(parts, previous.reads.clone()))
 }
 
 fn triangulate_and_hash(mesh: &mut Mesh, points: Array<Vec3>) -> Content<Vec3> {

@@ -1,7 +1,7 @@
 //! Primvars, flattened and checked.
 
 use bytemuck::Pod;
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::primvars as fields;
 use primrow_scene::{Array, Container, Token, Value};
@@ -113,6 +113,22 @@ impl Element for Vec3 {
     }
 }
 
+impl Element for Vec4 {
+    const NAME: &'static str = "four numbers each";
+
+    fn slice(value: &Value) -> Option<&[Self]> {
+        if let Value::Vec4s(values) = value { Some(values) } else { None }
+    }
+
+    fn array(value: Value) -> Option<Array<Self>> {
+        match value {
+            Value::Vec4s(values) => Some(values),
+            Value::Vec4(value) => Some([value.into()].into()),
+            _ => None,
+        }
+    }
+}
+
 fn all_finite<T: Element>(values: &[T]) -> bool {
     bytemuck::cast_slice::<T, f32>(values).iter().fold(true, |all, number| all & number.is_finite())
 }
@@ -135,19 +151,24 @@ pub(super) fn read<T: Element>(
     layout: &Layout,
 ) -> Result<Option<Primvar<T>>, PrimvarError> {
     let Some(primvar) = PrimvarReader::find(data, name) else { return Ok(None) };
-    let authored = Interpolation::of(primvar)?;
     let values = elements::<T>(primvar)?;
+    let interpolation = fit(primvar, values.len(), layout)?;
+    Ok(interpolation.map(|interpolation| Primvar { values: Content::new(values), interpolation }))
+}
 
-    let interpolation = match (values.len(), layout[authored as usize]) {
-        (0, _) => return Ok(None),
+/// What a primvar of `count` values is read as, unless it is empty.
+pub(super) fn fit(
+    primvar: PrimvarReader<'_>,
+    count: usize,
+    layout: &Layout,
+) -> Result<Option<Interpolation>, PrimvarError> {
+    match (count, layout[Interpolation::of(primvar)? as usize]) {
+        (0, _) => Ok(None),
         // Exporters often write one value under the default interpolation.
-        (1, _) => Interpolation::Constant,
-        (found, (interpolation, needed)) if found >= needed => interpolation,
-        (found, (_, needed)) => {
-            return Err(PrimvarError::TooShort { found, needed });
-        }
-    };
-    Ok(Some(Primvar { values: Content::new(values), interpolation }))
+        (1, _) => Ok(Some(Interpolation::Constant)),
+        (found, (interpolation, needed)) if found >= needed => Ok(Some(interpolation)),
+        (found, (_, needed)) => Err(PrimvarError::TooShort { found, needed }),
+    }
 }
 
 /// The one value of a primvar that doesn't vary.

@@ -15,8 +15,8 @@ use super::normals::smooth;
 use super::primvar::{self, Element, Layout};
 use super::shape::Parts;
 use super::{
-    Bounds, Content, Curves, Faces, Interpolation, MaterialReads, Mesh, Normals, Primvar, Shape,
-    ShapeError, Topology, constant_tint,
+    Bounds, Content, Curves, Faces, Interpolation, MaterialReads, Mesh, NamedPrimvar, Normals,
+    Primvar, PrimvarError, Shape, ShapeError, Topology, constant_tint,
 };
 use crate::Tint;
 
@@ -177,6 +177,9 @@ impl<'a> ShapeReader<'a> {
             colors: None,
             opacities: None,
             uvs: None,
+            uvs_name: None,
+            lacks_color: false,
+            primvars: Vec::new(),
             material: data.get(prim::MATERIAL_BINDING),
         };
         let reads = match kind {
@@ -210,7 +213,11 @@ impl<'a> ShapeReader<'a> {
         if kind == types::BASIS_CURVES {
             parts.ribbon_normals = prim.primvar(primvars::NORMALS.name(), &layout);
         }
-        prim.look(reads, &layout, parts);
+        prim.look(&reads, &layout, parts);
+        // Strands are rasterized before they are shaded, with the opacities that lie here.
+        if let Some(name) = reads.opacities {
+            parts.opacities = prim.primvar(name, &layout);
+        }
         Ok(reads)
     }
 
@@ -247,7 +254,9 @@ impl<'a> ShapeReader<'a> {
             faces.layout(count)
         };
         let reads = self.reads(parts.material.into_iter().chain(faces.subset_materials()));
-        prim.look(reads, &layout, parts);
+        // Faces with no material show the display colour.
+        let shown = MaterialReads { colors: parts.material.and(reads.colors), ..reads.clone() };
+        prim.look(&shown, &layout, parts);
 
         let is_polygonal =
             matches!(data.get(mesh::SUBDIVISION_SCHEME), Some(mesh::NONE | mesh::BILINEAR));
@@ -267,11 +276,13 @@ impl<'a> ShapeReader<'a> {
             parts.uvs.as_ref().map(|primvar| primvar.interpolation),
         ];
         let by_corner = varying
-            .iter()
+            .into_iter()
+            .chain(parts.primvars.iter().map(|primvar| Some(primvar.interpolation)))
             .any(|i| matches!(i, Some(Interpolation::Uniform | Interpolation::FaceVarying)));
         let normals = match given {
             Some(normals) => Normals::Authored(normals),
-            None if is_polygonal => Normals::Flat,
+            // Displacement needs a direction for each point.
+            None if is_polygonal && !reads.displaces => Normals::Flat,
             None => Normals::Smooth(match &parts.points {
                 Some(points) => smooth(&faces, points, data, prim.previous),
                 None => Content::new(Array::default()),
@@ -280,8 +291,14 @@ impl<'a> ShapeReader<'a> {
 
         let submeshes = faces.submeshes(parts.points.as_deref(), by_corner);
         let double_sided = data.get(prim::DOUBLE_SIDED).unwrap_or(kind == types::PLANE);
-        parts.topology =
-            Topology::Mesh(Mesh { faces, submeshes, by_corner, normals, double_sided });
+        parts.topology = Topology::Mesh(Mesh {
+            faces,
+            submeshes,
+            by_corner,
+            normals,
+            double_sided,
+            is_displaced: reads.displaces,
+        });
         Ok(reads)
     }
 
@@ -290,7 +307,9 @@ impl<'a> ShapeReader<'a> {
             let material = self.scene.prim(path).filter(|prim| prim.kind == types::MATERIAL);
             material.map(|material| MaterialReads::of(&material.data)).unwrap_or_default()
         };
-        materials.map(|path| *self.materials.entry(path).or_insert_with(|| read(path))).collect()
+        materials
+            .map(|path| self.materials.entry(path).or_insert_with(|| read(path)).clone())
+            .collect()
     }
 }
 
@@ -320,7 +339,9 @@ impl Seen<'_> {
             prim::DOUBLE_SIDED.name(),
             prim::MATERIAL_BINDING.name(),
         ];
+        let minds_tint = self.read.shape.as_ref().is_some_and(|it| it.reads.has_color_fallback);
         kind == self.kind
+            && (!minds_tint || tint.color.is_some() == self.read.tint.color.is_some())
             && shaping(data, tint).eq(shaping(self.data, self.read.tint))
             && others.iter().all(|&name| data.child(name) == self.data.child(name))
     }
@@ -336,16 +357,27 @@ struct PrimReader<'a> {
 
 impl PrimReader<'_> {
     fn primvar<T: Element>(&mut self, name: Token, layout: &Layout) -> Option<Primvar<T>> {
-        primvar::read(self.data, name, layout).unwrap_or_else(|cause| {
-            self.problems.push(format!("the primvar {name} {cause}, so it is ignored"));
+        let read = primvar::read(self.data, name, layout);
+        self.unless_faulty(name, read)
+    }
+
+    fn unless_faulty<T>(
+        &mut self,
+        name: Token,
+        read: Result<Option<T>, PrimvarError>,
+    ) -> Option<T> {
+        read.unwrap_or_else(|cause| {
+            let problem = format!("the primvar {name} {cause}, so it is ignored");
+            if !self.problems.contains(&problem) {
+                self.problems.push(problem);
+            }
             None
         })
     }
 
-    fn look(&mut self, reads: MaterialReads, layout: &Layout, parts: &mut Parts) {
+    fn look(&mut self, reads: &MaterialReads, layout: &Layout, parts: &mut Parts) {
         let display_color = primvars::DISPLAY_COLOR.name();
-        let named = reads.colors.filter(|&name| name != display_color);
-        parts.colors = named.and_then(|name| self.primvar(name, layout));
+        parts.colors = reads.colors.and_then(|name| self.primvar(name, layout));
         if parts.colors.is_none() && self.tint.color.is_none() {
             parts.colors = self.primvar(display_color, layout);
         }
@@ -353,10 +385,12 @@ impl PrimReader<'_> {
             parts.opacities = self.primvar(primvars::DISPLAY_OPACITY.name(), layout);
         }
         parts.uvs = reads.uvs.and_then(|name| self.primvar(name, layout));
-        if let (Some(used), Some(other)) = (reads.uvs, reads.other_uvs) {
-            self.problems.push(format!(
-                "a prim has one set of texture coordinates, so {used} stands in for {other}"
-            ));
+        parts.uvs_name = reads.uvs;
+        parts.lacks_color =
+            reads.has_color_fallback && parts.colors.is_none() && self.tint.color.is_none();
+        for &name in &reads.others {
+            let read = NamedPrimvar::read(self.data, name, layout);
+            parts.primvars.extend(self.unless_faulty(name, read));
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
-use primrow_scene::Path;
+use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
-use super::{Content, ContentId, Curves, Faces, MaterialReads, Primvar, Submesh};
+use super::{Content, ContentId, Curves, Faces, MaterialReads, NamedPrimvar, Primvar, Submesh};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +70,8 @@ pub struct Mesh {
     pub normals: Normals,
     /// Whether the back shows too.
     pub double_sided: bool,
+    /// Whether a material moves its points as it is drawn.
+    pub is_displaced: bool,
 }
 
 /// What joins a shape's points.
@@ -102,6 +104,9 @@ pub(super) struct Parts {
     pub(super) colors: Option<Primvar<Vec3>>,
     pub(super) opacities: Option<Primvar<f32>>,
     pub(super) uvs: Option<Primvar<Vec2>>,
+    pub(super) uvs_name: Option<Token>,
+    pub(super) lacks_color: bool,
+    pub(super) primvars: Vec<NamedPrimvar>,
     pub(super) material: Option<Path>,
 }
 
@@ -163,19 +168,35 @@ impl Shape {
         self.parts.ribbon_normals.as_ref()
     }
 
-    /// The primvar that the material reads as its diffuse colour, else a display colour that varies.
+    /// The primvar that its materials read as their diffuse colour, else a display colour that varies.
     pub fn colors(&self) -> Option<&Primvar<Vec3>> {
         self.parts.colors.as_ref()
     }
 
-    /// A display opacity that varies.
+    /// A display opacity that varies, or the primvar that the material of curves or points reads
+    /// as its opacity.
     pub fn opacities(&self) -> Option<&Primvar<f32>> {
         self.parts.opacities.as_ref()
     }
 
-    /// The coordinates that the materials' textures read.
+    /// The first set of coordinates that the materials' textures read.
     pub fn uvs(&self) -> Option<&Primvar<Vec2>> {
         self.parts.uvs.as_ref()
+    }
+
+    /// The name of those coordinates, even if the prim lacks them.
+    pub fn uvs_name(&self) -> Option<Token> {
+        self.parts.uvs_name
+    }
+
+    /// Whether a material has a fallback for the display colour, and the prim has none of its own.
+    pub fn lacks_color(&self) -> bool {
+        self.parts.lacks_color
+    }
+
+    /// The other primvars that the materials read, but for the display colour and opacity.
+    pub fn primvars(&self) -> &[NamedPrimvar] {
+        &self.parts.primvars
     }
 
     /// The material of all that no subset claims. There may be no such prim.
@@ -211,6 +232,13 @@ impl Parts {
         key.extend(primvar_key(self.colors.as_ref()));
         key.extend(primvar_key(self.opacities.as_ref()));
         key.extend(primvar_key(self.uvs.as_ref()));
+        key.push(self.uvs_name.map_or(0, name_key));
+        key.push((self.primvars.len() as u64) << 1 | u64::from(self.lacks_color));
+        for primvar in &self.primvars {
+            key.extend(primvar.numbers.id().0);
+            key.push(name_key(primvar.name));
+            key.extend([primvar.size.into(), primvar.interpolation as u64]);
+        }
 
         match &self.topology {
             Topology::Points => {}
@@ -222,6 +250,7 @@ impl Parts {
                 key.extend(mesh.faces.starts().id().0);
                 key.extend(mesh.faces.corner_points().id().0);
                 key.extend([mesh.double_sided, mesh.faces.is_left_handed()].map(u64::from));
+                key.push(mesh.is_displaced.into());
                 key.extend(match &mesh.normals {
                     Normals::Flat => [0; 3],
                     Normals::Smooth(_) => [1; 3],
@@ -235,6 +264,11 @@ impl Parts {
         }
         Some(ContentId::of(&key))
     }
+}
+
+/// A name is stored once and for good, so its address stands for it.
+fn name_key(name: Token) -> u64 {
+    name.as_str().as_ptr().addr() as u64
 }
 
 fn primvar_key<T: bytemuck::Pod>(primvar: Option<&Primvar<T>>) -> [u64; 3] {

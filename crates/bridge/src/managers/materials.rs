@@ -68,14 +68,14 @@ impl Manager for Materials {
             let old = if new == MaterialReads::default() {
                 self.reads.remove(&path)
             } else {
-                self.reads.insert(path, new)
+                self.reads.insert(path, new.clone())
             };
             if old.unwrap_or_default() != new {
                 users.extend(self.users.dependents(path));
             }
         }
 
-        let reads = |path| self.reads.get(&path).copied().unwrap_or_default();
+        let reads = |path| self.reads.get(&path).cloned().unwrap_or_default();
         let is_stale = |&entity: &Entity| {
             shape(entity).is_some_and(|shape| shape.reads != shape.materials().map(reads).collect())
         };

@@ -37,7 +37,7 @@ Examples:
   primrow render scene.usdc --frames 1:48 -o frames/f.####.png --depth frames/z.####.pfm
   primrow render scene.usdc --frames 1:48:2 --size 480x480 -o spin.gif")]
 pub struct Render {
-    /// A USD, Alembic, glTF, .hair, .tfx or OBJ file
+    /// A USD, Alembic, glTF, .mtlx, .hair, .tfx or OBJ file
     file: PathBuf,
     /// A .png, a .gif, or an .exr of linear light. Runs of # become the frame number; with none,
     /// frames make one animation [default: FILE.png, or FILE.####.png]

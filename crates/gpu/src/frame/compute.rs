@@ -78,6 +78,15 @@ impl Frame {
         Ok(())
     }
 
+    /// Whether [`compute`](Self::compute) would find `kernel` compiled. If not, another thread
+    /// compiles it, and a later frame can ask again.
+    pub fn prepare(&mut self, kernel: &Kernel, textures: Option<&TextureSet>) -> Result<bool> {
+        let types = TextureSet::types_for(textures, kernel.shader())?;
+        self.flush_if_needed()?;
+        let variant = self.heap().shader_variant();
+        self.state().pipelines.prepare_compute(kernel, types, variant)
+    }
+
     /// Flushes, and then zeroes the first `words` of a block, as a pass that writes the heap.
     pub fn zero(&mut self, block: &Block, words: u32) -> Result<()> {
         self.flush_if_needed()?;

@@ -228,6 +228,14 @@ pub struct Draws<'a> {
 }
 
 impl Draws<'_> {
+    /// Whether [`bind`](Self::bind) would find `pipeline` compiled for this pass. If not, another
+    /// thread compiles it, and a later frame can ask again.
+    pub fn prepare(&mut self, pipeline: &Pipeline, textures: Option<&TextureSet>) -> Result<bool> {
+        let types = TextureSet::types_for(textures, pipeline.shader())?;
+        let variant = self.heap.shader_variant();
+        self.frame.state().pipelines.prepare_graphics(pipeline, types, &self.targets, variant)
+    }
+
     /// Uses `pipeline` from here on, with the textures that its shader declares.
     pub fn bind(&mut self, pipeline: &Pipeline, textures: Option<&TextureSet>) -> Result<()> {
         let types = TextureSet::types_for(textures, pipeline.shader())?;

@@ -1,6 +1,7 @@
 //! Compiles pipelines on first use, for the page count and targets at hand.
 
 use std::ffi::CString;
+use std::thread::{self, JoinHandle};
 
 use ash::vk;
 use foldhash::HashMap;
@@ -46,7 +47,12 @@ pub(crate) struct Pipelines {
     device: Device,
     layouts: HashMap<Vec<vk::DescriptorType>, Layout>,
     pipelines: HashMap<Key, (Compiled, Owned<vk::Pipeline>)>,
+    /// Those that other threads are making, or have made.
+    preparing: HashMap<Key, JoinHandle<Result<Owned<vk::Pipeline>>>>,
 }
+
+/// The most threads that make pipelines at once, which leaves cores for the frames.
+const MAX_PREPARING: usize = 2;
 
 /// One stage of a pipeline that is being created.
 struct Module {
@@ -57,7 +63,8 @@ struct Module {
 
 impl Pipelines {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), layouts: HashMap::default(), pipelines: HashMap::default() }
+        let (layouts, pipelines, preparing) = Default::default();
+        Self { device: device.clone(), layouts, pipelines, preparing }
     }
 
     pub fn compute(
@@ -66,15 +73,8 @@ impl Pipelines {
         bindings: &[vk::DescriptorType],
         variant: usize,
     ) -> Result<Compiled> {
-        let entries = [kernel.entry, None];
-        let storage = storage_bits(bindings);
-        let key = Key { shader: kernel.shader.hash, variant, entries, graphics: None, storage };
-        self.get_or_create(key, bindings, |device, layout| {
-            let module = Module::new(device, kernel.entry()?, bindings, variant)?;
-            let info = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
-            let cache = vk::PipelineCache::null();
-            // SAFETY: the layout has the heap, the push constants and the kernel's own bindings.
-            device.create(|raw| only(unsafe { raw.create_compute_pipelines(cache, &[info], None) }))
+        self.get_or_create(Key::compute(kernel, bindings, variant), bindings, |device, layout| {
+            compile_kernel(device, layout, kernel, bindings, variant)
         })
     }
 
@@ -85,21 +85,74 @@ impl Pipelines {
         targets: &Attachments,
         variant: usize,
     ) -> Result<Compiled> {
-        let Pipeline { shader, vertex, fragment, raster } = pipeline;
-        let entries = [Some(*vertex), *fragment];
-        let graphics = Some((*raster, targets.clone()));
-        let storage = storage_bits(bindings);
-        let key = Key { shader: shader.hash, variant, entries, graphics, storage };
+        let key = Key::graphics(pipeline, bindings, targets, variant);
         self.get_or_create(key, bindings, |device, layout| {
-            let stages = [Stage::Vertex, Stage::Fragment].into_iter().zip(entries);
-            let modules: Vec<_> = stages
-                .filter(|(_, name)| name.is_some())
-                .map(|(stage, name)| {
-                    Module::new(device, find_entry(shader, stage, name)?, bindings, variant)
-                })
-                .collect::<Result<_>>()?;
-            create_graphics(device, &modules, layout, raster, targets)
+            compile_pipeline(device, layout, pipeline, bindings, targets, variant)
         })
+    }
+
+    /// Whether [`compute`](Self::compute) would return at once. If not, a thread works toward that.
+    pub fn prepare_compute(
+        &mut self,
+        kernel: &Kernel,
+        bindings: &[vk::DescriptorType],
+        variant: usize,
+    ) -> Result<bool> {
+        self.prepare(Key::compute(kernel, bindings, variant), bindings, || {
+            let kernel = kernel.clone();
+            let bindings = bindings.to_vec();
+            move |device: &Device, layout| {
+                compile_kernel(device, layout, &kernel, &bindings, variant)
+            }
+        })
+    }
+
+    /// The same for [`graphics`](Self::graphics).
+    pub fn prepare_graphics(
+        &mut self,
+        pipeline: &Pipeline,
+        bindings: &[vk::DescriptorType],
+        targets: &Attachments,
+        variant: usize,
+    ) -> Result<bool> {
+        self.prepare(Key::graphics(pipeline, bindings, targets, variant), bindings, || {
+            let pipeline = pipeline.clone();
+            let bindings = bindings.to_vec();
+            let targets = targets.clone();
+            move |device: &Device, layout| {
+                compile_pipeline(device, layout, &pipeline, &bindings, &targets, variant)
+            }
+        })
+    }
+
+    /// `job` is called only if a thread starts, since it copies the shader.
+    fn prepare<Job>(
+        &mut self,
+        key: Key,
+        bindings: &[vk::DescriptorType],
+        job: impl FnOnce() -> Job,
+    ) -> Result<bool>
+    where
+        Job: FnOnce(&Device, vk::PipelineLayout) -> Result<Owned<vk::Pipeline>> + Send + 'static,
+    {
+        if self.pipelines.contains_key(&key) {
+            return Ok(true);
+        }
+        if let Some(thread) = self.preparing.get(&key) {
+            return Ok(thread.is_finished());
+        }
+        if self.preparing.values().filter(|thread| !thread.is_finished()).count() >= MAX_PREPARING {
+            return Ok(false);
+        }
+        let layout = self.layout(bindings)?;
+        let device = self.device.clone();
+        let job = job();
+        // With no thread to be had, the caller makes the pipeline by using it.
+        let Ok(thread) = thread::Builder::new().spawn(move || job(&device, layout)) else {
+            return Ok(true);
+        };
+        self.preparing.insert(key, thread);
+        Ok(false)
     }
 
     fn get_or_create(
@@ -111,16 +164,81 @@ impl Pipelines {
         if let Some((compiled, _)) = self.pipelines.get(&key) {
             return Ok(*compiled);
         }
-
-        if !self.layouts.contains_key(bindings) {
-            self.layouts.insert(bindings.to_vec(), Layout::new(&self.device, bindings)?);
-        }
-        let layout = self.layouts[bindings].pipeline.raw();
-        let pipeline = create(&self.device, layout)?;
+        let layout = self.layout(bindings)?;
+        let prepared = self.preparing.remove(&key).and_then(|thread| thread.join().ok());
+        let pipeline = prepared.unwrap_or_else(|| create(&self.device, layout))?;
         let compiled = Compiled { pipeline: pipeline.raw(), layout };
         self.pipelines.insert(key, (compiled, pipeline));
         Ok(compiled)
     }
+
+    fn layout(&mut self, bindings: &[vk::DescriptorType]) -> Result<vk::PipelineLayout> {
+        if !self.layouts.contains_key(bindings) {
+            self.layouts.insert(bindings.to_vec(), Layout::new(&self.device, bindings)?);
+        }
+        Ok(self.layouts[bindings].pipeline.raw())
+    }
+}
+
+/// The threads use the layouts.
+impl Drop for Pipelines {
+    fn drop(&mut self) {
+        self.preparing.drain().for_each(|(_, thread)| drop(thread.join()));
+    }
+}
+
+impl Key {
+    fn compute(kernel: &Kernel, bindings: &[vk::DescriptorType], variant: usize) -> Self {
+        let entries = [kernel.entry, None];
+        let storage = storage_bits(bindings);
+        Self { shader: kernel.shader.hash, variant, entries, graphics: None, storage }
+    }
+
+    fn graphics(
+        pipeline: &Pipeline,
+        bindings: &[vk::DescriptorType],
+        targets: &Attachments,
+        variant: usize,
+    ) -> Self {
+        let entries = [Some(pipeline.vertex), pipeline.fragment];
+        let graphics = Some((pipeline.raster, targets.clone()));
+        let storage = storage_bits(bindings);
+        Self { shader: pipeline.shader.hash, variant, entries, graphics, storage }
+    }
+}
+
+fn compile_kernel(
+    device: &Device,
+    layout: vk::PipelineLayout,
+    kernel: &Kernel,
+    bindings: &[vk::DescriptorType],
+    variant: usize,
+) -> Result<Owned<vk::Pipeline>> {
+    let module = Module::new(device, kernel.entry()?, bindings, variant)?;
+    let info = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
+    let cache = vk::PipelineCache::null();
+    // SAFETY: the layout has the heap, the push constants and the kernel's own bindings.
+    device.create(|raw| only(unsafe { raw.create_compute_pipelines(cache, &[info], None) }))
+}
+
+fn compile_pipeline(
+    device: &Device,
+    layout: vk::PipelineLayout,
+    pipeline: &Pipeline,
+    bindings: &[vk::DescriptorType],
+    targets: &Attachments,
+    variant: usize,
+) -> Result<Owned<vk::Pipeline>> {
+    let Pipeline { shader, vertex, fragment, raster } = pipeline;
+    let stages = [(Stage::Vertex, Some(*vertex)), (Stage::Fragment, *fragment)];
+    let modules: Vec<_> = stages
+        .into_iter()
+        .filter(|(_, name)| name.is_some())
+        .map(|(stage, name)| {
+            Module::new(device, find_entry(shader, stage, name)?, bindings, variant)
+        })
+        .collect::<Result<_>>()?;
+    create_graphics(device, &modules, layout, raster, targets)
 }
 
 impl Layout {

@@ -53,7 +53,10 @@ impl Bindings {
     ) -> Result<&'a Self> {
         let current = slot.take().filter(|it| it.dome == dome.map(|dome| dome.radiance.raw()));
         if current.is_none() {
-            looks.bins.iter_mut().for_each(|bin| bin.textures = None);
+            for bin in looks.bins.iter_mut() {
+                bin.textures = None;
+                bin.network_textures = None;
+            }
         }
         let bindings = slot.insert(current.map_or_else(|| Self::new(gpu, targets, dome), Ok)?);
 
@@ -61,6 +64,14 @@ impl Bindings {
         {
             let own = bin.maps.iter().flat_map(|maps| &maps.resources);
             bin.textures = Some(bindings.with_maps(gpu, own)?);
+        }
+        for bin in looks.bins.iter_mut().filter(|bin| bin.network_textures.is_none()) {
+            let Some(maps) = bin.maps.as_ref().filter(|maps| maps.network.is_some()) else {
+                continue;
+            };
+            let mut resources = bindings.resources(std::iter::empty());
+            resources.extend(maps.network_resources(&bindings.no_map[0]));
+            bin.network_textures = Some(TextureSet::new(gpu.device(), resources)?);
         }
         bindings.follow_strands(gpu, &looks.bins)?;
         Ok(bindings)
@@ -116,23 +127,28 @@ impl Bindings {
         })
     }
 
-    /// The lighting, and then textures that are each followed by their sampler.
     fn with_maps<'a>(
         &'a self,
         gpu: &Gpu,
         maps: impl Iterator<Item = &'a Resource>,
     ) -> Result<TextureSet> {
+        TextureSet::new(gpu.device(), self.resources(maps))
+    }
+
+    /// The lighting, and then textures that are each followed by their sampler.
+    fn resources<'a>(&'a self, maps: impl Iterator<Item = &'a Resource>) -> Vec<Resource> {
         let maps = maps.chain(self.no_map.iter().cycle()).take(2 * MAPS);
-        TextureSet::new(gpu.device(), self.lighting.iter().chain(maps).cloned().collect())
+        self.lighting.iter().chain(maps).cloned().collect()
     }
 
     fn follow_strands(&mut self, gpu: &Gpu, bins: &Bins) -> Result<()> {
         let mut numbers = Vec::new();
         let mut maps = Vec::new();
         for (index, bin) in bins.iter().filter(|(_, bin)| !bin.style(0).is_mesh()) {
-            maps.extend(bin.maps.clone());
+            let own = bin.maps.as_ref().filter(|maps| maps.network.is_none());
+            maps.extend(own.cloned());
             numbers.resize(index as usize, 0);
-            numbers.push(if bin.maps.is_some() { maps.len() as u32 } else { 0 });
+            numbers.push(if own.is_some() { maps.len() as u32 } else { 0 });
         }
 
         let known = &self.strand_textures;

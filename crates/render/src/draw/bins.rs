@@ -1,40 +1,24 @@
 //! Bins: the parts that one indirect call can draw together.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 use primrow_gpu::{Address, Block, Gpu, Result, TextureSet};
+use primrow_runtime::Error;
+use rayon::prelude::*;
 use slab::Slab;
 use smallvec::SmallVec;
 
+use super::networks::{Compiled, NetworkShader};
+use super::pipelines::Style;
+use crate::cache::Cache;
 use crate::look::Maps;
 
 /// The words of an indirect command.
 const COMMAND_WORDS: u32 = 5;
 /// The most commands that every device takes in one call.
 const MAX_COMMANDS: u32 = 65_535;
-
-/// Which shaders draw a part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Style {
-    Plain,
-    Textured,
-    /// A mesh that something shows through.
-    Translucent,
-    /// Kernels draw these two, which have a bin for its texture alone.
-    Curves,
-    Points,
-}
-
-impl Style {
-    pub fn is_mesh(self) -> bool {
-        !matches!(self, Self::Curves | Self::Points)
-    }
-
-    pub fn is_translucent(self) -> bool {
-        self == Self::Translucent
-    }
-}
 
 pub(super) struct Bin {
     style: Style,
@@ -44,7 +28,11 @@ pub(super) struct Bin {
     pub parts: u32,
     /// For opaque rows, and for those with a display opacity below 1.
     pub commands: [Block; 2],
+    /// For the built-in shaders.
     pub textures: Option<TextureSet>,
+    shader: Option<Arc<NetworkShader>>,
+    /// For that shader.
+    pub network_textures: Option<TextureSet>,
 }
 
 impl Bin {
@@ -65,6 +53,12 @@ pub(super) struct Bins {
     /// One more than the greatest index so far.
     table_len: usize,
     by_key: HashMap<Key, SmallVec<[u32; 1]>>,
+    /// By their source, and whether they are for meshes.
+    shaders: Cache<(Arc<str>, bool), NetworkShader>,
+    /// Whether the picture at hand waits for shaders and pipelines to be compiled.
+    pub waits: bool,
+    /// Whether it lacks any.
+    lacks_shaders: AtomicBool,
 }
 
 impl Bins {
@@ -80,9 +74,23 @@ impl Bins {
             }
         }
 
-        let maps = maps.cloned();
-        let commands = Default::default();
-        let index = self.bins.insert(Bin { style, page, maps, parts: 1, commands, textures: None });
+        let shader = maps.and_then(|maps| maps.network.as_ref()).map(|network| {
+            let key = (network.source.clone(), style.is_mesh());
+            let known = self.shaders.get(&key);
+            known.unwrap_or_else(|| {
+                self.shaders.insert(key, NetworkShader::new(network, style.is_mesh()))
+            })
+        });
+        let index = self.bins.insert(Bin {
+            style,
+            page,
+            maps: maps.cloned(),
+            parts: 1,
+            commands: Default::default(),
+            textures: None,
+            shader,
+            network_textures: None,
+        });
         self.table_len = self.table_len.max(index + 1);
         alike.push(index as u32);
         index as u32
@@ -114,6 +122,41 @@ impl Bins {
 
     pub fn any(&self, test: impl Fn(Style) -> bool) -> bool {
         self.iter().any(|(_, bin)| test(bin.style))
+    }
+
+    /// Compiles the networks' shaders for a picture, or has that started if it `waits` for none.
+    pub fn compile(&mut self, waits: bool) -> primrow_runtime::Result<()> {
+        self.waits = waits;
+        *self.lacks_shaders.get_mut() = false;
+        let shaders = || self.iter().filter_map(|(_, bin)| bin.shader.as_ref());
+        let mut missing: Vec<_> = shaders().filter(|shader| shader.outcome().is_none()).collect();
+        missing.sort_unstable_by_key(|shader| Arc::as_ptr(shader));
+        missing.dedup_by_key(|shader| Arc::as_ptr(shader));
+        match waits {
+            true => missing.par_iter().for_each(|shader| shader.finish()),
+            false => missing.iter().for_each(|shader| shader.start()),
+        }
+        match shaders().find_map(|shader| shader.outcome()?.as_ref().err()) {
+            Some(error) => Err(Error::Stage(Box::new(error.clone()))),
+            None => Ok(()),
+        }
+    }
+
+    /// The shader of a bin's network, if it has one and that is compiled.
+    pub fn compiled<'a>(&self, bin: &'a Bin) -> Option<&'a Compiled> {
+        let outcome = bin.shader.as_ref()?.outcome();
+        self.note_ready(outcome.is_some());
+        outcome?.as_ref().ok()
+    }
+
+    /// Returns `is_ready`. If not, the picture has a stand-in and will have to be drawn again.
+    pub fn note_ready(&self, is_ready: bool) -> bool {
+        self.lacks_shaders.fetch_or(!is_ready, Ordering::Relaxed);
+        is_ready
+    }
+
+    pub fn lacks_shaders(&self) -> bool {
+        self.lacks_shaders.load(Ordering::Relaxed)
     }
 
     /// Makes room for the commands of the first `lanes` lanes, and returns their addresses.

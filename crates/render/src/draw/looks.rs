@@ -11,13 +11,15 @@ use primrow_scene::Path;
 use primrow_shaders::record;
 use smallvec::{SmallVec, smallvec};
 
-use super::bins::{Bins, Style};
+use super::bins::Bins;
+use super::pipelines::Style;
 use super::strands::Groom;
 use crate::cache::Cache;
-use crate::look::Materials;
+use crate::look::{Materials, User};
 
 record!(struct PartRow, "render/rows.wgsl");
 record!(struct LookRow, "render/rows.wgsl");
+record!(struct PrimvarRow, "material/point.wgsl");
 
 /// What the row's `table` points to.
 enum Held {
@@ -30,7 +32,11 @@ struct Look {
     row: LookRow,
     /// Each part's material and bin.
     parts: SmallVec<[(Path, u32); 1]>,
+    /// What those materials are held as.
+    user: User,
     held: Option<Held>,
+    /// What the row's `primvars` points to.
+    _primvars: Option<Box<Block>>,
     is_flat: bool,
     triangles: u32,
     /// None for an id that has no shape.
@@ -60,6 +66,11 @@ impl Looks {
         self.bins.any(|style| !style.is_mesh())
     }
 
+    /// Whether the last picture showed display colours for want of a shader.
+    pub fn lacks_shaders(&self) -> bool {
+        self.bins.any(|_| true) && self.bins.lacks_shaders()
+    }
+
     /// Those of a shape, on average.
     pub(super) fn mean_triangles(&self) -> u64 {
         self.triangles / self.shapes.max(1)
@@ -80,11 +91,12 @@ impl Looks {
 
         // All is held before anything is released, so that no material is read twice.
         for id in ids(cx.geometry.changed(), len) {
-            material_paths(cx.geometry, id).for_each(|path| materials.hold(path));
+            let user = cx.geometry.shape(id).map(|shape| user_of(shape)).unwrap_or_default();
+            material_paths(cx.geometry, id).for_each(|path| materials.hold(path, user));
         }
         for id in ids(cx.geometry.changed(), len) {
-            let parts = &self.looks[id.index() as usize].parts;
-            parts.iter().for_each(|&(path, _)| materials.release(path, cx.bridge));
+            let Look { parts, user, .. } = &self.looks[id.index() as usize];
+            parts.iter().for_each(|&(path, _)| materials.release(path, *user, cx.bridge));
         }
     }
 
@@ -111,7 +123,8 @@ impl Looks {
 
         let mut has_kinds_changed = false;
         for id in ids(dirty, len) {
-            let new = self.build(cx.gpu, cx.geometry, id, materials)?;
+            let mut new = self.build(cx.gpu, cx.geometry, id, materials)?;
+            new.add_primvars(cx, id, materials)?;
             self.flat_shapes += usize::from(new.is_flat);
             self.shapes += u64::from(new.is_mesh.is_some());
             self.triangles += u64::from(new.triangles);
@@ -154,9 +167,8 @@ impl Looks {
             row: LookRow { first, table: groom.address(), ..LookRow::default() },
             parts: smallvec![(path, bin)],
             held: Some(Held::Groom(groom)),
-            is_flat: false,
-            triangles: 0,
             is_mesh: Some(false),
+            ..Look::default()
         })
     }
 
@@ -204,6 +216,38 @@ impl Looks {
         }
         Ok(look)
     }
+}
+
+impl Look {
+    /// Lists the shape's primvars for its networks, if it has any that read them.
+    fn add_primvars(&mut self, cx: &Resolve<'_>, id: ShapeId, materials: &Materials) -> Result<()> {
+        let Some(shape) = cx.geometry.shape(id) else { return Ok(()) };
+        self.user = user_of(shape);
+        self.row.lacks_color = shape.lacks_color().into();
+        if self.parts.iter().all(|&(path, _)| materials.get(path).primvars().is_empty()) {
+            return Ok(());
+        }
+
+        let row = |name, values, size, interpolation| {
+            Some(PrimvarRow { key: materials.primvar_key(name)?, values, size, interpolation })
+        };
+        let named = shape.primvars().iter().zip(cx.geometry.primvars(id));
+        let named =
+            named.map(|(it, &values)| row(it.name, values, it.size, it.interpolation as u32));
+        let uvs = shape.uvs_name().zip(shape.uvs());
+        let uvs =
+            uvs.map(|(name, it)| row(name, cx.geometry.row(id).uvs, 2, it.interpolation as u32));
+        let rows: Vec<_> = named.chain(uvs).flatten().chain([PrimvarRow::default()]).collect();
+        let block = cx.gpu.upload(&rows)?;
+        self.row.primvars = block.address();
+        self._primvars = Some(Box::new(block));
+        Ok(())
+    }
+}
+
+fn user_of(shape: &Shape) -> User {
+    let is_strands = shape.mesh().is_none();
+    User { is_strands, uvs_name: shape.uvs_name(), lacks_color: shape.lacks_color() }
 }
 
 fn ids(set: &DirtySet, len: u32) -> impl Iterator<Item = ShapeId> + use<> {

@@ -7,6 +7,7 @@ mod globals;
 mod lights;
 mod list;
 mod looks;
+mod networks;
 mod occlusion;
 mod passes;
 mod pipelines;
@@ -195,6 +196,7 @@ impl Canvas {
         let targets = &*self.targets.insert(targets);
         let bindings = Bindings::update(&mut self.bindings, frame, targets, looks, shot.dome())?;
 
+        looks.bins.compile(shot.settings.waits_for_shaders)?;
         let culler = self.culler.get_or_insert_with(Culler::new);
         let bins = looks.bins.reserve(frame, if shot.has_faded_rows { 2 } else { 1 })?;
         culler.prepare(frame, &mut scene, globals, &bins)?;

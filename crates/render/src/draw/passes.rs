@@ -7,12 +7,13 @@ use primrow_gpu::{
 use primrow_shaders::render::{ACCUMULATE, ENCODE, MESH, RESOLVE};
 
 use super::bindings::Bindings;
-use super::bins::{Bins, Style};
+use super::bins::{Bin, Bins};
 use super::cull::{Culler, Dispatches};
 use super::globals::{AGX, BLENDED, HIGHLIGHT, PBR_NEUTRAL, SHADOWS, STRAND_SHADOWS, Scene};
 use super::lights::{Clusters, LightMaps};
+use super::networks::Compiled;
 use super::occlusion::{Occlusion, PHASES};
-use super::pipelines::{Step, pipeline};
+use super::pipelines::{Step, Style, pipeline};
 use super::strands::Strands;
 use super::targets::{Blended, DepthTarget, Resolved, Targets};
 
@@ -186,8 +187,16 @@ fn ids(it: &mut Recording) -> Result<()> {
 fn shade_strands(it: &mut Recording) -> Result<()> {
     let Some(strands) = it.strands else { return Ok(()) };
     let maps = it.shadow_maps();
+    for (batch, bin) in it.bins.iter() {
+        let Some(textures) = bin.network_textures.as_ref() else { continue };
+        let Some(Compiled::Strands(kernel)) = it.bins.compiled(bin) else { continue };
+        if it.bins.waits || it.bins.note_ready(it.frame.prepare(kernel, Some(textures))?) {
+            let scene = Scene { batch, ..it.scene };
+            strands.for_each_sample(it.frame, kernel, textures, &scene, &maps)?;
+        }
+    }
     let is_plain = it.bins.iter().all(|(_, bin)| match bin.style(0) {
-        Style::Curves => bin.maps.is_none(),
+        Style::Curves => bin.maps.as_ref().is_none_or(|maps| maps.network.is_some()),
         style => style != Style::Points,
     });
     strands.shade(it.frame, &it.scene, &it.bindings.strand_textures.batches, is_plain, &maps)
@@ -360,7 +369,10 @@ fn draw_bins(draws: &mut Draws, bins: &Bins, step: Step, scene: &Scene) -> Resul
     for (index, bin) in bins.iter() {
         for (lane, commands) in bin.commands.iter().enumerate().filter(|(_, it)| it.words() > 0) {
             let Some(pipeline) = pipeline(step, bin.style(lane)) else { continue };
-            draws.bind(&pipeline, bin.textures.as_ref())?;
+            match network_pipeline(draws, bins, bin, step, bin.style(lane))? {
+                Some(own) => draws.bind(own, bin.network_textures.as_ref())?,
+                None => draws.bind(&pipeline, bin.textures.as_ref())?,
+            }
             draws.push(scene)?;
 
             let address = scene.tallies + 1 + 2 * index + lane as u32;
@@ -369,4 +381,19 @@ fn draw_bins(draws: &mut Draws, bins: &Bins, step: Step, scene: &Scene) -> Resul
         }
     }
     Ok(())
+}
+
+/// The pipeline of a bin's network, if the step needs one and it is ready.
+fn network_pipeline<'a>(
+    draws: &mut Draws,
+    bins: &Bins,
+    bin: &'a Bin,
+    step: Step,
+    style: Style,
+) -> Result<Option<&'a Pipeline>> {
+    let Some(Compiled::Mesh(pipelines)) = bins.compiled(bin) else { return Ok(None) };
+    let own = pipelines.iter().find(|own| (own.0, own.1) == (step, style));
+    let Some((.., pipeline)) = own else { return Ok(None) };
+    let textures = bin.network_textures.as_ref();
+    Ok((bins.waits || bins.note_ready(draws.prepare(pipeline, textures)?)).then_some(pipeline))
 }

@@ -10,7 +10,7 @@ use primrow_shaders::{constant, record};
 
 use super::texture::{ColorSpace, TextureKey, Textures};
 
-/// The most textures in one material. Inputs that read one image in one way count once.
+/// The most textures that the built-in shaders read. Inputs that read one image in one way count once.
 pub(crate) const MAPS: usize = 6;
 
 const WORDS: usize = 20;
@@ -19,7 +19,7 @@ const OPACITY: usize = 3;
 const NORMAL: usize = 12;
 
 /// Each input with its default, in the order of `Inputs` in `render/material.wgsl`.
-const INPUTS: [(Locator, &[f32]); 12] = [
+pub(super) const INPUTS: [(Locator, &[f32]); 12] = [
     (fields::DIFFUSE_COLOR.locator(), &[0.18; 3]),
     (fields::OPACITY.locator(), &[1.0]),
     (fields::EMISSIVE_COLOR.locator(), &[0.0; 3]),
@@ -39,6 +39,8 @@ const READS_TINT: u32 = constant!(READS_TINT, "render/material.wgsl");
 const READS_OPACITY: u32 = constant!(READS_OPACITY, "render/material.wgsl");
 const SPECULAR_WORKFLOW: u32 = constant!(SPECULAR_WORKFLOW, "render/material.wgsl");
 const HAS_NORMAL_MAP: u32 = constant!(HAS_NORMAL_MAP, "render/material.wgsl");
+const PRESENCE: u32 = constant!(PRESENCE, "render/material.wgsl");
+const KEEPS_HIGHLIGHTS: u32 = constant!(KEEPS_HIGHLIGHTS, "render/material.wgsl");
 
 record!(pub(crate) struct Inputs, "render/material.wgsl");
 record!(pub(crate) struct MaterialRow, "render/material.wgsl");
@@ -70,7 +72,43 @@ impl Surface {
         INPUTS.iter().filter_map(|&(locator, _)| file_of(data.container(locator)?, locator))
     }
 
-    /// Reads a material. One with no surface shows display colour and opacity.
+    /// The coordinates that its textures read, and whether any but the diffuse colour has one.
+    pub fn texture_needs(data: &Container) -> Option<(Token, bool)> {
+        let mut textures = textures_of(data).peekable();
+        let coordinates = coordinates_of(textures.peek()?.1);
+        Some((coordinates, textures.any(|(input, _)| input != fields::DIFFUSE_COLOR.locator())))
+    }
+
+    /// Whether the built-in shaders can draw a material on a mesh that has its coordinates.
+    pub fn is_built_in(data: &Container) -> bool {
+        let mut maps = Vec::new();
+        let mut coordinates = None;
+        for (input, _) in INPUTS {
+            let Some(node) = data.container(input) else { continue };
+            let Some((file, space)) = file_of(node, input) else {
+                let shown = [
+                    (fields::DIFFUSE_COLOR.locator(), Some(primvars::DISPLAY_COLOR.name())),
+                    (fields::OPACITY.locator(), Some(primvars::DISPLAY_OPACITY.name())),
+                    (input, None),
+                ];
+                if shown.contains(&(input, node.get(fields::PRIMVAR))) {
+                    continue;
+                }
+                return false;
+            };
+            let own = coordinates_of(node);
+            if !file.tiles().is_empty() || *coordinates.get_or_insert(own) != own {
+                return false;
+            }
+            let map = (TextureKey::new(&*file, space), wrap_modes(node), uv_transform(node));
+            if !maps.contains(&map) {
+                maps.push(map);
+            }
+        }
+        maps.len() <= MAPS && data.source(fields::NETWORK).is_none()
+    }
+
+    /// Reads a material that [is built in](Self::is_built_in). One with no surface shows display colour and opacity.
     pub fn read(data: &Container, textures: &Textures) -> Self {
         let mut surface =
             Self { row: MaterialRow::default(), maps: Vec::new(), problems: Vec::new() };
@@ -80,6 +118,11 @@ impl Surface {
         if data.get(fields::USE_SPECULAR_WORKFLOW) == Some(true) {
             surface.row.flags |= SPECULAR_WORKFLOW;
         }
+        surface.row.flags |= match data.get(fields::OPACITY_MODE) {
+            Some(fields::PRESENCE) => PRESENCE,
+            Some(fields::TRANSPARENT) => KEEPS_HIGHLIGHTS,
+            _ => 0,
+        };
 
         let mut word = 0;
         for (locator, default) in INPUTS {
@@ -106,6 +149,14 @@ impl Surface {
         self.row.flags & READS_OPACITY != 0
     }
 
+    /// With no opacity of its own, it has the shape's.
+    pub fn set_opacity(&mut self, opacity: Option<f32>, threshold: f32) {
+        self.row.flags &= !READS_OPACITY;
+        self.row.flags |= if opacity.is_none() { READS_OPACITY } else { 0 };
+        self.row.bias.opacity = opacity.unwrap_or(1.0);
+        self.row.bias.threshold = threshold;
+    }
+
     fn set(&mut self, input: Input, value: Option<Vec4>) {
         if let Some(value) = value.filter(|value| value.is_finite()) {
             self.row.bias.words()[input.word..][..input.len]
@@ -122,21 +173,19 @@ impl Surface {
 
         let key = TextureKey::new(&*file, space);
         let texture = textures.get(&key);
-        let cause = match &texture.error {
-            Some(error) if texture.image.is_none() => error.to_string(),
-            _ if !self.read_texture(input, node, key) => {
-                format!("is past the limit of {MAPS} in a material")
-            }
-            Some(error) => {
-                return self.warn(&*file, &format!("{error}, so its last good image stays"));
-            }
-            None => return,
+        let outcome = if texture.error.is_some() && texture.image.is_none() {
+            self.set(input, fallback.map(|value| Vec4::from(channels(node).map(|c| value[c]))));
+            "its fallback is used"
+        } else {
+            self.read_texture(input, node, key);
+            "its last good image stays"
         };
-        self.set(input, fallback.map(|value| Vec4::from(channels(node).map(|c| value[c]))));
-        self.warn(&*file, &format!("{cause}, so its fallback is used"));
+        if let Some(error) = &texture.error {
+            self.warn(&*file, &format!("{error}, so {outcome}"));
+        }
     }
 
-    fn warn(&mut self, file: &dyn Asset, words: &str) {
+    pub fn warn(&mut self, file: &dyn Asset, words: &str) {
         let problem = format!("the texture {} {words}", file.name());
         if !self.problems.contains(&problem) {
             self.problems.push(problem);
@@ -144,31 +193,21 @@ impl Surface {
     }
 
     fn read_primvar(&mut self, input: Input, name: Option<Token>) {
-        let Some(name) = name else { return };
-        match input.word {
-            DIFFUSE if name == primvars::DISPLAY_COLOR.name() => {
-                self.row.flags |= READS_COLORS | READS_TINT;
-            }
-            DIFFUSE => self.row.flags |= READS_COLORS,
-            OPACITY if name == primvars::DISPLAY_OPACITY.name() => self.row.flags |= READS_OPACITY,
-            _ => {
-                let input = input.locator.names()[1];
-                let problem =
-                    format!("{input} can't read the primvar {name}, so its fallback is used");
-                self.problems.push(problem);
-            }
-        }
+        self.row.flags |= match (input.word, name) {
+            (DIFFUSE, Some(_)) => READS_COLORS | READS_TINT,
+            (OPACITY, Some(_)) => READS_OPACITY,
+            _ => 0,
+        };
     }
 
-    /// Says whether the material has room for it.
-    fn read_texture(&mut self, input: Input, node: &Container, texture: TextureKey) -> bool {
-        let wrap = [fields::WRAP_S, fields::WRAP_T].map(|field| wrap_mode(node.get(field)));
+    fn read_texture(&mut self, input: Input, node: &Container, texture: TextureKey) {
+        let wrap = wrap_modes(node);
         let map = Map { texture, wrap };
         let transform = uv_transform(node);
         let mut known = self.maps.iter().zip(self.row.uv_transforms);
         let slot = known.position(|other| other == (&map, transform)).unwrap_or(self.maps.len());
         if slot == MAPS {
-            return false;
+            return;
         }
         if slot == self.maps.len() {
             self.maps.push(map);
@@ -183,7 +222,6 @@ impl Surface {
             self.row.source[word] = (4 * slot + channel) as u32;
         }
         self.row.flags |= if input.word == NORMAL { HAS_NORMAL_MAP } else { 0 };
-        true
     }
 }
 
@@ -219,6 +257,20 @@ fn channels(node: &Container) -> [usize; 4] {
         Some(fields::A) => [3; 4],
         _ => [0, 1, 2, 3],
     }
+}
+
+/// The inputs that read a texture.
+fn textures_of(data: &Container) -> impl Iterator<Item = (Locator, &Container)> {
+    let inputs = INPUTS.iter().filter_map(|&(input, _)| Some((input, data.container(input)?)));
+    inputs.filter(|(_, node)| node.source(fields::FILE).is_some())
+}
+
+fn coordinates_of(texture: &Container) -> Token {
+    texture.get(fields::PRIMVAR).unwrap_or(fields::ST)
+}
+
+fn wrap_modes(texture: &Container) -> [Wrap; 2] {
+    [fields::WRAP_S, fields::WRAP_T].map(|field| wrap_mode(texture.get(field)))
 }
 
 fn wrap_mode(name: Option<Token>) -> Wrap {

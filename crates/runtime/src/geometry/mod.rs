@@ -121,6 +121,11 @@ impl Geometry {
         self.whole(id).map_or(&[], |resident| &resident.triangles)
     }
 
+    /// Where each of [`Shape::primvars`] is.
+    pub fn primvars(&self, id: ShapeId) -> &[Address] {
+        self.whole(id).map_or(&[], |resident| &resident.primvars)
+    }
+
     /// The row of a shape as if nothing deformed it, for a deformer to read from.
     ///
     /// If the shape was waiting for the upload budget, it goes at once.

@@ -31,6 +31,8 @@ pub(super) struct Resident {
     /// The row as authored.
     pub authored: ShapeRow,
     pub triangles: SmallVec<[Triangles; 1]>,
+    /// Where each of the shape's named primvars is.
+    pub primvars: Box<[Address]>,
     /// The authored smooth normals, if they are computed on the device and not uploaded.
     pub shading: Option<Box<Shading>>,
     /// Whether all its arrays have arrived.
@@ -87,11 +89,14 @@ impl Resident {
             let count = piece.words.len() as u32 / 3;
             triangles.push(Triangles { indices, count, material });
         }
+        let primvars = named_primvars(shape).map(|piece| pool.hold(gpu, piece, budget));
+        let primvars = primvars.collect::<Result<_>>()?;
         let shape = shape.clone();
         Ok(Self {
             shape,
             authored,
             triangles,
+            primvars,
             shading: shading.map(Box::new),
             is_whole: false,
             born: 0,
@@ -132,8 +137,13 @@ impl Resident {
 
     fn pieces(&self, gpu: &Gpu) -> impl Iterator<Item = Piece<'_>> {
         let arrays = arrays(&self.shape, self.shading.is_none()).map(|array| array.1);
-        arrays.chain(indices(&self.shape, gpu).map(|indices| indices.1))
+        let indices = indices(&self.shape, gpu).map(|indices| indices.1);
+        arrays.chain(indices).chain(named_primvars(&self.shape))
     }
+}
+
+fn named_primvars(shape: &Shape) -> impl Iterator<Item = Piece<'_>> {
+    shape.primvars().iter().map(|primvar| Piece::whole(&primvar.numbers))
 }
 
 fn arrays(shape: &Shape, with_normals: bool) -> impl Iterator<Item = (Field, Piece<'_>)> {

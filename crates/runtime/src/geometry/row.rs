@@ -51,6 +51,7 @@ pub struct ShapeRow {
     /// From bit 0: the [`ShapeKind`] (2 bits); whether a mesh is double-sided (1); the basis (2)
     /// and wrap (2) of curves; a spare bit; and the interpolations (4 bits each) of the normals,
     /// texture coordinates, colours, opacities, widths and weights.
+    /// A mesh has bit 5 set if a material displaces it.
     pub flags: u32,
     /// Texture coordinates, as two `f32` each.
     pub uvs: Address,
@@ -96,7 +97,9 @@ impl ShapeRow {
 
 fn topology_flags(shape: &Shape) -> u32 {
     match shape.topology() {
-        Topology::Mesh(mesh) => u32::from(mesh.double_sided) << 2,
+        Topology::Mesh(mesh) => {
+            u32::from(mesh.double_sided) << 2 | u32::from(mesh.is_displaced) << 5
+        }
         Topology::Curves(curves) => (curves.basis() as u32) << 3 | (curves.wrap() as u32) << 5,
         Topology::Points => 0,
     }

@@ -1,14 +1,17 @@
-//! A `Material`: one `UsdPreviewSurface` with its network resolved.
+//! A `Material`: the inputs of a `UsdPreviewSurface`, or a network of nodes.
 //!
 //! Each input lies at `material/<name>`, under USD's name. It is a value, or a container that
 //! reads a texture (it has [`FILE`]) or a primvar (it has only [`PRIMVAR`] and [`FALLBACK`]).
 //! A material with no [`SURFACE`] leaves its gprims their display colour.
+//!
+//! What those inputs can't say is said by a [`NETWORK`], which is then drawn in their place. Its
+//! nodes are USD's preview shaders and MaterialX's; `docs/materials.md` lists them.
 
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::{Asset, Container, Token};
+use crate::{Asset, Container, Token, Value};
 
 schema! {
     fields {
@@ -40,6 +43,30 @@ schema! {
         NORMAL: Vec3 = "material" / "normal";
         /// Default: 1.
         OCCLUSION: f32 = "material" / "occlusion";
+        /// `transparent`: opacity dims only the diffuse light, so clear glass keeps its highlights.
+        /// `presence`: it dims all. Default: the first, but nothing shows where opacity is 0.
+        OPACITY_MODE: Token = "material" / "opacityMode";
+
+        /// The nodes, and which of them give the surface and its displacement.
+        NETWORK: Container = "material" / "network";
+        /// In a network: the nodes, by name.
+        NODES: Container = "nodes";
+        /// In a network: a connection to the surface shader.
+        SURFACE_TERMINAL: Container = "surface";
+        /// In a network: a connection to the displacement shader, if it has one.
+        DISPLACEMENT_TERMINAL: Container = "displacement";
+        /// In a node: what it is, such as `UsdUVTexture` or `ND_add_color3`.
+        ID: Token = "id";
+        /// In a node: its inputs by name, each a value or a connection.
+        INPUTS: Container = "inputs";
+        /// In a node: a token for each input that names its colour space.
+        COLOR_SPACES: Container = "colorSpaces";
+        /// In a connection: the name of the node that it reads.
+        NODE: Token = "node";
+        /// In a connection: the output of that node. Default: its only one.
+        OUTPUT: Token = "output";
+        /// In a connection: what the input is if that node isn't known.
+        UNCONNECTED_VALUE: Value = "value";
 
         /// In an input: the image.
         FILE: Arc<dyn Asset> = "file";
@@ -79,6 +106,8 @@ schema! {
         AUTO = "auto";
         RAW = "raw";
         SRGB = "sRGB";
+        TRANSPARENT = "transparent";
+        PRESENCE = "presence";
         /// The primvar of texture coordinates where a material names none.
         ST = "st";
     }

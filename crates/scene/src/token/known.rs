@@ -37,6 +37,8 @@ pub const NAMES: &[&str] = &[
     "occlusion", "file", "primvar", "fallback", "channel", "wrapS", "wrapT", "scale", "bias",
     "sourceColorSpace", "uvScale", "uvRotation", "uvTranslation", "rgb", "r", "g", "b", "a",
     "black", "clamp", "repeat", "mirror", "auto", "raw", "sRGB", "st",
+    "opacityMode", "transparent", "presence", "network", "nodes", "displacement",
+    "colorSpaces", "node",
     // camera
     "camera", "projection", "focalLength", "horizontalAperture", "verticalAperture",
     "horizontalApertureOffset", "verticalApertureOffset", "clippingRange", "perspective",

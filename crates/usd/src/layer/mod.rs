@@ -6,6 +6,7 @@ mod binary;
 mod builder;
 mod import;
 mod list;
+mod materialx;
 mod metadata;
 mod property;
 mod target;
@@ -67,6 +68,8 @@ pub struct Input {
     /// No other file has it, nor another version of this one.
     pub version: u64,
     pub cache: Weak<Cache>,
+    /// Whether it is the file that was opened, and not one that that names.
+    pub is_root: bool,
 }
 
 impl Input {
@@ -122,6 +125,7 @@ impl Layer {
         let bytes = bytes.map_err(|cause| Error::unreadable(input.name.clone(), cause))?;
         let layer = match bytes.starts_with(MAGIC) {
             true => binary::parse(&bytes).map_err(in_file)?,
+            false if materialx::is_document(&input.name) => materialx::parse(&bytes, input)?,
             false => text::parse(&bytes, &input.name)?,
         };
         Ok((layer, xxhash_rust::xxh3::xxh3_64(&bytes)))

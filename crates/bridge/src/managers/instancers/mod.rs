@@ -9,8 +9,9 @@ use std::ops::Range;
 
 use bevy_ecs::entity::Entity;
 use foldhash::{HashMap, HashSet};
-use glam::DAffine3;
+use glam::{DAffine3, Vec4};
 use primrow_scene::Path;
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::{instancer as fields, primvars};
 use rayon::prelude::*;
 
@@ -18,6 +19,7 @@ use self::instancer::Instancer;
 use self::limit::Limit;
 use self::prototype::{Cache, Offset, Resolved, Walker};
 use self::table::{Table, span};
+use crate::geometry::numbers;
 use crate::{
     Apply, DirtySet, InstanceRow, Interest, Links, Manager, Payload, Priority, Pull, Purposes,
     Signature, Tint, Transform, Visibility,
@@ -90,6 +92,36 @@ impl Instancers {
         let mut lights = Vec::new();
         lit.iter().for_each(|placed| placed.place_lights(&DAffine3::IDENTITY, &mut lights, most));
         lights
+    }
+
+    /// For each row, the value that its instancers give it of one primvar, or NaN. `primvars` holds
+    /// that primvar for each instancer that has it. A single number fills all four.
+    #[doc(hidden)]
+    pub fn primvar_by_row<'a>(
+        &self,
+        primvars: impl Iterator<Item = (Path, PrimvarReader<'a>)>,
+    ) -> Vec<Vec4> {
+        let widen = |value: &[f32]| match *value {
+            [x, y] => Vec4::new(x, y, 0.0, 1.0),
+            [x, y, z] => Vec4::new(x, y, z, 1.0),
+            [x, y, z, w] => Vec4::new(x, y, z, w),
+            _ => Vec4::splat(value[0]),
+        };
+        let column = |(path, primvar): (Path, PrimvarReader<'_>)| {
+            let (numbers, size) = numbers(primvar).ok()?;
+            let count = if primvar.interpolation() == primvars::CONSTANT { 1 } else { usize::MAX };
+            Some((path, numbers.chunks(size).take(count).map(widen).collect()))
+        };
+        let columns = primvars.filter_map(column).collect();
+
+        let mut values = vec![Vec4::NAN; self.rows().len()];
+        for (&owner, placed) in &self.placed {
+            let rows = &mut values[span(&self.table.run(owner))];
+            if !rows.is_empty() {
+                placed.spread(&columns, Vec4::NAN, &mut rows.iter_mut());
+            }
+        }
+        values
     }
 
     pub(crate) fn dirty_mut(&mut self) -> &mut DirtySet {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bevy_ecs::entity::Entity;
 use foldhash::HashMap;
-use glam::DAffine3;
+use glam::{DAffine3, Vec4};
 use primrow_scene::Path;
 use primrow_scene::schema::types;
 use smallvec::SmallVec;
@@ -146,6 +146,21 @@ impl Resolved {
             for path in &mut paths[first..] {
                 *path = path.rebased(self.instancer.prototypes()[0], self.path).unwrap_or(*path);
             }
+        }
+    }
+
+    /// Gives each row the value that the innermost instancer with one has for its instance.
+    pub(super) fn spread<'a>(
+        &self,
+        columns: &HashMap<Path, Vec<Vec4>>,
+        outer: Vec4,
+        rows: &mut impl Iterator<Item = &'a mut Vec4>,
+    ) {
+        let column = columns.get(&self.path).map_or(&[][..], Vec::as_slice);
+        for (instance, prototype) in self.shown(0..self.instancer.len()) {
+            let value = *column.get(if column.len() == 1 { 0 } else { instance }).unwrap_or(&outer);
+            rows.by_ref().take(prototype.parts.len()).for_each(|row| *row = value);
+            prototype.drawn().for_each(|nested| nested.spread(columns, value, rows));
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use bytemuck::Pod;
-use glam::{Vec2, Vec3};
-use primrow_bridge::geometry::{Curves, Interpolation, Primvar, Shape};
+use bytemuck::{Pod, pod_collect_to_vec};
+use glam::{Vec2, Vec3, Vec4};
+use primrow_bridge::geometry::{Curves, Interpolation, NamedPrimvar, Primvar, Shape};
 use primrow_scene::schema::primvars::{self, CONSTANT, UNIFORM, VARYING, VERTEX};
-use primrow_scene::{Container, Path, Value};
+use primrow_scene::{Container, Path, Token, Value};
 use rayon::prelude::*;
 
 use crate::shared::surface_points::TrianglePoint;
@@ -18,6 +18,8 @@ pub(super) struct Look {
     colors: Option<Primvar<Vec3>>,
     opacities: Option<Primvar<f32>>,
     uvs: Option<Primvar<Vec2>>,
+    uvs_name: Option<Token>,
+    primvars: Vec<NamedPrimvar>,
     material: Option<Path>,
 }
 
@@ -28,18 +30,14 @@ impl Look {
             colors: shape.colors().cloned(),
             opacities: shape.opacities().cloned(),
             uvs: shape.uvs().cloned(),
+            uvs_name: shape.uvs_name(),
+            primvars: shape.primvars().to_vec(),
             material: shape.material(),
         }
     }
 
-    /// The primvars of `strands` of `points` points each, given the guides' `data`.
-    pub fn blend(
-        &self,
-        data: &Container,
-        guides: &Curves,
-        strands: &[TrianglePoint],
-        points: u32,
-    ) -> Container {
+    /// The primvars of `strands` of `points` points each.
+    pub fn blend(&self, guides: &Curves, strands: &[TrianglePoint], points: u32) -> Container {
         let blender = Blender { guides, strands, points };
         let mut made = vec![
             (primvars::WIDTHS.name(), blender.primvar(&self.widths)),
@@ -47,11 +45,11 @@ impl Look {
             (primvars::DISPLAY_OPACITY.name(), blender.primvar(&self.opacities)),
         ];
 
-        // A shape doesn't say which set of coordinates its material chose, so each gets those.
-        let uvs = blender.primvar(&self.uvs);
-        for (name, source) in data.container(primvars::PRIMVARS).iter().flat_map(|all| all.iter()) {
-            let values = source.as_container().and_then(|primvar| primvar.get(primvars::VALUE));
-            made.extend(matches!(values, Some(Value::Vec2s(_))).then(|| (name, uvs.clone())));
+        made.extend(self.uvs_name.map(|name| (name, blender.primvar(&self.uvs))));
+        for primvar in &self.primvars {
+            if made.iter().all(|(name, _)| *name != primvar.source) {
+                made.push((primvar.source, blender.named(primvar)));
+            }
         }
         let made = made.into_iter().filter_map(|(name, primvar)| Some((name, primvar?.into())));
         Container::default().with(primvars::PRIMVARS, made.collect::<Container>())
@@ -65,6 +63,7 @@ trait Blendable:
 impl Blendable for f32 {}
 impl Blendable for Vec2 {}
 impl Blendable for Vec3 {}
+impl Blendable for Vec4 {}
 
 struct Blender<'a> {
     guides: &'a Curves,
@@ -73,11 +72,28 @@ struct Blender<'a> {
 }
 
 impl Blender<'_> {
+    fn named(&self, primvar: &NamedPrimvar) -> Option<Container> {
+        let NamedPrimvar { numbers, interpolation, .. } = primvar;
+        match primvar.size {
+            2 => self.blended::<Vec2>(&pod_collect_to_vec(numbers), *interpolation),
+            3 => self.blended::<Vec3>(&pod_collect_to_vec(numbers), *interpolation),
+            4 => self.blended::<Vec4>(&pod_collect_to_vec(numbers), *interpolation),
+            _ => self.blended::<f32>(numbers, *interpolation),
+        }
+    }
+
     fn primvar<T: Blendable>(&self, primvar: &Option<Primvar<T>>) -> Option<Container>
     where
         Vec<T>: Into<Value>,
     {
         let Primvar { values, interpolation, .. } = primvar.as_ref()?;
+        self.blended(values, *interpolation)
+    }
+
+    fn blended<T: Blendable>(&self, values: &[T], interpolation: Interpolation) -> Option<Container>
+    where
+        Vec<T>: Into<Value>,
+    {
         let (values, interpolation) = match interpolation {
             Interpolation::Constant => (values[..1].to_vec(), CONSTANT),
             Interpolation::Uniform => (self.values(values, |_| 1), UNIFORM),

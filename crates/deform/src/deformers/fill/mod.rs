@@ -188,7 +188,7 @@ fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> Result<FillLink, Err
         }
         old => {
             let counts = vec![points as i32; strands.len()];
-            let made = look.blend(data, guides, &strands, points);
+            let made = look.blend(guides, &strands, points);
             let made = made.with(curves::CURVE_VERTEX_COUNTS, counts);
             let kind = types::BASIS_CURVES;
             let count = strands.len() * points as usize;

@@ -204,7 +204,7 @@ impl Strands {
         run(frame, &kernels.any_strands, Threads::Stored(scene.queue), &from_queue)
     }
 
-    fn for_each_sample(
+    pub fn for_each_sample(
         &self,
         frame: &mut Frame,
         kernel: &Kernel,

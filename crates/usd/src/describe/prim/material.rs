@@ -1,197 +1,226 @@
-//! A material's `UsdPreviewSurface` network.
+//! A material's network of shaders, with its node graphs and interface inputs resolved.
 
-use glam::{Vec3, Vec4};
-use primrow_scene::schema::material::{self as fields, SURFACE};
-use primrow_scene::{Container, DataSource, Token, Value};
+use foldhash::HashSet;
+use primrow_scene::read::network::{self, MAX_NODES, NodeKind};
+use primrow_scene::schema::material as fields;
+use primrow_scene::{Container, DataSource, Token};
 
-use super::Describer;
+use super::{Describer, preview_surface};
 use crate::compose::PrimView;
+use crate::describe::place::Placed;
 use crate::describe::sharing::Entries;
 use crate::limits;
 use crate::names::NAMES;
 
-/// The outputs that may hold a surface that can be drawn, in the order in which Storm tries them.
-const TERMINALS: [&str; 3] = ["outputs:glslfx:surface", "outputs:surface", "outputs:mtlx:surface"];
+/// The render contexts whose outputs may hold a surface, in the order in which Storm tries them.
+const CONTEXTS: [&str; 3] = ["glslfx:", "mtlx:", ""];
 
 /// What feeds an input.
 enum Feed<'a> {
-    Value(DataSource),
+    /// With its colour space, if it names one.
+    Value(DataSource, Option<Token>),
     /// A shader's output.
-    Node(Node<'a>, &'static str),
+    Shader(&'a Placed, &'static str),
 }
 
-struct Node<'a> {
-    view: Box<PrimView<'a>>,
-    /// Without the decoration of its MaterialX counterpart.
-    id: &'static str,
+/// Why a material has no network.
+#[derive(Debug, thiserror::Error)]
+enum NetworkError {
+    #[error("the connections of {0} form a cycle")]
+    Cycle(primrow_scene::Path),
+    #[error("the network has more than {MAX_NODES} nodes")]
+    TooLarge,
+}
+
+/// The shaders that a network has met, and those of them that are yet to be read.
+#[derive(Default)]
+struct Shaders<'a> {
+    met: HashSet<Token>,
+    unread: Vec<(Token, &'a Placed)>,
+}
+
+impl<'a> Shaders<'a> {
+    fn connect(&mut self, shader: &'a Placed, output: &str) -> Container {
+        let name = Token::new(&shader.path.to_string());
+        if self.met.insert(name) {
+            self.unread.push((name, shader));
+        }
+        Container::default().with(fields::NODE, name).with(fields::OUTPUT, Token::new(output))
+    }
 }
 
 impl<'a> Describer<'a> {
     pub fn material(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
-        let mut others = Vec::new();
-        for terminal in TERMINALS {
-            match self.feed(view, terminal.into(), 0) {
-                Some(Feed::Node(node, _)) if node.id.starts_with("UsdPreviewSurface") => {
-                    return entries.push((SURFACE.name(), self.surface(&node.view).into()));
-                }
-                Some(Feed::Node(node, _)) => others.push(node.id),
+        if let Some(problem) = view.uniform::<Token>("info:mtlx:problem") {
+            self.warn(problem);
+        }
+        match self.surface(view) {
+            Ok(surface) => entries.extend(surface.map(|it| (fields::SURFACE.name(), it.into()))),
+            Err(cause) => {
+                self.warn(format_args!("{cause}, so its gprims show their display colour"));
+            }
+        }
+    }
+
+    /// The inputs of the material's `UsdPreviewSurface`, and its network if they don't say it all.
+    fn surface(&mut self, view: &PrimView<'a>) -> Result<Option<Container>, NetworkError> {
+        let mut surfaces = Vec::new();
+        let mut unknown = None;
+        for context in CONTEXTS {
+            let output = Token::new(&format!("outputs:{context}surface"));
+            let Some(Feed::Shader(shader, _)) = self.feed(view, output, 0)? else { continue };
+            let id = self.view(shader).uniform::<Token>("info:id").unwrap_or_default();
+            match NodeKind::named(id) {
+                kind if kind.is_surface() => surfaces.push((context, shader, kind)),
+                _ if surfaces.is_empty() && id != Token::EMPTY => unknown = unknown.or(Some(id)),
                 _ => {}
             }
         }
-        let found = others.into_iter().find(|id| !id.is_empty()).unwrap_or("no known surface");
-        self.warn(format_args!(
-            "the material has {found} and no UsdPreviewSurface, so its gprims show their display colour"
-        ));
+        let Some(&(context, shader, kind)) = surfaces.first() else {
+            self.explain_no_surface(view, unknown);
+            return Ok(None);
+        };
+        if let Some(id) = unknown {
+            let drawn = kind.category;
+            self.warn(format_args!("the surface {id} is not known, so its {drawn} is drawn"));
+        }
+
+        let network = self.network(view, context, shader)?;
+        self.findings.read_primvars.extend(network::primvars(&network));
+        let mut preview = preview_surface::flatten(&network);
+        // A program that knows no networks gets the preview that stands beside MaterialX.
+        let is_preview = |kind: NodeKind| kind.category == "UsdPreviewSurface";
+        if let Some(&(context, shader, _)) = surfaces.iter().find(|it| is_preview(it.2))
+            && !is_preview(kind)
+            && let Ok(other) = self.network(view, context, shader)
+        {
+            preview.inputs = preview_surface::flatten(&other).inputs;
+        }
+        Ok(Some(match preview.is_exact {
+            true => preview.inputs,
+            false => preview.inputs.with_source(fields::NETWORK.name().as_str(), network),
+        }))
     }
 
-    fn surface(&mut self, shader: &PrimView<'a>) -> Container {
-        let inputs =
-            shader.names().filter_map(|name| Some((name, name.as_str().strip_prefix("inputs:")?)));
-        let input = |(attribute, name): (Token, &str)| {
-            let source = match self.feed(shader, attribute, 0)? {
-                Feed::Value(source) => source,
-                Feed::Node(node, output) if node.id.starts_with("UsdUVTexture") => {
-                    self.texture(&node.view, output)?
+    /// A material with nothing connected has nothing to leave out.
+    fn explain_no_surface(&mut self, view: &PrimView<'a>, unknown: Option<Token>) {
+        let is_connected =
+            |name: Token| name.as_str().starts_with("outputs:") && view.has_targets(name);
+        if view.names().any(is_connected) {
+            let found = unknown.map_or("no known surface", Token::as_str);
+            self.warn(format_args!(
+                "the material has {found} and no UsdPreviewSurface or MaterialX surface, so its \
+                 gprims show their display colour"
+            ));
+        }
+    }
+
+    fn network(
+        &mut self,
+        material: &PrimView<'a>,
+        context: &str,
+        surface: &'a Placed,
+    ) -> Result<Container, NetworkError> {
+        let mut shaders = Shaders::default();
+        let mut network = Container::default()
+            .with(fields::SURFACE_TERMINAL, shaders.connect(surface, "surface"));
+        let output = Token::new(&format!("outputs:{context}displacement"));
+        if let Some(Feed::Shader(shader, _)) = self.feed(material, output, 0)?
+            && self.displaces(shader)?
+        {
+            let terminal = shaders.connect(shader, "displacement");
+            network = network.with(fields::DISPLACEMENT_TERMINAL, terminal);
+        }
+
+        let mut nodes = Vec::new();
+        while let Some((name, shader)) = shaders.unread.pop() {
+            if shaders.met.len() > MAX_NODES {
+                return Err(NetworkError::TooLarge);
+            }
+            nodes.push((name, self.node(material, shader, &mut shaders)?.into()));
+        }
+        Ok(network.with(fields::NODES, nodes.into_iter().collect::<Container>()))
+    }
+
+    /// Exporters connect the terminal whether or not anything is displaced.
+    fn displaces(&mut self, shader: &'a Placed) -> Result<bool, NetworkError> {
+        Ok(match self.feed(&self.view(shader), "inputs:displacement".into(), 0)? {
+            Some(Feed::Value(amount, _)) => amount != DataSource::from(0.0),
+            feed => feed.is_some(),
+        })
+    }
+
+    fn node(
+        &mut self,
+        material: &PrimView<'a>,
+        shader: &'a Placed,
+        shaders: &mut Shaders<'a>,
+    ) -> Result<Container, NetworkError> {
+        let view = self.view(shader);
+        let mut attributes: Vec<_> = view.names().map(|name| (&view, name)).collect();
+        // Every input of a surface from a `.mtlx` file can be set on its material.
+        if view.uniform("info:mtlx:published") == Some(true) {
+            let others = material.names().filter(|&name| view.names().all(|own| own != name));
+            attributes.extend(others.map(|name| (material, name)));
+        }
+
+        let mut inputs = Vec::new();
+        let mut spaces = Vec::new();
+        for (owner, attribute) in attributes {
+            let Some(name) = attribute.as_str().strip_prefix("inputs:") else { continue };
+            let name = Token::new(name);
+            match self.feed(owner, attribute, 0)? {
+                Some(Feed::Value(source, space)) => {
+                    inputs.push((name, source));
+                    let space = space.or_else(|| color_space(owner, attribute));
+                    spaces.extend(space.map(|space| (name, space.into())));
                 }
-                Feed::Node(node, _) if node.id.starts_with("UsdPrimvarReader") => {
-                    self.primvar_reader(&node.view)?
+                Some(Feed::Shader(upstream, output)) => {
+                    let mut connection = shaders.connect(upstream, output);
+                    if let Some(own) = self.source(owner, attribute) {
+                        connection = connection.with_source(fields::UNCONNECTED_VALUE, own);
+                    }
+                    inputs.push((name, connection.into()));
                 }
-                Feed::Node(node, _) => {
-                    self.unsupported(&node);
-                    self.source(shader, attribute)?
-                }
-            };
-            Some((name.into(), source))
-        };
-        inputs.filter_map(input).collect()
+                None => {}
+            }
+        }
+        let id = view.uniform::<Token>("info:id").unwrap_or_default();
+        let node = [
+            (fields::ID.name(), id.into()),
+            (fields::INPUTS.name(), inputs.into_iter().collect::<Container>().into()),
+            (fields::COLOR_SPACES.name(), spaces.into_iter().collect::<Container>().into()),
+        ];
+        Ok(node.into_iter().collect())
     }
 
     /// Follows connections through node graphs and interface inputs.
-    fn feed(&mut self, view: &PrimView<'a>, name: Token, depth: usize) -> Option<Feed<'a>> {
-        let connected = view.targets(name).first().and_then(|target| {
-            let placed = self.find(target.prim)?;
-            let property = target.property?;
-            let view = self.view(placed);
-            match property.as_str().strip_prefix("outputs:") {
+    fn feed(
+        &mut self,
+        view: &PrimView<'a>,
+        name: Token,
+        depth: usize,
+    ) -> Result<Option<Feed<'a>>, NetworkError> {
+        let target = view.targets(name).first().copied();
+        let upstream = target.and_then(|target| Some((self.find(target.prim)?, target.property?)));
+        if let Some((placed, property)) = upstream {
+            let connected = match property.as_str().strip_prefix("outputs:") {
                 Some(output) if placed.prim.kind == NAMES.shader => {
-                    let id = view.uniform::<Token>("info:id").unwrap_or_default().as_str();
-                    let id = if id.starts_with("ND_Usd") { &id["ND_".len()..] } else { id };
-                    Some(Feed::Node(Node { view: Box::new(view), id }, output))
+                    Some(Feed::Shader(placed, output))
                 }
-                _ if depth == limits::NESTING => {
-                    self.warn(format_args!(
-                        "the connections of {} form a cycle, which is cut",
-                        view.path
-                    ));
-                    None
-                }
-                _ => self.feed(&view, property, depth + 1),
-            }
-        });
-        connected.or_else(|| self.source(view, name).map(Feed::Value))
-    }
-
-    /// An input that is not computed.
-    fn input(&mut self, shader: &PrimView<'a>, name: &str) -> Option<DataSource> {
-        let attribute = Token::new(&format!("inputs:{name}"));
-        match self.feed(shader, attribute, 0)? {
-            Feed::Value(source) => Some(source),
-            Feed::Node(node, _) => {
-                self.unsupported(&node);
-                self.source(shader, attribute)
+                _ if depth == limits::NESTING => return Err(NetworkError::Cycle(placed.path)),
+                _ => self.feed(&self.view(placed), property, depth + 1)?,
+            };
+            if connected.is_some() {
+                return Ok(connected);
             }
         }
-    }
-
-    fn unsupported(&mut self, node: &Node<'a>) {
-        let id = node.id;
-        let path = node.view.path;
-        self.warn(format_args!("the {id} shader {path} is not supported there, and is ignored"));
-    }
-
-    fn texture(&mut self, shader: &PrimView<'a>, output: &str) -> Option<DataSource> {
-        let Some(file) = self.input(shader, "file").and_then(as_asset) else {
-            let fallback = self.input(shader, "fallback")?.get_at::<Vec4>(0.0)?;
-            let channel = ["r", "g", "b", "a"].iter().position(|&name| name == output);
-            return Some(
-                channel.map_or(fallback.truncate().into(), |channel| fallback[channel].into()),
-            );
-        };
-        let channel = if output == "rgba" { fields::RGB } else { output.into() };
-        let mut entries =
-            vec![(fields::FILE.name(), file), (fields::CHANNEL.name(), channel.into())];
-        for name in [fields::FALLBACK.name(), fields::SCALE.name(), fields::BIAS.name()] {
-            entries.extend(self.input(shader, name.as_str()).map(|source| (name, source)));
-        }
-        for name in [fields::WRAP_S.name(), fields::WRAP_T.name()] {
-            let mode = self
-                .token_input(shader, name.as_str())
-                .filter(|mode| mode.as_str() != "useMetadata");
-            let mode =
-                mode.map(|mode| if mode.as_str() == "periodic" { fields::REPEAT } else { mode });
-            entries.extend(mode.map(|mode| (name, mode.into())));
-        }
-        let space =
-            self.token_input(shader, "sourceColorSpace").filter(|&space| space != fields::AUTO);
-        let space = space
-            .or_else(|| color_space(shader.setting("inputs:file".into(), "colorSpace")?.token()?));
-        entries.extend(space.map(|space| (fields::SOURCE_COLOR_SPACE.name(), space.into())));
-        self.coordinates(shader, &mut entries);
-        Some(entries.into_iter().collect::<Container>().into())
-    }
-
-    fn coordinates(&mut self, texture: &PrimView<'a>, entries: &mut Vec<(Token, DataSource)>) {
-        let mut feed = self.feed(texture, "inputs:st".into(), 0);
-        if let Some(Feed::Node(Node { view, id: "UsdTransform2d" }, _)) = &feed {
-            let parts = [
-                (fields::UV_SCALE.name(), "scale"),
-                (fields::UV_ROTATION.name(), "rotation"),
-                (fields::UV_TRANSLATION.name(), "translation"),
-            ];
-            entries.extend(
-                parts
-                    .into_iter()
-                    .filter_map(|(name, input)| Some((name, self.input(view, input)?))),
-            );
-            feed = self.feed(view, "inputs:in".into(), 0);
-        }
-        match feed {
-            Some(Feed::Node(node, _)) if node.id.starts_with("UsdPrimvarReader") => {
-                let name = self.token_input(&node.view, "varname");
-                self.findings.read_primvars.extend(name);
-                entries.extend(name.map(|name| (fields::PRIMVAR.name(), name.into())));
-            }
-            Some(Feed::Node(node, _)) => self.unsupported(&node),
-            _ => {}
-        }
-    }
-
-    fn primvar_reader(&mut self, shader: &PrimView<'a>) -> Option<DataSource> {
-        let fallback = self.input(shader, "fallback");
-        let Some(name) = self.token_input(shader, "varname") else { return fallback };
-        self.findings.read_primvars.push(name);
-        let reader = Container::default().with(fields::PRIMVAR, name);
-        let fallback = fallback.and_then(|fallback| {
-            let color = || Some(fallback.get_at::<Vec3>(0.0)?.extend(1.0));
-            fallback.get_at(0.0).or_else(color).or_else(|| fallback.get_at(0.0).map(Vec4::splat))
-        });
-        Some(fallback.map_or(reader.clone(), |value| reader.with(fields::FALLBACK, value)).into())
-    }
-
-    fn token_input(&mut self, shader: &PrimView<'a>, name: &str) -> Option<Token> {
-        self.input(shader, name)?.get_at(0.0).filter(|&token| token != Token::EMPTY)
+        Ok(self.source(view, name).map(|source| Feed::Value(source, color_space(view, name))))
     }
 }
 
-fn as_asset(source: DataSource) -> Option<DataSource> {
-    matches!(source, DataSource::Value(Value::Asset(_)) | DataSource::Sampled(_)).then_some(source)
-}
-
-/// The `sourceColorSpace` that an attribute's `colorSpace` amounts to.
-fn color_space(name: Token) -> Option<Token> {
-    match name.as_str().to_lowercase() {
-        name if name.starts_with("srgb") => Some(fields::SRGB),
-        name if name.starts_with("lin") || name == "raw" || name == "data" => Some(fields::RAW),
-        _ => None,
-    }
+/// The colour space that an attribute names, or else its prim.
+fn color_space(view: &PrimView<'_>, attribute: Token) -> Option<Token> {
+    let own = view.setting(attribute, "colorSpace").and_then(|space| space.token());
+    own.or_else(|| view.uniform("colorSpace:name")).filter(|&space| space != Token::EMPTY)
 }

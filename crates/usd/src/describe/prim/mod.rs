@@ -5,6 +5,7 @@ mod gprim;
 mod instancer;
 mod light;
 mod material;
+mod preview_surface;
 mod primvars;
 mod skel;
 mod transform;
@@ -29,6 +30,7 @@ use crate::kinds::{Class, class, scene_kind};
 use crate::layer::Target;
 use crate::limits;
 use crate::time::{Formula, Leaf, Signal, varying_leaves};
+use crate::udim::{self, TileSet};
 
 /// The namespaces whose properties pass through under their own names.
 const PASSED: [&str; 2] = ["hairProc:", "primrow:"];
@@ -46,6 +48,8 @@ pub struct Describer<'a> {
     pub(super) findings: Findings,
     warnings: Vec<Arc<str>>,
     varies: bool,
+    /// Whether it can use every tile of a UDIM set.
+    reads_tiles: bool,
 }
 
 impl<'a> Describer<'a> {
@@ -60,12 +64,14 @@ impl<'a> Describer<'a> {
             passed: HashMap::default(),
             warnings: Vec::new(),
             varies: false,
+            reads_tiles: false,
         }
     }
 
     pub fn describe(&mut self, placed: &'a Placed) -> (Prim, Option<Box<Findings>>) {
         let view = self.view(placed);
         let mut entries = Entries::new();
+        self.reads_tiles = placed.prim.kind == types::MATERIAL;
         self.varies = !placed.scope.primvars.is_empty();
         self.placement.problems(placed).into_iter().for_each(|problem| self.warn(problem));
         self.findings.reads.extend(placed.collected());
@@ -268,27 +274,36 @@ impl<'a> Describer<'a> {
     }
 
     fn asset(&mut self, site: &Site, name: &Arc<str>) -> Option<Arc<dyn primrow_scene::Asset>> {
-        let mut name =
-            site.variables.evaluate(name).map_err(|why| self.warn(why)).ok()?.to_string();
+        let name = site.variables.evaluate(name).map_err(|why| self.warn(why)).ok()?.to_string();
+        if name.is_empty() {
+            return None;
+        }
         let library = self.cx.library;
-        let anchor = &site.file.location;
-        if name.contains("<UDIM>") {
+        let mut find = |name: &str| {
+            let file = library.find(&site.file.location, name, &mut self.findings.files);
+            file.map(|file| file.asset())
+        };
+        let found = if name.contains(udim::MARK) {
+            // Tiles of any number are files of the scene, which looking for the pattern records.
+            find(&name.replace(udim::MARK, "####"));
+            let tile =
+                |number: u32| Some((number, find(&name.replace(udim::MARK, &number.to_string()))?));
+            TileSet::of(udim::NUMBERS.filter_map(tile).collect())
+        } else {
+            find(&name)
+        };
+        if name.contains(udim::MARK) && !self.reads_tiles {
             self.warn(format_args!(
                 "only the first tile of {name} is used; bake the tiles into one image"
             ));
-            // The other tiles are files of the scene too, which looking for them records.
-            library.find(anchor, &name.replace("<UDIM>", "####"), &mut self.findings.files);
-            name = name.replace("<UDIM>", "1001");
         }
-        let found =
-            (!name.is_empty()).then(|| library.find(anchor, &name, &mut self.findings.files))?;
         if found.is_none() {
             let layer = site.file.location.name();
             self.warn(format_args!(
                 "the file {name}, named in {layer}, is missing; check the path"
             ));
         }
-        found.map(|file| file.asset())
+        found
     }
 }
 
