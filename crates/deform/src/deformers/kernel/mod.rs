@@ -5,6 +5,7 @@ mod error;
 mod interface;
 mod sandbox;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
@@ -52,8 +53,9 @@ type Outcome = OnceLock<Result<Arc<Compiled>, Arc<CompileError>>>;
 pub struct Kernels {
     allows_files: bool,
     sources: HashMap<Token, String>,
-    /// Failures too, or an animated prim would try in each frame.
-    compiled: Mutex<HashMap<Key, Arc<Outcome>>>,
+    /// Failures too, or an animated prim would try in each frame. The `io::Error` in one is never
+    /// changed, so no panic can leave it broken.
+    compiled: AssertUnwindSafe<Mutex<HashMap<Key, Arc<Outcome>>>>,
 }
 
 impl Kernels {
