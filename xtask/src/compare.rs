@@ -21,7 +21,7 @@ pub fn check() -> io::Result<()> {
     }
 
     system::provide(system::FOR_RENDERING)?;
-    let python = python::provide("target/pixar", &["usd-core", "numpy", "scipy"])?;
+    let python = python::provide("target/pixar", &["usd-core", "numpy", "scipy", "pillow"])?;
     // Naming a test gives the features of `cargo xtask test`, and so shares what that has built.
     run("cargo", ["build", "--workspace", "--bins", "--test", "cli", "--example", "list_prims"])?;
     let program = env::current_exe()?.with_file_name(format!("primrow{EXE_SUFFIX}"));
@@ -35,6 +35,12 @@ pub fn check() -> io::Result<()> {
     let folders = fs::read_dir(format!("{SHARED}/data/composition"))?;
     let folders = folders.map(|entry| Ok(entry?.path().to_string_lossy().into_owned()));
     check("compare_composition.py", &folders.collect::<io::Result<Vec<_>>>()?)?;
+
+    let looks = fs::read_dir(format!("{SHARED}/cases/looks"))?;
+    let looks = looks.map(|entry| Ok(entry?.path().to_string_lossy().into_owned()));
+    let mut looks = looks.collect::<io::Result<Vec<_>>>()?;
+    looks.retain(|file| file.ends_with(".usda"));
+    check("check_looks.py", &looks)?;
 
     let lister = program.with_file_name(format!("examples/list_prims{EXE_SUFFIX}"));
     run(&python, ["tests/composition/random_scenes.py", &lister.to_string_lossy(), "1000"])
