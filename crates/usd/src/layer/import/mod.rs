@@ -39,12 +39,13 @@ pub fn read(input: &Input) -> Option<Result<Layer, Error>> {
         _ if matches!(extension, "gltf" | "glb") || head.starts_with(b"glTF") => gltf::read(input),
         "abc" => refuse("build primrow with its `alembic` feature"),
         "gltf" | "glb" => refuse("build primrow with its `gltf` feature"),
-        "usd" | "usda" | "usdc" | "usdz" => return None,
+        "usd" | "usda" | "usdc" | "usdz" | "mtlx" => return None,
         "obj" | "hair" | "tfx" => {
             refuse("USD can't refer to this format; `primrow groom` converts it")
         }
         _ => refuse(
-            "it is a file of an unknown kind; primrow reads USD, Alembic, glTF, OBJ, .hair and .tfx",
+            "it is a file of an unknown kind; primrow reads USD, Alembic, glTF, OBJ, .mtlx, .hair \
+             and .tfx",
         ),
     })
 }
