@@ -57,6 +57,12 @@ fn placed(instance: InstanceRow, point: vec3f) -> vec3f {
     return instance_axes(instance) * point + instance_offset(instance, scene.eye_high, scene.eye_low);
 }
 
+// Whether it is a mesh whose material moves its points, which bit 5 says. For curves that bit is
+// part of the wrap.
+fn shape_is_displaced(flags: u32) -> bool {
+    return shape_kind(flags) == MESH && (flags & 32u) != 0u;
+}
+
 // What a transform multiplies widths by.
 fn width_scale(instance: InstanceRow) -> f32 {
     return (length(instance.x_axis) + length(instance.y_axis) + length(instance.z_axis)) / 3.0;

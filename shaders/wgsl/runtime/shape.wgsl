@@ -33,9 +33,6 @@ fn shape_kind(flags: u32) -> u32 { return flags & 3u; }
 
 fn shape_is_double_sided(flags: u32) -> bool { return (flags & 4u) != 0u; }
 
-// Whether it is a mesh whose material moves its points.
-fn shape_is_displaced(flags: u32) -> bool { return (flags & 35u) == (32u | MESH); }
-
 const LINEAR = 0u;
 const BEZIER = 1u;
 const BSPLINE = 2u;
