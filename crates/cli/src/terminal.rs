@@ -19,6 +19,20 @@ pub fn plain(text: impl Display) -> String {
     text.to_string().chars().map(shown).collect()
 }
 
+/// A message of `primrow::author`, which may end with the name of a setting, with its flag instead.
+pub fn with_flag(message: &str) -> String {
+    const FLAGS: [(&str, &str); 6] = [
+        ("`colliders`", "--collider"),
+        ("`curves`", "--curves"),
+        ("`density`", "--density"),
+        ("`frames`", "--frames"),
+        ("`replace`", "--replace"),
+        ("`strands`", "--strands"),
+    ];
+    let reworded = |(setting, flag)| Some([message.strip_suffix(setting)?, flag].concat());
+    FLAGS.into_iter().find_map(reworded).unwrap_or_else(|| message.into())
+}
+
 /// Writes one line of progress or advice to standard error, if anyone still reads that.
 pub fn note(text: impl Display) {
     _ = writeln!(io::stderr(), "{}", plain(text));
@@ -31,6 +45,9 @@ pub fn error(error: &anyhow::Error) {
         if !line.contains(&cause) {
             line = format!("{line}: {cause}");
         }
+    }
+    if error.is::<primrow::author::Error>() {
+        line = with_flag(&line);
     }
     note(format_args!("error: {line}"));
 }

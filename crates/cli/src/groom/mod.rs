@@ -66,7 +66,7 @@ struct PrintWarnings;
 
 impl Monitor for PrintWarnings {
     fn warn(&mut self, prim: Path, message: &str) {
-        terminal::note(format_args!("warning: {prim}: {message}"));
+        terminal::note(format_args!("warning: {prim}: {}", terminal::with_flag(message)));
     }
 }
 

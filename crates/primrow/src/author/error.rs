@@ -13,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a layer was not written. Whatever was at its path is untouched.
 ///
-/// Where the remedy is a setting, the message calls it by its flag in the `primrow` program.
+/// Where the remedy is a setting, the message ends with the name of its field.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -51,10 +51,10 @@ pub enum Error {
     #[error("USD can't name {}: rename it", .0.display())]
     Unnameable(PathBuf),
     /// Only a USD file can be the sublayer of a bake.
-    #[error("{} is not USD: bind it with `primrow groom`", .0.display())]
+    #[error("{} is not USD: bind or grow hair on it first", .0.display())]
     NotUsd(PathBuf),
     /// The scene's own range of time is no range of frames.
-    #[error("cannot bake {range}: {cause}; give --frames")]
+    #[error("cannot bake {range}: {cause}; give `frames`")]
     #[non_exhaustive]
     SceneRange {
         /// The range, as `first:last:step`.
@@ -94,7 +94,7 @@ pub enum Error {
         example: Path,
     },
     /// A prim that was chosen as a collider can't be one.
-    #[error("{} has no Sphere, Capsule or Mesh at {path}: check --collider", file.display())]
+    #[error("{} has no Sphere, Capsule or Mesh at {path}: check `colliders`", file.display())]
     #[non_exhaustive]
     NoCollider {
         /// The file of the meshes.
@@ -115,7 +115,7 @@ pub enum Error {
     },
     /// Curves that were to be bound are empty.
     #[error(
-        "cannot bind {curves} of {}: it has no points; choose others with --curves",
+        "cannot bind {curves} of {}: it has no points; choose others with `curves`",
         file.display()
     )]
     #[non_exhaustive]
@@ -146,7 +146,7 @@ pub enum Error {
         cause: primrow_groom::Error,
     },
     /// The fur would make a layer that is too large to use.
-    #[error("that makes {points} points, past the limit of {limit}: grow fewer --strands")]
+    #[error("that makes {points} points, past the limit of {limit}: grow fewer `strands`")]
     #[non_exhaustive]
     TooManyPoints {
         /// The control points of all strands.
@@ -167,7 +167,7 @@ pub enum Error {
         cause: Box<dyn std::error::Error + Send + Sync>,
     },
     /// A mesh lacks the primvar that was named as the density.
-    #[error("{mesh} has no primvar {name} that fits it: check --density and --mesh")]
+    #[error("{mesh} has no primvar {name} that fits it: choose other meshes, or check `density`")]
     #[non_exhaustive]
     NoDensityPrimvar {
         /// The mesh.

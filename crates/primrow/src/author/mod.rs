@@ -54,6 +54,12 @@ pub trait Monitor {
         _ = (done, total);
         ControlFlow::Continue(())
     }
+
+    /// Asked when any layer is complete, before it takes its place. True ends the work with
+    /// [`Error::Cancelled`], and nothing is written.
+    fn is_cancelled(&mut self) -> bool {
+        false
+    }
 }
 
 impl Monitor for () {

@@ -37,6 +37,7 @@ pub use value::{AssetPath, Literal, Metadata, Reference, Target};
 #[error("cannot write {}: {cause}", file.display())]
 pub struct WriteError {
     file: PathBuf,
+    #[source]
     cause: io::Error,
 }
 

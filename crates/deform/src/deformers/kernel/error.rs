@@ -10,7 +10,7 @@ use crate::shared::values::PrimvarError;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
-    #[error("a scene's kernels run only with --allow-kernels")]
+    #[error("a scene's kernels run only if allowed: --allow-kernels, or `allow_kernels` in code")]
     NotAllowed,
     #[error("this program has no kernel {0:?}")]
     UnknownId(Token),

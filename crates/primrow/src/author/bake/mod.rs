@@ -94,7 +94,7 @@ impl Bake {
         let instances = Instances::new(scene);
         layer.over_metadata = self.over_metadata(scene, &instances, &recording);
         recording.write(&mut layer, scene, &instances).map_err(cannot_write(output))?;
-        layer.finish()?;
+        layer.finish(monitor)?;
         Ok(BakeReport { prims: recording.prims.len(), frames })
     }
 

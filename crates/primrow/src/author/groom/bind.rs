@@ -142,7 +142,7 @@ impl Bind {
             prims.push(BoundCurves::new(&scene, &hair, binding, posed_at));
             scene.hair.push(hair);
         }
-        scene.write(&outputs, output, Some(&groom))?;
+        scene.write(&outputs, output, Some(&groom), monitor)?;
         Ok(BindReport { prims })
     }
 
@@ -163,7 +163,7 @@ impl Bind {
             } else {
                 let message = format!(
                     "the target's file draws the same strands at {}, so the groom shows twice; \
-                     bind again with --replace",
+                     bind again with `replace`",
                     duplicate.path
                 );
                 monitor.warn(curves.path, &message);

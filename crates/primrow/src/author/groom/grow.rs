@@ -141,7 +141,7 @@ impl Grow {
                 scene.hair.push(self.grow(path, target, material, anchors, style.clone()));
             }
         }
-        scene.write(&outputs, output, None)?;
+        scene.write(&outputs, output, None, monitor)?;
         Ok(GrowReport { prims, length: style.length, width: style.width })
     }
 

@@ -11,6 +11,7 @@ use primrow_usd::write::{LayerWriter, Metadata};
 
 use super::Meshes;
 use super::input::{Gprim, Input, TargetMesh};
+use crate::author::Monitor;
 use crate::author::error::Result;
 use crate::author::layer::{self, Layer};
 use crate::author::output::Outputs;
@@ -100,7 +101,13 @@ impl<'a> SceneWriter<'a> {
     }
 
     /// Writes the scene, in the units of the first of the surface and `groom` that is USD.
-    pub fn write(&self, outputs: &Outputs, output: &FilePath, groom: Option<&Input>) -> Result<()> {
+    pub fn write(
+        &self,
+        outputs: &Outputs,
+        output: &FilePath,
+        groom: Option<&Input>,
+        monitor: &mut dyn Monitor,
+    ) -> Result<()> {
         let first_usd = [self.surface].into_iter().chain(groom).find(|input| input.is_usd());
         let mut settings = match first_usd.and_then(|input| input.prim(Path::ROOT)) {
             Some(root) => root.data,
@@ -151,7 +158,7 @@ impl<'a> SceneWriter<'a> {
                 None => _ = layer.enter(path),
             }
         }
-        layer.finish()
+        layer.finish(monitor)
     }
 
     fn write_hair(&self, layer: &mut Layer<'_>, hair: &Hair<'_>) -> Result<()> {

@@ -10,6 +10,7 @@ use primrow_scene::schema::globals;
 use primrow_scene::{Container, Path};
 use primrow_usd::write::{LayerWriter, Metadata, Reference};
 
+use super::Monitor;
 use super::error::{Error, Result};
 use super::output::{self, Draft, Outputs, cannot_write};
 pub use attribute::{Attribute, changed, write_gprim};
@@ -106,8 +107,11 @@ impl<'a> Layer<'a> {
         &mut self.writer
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(self, monitor: &mut dyn Monitor) -> Result<()> {
         self.writer.finish()?;
+        if monitor.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
         Ok(self.draft.commit()?)
     }
 }
