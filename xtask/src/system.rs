@@ -40,6 +40,7 @@ pub const FOR_TESTS: &[Need] = &[
     LAYERS,
     GLSLANG,
     XVFB,
+    Need { what: "ffmpeg", package: "ffmpeg", is_met: || has_program("ffmpeg") },
     Need { what: "xdotool", package: "xdotool", is_met: || has_program("xdotool") },
     Need {
         what: "libxkbcommon-x11",

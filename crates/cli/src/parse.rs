@@ -8,8 +8,7 @@ use primrow::bridge::Purpose;
 use primrow::glam::Vec3;
 use primrow::scene::{Path, Token};
 
-/// The most pixels along a side of a picture, which every desktop device can draw.
-pub const MAX_SIDE: u32 = 16_384;
+const MAX_SIDE: u32 = primrow::Shot::MAX_SIDE;
 
 /// What a value should have been. `clap` puts the flag and the value before it.
 #[derive(Debug, thiserror::Error)]

@@ -1,11 +1,14 @@
 //! An open scene with its runtime.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use primrow::gpu::Submitter;
-use primrow::{Runtime, SceneFile};
+use primrow::render::Capture;
+use primrow::{Runtime, SceneFile, Shot};
 
 use crate::flags::SceneFlags;
-use crate::terminal::{WarningLog, progress_bar};
+use crate::terminal::{WarningLog, simulation_progress};
 
 /// A file, and a runtime for it that has not run yet.
 pub struct Session {
@@ -28,26 +31,23 @@ impl Session {
         })
     }
 
-    /// The result of `frame`, which runs one, once all simulations have reached the scene's time.
-    pub fn seek<T, E: Into<anyhow::Error>>(
-        &mut self,
-        mut frame: impl FnMut(&mut Runtime, &mut Submitter) -> Result<T, E>,
-    ) -> Result<T> {
-        let mut bar = None;
-        let show = |frames_left: u64| {
-            let bar = bar.get_or_insert_with(|| progress_bar(frames_left as u32));
-            bar.set_position(bar.length().unwrap_or(0).saturating_sub(frames_left));
-            Ok(())
-        };
-        let frame =
-            |runtime: &mut _, submitter: &mut _| frame(runtime, submitter).map_err(Into::into);
-        primrow::deform::seek(&mut self.runtime, &mut self.submitter, frame, show)
-    }
-
-    /// Submits one frame, and prints its new warnings.
+    /// Submits frames until all simulations have reached the scene's time, and prints new warnings.
     pub fn run(&mut self) -> Result<()> {
-        self.seek(Runtime::run)?;
+        let mut show = simulation_progress();
+        primrow::deform::seek(&mut self.runtime, &mut self.submitter, Runtime::run, |left| {
+            show(left);
+            Ok(())
+        })?;
         self.warnings.print_new(&self.runtime);
         Ok(())
+    }
+
+    /// Starts the picture of the scene's time.
+    pub fn capture(&mut self, shot: &mut Shot) -> Result<Capture> {
+        let mut show = simulation_progress();
+        Ok(shot.capture(&self.file, &mut self.runtime, &mut self.submitter, &mut |left| {
+            show(left);
+            ControlFlow::Continue(())
+        })?)
     }
 }

@@ -59,6 +59,15 @@ pub fn progress_bar(frames: u32) -> ProgressBar {
     bar.with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
 }
 
+/// Takes the frames that simulations have left, and shows them as a bar from the first call on.
+pub fn simulation_progress() -> impl FnMut(u64) {
+    let mut bar = None;
+    move |frames_left| {
+        let bar = bar.get_or_insert_with(|| progress_bar(frames_left as u32));
+        bar.set_position(bar.length().unwrap_or(0).saturating_sub(frames_left));
+    }
+}
+
 /// Prints each of a runtime's warnings once, however many frames it lasts.
 #[derive(Default)]
 pub struct WarningLog {

@@ -63,6 +63,13 @@ impl Deform {
         std::mem::replace(&mut self.chains.write().replay.is_bounded, is_bounded)
     }
 
+    /// Has frames show hair unsimulated, at no cost in simulation, until this is turned off again.
+    /// Meanwhile there are always [frames left](Self::frames_to_simulate), so don't seek.
+    #[doc(hidden)]
+    pub fn suspend_simulation(&mut self, is_suspended: bool) {
+        self.chains.write().replay.is_suspended = is_suspended;
+    }
+
     /// The frames of simulation that a [bounded replay](Self::set_bounded_replay) has left undone.
     /// Run frames until there are none.
     pub fn frames_to_simulate(&self) -> u64 {

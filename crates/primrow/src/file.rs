@@ -53,7 +53,7 @@ pub struct SceneFile(Source);
 
 #[derive(Clone)]
 enum Source {
-    Still(Arc<RetainedScene>, PathBuf),
+    Still(Arc<RetainedScene>, Option<PathBuf>),
     #[cfg(feature = "usd")]
     Usd(Arc<UsdScene>),
 }
@@ -66,7 +66,7 @@ impl SceneFile {
         match Format::of(file) {
             Some(_) if !options.variants.is_empty() => Err(OpenError::NoVariants(file.into())),
             Some(_) if !options.mask.is_empty() => Err(OpenError::NoMask(file.into())),
-            Some(format) => Ok(Self(Source::Still(format.open(file)?, file.into()))),
+            Some(format) => Ok(Self(Source::Still(format.open(file)?, Some(file.into())))),
             None => Self::open_usd(file, options),
         }
     }
@@ -125,7 +125,7 @@ impl SceneFile {
     /// The files that the scene is read from: those to watch, and never to write over.
     pub fn files(&self) -> Vec<PathBuf> {
         match &self.0 {
-            Source::Still(_, file) => vec![file.clone()],
+            Source::Still(_, file) => Vec::from_iter(file.clone()),
             #[cfg(feature = "usd")]
             Source::Usd(scene) => scene.files(),
         }
@@ -143,6 +143,13 @@ impl SceneFile {
     /// The scene's range of time, and where it stands.
     pub fn timeline(&self) -> Timeline {
         Timeline::of(&*self.index())
+    }
+}
+
+/// A scene in memory, for whatever takes a file.
+impl From<Arc<RetainedScene>> for SceneFile {
+    fn from(scene: Arc<RetainedScene>) -> Self {
+        Self(Source::Still(scene, None))
     }
 }
 

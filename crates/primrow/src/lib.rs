@@ -11,6 +11,7 @@
 //! | Run frames on a device of primrow's own | [`Device`], [`Submitter`] |
 //! | Run frames on your Vulkan device | [`HostDevice`], [`CommandBuffer`] |
 //! | Draw pictures | [`Renderer`], [`Rendering`] |
+//! | Take finished pictures, as `primrow render` does | [`Shot`] |
 #![cfg_attr(feature = "usd", doc = "| Bind a groom, grow fur, or bake | [`author`] |")]
 //!
 //! # Showing a scene in real time
@@ -148,6 +149,7 @@
 pub mod author;
 mod file;
 mod setup;
+mod shot;
 
 pub use file::{OpenError, OpenOptions, SceneFile, Timeline};
 #[doc(inline)]
@@ -159,6 +161,7 @@ pub use primrow_runtime::Runtime;
 #[doc(inline)]
 pub use primrow_scene::{Path, Prim, RetainedScene};
 pub use setup::Setup;
+pub use shot::{Shot, ShotError};
 
 // The layers.
 pub use primrow_bridge as bridge;

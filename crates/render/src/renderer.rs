@@ -102,8 +102,8 @@ impl Renderer {
         if self.is_z_up { DVec3::Z } else { DVec3::Y }
     }
 
-    /// The camera that the settings name, unless the scene is to be framed.
-    pub(crate) fn chosen_camera(&self) -> Option<Camera> {
+    /// The camera that the settings name, as of the last frame, unless the scene is to be framed.
+    pub fn chosen_camera(&self) -> Option<Camera> {
         match self.settings.view {
             View::Auto => self.lights_and_cameras.camera(None),
             View::Prim(path) => self.lights_and_cameras.camera(Some(path)),

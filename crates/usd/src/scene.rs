@@ -112,6 +112,11 @@ impl UsdScene {
         get(globals::START_TIME).unwrap_or(0.0)..=get(globals::END_TIME).unwrap_or(0.0)
     }
 
+    /// The time codes between which its samples change, whatever range it names; none if it is still.
+    pub fn animated_range(&self) -> Option<RangeInclusive<f64>> {
+        self.stage.lock().playback().schedule.range()
+    }
+
     /// Moves to a time code, and dirties what differs between the two times. A time that is not
     /// finite is ignored.
     pub fn set_time(&self, time: f64) {

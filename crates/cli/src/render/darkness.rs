@@ -1,6 +1,7 @@
 //! Notices a scene that its own lights leave black.
 
 use anyhow::Result;
+use primrow::Shot;
 use primrow::render::{Picture, Rendering};
 
 use crate::session::Session;
@@ -30,12 +31,12 @@ pub fn is_black(picture: &Picture) -> bool {
 }
 
 /// Whether the default lights would show something. This draws another frame.
-pub fn is_due_to_lights(session: &mut Session) -> Result<bool> {
-    let Session { runtime, submitter, .. } = session;
-    if !std::mem::replace(&mut runtime.render_settings()?.scene_lights, false) {
+pub fn is_due_to_lights(session: &mut Session, mut shot: Shot) -> Result<bool> {
+    if !std::mem::replace(&mut session.runtime.render_settings()?.scene_lights, false) {
         return Ok(false);
     }
-    let picture = runtime.capture(submitter)?.wait(submitter)?;
-    runtime.render_settings()?.scene_lights = true;
+    shot.blur_samples = 1;
+    let picture = session.capture(&mut shot)?.wait(&session.submitter)?;
+    session.runtime.render_settings()?.scene_lights = true;
     Ok(levels(&picture).any(|level| level > BACKGROUND))
 }

@@ -1,32 +1,33 @@
 //! `primrow render`.
 
 mod animation;
+mod burn_in;
 mod darkness;
+mod files;
+mod movie;
+mod parallel;
 mod pattern;
 mod sequence;
 pub mod still;
 
-use std::io::{self, Write};
-use std::path::{Path as FilePath, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use indicatif::ProgressBar;
-use primrow::SceneFile;
 use primrow::author::{Frames, Outputs};
-use primrow::render::{Camera, Picture, Renderer, Rendering, Settings, ToneMap, View};
+use primrow::render::{Renderer, Settings, ToneMap, View};
 use primrow::scene::Path;
 use primrow::scene::schema::globals;
+use primrow::{SceneFile, Shot};
 
+use self::animation::Plan;
+use self::files::Files;
 use self::pattern::Pattern;
 use self::sequence::Sequence;
 use crate::flags::{SceneFlags, TextureFlags};
 use crate::parse;
 use crate::session::Session;
-use crate::terminal::{note, plain, progress_bar};
-
-/// How many frames of a sequence are looked at, so that the camera takes in all of its motion.
-const FRAMING_SAMPLES: u32 = 9;
+use crate::terminal::{note, progress_bar};
 
 /// Renders without a window
 #[derive(Args)]
@@ -35,13 +36,14 @@ Examples:
   primrow render scene.usdz
   primrow render scene.usdc --time 12 --camera /Shot/Camera --size 1920x1080 -o still.png
   primrow render scene.usdc --frames 1:48 -o frames/f.####.png --depth frames/z.####.pfm
-  primrow render scene.usdc --frames 1:48:2 --size 480x480 -o spin.gif")]
+  primrow render scene.usdc --frames 1:48:2 --size 480x480 -o spin.gif
+  primrow render scene.usdc --turntable 120 --burn-in -o turn.mp4")]
 pub struct Render {
     /// A USD, Alembic, glTF, .mtlx, .hair, .tfx or OBJ file
     file: PathBuf,
-    /// A .png, a .gif, or an .exr of linear light. Runs of # become the frame number; with none,
-    /// frames make one animation [default: FILE.png, or FILE.####.png]
-    #[arg(short, long, value_name = "OUT.png", value_parser = Pattern::parser(&["png", "apng", "gif", "exr"]))]
+    /// A .png, a .gif, an .exr of linear light, or an .mp4 through ffmpeg. Runs of # become the
+    /// frame number; with none, frames make one animation [default: FILE.png, or FILE.####.png]
+    #[arg(short, long, value_name = "OUT.png", value_parser = Pattern::parser(&["png", "apng", "gif", "exr", "mp4"]))]
     output: Option<Pattern>,
     /// The time code [default: the scene's start]
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
@@ -49,6 +51,12 @@ pub struct Render {
     /// A range of time codes; both ends count
     #[arg(long, value_name = "A:B[:STEP]", allow_hyphen_values = true, conflicts_with = "time")]
     frames: Option<Frames>,
+    /// Frames 1 to N of one orbit round the scene, as it is at --time
+    #[arg(long, value_name = "N", conflicts_with = "frames", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    turntable: Option<u32>,
+    /// Draws a name and the frame number along the bottom of each picture [default: FILE's name]
+    #[arg(long, value_name = "NAME", require_equals = true)]
+    burn_in: Option<Option<String>>,
     /// Also writes each pixel's depth: in scene units to a .pfm, or as 16-bit grey to a .png
     #[arg(long, value_name = "OUT.pfm", value_parser = Pattern::parser(&["pfm", "png"]))]
     depth: Option<Pattern>,
@@ -133,168 +141,77 @@ impl PictureFlags {
 
 impl Render {
     pub fn run(self) -> Result<()> {
+        let color = self.output.clone().unwrap_or_else(|| self.default_output());
+        self.check_format(&color)?;
+
         let first = self.frames.map(|frames| frames.time(0)).or(self.time);
         let mut session = Session::open(&self.file, &self.scene, first)?;
         let timeline = session.file.timeline();
-        let frames = self.frames.unwrap_or(Frames::one(first.unwrap_or(timeline.start)));
-        let color = self.output.clone().unwrap_or_else(|| self.default_output());
-        let outputs = Outputs::protecting(session.file.files());
-        self.check_outputs(&outputs, &color, frames)?;
+        let (frames, seconds) = match (self.turntable, self.frames) {
+            (Some(count), _) => (Frames::new(1.0..=count.into(), 1.0)?, 1.0 / rate(&session.file)),
+            (None, Some(frames)) => (frames, frames.step().abs() / timeline.rate),
+            (None, None) => (Frames::one(first.unwrap_or(timeline.start)), 1.0 / timeline.rate),
+        };
 
         let mut settings = self.picture.settings(&session.file);
-        let size = settings.size;
         settings.linear = color.is("exr");
         settings.ids = self.depth.is_some() || self.ids.is_some();
+        let file_name = || self.file.file_name().unwrap_or_default().to_string_lossy().into();
+        let files = Files {
+            color,
+            depth: self.depth,
+            ids: self.ids,
+            burn_in: self.burn_in.map(|name| name.unwrap_or_else(file_name)),
+            plan: Plan { size: settings.size, count: frames.count(), seconds },
+        };
+        let outputs = Outputs::protecting(session.file.files());
+        files.check(&outputs, frames)?;
         session.runtime.add_stage(Renderer::new(settings))?;
-        choose_camera(&mut session, frames)?;
 
+        let mut shot = Shot::default();
+        shot.blur_samples = self.picture.blur_samples;
+        shot.turntable = self.turntable.map(|_| 0.0);
         let progress = progress_bar(frames.count());
-        let mut palette = still::Palette::default();
-        let mut sequence =
-            Sequence::new(&mut session, frames, self.picture.blur_samples, &progress);
-        let mut pictures = sequence.by_ref().map(|frame| {
-            let (time, picture) = frame?;
-            self.write_aovs(&outputs, time, &picture, &mut palette, &progress)?;
-            Ok((time, picture))
-        });
-
-        if frames.count() > 1 && !color.is_numbered() {
-            let file = color.at(0.0);
-            let seconds = frames.step().abs() / timeline.rate;
-            let plan = animation::Plan { size, count: frames.count(), seconds };
-            let pictures = pictures.map(|frame: Result<_>| Ok(frame?.1));
-            outputs.write(&file, |out| match color.is("gif") {
-                true => plan.write_gif(out, pictures),
-                false => plan.write_png(out, pictures),
-            })?;
-            announce(&file, &progress)?;
-            return sequence.finish();
-        }
-        pictures.try_for_each(|frame: Result<_>| {
-            let (time, picture) = frame?;
-            let plan = animation::Plan { size: picture.size, count: 1, seconds: 0.0 };
-            outputs.write(&color.at(time), |out| match color.is("gif") {
-                true => plan.write_gif(out, [Ok(picture)]),
-                false if color.is("exr") => still::write_linear(out, &picture),
-                false => still::write_color(out, &picture, frames.count() > 1),
-            })?;
-            announce(&color.at(time), &progress)
-        })?;
+        let mut sequence = Sequence::new(&mut session, frames, shot, &progress);
+        files.write(&outputs, &mut sequence, &progress)?;
         sequence.finish()
     }
 
     fn default_output(&self) -> Pattern {
-        let suffix = if self.frames.is_some() { ".####.png" } else { ".png" };
+        let is_range = self.frames.is_some() || self.turntable.is_some();
+        let suffix = if is_range { ".####.png" } else { ".png" };
         Pattern::after(&self.file.file_stem().unwrap_or_default().to_string_lossy(), suffix)
     }
 
-    fn check_outputs(&self, outputs: &Outputs, color: &Pattern, frames: Frames) -> Result<()> {
-        let aovs = || self.depth.iter().chain(&self.ids);
-        let mut stills = aovs().chain(color.is("exr").then_some(color));
-        if let Some(still) = stills.find(|still| frames.count() > 1 && !still.is_numbered()) {
-            bail!("{} would hold one frame only: put # in its name", still.at(0.0).display());
-        }
+    /// Refuses what the format of `color` can't hold, before the scene is read.
+    fn check_format(&self, color: &Pattern) -> Result<()> {
         if color.is("exr") && self.picture.tone_map != ToneMapName::None {
             bail!("an .exr holds linear light: leave out --tone-map, or write a .png");
         }
-        let names = [color].into_iter().chain(aovs()).flat_map(|pattern| {
-            // An animation is one file for all frames.
-            let files = if pattern.is_numbered() { frames.count() } else { 1 };
-            (0..files).map(move |index| pattern.at(frames.time(index)))
-        });
-        Ok(outputs.check(names)?)
-    }
-
-    /// Writes the depth and the prim ids, where they were asked for.
-    fn write_aovs(
-        &self,
-        outputs: &Outputs,
-        time: f64,
-        picture: &Picture,
-        palette: &mut still::Palette,
-        progress: &ProgressBar,
-    ) -> Result<()> {
-        let Some(ids) = &picture.ids else { return Ok(()) };
-        let size = picture.size;
-        if let Some(pattern) = &self.depth {
-            outputs.write(&pattern.at(time), |out| match pattern.is("pfm") {
-                true => still::write_exact_depth(out, size, &ids.depths),
-                false => still::write_grey_depth(out, size, &ids.depths),
-            })?;
-            announce(&pattern.at(time), progress)?;
+        if color.is("exr") && self.burn_in.is_some() {
+            bail!("an .exr holds the scene's light alone: leave out --burn-in, or write a .png");
         }
-        if let Some(pattern) = &self.ids {
-            outputs.write(&pattern.at(time), |out| palette.write_ids(out, size, &ids.paths))?;
-            announce(&pattern.at(time), progress)?;
+        if !color.is("mp4") {
+            return Ok(());
         }
-        Ok(())
+        if color.is_numbered() {
+            bail!("an .mp4 holds all the frames: take the # out of its name");
+        }
+        if self.picture.transparent {
+            bail!("an .mp4 has no alpha: leave out --transparent, or write a .png");
+        }
+        movie::find_ffmpeg()
     }
 }
 
 /// The size that the scene's render settings ask for, if a picture can have it.
 fn resolution(file: &SceneFile) -> Option<[u32; 2]> {
-    let size = file.index().view().prim(Path::ROOT)?.data.get(globals::RESOLUTION)?;
-    let sides = size.as_uvec2().to_array();
-    let is_usable = sides.iter().all(|side| (1..=parse::MAX_SIDE).contains(side));
-    if !is_usable {
-        note(format_args!(
-            "warning: /: the render settings' resolution {}x{} is ignored; each side must be from 1 to {}",
-            size.x,
-            size.y,
-            parse::MAX_SIDE,
-        ));
-    }
-    is_usable.then_some(sides)
+    let warn = |error: &_| note(format_args!("warning: /: {error}"));
+    Shot::resolution(file).inspect_err(warn).unwrap_or_default()
 }
 
-/// Checks the camera that was asked for. With none in the scene, frames all of its motion.
-fn choose_camera(session: &mut Session, frames: Frames) -> Result<()> {
-    let measure = |session: &mut Session| {
-        session.seek(|runtime, submitter| runtime.extent(submitter, &[Path::ROOT]))
-    };
-    let mut extent = measure(session)?;
-    let runtime = &session.runtime;
-    let renderer = runtime.stage::<Renderer>().expect("it was added");
-    let cameras = renderer.cameras();
-    let up = renderer.up();
-
-    match renderer.settings.view {
-        View::Prim(path) if !cameras.contains(&path) => {
-            let warnings = runtime.bridge().warnings().list();
-            let names: Vec<_> = cameras.iter().take(10).map(Path::to_string).collect();
-            match warnings.iter().find(|warning| warning.path == path) {
-                Some(warning) => bail!("{warning}"),
-                None if names.is_empty() => bail!("there is no camera {path}: the scene has none"),
-                None => bail!("there is no camera {path}: choose from {}", names.join(", ")),
-            }
-        }
-        _ if !cameras.is_empty() => return Ok(()),
-        _ => {}
-    }
-
-    for time in spread(frames, FRAMING_SAMPLES).skip(1) {
-        session.file.set_time(time);
-        let more = measure(session)?;
-        extent = extent.into_iter().chain(more).reduce(|one, other| one.union(other));
-    }
-    let settings = session.runtime.render_settings()?;
-    if let Some(extent) = extent {
-        settings.view = View::Free(Camera::framing(extent, up, settings.aspect()));
-    }
-    Ok(())
-}
-
-/// At most `most` of the times, evenly spread from the first to the last.
-fn spread(frames: Frames, most: u32) -> impl Iterator<Item = f64> {
-    let last = frames.count() - 1;
-    let intervals = last.min(most - 1);
-    (0..=intervals).map(move |index| frames.time(index * last / intervals.max(1)))
-}
-
-/// Names a finished file on standard output. Rendering goes on when nobody reads that any more.
-fn announce(file: &FilePath, progress: &ProgressBar) -> Result<()> {
-    match progress.suspend(|| writeln!(io::stdout(), "{}", plain(file.display()))) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+/// The frames a second at which the scene is meant to be played.
+fn rate(file: &SceneFile) -> f64 {
+    let root = file.index().view().prim(Path::ROOT).map(|root| root.data.clone());
+    root.and_then(|root| root.get(globals::FRAMES_PER_SECOND)).unwrap_or(24.0)
 }

@@ -75,13 +75,8 @@ impl Palette {
     /// Ends the search even if a picture has more prims than there are colours.
     const TRIES: u32 = 64;
 
-    /// The text chunk `prims` holds a JSON object from `#rrggbb` to path.
-    pub fn write_ids(
-        &mut self,
-        out: impl Write,
-        [width, height]: [u32; 2],
-        paths: &[Option<Path>],
-    ) -> Result<()> {
+    /// Colours each pixel by its prim.
+    pub fn paint(&mut self, paths: &[Option<Path>]) -> IdImage {
         let mut pixels = Vec::new();
         let mut shown = HashSet::new();
         for run in paths.chunk_by(PartialEq::eq) {
@@ -92,12 +87,7 @@ impl Palette {
         let entry = |(path, [r, g, b]): (Path, [u8; 3])| {
             (format!("#{r:02x}{g:02x}{b:02x}"), path.to_string())
         };
-        let legend: BTreeMap<_, _> = shown.into_iter().map(entry).collect();
-
-        let mut encoder = Encoder::new(out, width, height);
-        encoder.set_color(ColorType::Rgb);
-        encoder.add_itxt_chunk("prims".into(), serde_json::to_string(&legend)?)?;
-        finish(encoder, pixels.as_flattened())
+        IdImage { pixels, legend: shown.into_iter().map(entry).collect() }
     }
 
     fn color(&mut self, path: Path) -> [u8; 3] {
@@ -111,6 +101,23 @@ impl Palette {
             let is_free = |color: &[u8; 3]| *color != Self::BACKGROUND && self.taken.insert(*color);
             (0..Self::TRIES).map(hashed).find(is_free).unwrap_or([u8::MAX; 3])
         })
+    }
+}
+
+/// The colour of each pixel's prim.
+pub struct IdImage {
+    pixels: Vec<[u8; 3]>,
+    /// From `#rrggbb` to path.
+    legend: BTreeMap<String, String>,
+}
+
+impl IdImage {
+    /// The text chunk `prims` holds the legend as a JSON object.
+    pub fn write(&self, out: impl Write, [width, height]: [u32; 2]) -> Result<()> {
+        let mut encoder = Encoder::new(out, width, height);
+        encoder.set_color(ColorType::Rgb);
+        encoder.add_itxt_chunk("prims".into(), serde_json::to_string(&self.legend)?)?;
+        finish(encoder, self.pixels.as_flattened())
     }
 }
 

@@ -11,6 +11,7 @@ mod opening;
 mod outputs;
 mod release;
 mod render;
+mod review;
 mod rigged;
 mod upload;
 mod usage;

@@ -240,6 +240,7 @@ fn a_write_that_finds_no_room_names_its_file() {
         ("bake fur.usda -o new/out.usda", "new/out.usda"),
         ("render fur.usda --size 64x64 -o new/out.png", "new/out.png"),
         ("render fur.usda --size 64x64 --frames 1:2 -o new/out.gif", "new/out.gif"),
+        ("render fur.usda --size 64x64 --turntable 2 -o new/out.mp4", "new/out.mp4"),
         ("inspect fur.usda > log", "standard output"),
     ] {
         // With the signal ignored, a write past the limit fails as one to a full disk does.
@@ -252,29 +253,42 @@ fn a_write_that_finds_no_room_names_its_file() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_command_that_is_ended_while_it_writes_leaves_nothing() {
+    use std::process::Stdio;
     use std::time::{Duration, Instant};
 
     let folder = project();
     let before = contents(folder.path());
-    let line = "render mesh.usda --size 8x8 --frames 1:900000 -o new/long.gif";
-    let mut child = command_after("true", folder.path(), line).spawn().unwrap();
-
-    // The draft is the one file in the folder that the process has open and that was not there.
+    // The draft is the one file in the folder that a process has open and that was not there.
     let real_folder = folder.path().canonicalize().unwrap();
     let is_draft = |file: PathBuf| {
         file.strip_prefix(&real_folder)
             .is_ok_and(|name| !before.contains_key(&folder.path().join(name)) && name != "")
     };
-    let descriptors = format!("/proc/{}/fd", child.id());
-    let open_files = || fs::read_dir(&descriptors).unwrap().flat_map(|it| it?.path().read_link());
-    let start = Instant::now();
-    let mut has_draft = false;
-    while !has_draft && start.elapsed() < Duration::from_secs(120) {
-        std::thread::sleep(Duration::from_millis(20));
-        has_draft = open_files().any(is_draft);
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+    let has_draft = |process: &fs::DirEntry| {
+        entries(process.path().join("fd")).flat_map(|it| it.path().read_link()).any(is_draft)
+    };
+    let is_soon_held_by = |processes: usize| {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_secs(120) {
+            if entries("/proc".into()).filter(has_draft).count() == processes {
+                return true;
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        false
+    };
+
+    // A movie's draft is open in ffmpeg too.
+    for (name, processes) in [("long.gif", 1), ("long.mp4", 2)] {
+        let line = format!("render mesh.usda --size 8x8 --turntable 900000 -o new/{name}");
+        let mut command = command_after("true", folder.path(), &line);
+        let mut child = command.stdin(Stdio::null()).spawn().unwrap();
+        let was_writing = is_soon_held_by(processes);
+        // Like Ctrl-C, this lets no destructor run. Unlike it, it doesn't reach ffmpeg.
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(was_writing && is_soon_held_by(0), "{name}");
+        assert!(contents(folder.path()) == before, "{name}");
     }
-    // Like Ctrl-C, this lets no destructor run.
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert!(has_draft && contents(folder.path()) == before);
 }

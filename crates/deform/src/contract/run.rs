@@ -18,6 +18,8 @@ use crate::transforms;
 pub(crate) struct Replay {
     /// Whether a frame does a bounded piece of that work, and leaves the rest to the next ones.
     pub is_bounded: bool,
+    /// Whether a frame does none of it, and shows hair as it is styled.
+    pub is_suspended: bool,
     /// The simulated frames that this frame has left undone.
     pub frames_left: u64,
 }

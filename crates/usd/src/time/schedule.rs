@@ -1,5 +1,7 @@
 //! Which data a change of time dirties, worked out once.
 
+use std::ops::RangeInclusive;
+
 use foldhash::HashMap;
 use primrow_scene::{Array, Container, DataSource, Locator, LocatorSet, Notice, Path, Token};
 
@@ -50,6 +52,13 @@ impl Schedule {
                 .map(|(leaves, paths)| Cohort { leaves, paths: paths.into() })
                 .collect(),
         )
+    }
+
+    /// From the first time at which a change begins to the last at which one ends.
+    pub fn range(&self) -> Option<RangeInclusive<f64>> {
+        let leaves = self.0.iter().flat_map(|cohort| &cohort.leaves);
+        let ends = leaves.flat_map(|(_, changes)| changes.ends()).filter(|end| end.is_finite());
+        Some(ends.clone().reduce(f64::min)?..=ends.reduce(f64::max)?)
     }
 
     /// One notice for each set of locators that changes between two times.

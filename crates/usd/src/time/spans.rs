@@ -17,6 +17,11 @@ impl Spans {
         Self(spans.iter().map(|(start, end)| [start.to_bits(), end.to_bits()]).collect())
     }
 
+    /// The times at which the changes begin and end. They may be infinite.
+    pub fn ends(&self) -> impl Iterator<Item = f64> + Clone {
+        self.0.as_flattened().iter().map(|&bits| f64::from_bits(bits))
+    }
+
     /// Whether the value may differ between two times.
     pub fn between(&self, a: f64, b: f64) -> bool {
         let first = self.0.partition_point(|span| f64::from_bits(span[1]) <= a.min(b));

@@ -63,6 +63,11 @@ impl Simulation {
     /// Simulates until every job has the frames around the run's time. Grooms that need the same
     /// time next go there together. Returns whether they have: a bounded replay may end before.
     pub(super) fn catch_up(&self, jobs: &mut [Job<'_, SimLink>], cx: &mut Run<'_>) -> Result<bool> {
+        if cx.replay().is_suspended {
+            // Work that is left keeps the links due.
+            cx.replay().frames_left += 1;
+            return Ok(false);
+        }
         let is_bounded = cx.replay().is_bounded && !cx.is_sample();
         let mut frames = 0;
         let mut node_steps = 0;
