@@ -101,7 +101,7 @@ impl TextureSet {
                 Resource::Sampler(sampler) => descriptor.sampler(sampler.raw()),
                 Resource::Texture(image) => {
                     image.require(vk::ImageUsageFlags::SAMPLED)?;
-                    descriptor.image_view(image.view()).image_layout(Image::LAYOUT)
+                    descriptor.image_view(image.view()).image_layout(image.layout())
                 }
                 Resource::Storage(image) => {
                     image.require(vk::ImageUsageFlags::STORAGE)?;

@@ -58,6 +58,11 @@ impl ImageDesc {
         vk::Extent3D { width, height, depth: 1 }
     }
 
+    /// Whether its format holds depths.
+    pub fn is_depth(&self) -> bool {
+        is_depth(self.format)
+    }
+
     /// Every level and layer.
     pub(crate) fn range(&self) -> vk::ImageSubresourceRange {
         use vk::ImageAspectFlags as Aspect;
@@ -88,7 +93,7 @@ impl ImageDesc {
         Ok(u64::from(extent.width) * u64::from(extent.height) * texel)
     }
 
-    fn check(&self, device: &Device) -> Result<()> {
+    pub(crate) fn check(&self, device: &Device) -> Result<()> {
         let Self { size: [width, height], format, samples, levels, .. } = *self;
         // SAFETY: the adapter belongs to the instance.
         let limits = unsafe {
@@ -117,6 +122,14 @@ impl ImageDesc {
 
 fn is_depth(format: Format) -> bool {
     matches!(format, Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT)
+        || has_stencil(format)
+}
+
+fn has_stencil(format: Format) -> bool {
+    matches!(
+        format,
+        Format::D16_UNORM_S8_UINT | Format::D24_UNORM_S8_UINT | Format::D32_SFLOAT_S8_UINT
+    )
 }
 
 /// A shared handle to an image. It is always in [`Image::LAYOUT`], so nothing tracks layouts.
@@ -127,6 +140,10 @@ struct Shared {
     desc: ImageDesc,
     raw: vk::Image,
     view: Owned<vk::ImageView>,
+    /// The first layer of `raw` that the view shows.
+    layer: u32,
+    /// That in which shaders read it. Only a host's texture has one of its own.
+    layout: vk::ImageLayout,
     /// `None` for a borrowed image.
     _owned: Option<Owned<vk::Image>>,
 }
@@ -142,7 +159,7 @@ impl Image {
     /// `raw` belongs to `device`, is as `desc` says, outlives the frames that use it, and is in
     /// [`Image::LAYOUT`] while they do: see [`Frame::transition`](crate::Frame::transition).
     pub unsafe fn borrowed(device: &Device, raw: vk::Image, desc: ImageDesc) -> Result<Self> {
-        Self::wrap(device, raw, desc, None)
+        Self::of_layer(device, raw, desc, 0, Self::LAYOUT)
     }
 
     /// What it was made from.
@@ -183,8 +200,32 @@ impl Image {
                 linear: false,
             })?;
             device.raw().bind_image_memory(raw, range.memory, range.offset)?;
-            Self::wrap(device, raw, desc, Some(owned))
+            Self::wrap(device, raw, desc, 0, Self::LAYOUT, Some(owned))
         }
+    }
+
+    /// Someone else's image, from `layer` on.
+    pub(crate) fn of_layer(
+        device: &Device,
+        raw: vk::Image,
+        desc: ImageDesc,
+        layer: u32,
+        layout: vk::ImageLayout,
+    ) -> Result<Self> {
+        Self::wrap(device, raw, desc, layer, layout, None)
+    }
+
+    pub(crate) fn layout(&self) -> vk::ImageLayout {
+        self.0.layout
+    }
+
+    /// What a barrier names. Depth and stencil change their layout together.
+    pub(crate) fn subresources(&self) -> vk::ImageSubresourceRange {
+        let mut range = self.desc().range().base_array_layer(self.0.layer);
+        if has_stencil(self.desc().format) {
+            range.aspect_mask |= vk::ImageAspectFlags::STENCIL;
+        }
+        range
     }
 
     pub(crate) fn require(&self, usage: Usage) -> Result<()> {
@@ -196,6 +237,8 @@ impl Image {
         device: &Device,
         raw: vk::Image,
         desc: ImageDesc,
+        layer: u32,
+        layout: vk::ImageLayout,
         owned: Option<Owned<vk::Image>>,
     ) -> Result<Self> {
         use vk::ImageViewType as Kind;
@@ -203,10 +246,10 @@ impl Image {
             .image(raw)
             .view_type(if desc.layers.is_some() { Kind::TYPE_2D_ARRAY } else { Kind::TYPE_2D })
             .format(desc.format)
-            .subresource_range(desc.range());
+            .subresource_range(desc.range().base_array_layer(layer));
         // SAFETY: the view matches the image.
         let view = device.create(|raw| unsafe { raw.create_image_view(&info, None) })?;
-        Ok(Self(Arc::new(Shared { desc, raw, view, _owned: owned })))
+        Ok(Self(Arc::new(Shared { desc, raw, view, layer, layout, _owned: owned })))
     }
 }
 

@@ -36,6 +36,7 @@ mod frame;
 mod future;
 mod gpu;
 mod heap;
+mod host_image;
 mod image;
 mod pipeline;
 mod queue;
@@ -59,6 +60,7 @@ pub use frame::{CommandBuffer, Compute, DrawCount, Draws, Frame, Pass, Target, T
 pub use future::{Access, GpuFuture};
 pub use gpu::{Gpu, GpuOptions, Readback, Scope};
 pub use heap::{Address, Block, HeapUsage, HeapView, Segment};
+pub use host_image::HostImage;
 pub use image::{Image, ImageDesc, Sampler, SamplerDesc};
 pub use pipeline::{Blend, Kernel, Pipeline, Raster};
 pub use submitter::Submitter;

@@ -38,6 +38,8 @@ pub struct Camera {
     pub shutter: [f64; 2],
     /// Along the camera's [`axes`](Self::axes). Those that it lacks are zero.
     clipping_planes: [Vec4; CLIPPING_PLANES],
+    /// Whether a picture of any shape shows just the window, as a host's projection has it.
+    pub(crate) is_stretched: bool,
 }
 
 /// Why no picture can be taken with a camera.
@@ -66,6 +68,7 @@ impl Camera {
             focus_distance: eye.distance(target),
             shutter: [0.0; 2],
             clipping_planes: [Vec4::ZERO; CLIPPING_PLANES],
+            is_stretched: false,
         }
     }
 
@@ -257,7 +260,7 @@ impl Camera {
 
     pub(crate) fn fitted_window(&self, [width, height]: [u32; 2]) -> DVec2 {
         let size = DVec2::new(width.into(), height.into());
-        size * (self.window / size).max_element()
+        if self.is_stretched { self.window } else { size * (self.window / size).max_element() }
     }
 
     /// From the world's axes, about the camera's position, to clip space. Depth is 1 at the near

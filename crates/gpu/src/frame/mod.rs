@@ -20,7 +20,7 @@ use record::Recorder;
 
 use crate::error::ensure;
 use crate::queue::Op;
-use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, Image, QueueKind, Result};
+use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, HostImage, Image, QueueKind, Result};
 
 /// The token of a frame that is being recorded. It dereferences to its [`Gpu`].
 ///
@@ -140,6 +140,20 @@ impl Frame {
     /// The image is in the layout `from`, or that is `UNDEFINED`.
     pub unsafe fn transition(&mut self, image: &Image, from: vk::ImageLayout, to: vk::ImageLayout) {
         self.recorder().transition(image, from, to);
+    }
+
+    /// Runs `work` with the first level of a host's image in [`Image::LAYOUT`], and puts it back in
+    /// the host's. The work follows all earlier uses of the image, and comes before all later ones.
+    pub fn with_host_image<T>(
+        &mut self,
+        image: &HostImage,
+        work: impl FnOnce(&mut Self, &Image) -> Result<T>,
+    ) -> Result<T> {
+        let view = image.view(self.device(), 1, Image::LAYOUT)?;
+        self.recorder().transition(&view, image.layout(), Image::LAYOUT);
+        let outcome = work(self, &view);
+        self.recorder().transition(&view, Image::LAYOUT, image.layout());
+        outcome
     }
 
     /// Declares the frame submitted, to finish when the device's timeline reaches `value`.

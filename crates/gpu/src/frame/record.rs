@@ -77,7 +77,7 @@ impl Recorder<'_> {
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .image(image.raw())
-            .subresource_range(image.desc().range())];
+            .subresource_range(image.subresources())];
         self.dependency(vk::DependencyInfo::default().image_memory_barriers(&barriers));
     }
 
