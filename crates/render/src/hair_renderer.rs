@@ -51,7 +51,8 @@ mod sealed {
 impl HairDrawing for Runtime {
     fn cast_hair_shadow(&mut self, frame: &mut Frame, map: &HostShadowMap) -> Result<()> {
         let (canvas, scene) = parts(self)?;
-        canvas.cast(frame, &scene, map)
+        canvas.cast(frame, &scene, map)?;
+        Ok(frame.flush()?)
     }
 
     fn draw_hair(&mut self, frame: &mut Frame, pass: &HairPass) -> Result<()> {
@@ -59,7 +60,8 @@ impl HairDrawing for Runtime {
             return Err(HostError::NoPreviousPoints.into());
         }
         let (canvas, scene) = parts(self)?;
-        canvas.draw(frame, scene, pass)
+        canvas.draw(frame, scene, pass)?;
+        Ok(frame.flush()?)
     }
 }
 

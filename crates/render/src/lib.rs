@@ -47,7 +47,7 @@ pub use extent::Extent;
 pub use hair_renderer::{HairDrawing, HairRenderer};
 pub use host::{HairMotion, HairPass, HostError, HostLight, HostShadowMap, HostView};
 pub use lighting::MAX_LIGHTS;
-pub use look::MAX_TEXTURE_SIZE;
+pub use look::{HostTexture, MAX_TEXTURE_SIZE};
 pub use pass::{FrameImage, FramePass, PassContext};
 pub use renderer::Renderer;
 pub use settings::{Settings, ToneMap, View};

@@ -208,16 +208,7 @@ impl Stage for Renderer {
         let budget = self.settings.texture_budget.unwrap_or(cx.gpu.device().memory_bytes() / 2);
         self.looks.hold_materials(cx, &mut self.materials);
         let regrouped = self.materials.follow(cx, self.demand.unwrap_or(implied), budget)?;
-
-        // A scene of meshes alone is spared the search through its rows.
-        let had_strands = self.looks.has_strands();
-        let has_kinds_changed = self.looks.follow(cx, &self.materials, &regrouped)?;
-        if self.looks.has_strands() {
-            self.strands.follow(cx, has_kinds_changed || !had_strands);
-        } else if had_strands {
-            self.strands.reset();
-        }
-        Ok(())
+        self.looks.follow_with_strands(cx, &self.materials, &regrouped, &mut self.strands)
     }
 
     fn reads(&self) -> Signature {
@@ -241,6 +232,7 @@ impl Stage for Renderer {
         let shot = Shot {
             settings: &self.settings,
             camera: self.sample.map_or(camera, |sample| camera.through_lens(sample.lens)),
+            is_hosted: false,
             earlier_samples: self.sample.map(|sample| sample.index),
             up: self.up(),
             lighting: (self.settings.scene_lights && !lighting.is_empty()).then_some(lighting),

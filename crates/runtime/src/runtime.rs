@@ -151,6 +151,11 @@ impl Runtime {
         &self.geometry
     }
 
+    /// What it was made with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// The heap.
     pub fn gpu(&self) -> &Gpu {
         &self.gpu

@@ -26,6 +26,7 @@ mod notice;
 mod path;
 mod path_map;
 mod path_tree;
+mod pixels;
 #[doc(hidden)]
 pub mod read;
 mod recording;
@@ -43,6 +44,7 @@ pub use notice::{Notice, Observer, Observers};
 pub use path::Path;
 pub use path_map::PathMap;
 pub use path_tree::PathTree;
+pub use pixels::{PixelCountError, Pixels};
 pub use recording::RecordingObserver;
 pub use retained::{Edit, EditError, RetainedScene};
 pub use source::{Container, DataSource, FromSource, Sampled};

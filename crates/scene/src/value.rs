@@ -32,6 +32,11 @@ pub trait Asset: Send + Sync {
     fn tiles(&self) -> &[(u32, Arc<dyn Asset>)] {
         &[]
     }
+
+    /// Itself, if it is no file but is known by its type, as [`Pixels`](crate::Pixels) are.
+    fn as_any(&self) -> Option<&dyn std::any::Any> {
+        None
+    }
 }
 
 impl PartialEq for dyn Asset {

@@ -1,17 +1,8 @@
 // The depths of the opaque meshes in a sample.
 
-#include "strands/samples.wgsl"
+#include "strands/backdrop.wgsl"
 
 @group(1) @binding(0) var mesh_depths: texture_multisampled_2d<f32>;
-
-// Depths that differ by more than this many pixels' widths belong to two surfaces, not to a slope.
-const EDGE = 4.0;
-
-struct MeshDepths {
-    nearest: f32,
-    farthest: f32,
-    is_edge: bool,
-}
 
 fn mesh_depths_at(sample: vec2u) -> MeshDepths {
     var nearest = 0.0;
@@ -21,9 +12,5 @@ fn mesh_depths_at(sample: vec2u) -> MeshDepths {
         nearest = max(nearest, depth);
         farthest = min(farthest, depth);
     }
-
-    // In perspective, depth falls as the reciprocal of distance, and a pixel grows with distance.
-    let camera = load_View(scene.globals + Globals_camera);
-    let per_pixel = camera.pixel * select(length(transpose(camera.clip)[2].xyz), nearest, camera.source.w != 0.0);
-    return MeshDepths(nearest, farthest, nearest - farthest > EDGE * per_pixel);
+    return mesh_depths_between(nearest, farthest);
 }

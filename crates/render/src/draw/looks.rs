@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::bins::Bins;
 use super::pipelines::Style;
-use super::strands::Groom;
+use super::strands::{Groom, StrandJobs};
 use crate::cache::Cache;
 use crate::look::{Materials, User};
 
@@ -55,9 +55,15 @@ pub(crate) struct Looks {
     /// How many shapes there are, and the triangles of them all.
     shapes: u64,
     triangles: u64,
+    /// Whether meshes count as no shape, so that their materials are never read.
+    skips_meshes: bool,
 }
 
 impl Looks {
+    pub fn without_meshes() -> Self {
+        Self { skips_meshes: true, ..Self::default() }
+    }
+
     pub(super) fn table(&self) -> Table {
         self.rows.table()
     }
@@ -90,7 +96,7 @@ impl Looks {
         self.looks.resize_with(len as usize, Look::default);
 
         // All is held before anything is released, so that no material is read twice.
-        for id in ids(cx.geometry.changed(), len) {
+        for id in ids(cx.geometry.changed(), len).filter(|&id| !self.skips(cx.geometry, id)) {
             let user = cx.geometry.shape(id).map(|shape| user_of(shape)).unwrap_or_default();
             material_paths(cx.geometry, id).for_each(|path| materials.hold(path, user));
         }
@@ -100,9 +106,32 @@ impl Looks {
         }
     }
 
+    /// As [`follow`](Self::follow), and then has `strands` follow its rows.
+    pub fn follow_with_strands(
+        &mut self,
+        cx: &Resolve<'_>,
+        materials: &Materials,
+        regrouped: &HashSet<Path>,
+        strands: &mut StrandJobs,
+    ) -> Result<()> {
+        // A scene of meshes alone is spared the search through its rows.
+        let had_strands = self.has_strands();
+        let has_kinds_changed = self.follow(cx, materials, regrouped)?;
+        if self.has_strands() {
+            strands.follow(cx, has_kinds_changed || !had_strands);
+        } else if had_strands {
+            strands.reset();
+        }
+        Ok(())
+    }
+
+    fn skips(&self, geometry: &Geometry, id: ShapeId) -> bool {
+        self.skips_meshes && geometry.shape(id).is_some_and(|shape| shape.mesh().is_some())
+    }
+
     /// Follows the shapes that changed, and those whose material is among `regrouped`. Says whether
     /// any id has gone straight from a mesh to strands or back, which no row shows.
-    pub fn follow(
+    fn follow(
         &mut self,
         cx: &Resolve<'_>,
         materials: &Materials,
@@ -149,6 +178,9 @@ impl Looks {
     ) -> Result<Look> {
         let Some(shape) = geometry.shape(id) else { return Ok(Look::default()) };
         let groom = match shape.topology() {
+            Topology::Mesh(_) if self.skips_meshes => {
+                return Ok(Look { is_mesh: Some(true), ..Look::default() });
+            }
             Topology::Mesh(_) => {
                 return self.build_mesh(gpu, shape, geometry.triangles(id), materials);
             }

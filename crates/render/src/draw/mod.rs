@@ -4,6 +4,7 @@ mod bindings;
 mod bins;
 mod cull;
 mod globals;
+mod host;
 mod lights;
 mod list;
 mod looks;
@@ -23,6 +24,7 @@ use primrow_runtime::{Result, Tables};
 use self::bindings::Bindings;
 use self::cull::Culler;
 use self::globals::{Globals, LightMemory, Scene};
+pub(crate) use self::host::{HostCanvas, HostScene};
 use self::lights::{Clusters, LightMaps};
 pub(crate) use self::list::{Entry, PassList};
 pub(crate) use self::looks::Looks;
@@ -45,6 +47,8 @@ const MAX_SCALE: u32 = 8;
 pub(crate) struct Shot<'a> {
     pub settings: &'a Settings,
     pub camera: Camera,
+    /// Whether it goes into a host's images, which have a sample for each pixel however small.
+    pub is_hosted: bool,
     /// For a sample of a blurred picture, how many have been drawn before it.
     pub earlier_samples: Option<u32>,
     pub up: DVec3,
@@ -78,7 +82,7 @@ impl Shot<'_> {
     fn scale(&self) -> u32 {
         let [width, height] = self.settings.size;
         let scale = LEAST_SAMPLES_ACROSS.div_ceil(width.max(height).max(1)).min(MAX_SCALE);
-        if self.has_strands() { scale } else { 1 }
+        if self.has_strands() && !self.is_hosted { scale } else { 1 }
     }
 
     /// Whether there is nothing to draw but a plain background.

@@ -187,19 +187,7 @@ fn ids(it: &mut Recording) -> Result<()> {
 fn shade_strands(it: &mut Recording) -> Result<()> {
     let Some(strands) = it.strands else { return Ok(()) };
     let maps = it.shadow_maps();
-    for (batch, bin) in it.bins.iter() {
-        let Some(textures) = bin.network_textures.as_ref() else { continue };
-        let Some(Compiled::Strands(kernel)) = it.bins.compiled(bin) else { continue };
-        if it.bins.waits || it.bins.note_ready(it.frame.prepare(kernel, Some(textures))?) {
-            let scene = Scene { batch, ..it.scene };
-            strands.for_each_sample(it.frame, kernel, textures, &scene, &maps)?;
-        }
-    }
-    let is_plain = it.bins.iter().all(|(_, bin)| match bin.style(0) {
-        Style::Curves => bin.maps.as_ref().is_none_or(|maps| maps.network.is_some()),
-        style => style != Style::Points,
-    });
-    strands.shade(it.frame, &it.scene, &it.bindings.strand_textures.batches, is_plain, &maps)
+    strands.shade(it.frame, &it.scene, it.bins, &it.bindings.strand_textures.batches, &maps)
 }
 
 /// Dims the opaque samples by the transparent meshes, and finds how much those cover.

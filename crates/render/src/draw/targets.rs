@@ -25,6 +25,18 @@ pub(super) struct Needs {
 }
 
 impl Needs {
+    /// One pixel, with nothing optional.
+    pub const LEAST: Self = Self {
+        size: [1, 1],
+        scale: 1,
+        samples: 4,
+        shadows: [0, 0],
+        blended: false,
+        ids: false,
+        linear: false,
+        sums: false,
+    };
+
     pub fn pixels(&self) -> u32 {
         self.size[0] * self.size[1]
     }

@@ -110,18 +110,37 @@ impl Light {
         }
     }
 
-    /// A warm key, a cool fill and a rim, which follow a camera with these axes. With the sky of
-    /// the rig, a matt surface that faces the camera shows about its own colour.
-    pub fn rig(axes: DMat3) -> [Self; 3] {
-        let light = |from: [f64; 3], color: [f32; 3], specular| Self {
-            emitter: Emitter::Distant(axes * DVec3::from(from).normalize()),
-            color: Vec3::from(color) * PI,
+    /// One that lies toward `from`, and casts a shadow.
+    pub fn distant(from: DVec3, color: Vec3) -> Self {
+        Self {
+            emitter: Emitter::Distant(from),
+            color,
             diffuse: 1.0,
-            specular,
+            specular: 1.0,
             shaping: Shaping::even(),
             casts_shadow: true,
             link: 0,
             shadow_link: 0,
+        }
+    }
+
+    /// One that shines every way, and casts a shadow.
+    pub fn point(position: DVec3, radius: f32, color: Vec3) -> Self {
+        let emitter = Emitter::Local { position, axis: Vec3::ZERO, radius };
+        Self { emitter, ..Self::distant(DVec3::Z, color) }
+    }
+
+    /// It fades between the two angles from `axis`.
+    pub fn within_cone(self, axis: Vec3, cone: [f32; 2]) -> Self {
+        Self { shaping: Shaping { axis, cone: cone.into(), is_used: 1, ..Shaping::even() }, ..self }
+    }
+
+    /// A warm key, a cool fill and a rim, which follow a camera with these axes. With the sky of
+    /// the rig, a matt surface that faces the camera shows about its own colour.
+    pub fn rig(axes: DMat3) -> [Self; 3] {
+        let light = |from: [f64; 3], color: [f32; 3], specular| Self {
+            specular,
+            ..Self::distant(axes * DVec3::from(from).normalize(), Vec3::from(color) * PI)
         };
         [
             light([-0.5, 0.6, 0.7], [0.92, 0.89, 0.84], 1.0),

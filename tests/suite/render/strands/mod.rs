@@ -2,6 +2,7 @@
 
 mod detail;
 mod exact;
+mod host;
 mod light;
 mod raster;
 mod reference;

@@ -20,7 +20,7 @@ pub(super) struct Texture {
 
 impl Texture {
     pub fn load(file: Arc<dyn Asset>) -> Result<Self, Error> {
-        let image = file.read().map_err(Into::into).and_then(image_file::decode);
+        let image = image_file::decode_asset(&*file);
         let image = image.map_err(|cause| Error::Image { file: file.name().to_owned(), cause })?;
 
         let size = UVec2::new(image.width(), image.height());

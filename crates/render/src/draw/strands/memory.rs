@@ -56,9 +56,15 @@ pub(super) struct Memory {
     pub samples: Block,
     /// The maps' views, and then their texels.
     maps: Block,
+    /// Whether the samples are those of `host/cast.wgsl`.
+    is_for_shadow_maps: bool,
 }
 
 impl Memory {
+    pub fn for_shadow_maps() -> Self {
+        Self { is_for_shadow_maps: true, ..Self::default() }
+    }
+
     /// Makes room for a picture, resets the counters, and returns the address of the frame's record.
     pub fn prepare(
         &mut self,
@@ -148,7 +154,8 @@ impl Memory {
         fit_exactly(gpu, &mut self.queue, 4 * QUEUE_ENTRIES)?;
 
         let samples = self.sample_count();
-        let sample_words = samples.saturating_mul(GATE_WORDS + LAYER_WORDS);
+        let words_each = if self.is_for_shadow_maps { 2 } else { GATE_WORDS + LAYER_WORDS };
+        let sample_words = samples.saturating_mul(words_each);
         let horizon_words = 2 * samples / (SAMPLE_TILE * SAMPLE_TILE);
         let shared_words = sample_words.saturating_add(horizon_words).max(self.slice_words());
         fit_exactly(gpu, &mut self.samples, shared_words)?;
@@ -161,7 +168,7 @@ impl Memory {
         self.frame.starts = self.frame.jobs + job_words;
         self.frame.queue = self.queue.address();
         self.frame.gates = self.samples.address();
-        self.frame.layers = self.frame.gates + samples * GATE_WORDS;
+        self.frame.layers = self.frame.gates + samples * GATE_WORDS.min(words_each);
         self.frame.horizons = self.frame.gates + sample_words;
         self.frame.map_views = self.maps.address();
         self.frame.map_texels = self.frame.map_views + view_words;

@@ -15,7 +15,10 @@ use primrow_shaders::{Shader, constant};
 pub(super) use self::groom::Groom;
 pub(crate) use self::jobs::StrandJobs;
 use self::memory::Memory;
+use super::bins::Bins;
 use super::globals::Scene;
+use super::networks::Compiled;
+use super::pipelines::Style;
 use super::{Shot, run};
 
 const FOR_CAMERA: u32 = constant!(FOR_CAMERA, "strands/frame.wgsl");
@@ -86,6 +89,12 @@ impl Strands {
         }
     }
 
+    /// Strands that are only selected, and [rasterized](Self::rasterize_for_shadow_map).
+    pub fn for_shadow_maps(device: &Device) -> Self {
+        let raster = Rasterizer::new(&primrow_shaders::host::CAST);
+        Self { memory: Memory::for_shadow_maps(), raster, ..Self::new(device) }
+    }
+
     /// Returns the address for [`Scene::strands`]. The first `casters` lights cast shadows.
     pub fn prepare(
         &mut self,
@@ -144,6 +153,11 @@ impl Strands {
         depth: &Image,
     ) -> Result<()> {
         self.for_each_sample(frame, &self.clear, set, scene, &[depth.read()])?;
+        self.rasterize_cleared(frame, scene)
+    }
+
+    /// The same, once another kernel has cleared the samples.
+    pub fn rasterize_cleared(&self, frame: &mut Frame, scene: &Scene) -> Result<()> {
         for (queue, &step) in (0..).zip(self.raster_steps) {
             let scene = Scene { step, queue: self.memory.queue_command(queue), ..*scene };
             self.draw(frame, &self.raster, FOR_CAMERA, &scene)?;
@@ -153,6 +167,13 @@ impl Strands {
             run(frame, &self.late_lines, Threads::Stored(self.memory.late_command()), &scene)?;
         }
         Ok(())
+    }
+
+    /// Fills the samples of `host/cast.wgsl`.
+    pub fn rasterize_for_shadow_map(&self, frame: &mut Frame, scene: &Scene) -> Result<()> {
+        frame.zero(&self.memory.samples, self.memory.samples.words())?;
+        let scene = Scene { queue: self.memory.queue_command(0), ..*scene };
+        self.draw(frame, &self.raster, FOR_CAMERA, &scene)
     }
 
     /// `set` holds `ids`.
@@ -169,15 +190,27 @@ impl Strands {
             .compute(&Compute { kernel: &self.identify, textures: Some(set), threads, uses }, scene)
     }
 
-    /// `is_plain` if all are curves with no texture. `uses` are the images that lighting reads.
+    /// `uses` are the images that lighting reads.
     pub fn shade(
         &self,
         frame: &mut Frame,
         scene: &Scene,
+        bins: &Bins,
         batches: &[TextureSet],
-        is_plain: bool,
         uses: &[Use],
     ) -> Result<()> {
+        for (batch, bin) in bins.iter() {
+            let Some(textures) = bin.network_textures.as_ref() else { continue };
+            let Some(Compiled::Strands(kernel)) = bins.compiled(bin) else { continue };
+            if bins.waits || bins.note_ready(frame.prepare(kernel, Some(textures))?) {
+                self.for_each_sample(frame, kernel, textures, &Scene { batch, ..*scene }, uses)?;
+            }
+        }
+
+        let is_plain = bins.iter().all(|(_, bin)| match bin.style(0) {
+            Style::Curves => bin.maps.as_ref().is_none_or(|maps| maps.network.is_some()),
+            style => style != Style::Points,
+        });
         let kernel = match is_plain {
             true if scene.has_basic_lighting() => &self.shade_plain_curves_basic,
             true => &self.shade_plain_curves,

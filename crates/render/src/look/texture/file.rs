@@ -48,6 +48,8 @@ pub(crate) enum TextureError {
     Empty,
     #[error("is too large ({0})")]
     TooLarge(Error),
+    #[error("can't be sampled ({0})")]
+    Unusable(Error),
 }
 
 impl From<DecodeError> for TextureError {
@@ -66,10 +68,13 @@ impl From<DecodeError> for TextureError {
 }
 
 pub(super) fn measure(file: &dyn Asset) -> Result<Header, TextureError> {
-    Ok(image_file::measure(&file.read()?)?)
+    Ok(image_file::measure_pixels(file).unwrap_or_else(|| image_file::measure(&file.read()?))?)
 }
 
 pub(super) fn decode(file: &dyn Asset) -> Result<(DynamicImage, Header), TextureError> {
+    if let Some(header) = image_file::measure_pixels(file) {
+        return Ok((image_file::decode_asset(file)?, header?));
+    }
     let bytes = file.read()?;
     if is_truncated_jpeg(&bytes) {
         return Err(TextureError::Truncated);

@@ -3,6 +3,7 @@
 mod bc7;
 mod budget;
 mod file;
+mod host;
 mod mips;
 mod wide;
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use image::DynamicImage;
 use primrow_gpu::vk::Format;
-use primrow_gpu::{Device, Gpu, Image, ImageDesc, Result};
+use primrow_gpu::{Device, Error, Gpu, Image, ImageDesc, Result};
 use primrow_scene::read::image_file::Header;
 use primrow_scene::{Asset, Path};
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 use self::budget::{Layout, Quality, Storage};
 pub use self::file::MAX_TEXTURE_SIZE;
 pub(crate) use self::file::{ColorSpace, TextureError, load_with};
+pub use self::host::HostTexture;
 use self::mips::Level;
 pub(crate) use self::mips::srgb_to_linear;
 use self::wide::WideLevel;
@@ -77,6 +79,11 @@ pub(crate) struct Texture {
 }
 
 impl Texture {
+    /// Not a host's, which may be gone once the scene no longer names it.
+    fn own_image(&self) -> Option<&Image> {
+        self.image.as_ref().filter(|_| HostTexture::image_of(&*self.file).is_none())
+    }
+
     /// That of a file in which no fault has been found.
     fn good_header(&self) -> Option<Header> {
         self.header.filter(|_| self.error.is_none())
@@ -114,7 +121,7 @@ impl Textures {
     ) -> TextureKey {
         let key = TextureKey::new(&*file, space);
         let mut versions = earlier.iter().filter(|old| old.is_same_file(&key));
-        let last_good = versions.find_map(|old| self.all[old].image.clone());
+        let last_good = versions.find_map(|old| self.all[old].own_image().cloned());
 
         let texture = self.all.entry(key.clone()).or_insert_with(|| {
             self.unmeasured.push(key.clone());
@@ -155,6 +162,7 @@ impl Textures {
         if demand == Demand::Nothing {
             return Ok(());
         }
+        self.borrow(gpu.device(), affected)?;
         self.measure(demand == Demand::Warnings, affected);
         let mut quality = self.plan(gpu.device(), budget);
         while demand != Demand::Warnings && !self.pending.is_empty() {
@@ -178,6 +186,27 @@ impl Textures {
         if self.plan.is_none() {
             self.unmeasured.retain(|key| self.all.contains_key(key));
         }
+    }
+
+    /// Takes a host's images as they are. They have no header, so no budget counts them.
+    fn borrow(&mut self, device: &Device, affected: &mut HashSet<Path>) -> Result<()> {
+        for key in std::mem::take(&mut self.unmeasured) {
+            let Some(image) = HostTexture::image_of(&*self.all[&key].file) else {
+                self.unmeasured.push(key);
+                continue;
+            };
+            let texture = self.get_mut(&key);
+            affected.extend(&texture.users);
+            texture.image = match image.as_texture(device) {
+                Ok(image) => Some(image),
+                Err(error @ (Error::Misuse(_) | Error::Unsupported(_))) => {
+                    texture.error = Some(TextureError::Unusable(error));
+                    None
+                }
+                Err(error) => return Err(error),
+            };
+        }
+        Ok(())
     }
 
     /// Finds the size of each new file. Only decoding it `in_full` finds every fault.

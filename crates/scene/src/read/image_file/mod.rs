@@ -4,7 +4,10 @@ mod openexr;
 
 use std::io::{self, Cursor};
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+
+use crate::pixels::Texels;
+use crate::{Asset, Pixels};
 
 /// The most pixels along a side. A larger image is refused from its header alone.
 pub const MAX_SIDE: u32 = 16_384;
@@ -77,6 +80,33 @@ pub fn decode(bytes: Vec<u8>) -> Result<DynamicImage, DecodeError> {
         ImageFormat::OpenExr => openexr::decode(&bytes),
         format => Ok(DynamicImage::from_decoder(open(&bytes, format)?)?),
     }
+}
+
+/// The header of an asset that is [`Pixels`], and so has no bytes to read.
+pub fn measure_pixels(asset: &dyn Asset) -> Option<Result<Header, DecodeError>> {
+    let pixels: &Pixels = asset.as_any()?.downcast_ref()?;
+    let (precision, is_srgb) = match pixels.texels {
+        Texels::Bytes(_) => (Precision::Byte, true),
+        Texels::Floats(_) => (Precision::Float, false),
+    };
+    Some(check_size(pixels.size).map(|size| Header { size, precision, is_srgb }))
+}
+
+/// The image of a file, or of [`Pixels`].
+pub fn decode_asset(asset: &dyn Asset) -> Result<DynamicImage, DecodeError> {
+    let Some(pixels) = asset.as_any().and_then(|any| any.downcast_ref::<Pixels>()) else {
+        return decode(asset.read()?);
+    };
+    let [width, height] = check_size(pixels.size)?;
+    let image = match &pixels.texels {
+        Texels::Bytes(all) => {
+            ImageBuffer::from_raw(width, height, all.concat()).map(DynamicImage::ImageRgba8)
+        }
+        Texels::Floats(all) => {
+            ImageBuffer::from_raw(width, height, all.concat()).map(DynamicImage::ImageRgba32F)
+        }
+    };
+    Ok(image.expect("pixels are counted when they are made"))
 }
 
 fn format_of(bytes: &[u8]) -> Result<ImageFormat, ImageError> {
