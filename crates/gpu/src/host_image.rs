@@ -48,7 +48,8 @@ impl HostImage {
     pub fn as_texture(&self, device: &Device) -> Result<Image> {
         use vk::ImageLayout as Layout;
         let layout = self.layout;
-        let readable = [Layout::GENERAL, Layout::SHADER_READ_ONLY_OPTIMAL, Layout::READ_ONLY_OPTIMAL];
+        let readable =
+            [Layout::GENERAL, Layout::SHADER_READ_ONLY_OPTIMAL, Layout::READ_ONLY_OPTIMAL];
         ensure!(readable.contains(&layout), "shaders can't read an image in the layout {layout:?}");
         ensure!(self.desc.samples == 1, "a texture has one sample, not {}", self.desc.samples);
         let image = self.view(device, self.desc.levels, layout)?;
@@ -61,7 +62,12 @@ impl HostImage {
     }
 
     /// The first `levels` of the layer, for use in `layout`.
-    pub(crate) fn view(&self, device: &Device, levels: u32, layout: vk::ImageLayout) -> Result<Image> {
+    pub(crate) fn view(
+        &self,
+        device: &Device,
+        levels: u32,
+        layout: vk::ImageLayout,
+    ) -> Result<Image> {
         use vk::ImageLayout as Layout;
         let Self { raw, desc, layer, .. } = *self;
         let layers = desc.layers.unwrap_or(1);

@@ -20,7 +20,9 @@ use record::Recorder;
 
 use crate::error::ensure;
 use crate::queue::Op;
-use crate::{Access, Counters, Error, Gpu, GpuFuture, HeapView, HostImage, Image, QueueKind, Result};
+use crate::{
+    Access, Counters, Error, Gpu, GpuFuture, HeapView, HostImage, Image, QueueKind, Result,
+};
 
 /// The token of a frame that is being recorded. It dereferences to its [`Gpu`].
 ///

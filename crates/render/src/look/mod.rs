@@ -16,5 +16,5 @@ pub(crate) use light::{Light, LightRow, emission, unread_inputs, weights};
 pub(crate) use maps::{Maps, NetworkMaps};
 pub(crate) use materials::{Materials, User};
 pub(crate) use surface::MAPS;
-pub use texture::{HostTexture, MAX_TEXTURE_SIZE};
 pub(crate) use texture::{ColorSpace, Demand, TextureError, TextureKey, with_mips};
+pub use texture::{HostTexture, MAX_TEXTURE_SIZE};

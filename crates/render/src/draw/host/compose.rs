@@ -39,11 +39,17 @@ pub(super) fn blend(
     [color, depth]: [&Image; 2],
     writes_depth: bool,
 ) -> Result<()> {
-    let draws = [Some(OVER_FAR), (scene.samples > 1).then_some(OVER_NEAR), writes_depth.then_some(DEPTH)];
+    let draws =
+        [Some(OVER_FAR), (scene.samples > 1).then_some(OVER_NEAR), writes_depth.then_some(DEPTH)];
     record(frame, scene, lens, (Some(color), depth), draws.into_iter().flatten())
 }
 
-pub(super) fn write_shadow(frame: &mut Frame, scene: &Scene, lens: &Lens, map: &Image) -> Result<()> {
+pub(super) fn write_shadow(
+    frame: &mut Frame,
+    scene: &Scene,
+    lens: &Lens,
+    map: &Image,
+) -> Result<()> {
     record(frame, scene, lens, (None, map), [SHADOW])
 }
 

@@ -115,7 +115,8 @@ impl MapCopies {
 
     fn copy(&mut self, frame: &mut Frame, map: &Map, is_for_cast: bool) -> Result<u32> {
         let side = map.side();
-        let holds_it = |slot: &Slot| slot.holds.is_some_and(|(held, _)| is_same(&held, &map.source));
+        let holds_it =
+            |slot: &Slot| slot.holds.is_some_and(|(held, _)| is_same(&held, &map.source));
         let is_free = |slot: &Slot| slot.holds.is_none() && slot.texels.words() == side * side;
         let found = self.slots.iter().position(holds_it).or(self.slots.iter().position(is_free));
         if found.is_none() {

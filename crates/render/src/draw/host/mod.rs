@@ -105,17 +105,30 @@ impl HostCanvas {
             strands.cast_shadows(frame, &scene)?;
         }
 
-        let clears = self.clears.get_or_insert_with(|| [&CLEAR, &CLEAR_MULTISAMPLED].map(Kernel::new));
+        let clears =
+            self.clears.get_or_insert_with(|| [&CLEAR, &CLEAR_MULTISAMPLED].map(Kernel::new));
         let clear = &clears[usize::from(scene.samples > 1)];
         Ok(frame.with_host_image(&pass.depth, |frame, depth| {
-            strands.for_each_sample(frame, clear, &set_of(frame, depth)?, &scene, &[depth.read()])?;
+            strands.for_each_sample(
+                frame,
+                clear,
+                &set_of(frame, depth)?,
+                &scene,
+                &[depth.read()],
+            )?;
             strands.rasterize_cleared(frame, &scene)?;
             if let Some(motion) = &pass.motion {
                 frame.with_host_image(&motion.image, |frame, motion| {
                     compose::write_motion(frame, &scene, &lens, [motion, depth])
                 })?;
             }
-            strands.shade(frame, &scene, &host.looks.bins, &bindings.strand_textures.batches, &[])?;
+            strands.shade(
+                frame,
+                &scene,
+                &host.looks.bins,
+                &bindings.strand_textures.batches,
+                &[],
+            )?;
             frame.with_host_image(&pass.color, |frame, color| {
                 compose::blend(frame, &scene, &lens, [color, depth], pass.writes_depth)
             })
@@ -123,7 +136,8 @@ impl HostCanvas {
     }
 
     fn update_bindings(&mut self, gpu: &Gpu, looks: &mut Looks) -> Result<()> {
-        let targets = self.targets.take().map_or_else(|| Targets::new(gpu, Needs::LEAST, None), Ok)?;
+        let targets =
+            self.targets.take().map_or_else(|| Targets::new(gpu, Needs::LEAST, None), Ok)?;
         Bindings::update(&mut self.bindings, gpu, self.targets.insert(targets), looks, None)?;
         Ok(())
     }
@@ -202,7 +216,11 @@ impl Lights {
             return Err(HostError::TooManyShadows(casters));
         }
         let (lights, maps) = all.into_iter().unzip();
-        Ok(Self { lighting: Lighting { lights, ..Lighting::default() }, maps, casters: casters as u32 })
+        Ok(Self {
+            lighting: Lighting { lights, ..Lighting::default() },
+            maps,
+            casters: casters as u32,
+        })
     }
 }
 

@@ -4,7 +4,9 @@ mod openexr;
 
 use std::io::{self, Cursor};
 
-use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{
+    DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
+};
 
 use crate::pixels::Texels;
 use crate::{Asset, Pixels};

@@ -89,7 +89,12 @@ impl Engine {
         drawing
     }
 
-    pub fn begin_with(&mut self, view: HostView, images: [Image; 2], wall: Option<Wall>) -> Drawing {
+    pub fn begin_with(
+        &mut self,
+        view: HostView,
+        images: [Image; 2],
+        wall: Option<Wall>,
+    ) -> Drawing {
         let [color, depth] = images;
         let mut frame = self.runtime.frame(self.studio.submitter.begin().unwrap()).unwrap();
         self.draw(&mut frame, &view, Some(&color), &depth, wall);
