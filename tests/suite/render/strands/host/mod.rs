@@ -336,7 +336,8 @@ fn a_bad_pass_is_refused_and_records_nothing(engine: &mut Engine) {
     let mut drawing = engine.begin(lens(), SIZE, None);
     let small = engine.image([8, 8], Format::R8G8B8A8_UNORM, 1);
     let sun = HostLight::distant(Vec3::NEG_Z, Vec3::ONE);
-    let cases: [(&dyn Fn(&mut HairPass), &str); 8] = [
+    type Spoiler<'a> = &'a dyn Fn(&mut HairPass);
+    let cases: [(Spoiler, &str); 8] = [
         (&|it| it.color = lent(&small), "colour image is 8×8 with 1 samples, and the depth 32×32"),
         (&|it| it.depth = it.color, "depth image has the format R32G32B32A32_SFLOAT"),
         (&|it| it.motion = Some(HairMotion::new(it.color, it.view)), "is the colour image too"),
