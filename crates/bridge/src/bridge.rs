@@ -142,6 +142,11 @@ impl Bridge {
         self.requests.push(Notice::Dirtied { paths: [].into(), locators: LocatorSet::default() });
     }
 
+    /// Has the next batch pull these prims, as if the scene had dirtied them.
+    pub fn pull_again(&mut self, paths: Vec<Path>, locators: impl Into<LocatorSet>) {
+        self.requests.push(Notice::Dirtied { paths: paths.into(), locators: locators.into() });
+    }
+
     /// Folds the notices so far and pulls what they name, or finds that nothing changed.
     ///
     /// `scene` is a view of [`Bridge::scene`]; keep it until the batch is applied.

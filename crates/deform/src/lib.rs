@@ -43,8 +43,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// What programs call: the stage, and two ways to get at its results.
+// What programs call: the stage, a host's inputs to it, and two ways to get at its results.
 mod deformed_scene;
+mod host_input;
 mod readback;
 mod sampled;
 mod seek;
@@ -71,6 +72,7 @@ pub use deformers::kernel::Kernels;
 pub use deformers::skin::skinned_points;
 pub use deformers::subdivide::Subdivision;
 pub use deformers::weights::WeightMaps;
+pub use host_input::{clear_host_points, set_host_points};
 pub use readback::{DeformedPrim, read_deformed};
 pub use sampled::SampledPrim;
 pub use seek::seek;

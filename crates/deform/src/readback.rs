@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use primrow_bridge::geometry::Shape;
-use primrow_gpu::{Error, Submitter};
+use primrow_gpu::Submitter;
 use primrow_runtime::{Result, Runtime};
 use primrow_scene::schema::{curves, hair, mesh, primvars, rig, skel};
 use primrow_scene::{Array, Container, Locator, Path};
@@ -41,12 +41,9 @@ pub fn read_deformed(
     submitter: &mut Submitter,
     offset: f64,
 ) -> Result<Vec<DeformedPrim>> {
-    fn stage(runtime: &mut Runtime) -> primrow_gpu::Result<&mut Deform> {
-        runtime.stage_mut().ok_or_else(|| Error::Misuse("the runtime has no Deform stage".into()))
-    }
-    stage(runtime)?.wanted = Some(offset);
+    Deform::of(runtime)?.wanted = Some(offset);
     runtime.run(submitter)?;
-    let mut prims = std::mem::take(&mut stage(runtime)?.delivered);
+    let mut prims = std::mem::take(&mut Deform::of(runtime)?.delivered);
     prims.sort_by_cached_key(|prim| prim.path.to_string());
 
     let gpu = runtime.gpu();

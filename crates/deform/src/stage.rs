@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use primrow_bridge::{Bridge, Signature};
-use primrow_gpu::GpuFuture;
-use primrow_runtime::{Resolve, Result, Stage};
+use primrow_bridge::{Bridge, Signature, Warnings};
+use primrow_gpu::{Error, GpuFuture};
+use primrow_runtime::{Resolve, Result, Runtime, Stage};
 use primrow_scene::Path;
 
 use crate::chain::{ChainManager, Chains, Evaluation};
 use crate::contract::Deformer;
-use crate::deformers;
+use crate::deformers::{self, host_points};
 use crate::sampled::{SampledPrim, sample_all};
 
 /// The stage that deforms prims on the device. Add it before any stage that draws.
@@ -20,6 +20,7 @@ use crate::sampled::{SampledPrim, sample_all};
 pub struct Deform {
     /// The bridge's manager builds the chains, and the stage runs them.
     chains: Arc<RwLock<Chains>>,
+    pub(crate) host_inputs: host_points::Inputs,
     was_reset: bool,
     shutter: Vec<f64>,
     samples: Vec<Vec<SampledPrim>>,
@@ -30,8 +31,10 @@ pub struct Deform {
 
 impl Default for Deform {
     fn default() -> Self {
+        let host_inputs = host_points::Inputs::default();
         Self {
-            chains: Arc::new(RwLock::new(Chains::new(deformers::built_in()))),
+            chains: Arc::new(RwLock::new(Chains::new(deformers::built_in(host_inputs.clone())))),
+            host_inputs,
             was_reset: false,
             shutter: Vec::new(),
             samples: Vec::new(),
@@ -88,14 +91,12 @@ impl Deform {
     pub fn shutter_samples(&self) -> &[Vec<SampledPrim>] {
         &self.samples
     }
-}
 
-impl Stage for Deform {
-    fn register(&mut self, bridge: &mut Bridge) -> Result<()> {
-        Ok(bridge.add_manager(ChainManager::new(self.chains.clone()))?)
+    pub(crate) fn of(runtime: &mut Runtime) -> primrow_gpu::Result<&mut Self> {
+        runtime.stage_mut().ok_or_else(|| Error::Misuse("the runtime has no Deform stage".into()))
     }
 
-    fn resolve(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
+    fn run_chains(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
         let chains = &mut *self.chains.write();
         if std::mem::take(&mut self.was_reset) {
             chains.build_anew(cx.scene, cx.bridge.warnings_mut());
@@ -128,6 +129,33 @@ impl Stage for Deform {
             cx.publish(Signature::DEFORMED);
         }
         Ok(())
+    }
+
+    /// Lets go of the host's buffers, and of what it gave for prims that are not there.
+    fn release_host_inputs(&self, warnings: &mut Warnings) {
+        let chains = self.chains.read();
+        let mut stray = None;
+        self.host_inputs.write().retain(|&path, given| {
+            let is_taken = chains.has_link(path, host_points::ORDER);
+            if std::mem::take(&mut given.is_unread) && !is_taken {
+                stray = Some(path);
+            }
+            is_taken
+        });
+        let explain = |path| format!("the host gave points for {path}, which is no mesh, curves or points");
+        warnings.set(Path::ROOT, "host points", stray.map(explain));
+    }
+}
+
+impl Stage for Deform {
+    fn register(&mut self, bridge: &mut Bridge) -> Result<()> {
+        Ok(bridge.add_manager(ChainManager::new(self.chains.clone()))?)
+    }
+
+    fn resolve(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
+        let outcome = self.run_chains(cx);
+        self.release_host_inputs(cx.bridge.warnings_mut());
+        outcome
     }
 
     fn reset(&mut self) {

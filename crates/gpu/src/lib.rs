@@ -58,7 +58,7 @@ pub use device::{
 pub use error::{Error, Result};
 pub use frame::{CommandBuffer, Compute, DrawCount, Draws, Frame, Pass, Target, Threads, Use};
 pub use future::{Access, GpuFuture};
-pub use gpu::{Gpu, GpuOptions, Readback, Scope};
+pub use gpu::{Gpu, GpuOptions, HostBuffer, Readback, Scope};
 pub use heap::{Address, Block, HeapUsage, HeapView, Segment};
 pub use host_image::HostImage;
 pub use image::{Image, ImageDesc, Sampler, SamplerDesc};

@@ -9,7 +9,7 @@ use crate::pipeline::Dispatch;
 use crate::staging::Span;
 use crate::timer::Timer;
 use crate::upload::{Wave, Write};
-use crate::{Address, Device, HeapView, Image, Kernel, QueueKind};
+use crate::{Address, Device, HeapView, HostBuffer, Image, Kernel, QueueKind};
 
 pub(crate) enum Op {
     GrowPage(PageGrowth),
@@ -19,6 +19,12 @@ pub(crate) enum Op {
     Dispatch(Dispatch),
     Copy {
         from: Address,
+        to: Address,
+        words: u32,
+    },
+    /// To a new block, so that no two conflict.
+    Import {
+        from: HostBuffer,
         to: Address,
         words: u32,
     },
@@ -96,7 +102,8 @@ impl Op {
         }
     }
 
-    /// The least capable queue that can run it. Images and timestamps belong to the main one.
+    /// The least capable queue that can run it. Images, timestamps and a host's buffers belong to
+    /// the main one.
     pub fn queue(&self) -> QueueKind {
         match self {
             Self::GrowPage(_) | Self::Upload(_) => QueueKind::Transfer,
@@ -108,6 +115,12 @@ impl Op {
 
     pub fn is_timer(&self) -> bool {
         matches!(self, Self::StartTimer(_) | Self::StopTimer(_))
+    }
+
+    /// Whether it may overlap `other`: readbacks can't disturb each other, and nor can imports.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        (self.is_readback() && other.is_readback())
+            || matches!((self, other), (Self::Import { .. }, Self::Import { .. }))
     }
 
     pub fn is_readback(&self) -> bool {

@@ -16,7 +16,7 @@ use primrow_gpu::{Block, GpuFuture};
 use primrow_scene::{Container, Path, Token};
 
 use crate::contract::{
-    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Outcome, Replay, Request, Tap,
+    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Order, Outcome, Replay, Request, Tap,
     Upstream,
 };
 pub(crate) use evaluate::Evaluation;
@@ -100,6 +100,11 @@ impl Chains {
 
     pub fn get(&self, path: Path) -> Option<&Chain> {
         self.by_path.get(&path)
+    }
+
+    /// Whether the prim at `path` asks for a link at `order`.
+    pub fn has_link(&self, path: Path, order: Order) -> bool {
+        self.get(path).is_some_and(|it| it.slots.iter().any(|slot| slot.request.order == order))
     }
 
     /// The end of each chain that has a link at work, in the same order in every frame.

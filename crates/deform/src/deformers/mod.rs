@@ -8,6 +8,7 @@ mod displace;
 mod display;
 mod fill;
 pub(crate) mod hair;
+pub(crate) mod host_points;
 pub(crate) mod kernel;
 mod simulation;
 pub(crate) mod skin;
@@ -21,9 +22,10 @@ use crate::contract::AnyDeformer;
 
 /// The deformers of a default stage. Links run by their [`Order`](crate::Order); this list only
 /// breaks ties.
-pub(crate) fn built_in() -> Vec<Arc<dyn AnyDeformer>> {
+pub(crate) fn built_in(host_inputs: host_points::Inputs) -> Vec<Arc<dyn AnyDeformer>> {
     vec![
         Arc::new(skin::Skinning::default()),
+        Arc::new(host_points::HostPoints::new(host_inputs)),
         Arc::new(hair::Hair::default()),
         Arc::new(weights::WeightMaps::default()),
         Arc::new(strand_scale::StrandScale::default()),

@@ -12,7 +12,7 @@ use crate::queue::{Batch, Op};
 use crate::staging::Span;
 use crate::timer::Timer;
 use crate::upload::Write;
-use crate::{Access, Address, Counters, HeapView, Image, Result};
+use crate::{Access, Address, Counters, HeapView, HostBuffer, Image, Result};
 
 pub(super) struct Recorder<'a> {
     pub device: &'a ash::Device,
@@ -28,7 +28,7 @@ impl Recorder<'_> {
         pipelines: &mut Pipelines,
     ) -> Result<()> {
         self.counters.rows += batch.rows;
-        let mut after_readback = false;
+        let mut last = None;
         for op in &batch.ops {
             self.commands = route.advance(op.queue());
             // Queued work doesn't declare what it touches, so each operation waits for all before
@@ -36,12 +36,7 @@ impl Recorder<'_> {
             let needs_barrier = match op {
                 // A transition is a barrier already, and a timestamp touches no memory.
                 Op::PrepareImage(_) | Op::StartTimer(_) | Op::StopTimer(_) => false,
-                _ => {
-                    // Readbacks can't disturb each other.
-                    let both_read = after_readback && op.is_readback();
-                    after_readback = op.is_readback();
-                    !both_read
-                }
+                _ => !last.replace(op).is_some_and(|last| op.may_overlap(last)),
             };
             if needs_barrier {
                 self.barrier(Access::ANY, Access::ANY);
@@ -126,6 +121,7 @@ impl Recorder<'_> {
                 self.dispatch(dispatch, heap, pipelines)?;
             }
             &Op::Copy { from, to, words } => self.copy(from, to, words, heap),
+            &Op::Import { from, to, words } => self.import(from, to, words, heap),
             &Op::Fill { address, words, value } => self.fill(address, words, value, heap),
             Op::Read { address, to } => {
                 self.read(*address, (to.bytes / 4) as u32, heap, to.buffer.raw(), to.offset);
@@ -191,6 +187,15 @@ impl Recorder<'_> {
             let words = (to.size / 4) as u32;
             self.read(from, words, heap, to.buffer, to.offset);
             from += words;
+        }
+    }
+
+    fn import(&self, from: HostBuffer, to: Address, words: u32, heap: &HeapView) {
+        let mut src_offset = from.offset;
+        for to in heap.segments(to, words) {
+            let region = vk::BufferCopy { src_offset, dst_offset: to.offset, size: to.size };
+            self.copy_buffer(from.raw, to.buffer, &[region]);
+            src_offset += to.size;
         }
     }
 

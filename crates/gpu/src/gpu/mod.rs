@@ -1,6 +1,7 @@
 //! The heap and the queue of work on it.
 
 mod images;
+mod import;
 mod readback;
 mod timing;
 mod uploads;
@@ -12,6 +13,7 @@ use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 use primrow_shaders::Shader;
 
+pub use self::import::HostBuffer;
 pub use self::readback::Readback;
 pub use self::timing::Scope;
 use crate::error::ensure;
