@@ -17,8 +17,8 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
-    pub fn new(device: &Device, bytes: u64, memory: Memory) -> Result<Self> {
-        let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    pub fn new(device: &Device, bytes: u64, memory: Memory, extra: Usage) -> Result<Self> {
+        let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | extra;
         if memory == Memory::Device {
             usage |= Usage::STORAGE_BUFFER
                 | Usage::INDEX_BUFFER
@@ -39,7 +39,8 @@ impl Buffer {
             let buffer = handle.raw();
             let mut requirements = raw.get_buffer_memory_requirements(buffer);
             requirements.alignment = requirements.alignment.max(MIN_ALIGNMENT);
-            let range = handle.allocate(MemoryRequest { requirements, memory, linear: true })?;
+            let device_address = usage.contains(Usage::SHADER_DEVICE_ADDRESS);
+            let range = handle.allocate(MemoryRequest { requirements, memory, linear: true, device_address })?;
             raw.bind_buffer_memory(buffer, range.memory, range.offset)?;
             Ok(Self { handle, bytes })
         }

@@ -14,7 +14,8 @@ pub struct Counters {
     pub copies: u64,
     /// Rows sent by [`Gpu::upload_rows`](crate::Gpu::upload_rows), clean ones included.
     pub rows: u64,
-    /// Dispatches that scatter uploads.
+    /// Dispatches that only move data: those that scatter uploads, and those that copy indirect
+    /// commands on a device with no `drawIndirectCount`.
     pub scatters: u64,
     /// All other dispatches.
     pub dispatches: u64,

@@ -5,14 +5,20 @@ use ash::vk;
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const DRIVERS: &str = if cfg!(target_os = "macos") {
+    "the Vulkan SDK, or molten-vk and vulkan-loader with Homebrew"
+} else if cfg!(windows) {
+    "your GPU's driver"
+} else {
+    "your GPU's driver, or libvulkan1 and mesa-vulkan-drivers"
+};
+
 /// A failure of Vulkan, or of a request made to it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no Vulkan loader or driver.
-    #[error(
-        "Vulkan is not available ({0}): install your GPU's driver, or libvulkan1 and mesa-vulkan-drivers"
-    )]
+    #[error("Vulkan is not available ({0}): install {DRIVERS}")]
     NoVulkan(String),
     /// No adapter fits the request.
     #[error("no usable Vulkan device: {0}")]

@@ -198,6 +198,7 @@ impl Image {
                 requirements,
                 memory: Memory::Device,
                 linear: false,
+                device_address: false,
             })?;
             device.raw().bind_image_memory(raw, range.memory, range.offset)?;
             Self::wrap(device, raw, desc, 0, Self::LAYOUT, Some(owned))

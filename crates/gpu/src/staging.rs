@@ -84,7 +84,7 @@ impl Staging {
         // eighth of the next power of two waste less than a quarter of the request.
         let step = wanted.next_power_of_two().div_ceil(8);
         let size = wanted.next_multiple_of(step);
-        let buffer = Arc::new(Buffer::new(device, size, Memory::Host)?);
+        let buffer = Arc::new(Buffer::new(device, size, Memory::Host, Default::default())?);
         self.chunks.push(Chunk { buffer: buffer.clone(), value: 0, frame: self.frames });
         Ok(buffer)
     }

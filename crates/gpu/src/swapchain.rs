@@ -42,14 +42,13 @@ impl Swapchain {
     ) -> Result<Self> {
         let surface = Surface::new(window, instance)?;
         options.extensions.push(swapchain::NAME);
+        if options.adapter.is_none() {
+            // Of two GPUs, the faster may have no way to the screen that the window is on.
+            let fastest = surface.instance.fastest(|raw, family| surface.is_shown_by(raw, family))?;
+            options.adapter = fastest.map(|adapter| adapter.index.to_string());
+        }
         let device = surface.instance.open(&options)?;
-
-        let adapter = device.raw_adapter();
-        let family = device.queue_family();
-        // SAFETY: the adapter and the surface belong to one instance.
-        if !unsafe {
-            surface.calls.get_physical_device_surface_support(adapter, family, surface.raw)
-        }? {
+        if !surface.is_shown_by(device.raw_adapter(), device.queue_family()) {
             let name = device.name();
             return Err(Error::NoDevice(format!("{name} can't show this window; choose another")));
         }
@@ -223,6 +222,11 @@ impl Surface {
         }?;
         let calls = surface::Instance::new(instance.entry(), instance.raw());
         Ok(Self { raw, calls, instance, _window: window })
+    }
+
+    fn is_shown_by(&self, adapter: vk::PhysicalDevice, family: u32) -> bool {
+        // SAFETY: the adapter and the surface belong to one instance.
+        unsafe { self.calls.get_physical_device_surface_support(adapter, family, self.raw) }.unwrap_or(false)
     }
 
     /// A format that a blit from `picture` keeps the bytes in, and the surface's limits.

@@ -20,5 +20,7 @@ fn instance_axes(row: InstanceRow) -> mat3x3f {
 
 // The translation from an origin that is split as the row's is: exact however far out both lie.
 fn instance_offset(row: InstanceRow, origin_high: vec3f, origin_low: vec3f) -> vec3f {
-    return (row.high - origin_high) + (row.low - origin_low);
+    // Vulkan lets a driver regroup sums, and one that adds `low` to `high` first loses it. No sum can
+    // be regrouped across a `max`.
+    return max(row.high - origin_high, vec3f(-3e38)) + (row.low - origin_low);
 }

@@ -7,6 +7,7 @@ mod deformed_scene;
 mod fill;
 mod hair;
 mod hair_changes;
+mod host_points;
 mod kernels;
 mod layout;
 mod mappings;

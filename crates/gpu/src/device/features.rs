@@ -27,6 +27,9 @@ impl Features {
     pub const EXTENSIONS: &[&CStr] = &[];
 
     /// The features to enable in a device that is lent to primrow. A host may add its own.
+    ///
+    /// They include `drawIndirectCount`, which primrow can do without and which MoltenVK lacks:
+    /// [`with_optional`](Self::with_optional) leaves it on only where it is offered.
     pub fn required() -> Self {
         Self::default().with_required()
     }
@@ -37,11 +40,14 @@ impl Features {
         for (_, flag) in self.required_flags() {
             *flag = vk::TRUE;
         }
+        // Hosts may have come to rely on it for their own draws.
+        self.vulkan12.draw_indirect_count = vk::TRUE;
         self
     }
 
     /// These features, and those of `offered` that primrow can do without but is better with:
-    /// 64-bit atomics on buffers, and block-compressed textures.
+    /// 64-bit atomics on buffers, block-compressed textures and `drawIndirectCount`. The last is
+    /// turned off if it is not offered, so call this after [`with_required`](Self::with_required).
     #[must_use]
     pub fn with_optional(mut self, offered: &Self) -> Self {
         if offered.has_int64_atomics() {
@@ -49,6 +55,7 @@ impl Features {
             self.vulkan12.shader_buffer_int64_atomics = vk::TRUE;
         }
         self.core.texture_compression_bc |= offered.core.texture_compression_bc;
+        self.vulkan12.draw_indirect_count = offered.vulkan12.draw_indirect_count;
         self
     }
 
@@ -87,7 +94,7 @@ impl Features {
         }
     }
 
-    /// The names of the required features that are not among these.
+    /// The names of the features that primrow can't do without, and that are not among these.
     pub fn missing(&self) -> Vec<&'static str> {
         let mut features = *self;
         let flags = features.required_flags().into_iter();
@@ -112,12 +119,11 @@ impl Features {
         self.vulkan13.p_next = std::ptr::null_mut();
     }
 
-    fn required_flags(&mut self) -> [(&'static str, &mut vk::Bool32); 7] {
+    fn required_flags(&mut self) -> [(&'static str, &mut vk::Bool32); 6] {
         [
             ("multiDrawIndirect", &mut self.core.multi_draw_indirect),
             ("drawIndirectFirstInstance", &mut self.core.draw_indirect_first_instance),
             ("samplerAnisotropy", &mut self.core.sampler_anisotropy),
-            ("drawIndirectCount", &mut self.vulkan12.draw_indirect_count),
             ("timelineSemaphore", &mut self.vulkan12.timeline_semaphore),
             ("synchronization2", &mut self.vulkan13.synchronization2),
             ("dynamicRendering", &mut self.vulkan13.dynamic_rendering),

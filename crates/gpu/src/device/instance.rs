@@ -4,9 +4,10 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use ash::ext::debug_utils;
+use ash::khr::portability_enumeration;
 use ash::vk;
 
-use super::{Features, ValidationLog};
+use super::{Features, ValidationLog, loader};
 use crate::{Error, Result};
 
 /// How to create an [`Instance`].
@@ -51,8 +52,7 @@ pub struct Adapter {
 impl Instance {
     /// Loads Vulkan and creates an instance.
     pub fn new(options: &InstanceOptions) -> Result<Self> {
-        // SAFETY: the system's Vulkan loader is trusted.
-        let entry = unsafe { ash::Entry::load() }.map_err(|e| Error::NoVulkan(e.to_string()))?;
+        let entry = loader::load()?;
         let log = ValidationLog::default();
 
         let application = vk::ApplicationInfo::default()
@@ -60,6 +60,14 @@ impl Instance {
             .api_version(Features::API_VERSION);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         let mut extensions: Vec<_> = options.extensions.iter().map(|name| name.as_ptr()).collect();
+
+        // The loader hides drivers that don't fully conform, as MoltenVK, unless it is asked for them.
+        // SAFETY: the loader is loaded.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
+        if has_extension(&offered.unwrap_or_default(), portability_enumeration::NAME) {
+            extensions.push(portability_enumeration::NAME.as_ptr());
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
 
         let layers = [c"VK_LAYER_KHRONOS_validation".as_ptr()];
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
@@ -144,6 +152,19 @@ impl Instance {
         }
     }
 
+    /// The fastest usable adapter that is accepted, given its handle and its main queue family.
+    #[cfg(feature = "window")]
+    pub(crate) fn fastest(
+        &self,
+        accept: impl Fn(vk::PhysicalDevice, u32) -> bool,
+    ) -> Result<Option<Adapter>> {
+        let is_accepted = |adapter: &Adapter| {
+            let family = self.find_family(adapter.raw, super::features::is_main);
+            adapter.lacks.is_empty() && family.is_some_and(|family| accept(adapter.raw, family))
+        };
+        Ok(self.adapters()?.into_iter().filter(is_accepted).min_by_key(Adapter::rank))
+    }
+
     /// The first queue family of `adapter` whose capabilities are accepted.
     pub(super) fn find_family(
         &self,
@@ -177,6 +198,10 @@ impl Adapter {
         };
         (!self.lacks.is_empty(), slowness)
     }
+}
+
+pub(super) fn has_extension(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    offered.iter().any(|each| each.extension_name_as_c_str() == Ok(name))
 }
 
 pub(super) fn name_of(properties: &vk::PhysicalDeviceProperties) -> String {

@@ -3,6 +3,7 @@
 mod fault;
 mod features;
 mod instance;
+mod loader;
 mod memory;
 mod open;
 mod owned;
@@ -29,7 +30,7 @@ pub use validation::ValidationLog;
 
 use crate::error::ensure;
 use crate::{Error, Result};
-use memory::DefaultAllocator;
+use memory::{DefaultAllocator, DeviceHeaps};
 use timeline::Timeline;
 
 /// The handles that a host lends to [`Device::from_host`].
@@ -90,6 +91,8 @@ struct Shared {
     properties: vk::PhysicalDeviceProperties,
     has_int64_atomics: bool,
     has_block_compression: bool,
+    has_draw_indirect_count: bool,
+    has_device_addresses: bool,
     memory_bytes: u64,
     queue_families: Vec<u32>,
     state: Mutex<State>,
@@ -142,13 +145,11 @@ impl Device {
 
         // SAFETY: as above.
         let memory = unsafe { host.instance.get_physical_device_memory_properties(host.adapter) };
-        let heaps = memory.memory_heaps_as_slice().iter();
-        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-        let memory_bytes = local.map(|heap| heap.size).max().unwrap_or(0);
+        let DeviceHeaps { memory_bytes, overflow_types } = DeviceHeaps::of(&memory, properties.device_type);
 
         let allocator = match host.allocator.take() {
             Some(allocator) => allocator,
-            None => Box::new(DefaultAllocator::new(&host)?),
+            None => Box::new(DefaultAllocator::new(&host, overflow_types)?),
         };
         Ok(Self(Arc::new(Shared {
             raw: host.device,
@@ -157,6 +158,8 @@ impl Device {
             properties,
             has_int64_atomics: host.features.has_int64_atomics(),
             has_block_compression: host.features.core.texture_compression_bc == vk::TRUE,
+            has_draw_indirect_count: host.features.vulkan12.draw_indirect_count == vk::TRUE,
+            has_device_addresses: host.features.vulkan12.buffer_device_address == vk::TRUE,
             memory_bytes,
             queue_families: host.queue_families,
             state: Mutex::default(),
@@ -205,7 +208,8 @@ impl Device {
         self.0.has_block_compression
     }
 
-    /// The size of the device's own memory, in use or not.
+    /// The size of the device's own memory, in use or not. An integrated GPU's includes the
+    /// system's memory that it can use.
     pub fn memory_bytes(&self) -> u64 {
         self.0.memory_bytes
     }
@@ -225,6 +229,14 @@ impl Device {
     /// The objects and memory in use, for finding leaks.
     pub fn live(&self) -> Live {
         self.0.state.lock().live
+    }
+
+    pub(crate) fn has_draw_indirect_count(&self) -> bool {
+        self.0.has_draw_indirect_count
+    }
+
+    pub(crate) fn has_device_addresses(&self) -> bool {
+        self.0.has_device_addresses
     }
 
     /// The handles to the device: its clones, and everything made from it.

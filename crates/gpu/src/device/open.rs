@@ -2,9 +2,11 @@
 
 use std::ffi::CStr;
 
+use ash::khr::portability_subset;
 use ash::vk;
 use parking_lot::Mutex;
 
+use super::instance::has_extension;
 use super::{Device, Features, HostDevice, Instance, InstanceOptions, features};
 use crate::{Error, QueueKind, Result};
 
@@ -62,7 +64,7 @@ impl Instance {
     /// Opens a device for a [`Submitter`](crate::Submitter).
     pub fn open(&self, options: &DeviceOptions) -> Result<Device> {
         let adapter = self.select(options.adapter.as_deref())?.raw;
-        self.check_extensions(adapter, &options.extensions)?;
+        let extensions = self.choose_extensions(adapter, &options.extensions)?;
         let families = self.choose_families(adapter, options.separate_queues);
         let mut queue_families: Vec<_> = families.iter().map(|&(_, family)| family).collect();
 
@@ -74,15 +76,21 @@ impl Instance {
         let queue = vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0]);
         let queues: Vec<_> =
             queue_families.iter().map(|&family| queue.queue_family_index(family)).collect();
-        let extensions: Vec<_> = options.extensions.iter().map(|name| name.as_ptr()).collect();
-        let info = vk::DeviceCreateInfo::default()
+        let is_portable = extensions.contains(&portability_subset::NAME);
+        let mut subset = is_portable.then(|| self.portability_features(adapter));
+        let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions);
-        let mut features = Features::required();
-        if !options.required_features_only {
-            // SAFETY: the adapter is a usable one of this instance.
-            features = features.with_optional(&unsafe { Features::supported(self.raw(), adapter) });
+        if let Some(subset) = &mut subset {
+            info = info.push_next(subset);
         }
+        let offered = match options.required_features_only {
+            true => Features::default(),
+            // SAFETY: the adapter is a usable one of this instance.
+            false => unsafe { Features::supported(self.raw(), adapter) },
+        };
+        let mut features = Features::required().with_optional(&offered);
         let enabled = features;
         // SAFETY: the adapter offers these features and extensions.
         let device = unsafe { self.raw().create_device(adapter, &features.enable(info), None) }?;
@@ -121,15 +129,29 @@ impl Instance {
         families
     }
 
-    fn check_extensions(&self, adapter: vk::PhysicalDevice, wanted: &[&CStr]) -> Result<()> {
+    /// The `wanted` extensions, and the portability subset, which must be enabled where it exists.
+    fn choose_extensions(&self, adapter: vk::PhysicalDevice, wanted: &[&'static CStr]) -> Result<Vec<&'static CStr>> {
         // SAFETY: the adapter comes from this instance.
         let offered = unsafe { self.raw().enumerate_device_extension_properties(adapter) }?;
         let missing: Vec<_> = wanted
             .iter()
-            .filter(|&&name| offered.iter().all(|each| each.extension_name_as_c_str() != Ok(name)))
+            .filter(|&&name| !has_extension(&offered, name))
             .map(|name| name.to_string_lossy().into_owned())
             .collect();
-        if missing.is_empty() { Ok(()) } else { Err(Error::Unsupported(missing)) }
+        if !missing.is_empty() {
+            return Err(Error::Unsupported(missing));
+        }
+        let subset = Some(portability_subset::NAME).filter(|name| has_extension(&offered, name) && !wanted.contains(name));
+        Ok(wanted.iter().copied().chain(subset).collect())
+    }
+
+    /// What a portable adapter has of all that other devices allow with no asking.
+    fn portability_features(&self, adapter: vk::PhysicalDevice) -> vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static> {
+        let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
+        let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
+        // SAFETY: the adapter comes from this instance, and has the extension.
+        unsafe { self.raw().get_physical_device_features2(adapter, &mut chain) };
+        subset
     }
 }
 

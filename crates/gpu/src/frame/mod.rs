@@ -2,6 +2,7 @@
 
 mod commands;
 mod compute;
+mod deferred;
 mod hazards;
 mod pass;
 mod record;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ash::vk;
 use bytemuck::Pod;
 
+use super::deferred::Deferred;
 use super::{Frame, Use};
 use crate::descriptors::ALL_STAGES;
 use crate::error::ensure;
@@ -166,7 +167,43 @@ impl Frame {
         draw: impl FnOnce(&mut Draws) -> Result<()>,
     ) -> Result<()> {
         self.has_drawn = true;
+        if self.device().has_draw_indirect_count() {
+            self.begin_rendering(pass, extent);
+            let (outcome, _) = self.make_draws(targets, None, draw);
+            self.end_rendering();
+            return outcome;
+        }
 
+        let (outcome, deferred) = self.make_draws(targets, Some(Deferred::default()), draw);
+        let deferred = deferred.unwrap_or_default();
+        if deferred.queue_copies(self)? {
+            self.flush()?;
+            self.order_after_everything();
+        }
+        self.begin_rendering(pass, extent);
+        let heap = self.heap();
+        for command in deferred.commands {
+            command(self.device().raw(), self.command_buffer(), &heap);
+        }
+        self.end_rendering();
+        outcome
+    }
+
+    fn make_draws(
+        &mut self,
+        targets: Attachments,
+        deferred: Option<Deferred>,
+        draw: impl FnOnce(&mut Draws) -> Result<()>,
+    ) -> (Result<()>, Option<Deferred>) {
+        let heap = self.heap();
+        let mut draws = Draws { frame: self, heap, targets, bound: None, count: 0, deferred };
+        let outcome = draw(&mut draws);
+        let Draws { count, deferred, .. } = draws;
+        self.counters.draws += count;
+        (outcome, deferred)
+    }
+
+    fn begin_rendering(&self, pass: &Pass, extent: vk::Extent2D) {
         let mean = vk::ResolveModeFlags::AVERAGE;
         let colors: Vec<_> = pass.colors.iter().map(|target| target.attachment(mean)).collect();
         let depth = pass.depth.map(|target| target.attachment(vk::ResolveModeFlags::SAMPLE_ZERO));
@@ -189,15 +226,11 @@ impl Frame {
             device.cmd_set_viewport(commands, 0, &[viewport]);
             device.cmd_set_scissor(commands, 0, &[extent.into()]);
         }
+    }
 
-        let mut draws = Draws { frame: self, heap: self.heap(), targets, bound: None, count: 0 };
-        let outcome = draw(&mut draws);
-        let count = draws.count;
-        // SAFETY: the pass began above.
-        unsafe { device.cmd_end_rendering(commands) };
-
-        self.counters.draws += count;
-        outcome
+    fn end_rendering(&self) {
+        // SAFETY: each caller has begun a pass.
+        unsafe { self.device().raw().cmd_end_rendering(self.command_buffer()) };
     }
 }
 
@@ -206,7 +239,8 @@ impl Frame {
 pub enum DrawCount {
     /// This many.
     Exactly(u32),
-    /// As many as a word of the heap says.
+    /// As many as a word of the heap says. A device with no `drawIndirectCount` runs `max`, of
+    /// which the others are empty.
     Stored {
         /// The word.
         address: Address,
@@ -225,6 +259,7 @@ pub struct Draws<'a> {
     targets: Attachments,
     bound: Option<Compiled>,
     count: u64,
+    deferred: Option<Deferred>,
 }
 
 impl Draws<'_> {
@@ -243,31 +278,31 @@ impl Draws<'_> {
         let compiled =
             self.frame.state().pipelines.graphics(pipeline, types, &self.targets, variant)?;
 
-        let (device, commands) = self.raw();
         let point = vk::PipelineBindPoint::GRAPHICS;
+        let heap_set = self.heap.descriptor_set();
+        let is_new = self.bound.replace(compiled) != Some(compiled);
+        let own_set = textures.map(|textures| textures.set.raw);
         // SAFETY: the pipeline is made for this pass, and the sets match its layout.
-        unsafe {
-            if self.bound != Some(compiled) {
-                let sets = [self.heap.descriptor_set()];
+        self.record(move |device, commands, _| unsafe {
+            if is_new {
+                let sets = [heap_set];
                 device.cmd_bind_pipeline(commands, point, compiled.pipeline);
                 device.cmd_bind_descriptor_sets(commands, point, compiled.layout, 0, &sets, &[]);
             }
-            if let Some(textures) = textures {
-                let sets = [textures.set.raw];
+            if let Some(set) = own_set {
+                let sets = [set];
                 device.cmd_bind_descriptor_sets(commands, point, compiled.layout, 1, &sets, &[]);
             }
-        }
-        self.bound = Some(compiled);
+        });
         Ok(())
     }
 
     /// Sets up to 128 bytes of push constants, once a pipeline is bound.
     pub fn push<T: Pod>(&mut self, constants: &T) -> Result<()> {
-        let (device, commands) = self.raw();
         let layout = self.bound()?.layout;
         let bytes = PushConstants::new(constants).0;
         // SAFETY: every layout has this range.
-        unsafe { device.cmd_push_constants(commands, layout, ALL_STAGES, 0, &bytes) };
+        self.record(move |device, commands, _| unsafe { device.cmd_push_constants(commands, layout, ALL_STAGES, 0, &bytes) });
         Ok(())
     }
 
@@ -275,21 +310,19 @@ impl Draws<'_> {
     pub fn scissor(&mut self, corner: [u16; 2], size: [u16; 2]) {
         let offset = vk::Offset2D { x: corner[0].into(), y: corner[1].into() };
         let extent = vk::Extent2D { width: size[0].into(), height: size[1].into() };
-        let (device, commands) = self.raw();
         // SAFETY: the scissor is dynamic state, and such a rectangle can't overflow.
-        unsafe { device.cmd_set_scissor(commands, 0, &[vk::Rect2D { offset, extent }]) };
+        self.record(move |device, commands, _| unsafe { device.cmd_set_scissor(commands, 0, &[vk::Rect2D { offset, extent }]) });
     }
 
     /// Draws with no indices.
     pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
         self.begin_draw()?;
-        let (device, commands) = self.raw();
         let count = vertices.len() as u32;
         let instance_count = instances.len() as u32;
         // SAFETY: a pipeline is bound with its sets.
-        unsafe {
+        self.record(move |device, commands, _| unsafe {
             device.cmd_draw(commands, count, instance_count, vertices.start, instances.start)
-        };
+        });
         Ok(())
     }
 
@@ -302,9 +335,8 @@ impl Draws<'_> {
     ) -> Result<()> {
         let Some(indices) = self.locate(indices, count.into())? else { return Ok(()) };
         self.begin_draw()?;
-        let (device, commands) = self.raw();
         // SAFETY: a pipeline is bound with its sets, and the indices lie in the buffer.
-        unsafe {
+        self.record(move |device, commands, _| unsafe {
             device.cmd_bind_index_buffer(
                 commands,
                 indices.buffer,
@@ -312,7 +344,7 @@ impl Draws<'_> {
                 vk::IndexType::UINT32,
             );
             device.cmd_draw_indexed(commands, count, instances.len() as u32, 0, 0, instances.start);
-        }
+        });
         Ok(())
     }
 
@@ -333,14 +365,13 @@ impl Draws<'_> {
     ) -> Result<()> {
         let buffer = self.heap.page(page);
         let buffer = buffer.ok_or_else(|| Error::Misuse(format!("the heap has no page {page}")))?;
-        let (device, commands) = self.raw();
         // SAFETY: pages are index buffers.
-        unsafe { device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32) };
+        self.record(move |device, commands, _| unsafe { device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32) });
         self.indirect(address, count, true)
     }
 
-    fn indirect(&mut self, address: Address, count: DrawCount, indexed: bool) -> Result<()> {
-        let (max, counter) = match count {
+    fn indirect(&mut self, mut address: Address, count: DrawCount, indexed: bool) -> Result<()> {
+        let (max, mut counter) = match count {
             DrawCount::Exactly(count) => (count, None),
             DrawCount::Stored { address, max } => (max, self.locate(address, 1)?),
         };
@@ -349,14 +380,18 @@ impl Draws<'_> {
             false => size_of::<vk::DrawIndirectCommand>() as u32,
         };
         let words = u64::from(max) * u64::from(stride / 4);
-        let Some(Segment { buffer, offset, .. }) = self.locate(address, words)? else {
+        if self.locate(address, words)?.is_none() {
             return Ok(());
-        };
+        }
         self.begin_draw()?;
+        if let (Some(deferred), DrawCount::Stored { address: at, .. }) = (&mut self.deferred, count) {
+            address = deferred.copy(self.frame, address, stride / 4, at, max)?;
+            counter = None;
+        }
 
-        let (device, commands) = self.raw();
         // SAFETY: a pipeline is bound with its sets, and commands and count lie in their buffers.
-        unsafe {
+        self.record(move |device, commands, heap| unsafe {
+            let Some(Segment { buffer, offset, .. }) = heap.segments(address, 1).next() else { return };
             match (counter, indexed) {
                 (None, false) => device.cmd_draw_indirect(commands, buffer, offset, max, stride),
                 (None, true) => {
@@ -369,7 +404,7 @@ impl Draws<'_> {
                     commands, buffer, offset, at.buffer, at.offset, max, stride,
                 ),
             }
-        }
+        });
         Ok(())
     }
 
@@ -391,7 +426,10 @@ impl Draws<'_> {
         self.bound.ok_or_else(|| Error::Misuse("bind a pipeline first".to_owned()))
     }
 
-    fn raw(&self) -> (&ash::Device, vk::CommandBuffer) {
-        (self.frame.device().raw(), self.frame.command_buffer())
+    fn record(&mut self, command: impl FnOnce(&ash::Device, vk::CommandBuffer, &HeapView) + 'static) {
+        match &mut self.deferred {
+            Some(deferred) => deferred.commands.push(Box::new(command)),
+            None => command(self.frame.device().raw(), self.frame.command_buffer(), &self.heap),
+        }
     }
 }

@@ -9,6 +9,7 @@ mod waves;
 
 use std::sync::Arc;
 
+use ash::vk;
 use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 use primrow_shaders::Shader;
@@ -40,12 +41,15 @@ pub struct GpuOptions {
     pub staging_bytes: u64,
     /// How rows are uploaded.
     pub upload_method: UploadMethod,
+    /// Usages that the pages get beside their own, such as those to build ray-tracing structures
+    /// from them. The device must have the features and extensions that they belong to.
+    pub buffer_usage: vk::BufferUsageFlags,
 }
 
 impl Default for GpuOptions {
     fn default() -> Self {
         // Sixteen such pages span every address, and such a chunk holds most frames' changes.
-        Self { page_bytes: 1 << 30, staging_bytes: 4 << 20, upload_method: UploadMethod::Auto }
+        Self { page_bytes: 1 << 30, staging_bytes: 4 << 20, upload_method: UploadMethod::Auto, buffer_usage: vk::BufferUsageFlags::empty() }
     }
 }
 
@@ -86,6 +90,10 @@ pub(crate) struct State {
 impl Gpu {
     /// An empty heap. It takes no device memory until a frame is encoded.
     pub fn new(device: &Device, mut options: GpuOptions) -> Result<Self> {
+        let wants_addresses = options.buffer_usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        if wants_addresses && !device.has_device_addresses() {
+            return Err(crate::Error::Unsupported(vec!["bufferDeviceAddress".into()]));
+        }
         let bindable = u64::from(device.properties().limits.max_storage_buffer_range).min(1 << 30);
         options.page_bytes = 1 << options.page_bytes.clamp(64, bindable).ilog2();
         options.staging_bytes = options.staging_bytes.max(16);
@@ -267,8 +275,9 @@ impl State {
         }
 
         let page_words = self.options.page_words();
+        let usage = self.options.buffer_usage;
         let (pages, growth) =
-            HeapView::covering(&self.device, old, self.sealed_extent..extent, page_words)?;
+            HeapView::covering(&self.device, old, self.sealed_extent..extent, page_words, usage)?;
 
         // The null address must read as zero, and new memory holds anything.
         let clear_null =

@@ -58,6 +58,7 @@ impl HeapView {
         old: Option<&Self>,
         added: Range<u64>,
         page_words: u32,
+        usage: vk::BufferUsageFlags,
     ) -> Result<(Self, Option<PageGrowth>)> {
         let page = u64::from(page_words);
         let extent = added.end;
@@ -75,7 +76,7 @@ impl HeapView {
             // A quarter to spare absorbs what follows a load; doubling keeps growth linear.
             let doubled = old.map_or(MIN_WORDS, |old| old.bytes / 4 * 2);
             let words = (needed + needed / 4).max(doubled).next_multiple_of(4).min(page);
-            let new = Arc::new(Buffer::new(device, words * 4, Memory::Device)?);
+            let new = Arc::new(Buffer::new(device, words * 4, Memory::Device, usage)?);
             if let Some(old) = old {
                 let bytes = added.start.saturating_sub(index * page) * 4;
                 growth = Some(PageGrowth { old: old.clone(), new: new.clone(), bytes });

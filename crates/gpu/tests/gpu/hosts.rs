@@ -116,6 +116,52 @@ fn what_a_host_left_out_is_named() {
 }
 
 #[test]
+fn draw_indirect_count_is_asked_for_only_where_it_is_offered() {
+    let mut offered = Features::required();
+    let is_on = |offered| Features::required().with_optional(&offered).vulkan12.draw_indirect_count;
+    assert_eq!(is_on(offered), vk::TRUE);
+    offered.vulkan12.draw_indirect_count = vk::FALSE;
+    assert_eq!((is_on(offered), offered.missing()), (vk::FALSE, Vec::new()));
+}
+
+#[test]
+fn pages_have_device_addresses_on_request() {
+    let host = TestDevice::new();
+    let mut options = GpuOptions::default();
+    options.buffer_usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+    let lacking = Error::Unsupported(vec!["bufferDeviceAddress".to_owned()]);
+    assert_eq!(Gpu::new(&host, options).err(), Some(lacking));
+
+    let mut features = Features::required();
+    features.vulkan12.buffer_device_address = vk::TRUE;
+    let enabled = features;
+    let instance = host.raw_instance();
+    let family = host.queue_family();
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+    let info = features.enable(vk::DeviceCreateInfo::default().queue_create_infos(&queues));
+    // SAFETY: Vulkan 1.3 has the feature. Nothing is submitted, and all is dropped before the device.
+    unsafe {
+        let raw = instance.create_device(host.raw_adapter(), &info, None).unwrap();
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+        let pool = raw.create_command_pool(&pool, None).unwrap();
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
+        let commands = raw.allocate_command_buffers(&info.command_buffer_count(1)).unwrap()[0];
+        raw.begin_command_buffer(commands, &Default::default()).unwrap();
+
+        let lent = HostDevice::new(instance.clone(), host.raw_adapter(), raw.clone(), enabled, family);
+        let gpu = Gpu::new(&borrow(lent).unwrap(), options).unwrap();
+        let frame = gpu.encode(CommandBuffer::from_raw(commands)).unwrap();
+        let buffer = frame.heap().segments(0, 1).next().unwrap().buffer;
+        // The layers would report a missing usage, or memory without its flag.
+        assert_ne!(raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer)), 0);
+
+        raw.destroy_command_pool(pool, None);
+        drop((frame, gpu));
+        raw.destroy_device(None);
+    }
+}
+
+#[test]
 fn features_can_describe_one_device_after_another() {
     let mut features = Features::required();
     for _ in 0..2 {

@@ -10,6 +10,8 @@ mod hosts;
 mod images;
 mod model;
 mod passes;
+#[cfg(target_os = "linux")]
+mod portability;
 mod queues;
 mod rig;
 mod uploads;

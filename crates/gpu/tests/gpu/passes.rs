@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use primrow_gpu::testing::TestDevice;
 use primrow_gpu::{
-    Blend, Block, DrawCount, Draws, Error, Gpu, Image, ImageDesc, Pass, Pipeline, Raster, Result,
+    Blend, Block, Device, DrawCount, Draws, Error, Gpu, Image, ImageDesc, Pass, Pipeline, Raster, Result,
     Target, vk,
 };
 use primrow_shaders::Shader;
@@ -88,8 +88,17 @@ fn a_pass_sees_the_uploads_and_kernels_before_it_and_is_timed() {
 
 #[test]
 fn every_kind_of_draw_works_from_any_page() {
-    let device = TestDevice::new();
-    let mut rig = Rig::with(&device, tiny());
+    check_every_kind_of_draw(&TestDevice::new());
+}
+
+#[test]
+fn every_kind_of_draw_works_without_draw_indirect_count() {
+    // The layers would report a counted draw, since the feature is off.
+    check_every_kind_of_draw(&TestDevice::with_required_features_only());
+}
+
+fn check_every_kind_of_draw(device: &Device) {
+    let mut rig = Rig::with(device, tiny());
     let _first_page = rig.allocate(1020).unwrap();
     let indices = rig.upload(&[0_u32, 1, 2, 3]).unwrap();
     let _second_page = rig.allocate(1020).unwrap();
@@ -97,6 +106,7 @@ fn every_kind_of_draw_works_from_any_page() {
     let plain = rig.upload(&[[4_u32, 1, 0, 0], [4, 1, 0, 1]]).unwrap();
     let indexed = rig.upload(&[[4_u32, 1, 0, 0, 0], [4, 1, 0, 0, 1]]).unwrap();
     let one = rig.upload(&[1_u32]).unwrap();
+    let counts = rig.upload(&[0_u32, 9]).unwrap();
     let both = DrawCount::Exactly(2);
     let stored = DrawCount::Stored { address: one.address(), max: 2 };
 
@@ -112,6 +122,16 @@ fn every_kind_of_draw_works_from_any_page() {
     check(&|draws| draws.draw_indirect(plain.address(), stored), [RED, BLACK]);
     check(&|draws| draws.draw_indexed_indirect(1, indexed.address(), both), [RED, GREEN]);
     check(&|draws| draws.draw_indexed_indirect(1, indexed.address(), stored), [RED, BLACK]);
+    // Lists in one pass keep their own counts, and a count leaves its commands as they were.
+    let none = DrawCount::Stored { address: counts.address(), max: 2 };
+    let capped = DrawCount::Stored { address: counts.address() + 1, max: 1 };
+    let several = |draws: &mut Draws| {
+        draws.draw_indirect(plain.address(), none)?;
+        draws.draw_indexed_indirect(1, indexed.address() + 5, capped)?;
+        draws.draw_indexed_indirect(1, indexed.address(), none)
+    };
+    check(&several, [BLACK, GREEN]);
+    check(&|draws| draws.draw_indirect(plain.address(), both), [RED, GREEN]);
     let scissored = |draws: &mut Draws| {
         draws.scissor([1, 0], [3, 1]);
         draws.draw(0..4, 0..2)

@@ -43,7 +43,8 @@ pub fn resolve(name: &Path) -> io::Result<PathBuf> {
 
 fn follow(absolute: &Path, links: &mut u32) -> io::Result<PathBuf> {
     let mut resolved = PathBuf::new();
-    for component in absolute.components() {
+    // On Windows, links and callers may spell a drive `\\?\C:`, which shares no folder with `C:`.
+    for component in dunce::simplified(absolute).components() {
         if component == Component::ParentDir {
             // No link is left in `resolved`, so its parent by name is its parent on disk.
             resolved.pop();
