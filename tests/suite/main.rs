@@ -4,5 +4,6 @@ mod assets;
 mod cases;
 mod comparison;
 mod faults;
+mod outputs;
 mod render;
 mod schema;

@@ -142,6 +142,25 @@ impl Bridge {
         self.requests.push(Notice::Dirtied { paths: [].into(), locators: LocatorSet::default() });
     }
 
+    /// Has every shape hold these primvars too, where its prim has them. Otherwise it holds only
+    /// those that primrow's own shading reads.
+    pub fn keep_primvars(&mut self, names: &[Token]) {
+        let kept = &mut self.built_in_mut::<Gprims>().kept_primvars;
+        let before = kept.len();
+        for name in names {
+            if !kept.contains(name) {
+                kept.push(*name);
+            }
+        }
+        self.needs_resync |= kept.len() > before;
+    }
+
+    /// Has [`Instancers::ids`] filled from the next batch on.
+    pub fn keep_instance_ids(&mut self) {
+        self.built_in_mut::<Instancers>().keep_ids();
+        self.needs_resync = true;
+    }
+
     /// Has the next batch pull these prims, as if the scene had dirtied them.
     pub fn pull_again(&mut self, paths: Vec<Path>, locators: impl Into<LocatorSet>) {
         self.requests.push(Notice::Dirtied { paths: paths.into(), locators: locators.into() });

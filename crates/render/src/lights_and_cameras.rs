@@ -21,7 +21,7 @@ use crate::links::MAX_LINKS;
 use crate::look::{ColorSpace, DomeImages, Light, TextureKey, emission, unread_inputs, weights};
 
 /// The most instances of lights that are looked at, to find the brightest.
-const MAX_INSTANCED: usize = 1 << 16;
+pub(crate) const MAX_INSTANCED: usize = 1 << 16;
 
 const KINDS: &[Token] = &[
     types::CAMERA,

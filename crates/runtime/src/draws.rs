@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use glam::{DVec3, Vec2, Vec3};
-use primrow_bridge::geometry::{Bounds, Interpolation, Normals, Primvar, Shape};
+use primrow_bridge::geometry::{Bounds, Primvar, Shape};
 use primrow_bridge::{Gprim, InstanceRow, ShapeId};
 use primrow_gpu::{Address, Readback, Submitter};
 use primrow_scene::Path;
@@ -144,16 +144,10 @@ impl Heap<'_> {
         let starts: &[u32] = self.array(row.curve_starts, starts);
         let deformed = self.array(row.deformed_bounds, 1).first().copied();
 
-        // An overlay may have another interpolation than the primvar that it stands in for.
-        let len = |shift: u32, authored: Option<(Interpolation, usize)>| match (
-            row.flags >> shift & 15,
-            authored,
-        ) {
-            (drawn, Some((authored, len))) if drawn == authored as u32 => len,
-            (0, _) => 1,
-            (1, _) => starts.len().saturating_sub(1),
-            _ => row.point_count as usize,
-        };
+        let count = |shift| row.drawn_count::<f32>(shape, shift, None);
+        let normals = if shape.mesh().is_some() { count(ShapeRow::NORMALS) } else { 0 };
+        let colors = row.drawn_count(shape, ShapeRow::COLORS, shape.colors());
+        let widths = row.drawn_count(shape, ShapeRow::WIDTHS, shape.widths());
 
         DrawnShape {
             kind: ShapeKind::of(shape),
@@ -162,29 +156,12 @@ impl Heap<'_> {
             previous_points: self.array(row.previous_points, row.point_count as usize).to_vec(),
             triangles: triangles.map(|triangle| triangle.map(point)).collect(),
             counts: starts.windows(2).map(|pair| pair[1] - pair[0]).collect(),
-            normals: self.array(row.normals, normal_count(shape)).to_vec(),
+            normals: self.array(row.normals, normals).to_vec(),
             uvs: self.primvar(row.uvs, shape.uvs()),
-            colors: self.array(row.colors, len(16, shape.colors().map(layout))).to_vec(),
+            colors: self.array(row.colors, colors).to_vec(),
             opacities: self.primvar(row.opacities, shape.opacities()),
-            widths: self.array(row.widths, len(24, shape.widths().map(layout))).to_vec(),
-            weights: self.array(row.weights, len(28, None)).to_vec(),
+            widths: self.array(row.widths, widths).to_vec(),
+            weights: self.array(row.weights, count(ShapeRow::WEIGHTS)).to_vec(),
         }
-    }
-}
-
-fn layout<T>(primvar: &Primvar<T>) -> (Interpolation, usize) {
-    (primvar.interpolation, primvar.values.len())
-}
-
-fn normal_count(shape: &Shape) -> usize {
-    let Some(mesh) = shape.mesh() else { return 0 };
-    match &mesh.normals {
-        Normals::Authored(normals) => match normals.interpolation {
-            Interpolation::Constant => 1,
-            Interpolation::Uniform => mesh.faces.ranges().len(),
-            Interpolation::FaceVarying => mesh.faces.corner_points().len(),
-            Interpolation::Vertex | Interpolation::Varying => shape.point_count() as usize,
-        },
-        _ => shape.point_count() as usize,
     }
 }

@@ -43,7 +43,7 @@ pub use geometry::{Geometry, Overlay, Redirect, ShapeKind, ShapeRow, Tables, Tri
 pub use jobs::Jobs;
 pub use mirror::{Mirror, Table};
 pub use options::Options;
-pub use outputs::{Output, Outputs};
+pub use outputs::{Changes, Output, Outputs, ShapeOutputs};
 pub use primrow_shaders::Layout;
 pub use runtime::Runtime;
 pub use stage::{Futures, Resolve, Stage, Update};

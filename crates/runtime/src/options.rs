@@ -14,4 +14,11 @@ pub struct Options {
     /// Whether the previous frame's points are kept, for motion vectors. It doubles the memory of
     /// points that move.
     pub previous_points: bool,
+    /// Whether meshes with texture coordinates get [tangents](crate::ShapeOutputs::tangents).
+    pub tangents: bool,
+    /// Whether each instance has an [id](crate::Outputs::instance_ids) and its
+    /// [previous row](crate::Outputs::previous_instances), for motion vectors.
+    pub instance_history: bool,
+    /// Whether [what each frame changes](crate::Outputs::changes) is kept.
+    pub changes: bool,
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bevy_ecs::world::{World, WorldId};
 use primrow_bridge::{Bridge, InstanceRow, Signature};
 use primrow_gpu::{Access, CommandBuffer, Device, Frame, Gpu, GpuFuture, HeapView, Submitter};
+use primrow_scene::read::network::texcoord;
 use primrow_scene::{SceneIndex, SceneView};
 
 use crate::profile::{self, phase, zone};
@@ -41,6 +42,12 @@ impl Runtime {
         let world = World::new();
         let mut bridge = Bridge::new(scene);
         bridge.set_instance_limit(instance_limit(&gpu));
+        if options.tangents {
+            bridge.keep_primvars(&[texcoord(0)]);
+        }
+        if options.instance_history {
+            bridge.keep_instance_ids();
+        }
         Ok(Self {
             stages: Vec::new(),
             geometry: Geometry::new(&gpu, &options),

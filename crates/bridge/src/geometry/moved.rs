@@ -15,6 +15,10 @@ pub(super) fn moved(previous: &Shape, data: &Container) -> Option<Shape> {
     if points.len() != previous.point_count() as usize {
         return None;
     }
+    // A primvar that is kept may be the points themselves.
+    if previous.primvars().iter().any(|it| it.source == primvars::POINTS.locator().names()[1]) {
+        return None;
+    }
     let mut parts = previous.parts.clone();
     parts.bounds = Bounds::of(&points)?;
     parts.points = Some(match &mut parts.topology {

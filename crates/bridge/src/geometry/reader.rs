@@ -46,6 +46,7 @@ pub struct ShapeReader<'a> {
     last: usize,
     faces: Option<Arc<Faces>>,
     materials: HashMap<Path, MaterialReads>,
+    kept: Vec<Token>,
 }
 
 struct Seen<'a> {
@@ -63,7 +64,15 @@ impl<'a> ShapeReader<'a> {
             last: 0,
             faces: None,
             materials: HashMap::default(),
+            kept: Vec::new(),
         }
+    }
+
+    /// This reader, with these among the [primvars](Shape::primvars) that shapes hold. A deformer
+    /// that makes one shape from another passes that one's names on.
+    #[must_use]
+    pub fn keeping(self, names: impl IntoIterator<Item = Token>) -> Self {
+        Self { kept: names.into_iter().collect(), ..self }
     }
 
     /// Reads a gprim. `previous`, its shape before a change, spares work on what stayed the same.
@@ -213,7 +222,7 @@ impl<'a> ShapeReader<'a> {
         if kind == types::BASIS_CURVES {
             parts.ribbon_normals = prim.primvar(primvars::NORMALS.name(), &layout);
         }
-        prim.look(&reads, &layout, parts);
+        prim.look(&reads, &self.kept, &layout, parts);
         // Strands are rasterized before they are shaded, with the opacities that lie here.
         if let Some(name) = reads.opacities {
             parts.opacities = prim.primvar(name, &layout);
@@ -256,7 +265,7 @@ impl<'a> ShapeReader<'a> {
         let reads = self.reads(parts.material.into_iter().chain(faces.subset_materials()));
         // Faces with no material show the display colour.
         let shown = MaterialReads { colors: parts.material.and(reads.colors), ..reads.clone() };
-        prim.look(&shown, &layout, parts);
+        prim.look(&shown, &self.kept, &layout, parts);
 
         let is_polygonal =
             matches!(data.get(mesh::SUBDIVISION_SCHEME), Some(mesh::NONE | mesh::BILINEAR));
@@ -313,6 +322,12 @@ impl<'a> ShapeReader<'a> {
     }
 }
 
+#[inline]
+fn is_tint(tint: Tint, name: Token) -> bool {
+    (name == primvars::DISPLAY_COLOR.name() && tint.color.is_some())
+        || (name == primvars::DISPLAY_OPACITY.name() && tint.opacity.is_some())
+}
+
 fn is_implicit(kind: Token) -> bool {
     !AS_AUTHORED.contains(&kind)
 }
@@ -321,10 +336,6 @@ impl Seen<'_> {
     /// Whether a prim has the same shape, whatever its transform and tint.
     #[inline]
     fn matches(&self, kind: Token, data: &Container, tint: Tint) -> bool {
-        let is_tint = |tint: Tint, name| {
-            (name == primvars::DISPLAY_COLOR.name() && tint.color.is_some())
-                || (name == primvars::DISPLAY_OPACITY.name() && tint.opacity.is_some())
-        };
         let shaping = |data, tint| {
             let all = Container::container(data, primvars::PRIMVARS)
                 .into_iter()
@@ -375,7 +386,7 @@ impl PrimReader<'_> {
         })
     }
 
-    fn look(&mut self, reads: &MaterialReads, layout: &Layout, parts: &mut Parts) {
+    fn look(&mut self, reads: &MaterialReads, kept: &[Token], layout: &Layout, parts: &mut Parts) {
         let display_color = primvars::DISPLAY_COLOR.name();
         parts.colors = reads.colors.and_then(|name| self.primvar(name, layout));
         if parts.colors.is_none() && self.tint.color.is_none() {
@@ -388,7 +399,10 @@ impl PrimReader<'_> {
         parts.uvs_name = reads.uvs;
         parts.lacks_color =
             reads.has_color_fallback && parts.colors.is_none() && self.tint.color.is_none();
-        for &name in &reads.others {
+        // A tint belongs to the instance, and must not make shapes differ.
+        let tint = self.tint;
+        let kept = kept.iter().filter(|&&name| !reads.others.contains(&name) && !is_tint(tint, name));
+        for &name in reads.others.iter().chain(kept) {
             let read = NamedPrimvar::read(self.data, name, layout);
             parts.primvars.extend(self.unless_faulty(name, read));
         }

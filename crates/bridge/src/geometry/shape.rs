@@ -194,7 +194,8 @@ impl Shape {
         self.parts.lacks_color
     }
 
-    /// The other primvars that the materials read, but for the display colour and opacity.
+    /// The other primvars that the materials read, but for the display colour and opacity; and
+    /// then those that are [kept](crate::Bridge::keep_primvars).
     pub fn primvars(&self) -> &[NamedPrimvar] {
         &self.parts.primvars
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::component::Component;
 use bevy_ecs::entity::Entity;
+use primrow_scene::Token;
 
 use crate::columns::Columns;
 use crate::geometry::{self, LOCATORS, Shape, ShapeReader};
@@ -41,6 +42,7 @@ impl Gprim {
 #[derive(Default)]
 pub(crate) struct Gprims {
     columns: Columns<Gprim>,
+    pub(crate) kept_primvars: Vec<Token>,
 }
 
 /// The gprims that changed, by how.
@@ -82,7 +84,7 @@ impl Manager for Gprims {
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {
-        let mut reader = ShapeReader::new(pull.scene);
+        let mut reader = ShapeReader::new(pull.scene).keeping(self.kept_primvars.iter().copied());
         for prim in pull.prims() {
             let known = if prim.is_new { None } else { pull.world.get::<Gprim>(prim.entity) };
             if known.is_some_and(|gprim| gprim.is_driver) {

@@ -71,6 +71,7 @@ impl Geometry {
         if resident.row() != before {
             self.dirty_rows.insert(id.index());
         }
+        self.mark_deformed(id);
         Ok(redirect)
     }
 }

@@ -2,12 +2,14 @@
 
 pub(crate) mod boxes;
 mod deformed;
+mod history;
 mod instances;
 mod normals;
 mod overlay;
 mod pool;
 mod resident;
 mod row;
+mod tangents;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -25,6 +27,8 @@ use self::pool::Pool;
 use self::resident::Resident;
 pub use self::resident::Triangles;
 pub use self::row::{ShapeKind, ShapeRow};
+pub(crate) use self::tangents::Coordinates;
+use self::tangents::TangentPass;
 use crate::{Jobs, Mirror, Options, Result, Table};
 
 /// The least budget, which lets a row or a word through in every frame.
@@ -64,10 +68,13 @@ pub struct Geometry {
     /// The shapes whose previous points are not their points.
     moving: Vec<ShapeId>,
     changed: DirtySet,
+    /// The shapes that deformers wrote in this frame, if anything needs to know.
+    deformed: Option<DirtySet>,
     dirty_rows: DirtySet,
     rows: Mirror<ShapeRow>,
     instances: Instances,
     finishing: Finishing,
+    tangents: Option<TangentPass>,
     /// Whether a shape was given an overlay in this frame.
     is_overlaid: bool,
 }
@@ -85,18 +92,20 @@ impl Geometry {
             retired: Vec::new(),
             moving: Vec::new(),
             changed: DirtySet::default(),
+            deformed: (options.changes || options.tangents).then(DirtySet::default),
             dirty_rows: DirtySet::default(),
             rows: Mirror::default(),
-            instances: Instances::default(),
+            instances: Instances::new(options),
             finishing: Finishing::new(),
+            tangents: options.tangents.then(TangentPass::new),
             is_overlaid: false,
         }
     }
 
     /// The tables. That of the shapes is brought up to date between resolve and update.
     pub fn tables(&self) -> Tables {
-        let instances = self.instances.own();
-        let instanced = self.instances.instanced();
+        let instances = self.instances.own.rows();
+        let instanced = self.instances.instanced.rows();
         #[expect(deprecated, reason = "the field stays equal to the one that replaces it")]
         Tables { shapes: self.rows.table(), instances, instanced, copies: instanced }
     }
@@ -148,10 +157,29 @@ impl Geometry {
         !self.waiting.is_empty() || self.instances.is_loading
     }
 
+    pub(crate) fn instances(&self) -> &Instances {
+        &self.instances
+    }
+
+    pub(crate) fn tangents(&self, id: ShapeId) -> Address {
+        let tangents = self.whole(id).and_then(|resident| resident.tangents.as_ref());
+        tangents.map_or(0, |tangents| tangents.values.address())
+    }
+
+    /// The shapes that deformers wrote in this frame, if tangents or changes are asked for.
+    pub(crate) fn deformed(&self) -> impl Iterator<Item = ShapeId> {
+        self.deformed.iter().flat_map(|set| self.ids_in(set))
+    }
+
+    pub(crate) fn ids_in(&self, set: &DirtySet) -> impl Iterator<Item = ShapeId> + use<> {
+        set.ranges(self.residents.len() as u32).into_iter().flatten().filter_map(ShapeId::new)
+    }
+
     /// Follows the bridge's dirty sets, and says what that writes.
     pub(crate) fn follow(&mut self, bridge: &Bridge, world: &mut World) -> Result<Signature> {
         self.frame = self.frame.wrapping_add(1);
         self.changed.clear();
+        self.deformed.iter_mut().for_each(DirtySet::clear);
         self.forget_previous_points();
 
         let mut budget = self.budget.unwrap_or(u64::MAX);
@@ -168,6 +196,7 @@ impl Geometry {
     pub(crate) fn finish(&mut self) -> Result<Signature> {
         let deformed = self.finishing.run(&self.gpu, &mut self.residents)?;
         let deformed = deformed | std::mem::take(&mut self.is_overlaid);
+        self.update_tangents()?;
         if !self.keeps_previous {
             self.release_retired();
         }
@@ -182,6 +211,26 @@ impl Geometry {
             (false, true) => Signature::GEOMETRY,
             (false, false) => Signature::NONE,
         })
+    }
+
+    /// Queues the tangents of all that is new or has moved. Its points and normals are queued already.
+    fn update_tangents(&mut self) -> Result<()> {
+        let Some(mut pass) = self.tangents.take() else { return Ok(()) };
+        let moved = self.deformed().filter(|id| !self.changed.contains(id.index()));
+        let stale: Vec<_> = self.ids_in(&self.changed).chain(moved).collect();
+        let mut jobs = Jobs::default();
+        for id in stale {
+            let resident = self.residents[id.index() as usize].as_mut();
+            let Some(resident) = resident.filter(|it| it.row().points != 0) else { continue };
+            if resident.tangents.is_none() {
+                resident.tangents = pass.prepare(&self.gpu, &resident.shape)?.map(Box::new);
+            }
+            if let Some(tangents) = &resident.tangents {
+                tangents.add_job(&mut jobs, &resident.shape, &resident.row());
+            }
+        }
+        // After an error all of this is made anew, so the pass need not come back then.
+        Ok(jobs.dispatch(&self.gpu, &self.tangents.insert(pass).kernel)?)
     }
 
     fn replace_shapes(&mut self, shapes: &Shapes) -> Result<()> {
@@ -269,6 +318,12 @@ impl Geometry {
         self.dirty_rows.insert(id.index());
     }
 
+    fn mark_deformed(&mut self, id: ShapeId) {
+        if let Some(deformed) = &mut self.deformed {
+            deformed.insert(id.index());
+        }
+    }
+
     fn forget_previous_points(&mut self) {
         for id in self.moving.drain(..) {
             if let Some(resident) = &mut self.residents[id.index() as usize] {
@@ -285,6 +340,7 @@ impl Geometry {
                 resident.release(&self.gpu, &mut self.pool);
             }
             self.finishing.normals.forget_unused();
+            self.tangents.iter_mut().for_each(TangentPass::forget_unused);
         }
     }
 }

@@ -34,10 +34,10 @@ impl Overlay {
     pub(super) fn show_in(&self, row: &mut ShapeRow) {
         let widths = self.widths.map(|widths| widths.0);
         let fields = [
-            (self.normals, &mut row.normals, 8),
-            (self.colors, &mut row.colors, 16),
-            (widths, &mut row.widths, 24),
-            (self.weights, &mut row.weights, 28),
+            (self.normals, &mut row.normals, ShapeRow::NORMALS),
+            (self.colors, &mut row.colors, ShapeRow::COLORS),
+            (widths, &mut row.widths, ShapeRow::WIDTHS),
+            (self.weights, &mut row.weights, ShapeRow::WEIGHTS),
         ];
         for (array, field, shift) in fields {
             if let Some(Varying { address, interpolation }) = array {
@@ -59,6 +59,9 @@ impl Geometry {
         let before = resident.overlay.take().map_or_else(Overlay::default, |old| *old);
         resident.overlay = (overlay != Overlay::default()).then(|| Box::new(overlay));
         self.is_overlaid |= overlay != Overlay::default();
+        if overlay != before || overlay != Overlay::default() {
+            self.mark_deformed(id);
+        }
         if overlay != before {
             self.dirty_rows.insert(id.index());
         }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::boxes::DeviceBox;
 use super::normals::Shading;
 use super::pool::{Piece, Pool};
+use super::tangents::Tangents;
 use super::{Overlay, ShapeRow};
 use crate::Result;
 
@@ -42,6 +43,7 @@ pub(super) struct Resident {
     pub previous_points: Address,
     pub output: Option<Box<DeformedArrays>>,
     pub overlay: Option<Box<Overlay>>,
+    pub tangents: Option<Box<Tangents>>,
 }
 
 /// What a deformed shape has in place of its authored arrays.
@@ -103,6 +105,7 @@ impl Resident {
             previous_points: 0,
             output: None,
             overlay: None,
+            tangents: None,
         })
     }
 

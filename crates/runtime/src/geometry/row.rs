@@ -76,6 +76,42 @@ pub struct ShapeRow {
 }
 
 impl ShapeRow {
+    // Where in the flags each array's interpolation starts.
+    pub(crate) const NORMALS: u32 = 8;
+    const UVS: u32 = 12;
+    pub(crate) const COLORS: u32 = 16;
+    pub(crate) const OPACITIES: u32 = 20;
+    pub(crate) const WIDTHS: u32 = 24;
+    pub(crate) const WEIGHTS: u32 = 28;
+
+    pub(crate) fn interpolation(&self, shift: u32) -> Interpolation {
+        use Interpolation::{Constant, FaceVarying, Uniform, Varying, Vertex};
+        let all = [Constant, Uniform, Varying, Vertex, FaceVarying];
+        all.into_iter().find(|&it| it as u32 == self.flags >> shift & 15).unwrap_or(Constant)
+    }
+
+    /// The values that an array of `shape` needs.
+    pub(crate) fn value_count(&self, shape: &Shape, interpolation: Interpolation) -> usize {
+        match (interpolation, shape.topology()) {
+            (Interpolation::Constant, _) | (Interpolation::Uniform, Topology::Points) => 1,
+            (Interpolation::Uniform, Topology::Mesh(mesh)) => mesh.faces.ranges().len(),
+            (Interpolation::Uniform, Topology::Curves(curves)) => curves.ranges().len(),
+            (Interpolation::FaceVarying, Topology::Mesh(mesh)) => mesh.faces.corner_points().len(),
+            (Interpolation::Varying, Topology::Curves(curves)) => {
+                curves.ranges().map(|it| curves.varying(it.len() as u32) as usize).sum()
+            }
+            _ => self.point_count as usize,
+        }
+    }
+
+    /// The values in the array that is drawn. An overlay may have another interpolation than the
+    /// `authored` primvar that it stands in for.
+    pub(crate) fn drawn_count<T>(&self, shape: &Shape, shift: u32, authored: Option<&Primvar<T>>) -> usize {
+        let drawn = self.interpolation(shift);
+        let authored = authored.filter(|it| it.interpolation == drawn);
+        authored.map_or_else(|| self.value_count(shape, drawn), |it| it.values.len())
+    }
+
     /// The row of `shape`, with no addresses yet.
     pub(super) fn describing(shape: &Shape) -> Self {
         let kind = ShapeKind::of(shape);
@@ -113,11 +149,11 @@ fn interpolation_flags(shape: &Shape) -> u32 {
         Some(Normals::Authored(normals)) => normals.interpolation as u32,
         _ => shape.ribbon_normals().map_or(Interpolation::Vertex, |it| it.interpolation) as u32,
     };
-    normals << 8
-        | of(shape.uvs()) << 12
-        | of(shape.colors()) << 16
-        | of(shape.opacities()) << 20
-        | of(shape.widths()) << 24
+    normals << ShapeRow::NORMALS
+        | of(shape.uvs()) << ShapeRow::UVS
+        | of(shape.colors()) << ShapeRow::COLORS
+        | of(shape.opacities()) << ShapeRow::OPACITIES
+        | of(shape.widths()) << ShapeRow::WIDTHS
 }
 
 #[cfg(test)]

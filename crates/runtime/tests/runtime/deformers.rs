@@ -57,7 +57,7 @@ impl Stage for Pose {
     }
 }
 
-fn posable(device: &TestDevice, options: Options, prims: &[Prim]) -> Rig {
+pub fn posable(device: &TestDevice, options: Options, prims: &[Prim]) -> Rig {
     let mut rig = Rig::with(device, RetainedScene::new(), options);
     rig.runtime.add_stage(Pose::default()).unwrap();
     let named = prims.iter().enumerate();
@@ -65,7 +65,7 @@ fn posable(device: &TestDevice, options: Options, prims: &[Prim]) -> Rig {
     rig
 }
 
-fn pose(rig: &mut Rig, points: Array<Vec3>) -> u64 {
+pub fn pose(rig: &mut Rig, points: Array<Vec3>) -> u64 {
     rig.runtime.stage_mut::<Pose>().unwrap().points = Some(points);
     rig.frame().device.dispatches
 }

@@ -4,12 +4,14 @@ mod bad_prims;
 mod budget;
 mod counts;
 mod deformers;
+mod history;
 mod hosts;
 mod large;
 mod limits;
 mod moving;
 mod outputs;
 mod prims;
+mod shading;
 mod streams;
 
 use std::sync::Arc;

@@ -13,11 +13,11 @@ use crate::Rig;
 use crate::prims::{at, cube, scatter, strands, strip, strip_points};
 
 impl Rig {
-    fn outputs(&self) -> Outputs<'_> {
+    pub fn outputs(&self) -> Outputs<'_> {
         self.runtime.outputs().unwrap()
     }
 
-    fn fetch<T: Pod>(&mut self, output: Output) -> Vec<T> {
+    pub fn fetch<T: Pod>(&mut self, output: Output) -> Vec<T> {
         assert_eq!((output.layout.size, output.access), (size_of::<T>(), Access::QUEUED));
         let bytes: u64 = output.segments().map(|segment| segment.size).sum();
         assert_eq!(bytes as usize, output.len as usize * size_of::<T>());

@@ -34,6 +34,8 @@ schema! {
         SCALES: Array<Vec3> = "instancer" / "scales";
         /// One for each instance, in place of positions, orientations and scales.
         TRANSFORMS: Array<DMat4> = "instancer" / "transforms";
+        /// What tells each instance from the others as they come and go. Absent: its index.
+        IDS: Array<i32> = "instancer" / "ids";
         /// Whether each instance is drawn. Absent or empty: all are.
         MASK: Array<bool> = "instancer" / "mask";
     }

@@ -29,7 +29,7 @@ pub const NAMES: &[&str] = &[
     // shape
     "shape", "size", "radius", "height", "width", "length", "axis", "X", "Y", "Z",
     // instancer
-    "instanceOf", "prototype", "instancer", "prototypes", "protoIndices", "positions",
+    "instanceOf", "prototype", "instancer", "prototypes", "protoIndices", "ids", "positions",
     "orientations", "scales", "transforms", "mask",
     // material
     "material", "diffuseColor", "emissiveColor", "useSpecularWorkflow", "specularColor", "metallic",

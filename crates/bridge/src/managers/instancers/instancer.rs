@@ -29,6 +29,7 @@ enum Kind {
 struct Points {
     prototypes: Array<Path>,
     indices: Array<i32>,
+    ids: Array<i32>,
     mask: Array<bool>,
     transforms: Array<DMat4>,
     positions: Array<Vec3>,
@@ -91,6 +92,14 @@ impl Instancer {
         }
     }
 
+    /// What tells an instance from the others as time passes.
+    pub(super) fn id_of(&self, instance: usize) -> u64 {
+        let Kind::Points(points) = &self.kind else { return 0 };
+        // Readers clamp an id that needs more than 32 bits, and so lose it.
+        let id = points.ids.get(instance).filter(|id| ![i32::MIN, i32::MAX].contains(id));
+        id.map_or(instance as u64, |&id| 1 << 32 | u64::from(id as u32))
+    }
+
     /// The transform and tint of an instance, given the instancer's own transform.
     #[inline]
     pub(super) fn place(&self, instance: usize, own: &DAffine3) -> (DAffine3, Tint) {
@@ -107,6 +116,7 @@ impl Points {
         let count = indices.len();
         let points = Self {
             prototypes: data.get(fields::PROTOTYPES).unwrap_or_default(),
+            ids: data.get(fields::IDS).filter(|ids| ids.len() == count).unwrap_or_default(),
             mask: column(data.get(fields::MASK), "mask", count, |_| true)?,
             transforms: column(data.get(fields::TRANSFORMS), "transforms", count, |&m| {
                 usable(m).is_some()

@@ -55,6 +55,14 @@ impl Instancers {
         &self.table.rows
     }
 
+    /// The id of each row, once they are [kept](crate::Bridge::keep_instance_ids); 0 for a free row.
+    ///
+    /// It is a hash of the entities of the gprim and of its instancers, with each point instancer's
+    /// `ids`, or else the instance's index. So it stays when rows move or prims are renamed.
+    pub fn ids(&self) -> &[u64] {
+        self.table.ids.as_deref().unwrap_or_default()
+    }
+
     /// The rows that changed.
     pub fn dirty(&self) -> &DirtySet {
         &self.table.dirty
@@ -134,6 +142,11 @@ impl Instancers {
         self.stale.extend(self.instancers.keys());
     }
 
+    pub(crate) fn keep_ids(&mut self) {
+        self.table.ids = Some(vec![0; self.table.rows.len()]);
+        self.stale.extend(self.instancers.keys());
+    }
+
     pub(crate) fn set_limit(&mut self, rows: u64) {
         self.limit = Limit::new(rows);
         self.stale.extend(self.instancers.keys());
@@ -192,7 +205,7 @@ impl Instancers {
             let placed =
                 outermost.zip(cx.world.get::<Transform>(entity)).map(|(visibility, transform)| {
                     let offset = Offset::new(*transform.world());
-                    walker.place(path, &instancers[&entity], offset, visibility.purpose())
+                    walker.place(entity, path, &instancers[&entity], offset, visibility.purpose())
                 });
 
             let rows = placed.as_ref().map_or(0, |placed| placed.rows(0..placed.instancer.len()));
@@ -220,6 +233,17 @@ impl Instancers {
         }
         // Last, so that the rows in use never pass the limit on the way.
         growing.into_iter().for_each(|(entity, rows)| self.table.resize(entity, rows));
+    }
+
+    fn identify(&mut self, entities: &[Entity]) {
+        let Some(mut ids) = self.table.ids.take() else { return };
+        for entity in entities {
+            let run = &mut ids[span(&self.table.run(*entity))];
+            if let Some(placed) = self.placed.get(entity).filter(|_| !run.is_empty()) {
+                placed.identify(0, &mut run.iter_mut());
+            }
+        }
+        self.table.ids = Some(ids);
     }
 
     fn expand(&mut self, entities: &[Entity]) {
@@ -328,6 +352,7 @@ impl Manager for Instancers {
         self.size(&stale, cx);
         self.table.compact();
         self.expand(&stale);
+        self.identify(&stale);
     }
 }
 

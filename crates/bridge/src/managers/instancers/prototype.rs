@@ -9,6 +9,7 @@ use glam::{DAffine3, Vec4};
 use primrow_scene::Path;
 use primrow_scene::schema::types;
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::instancer::Instancer;
 use crate::{
@@ -43,6 +44,7 @@ impl Offset {
 }
 
 struct Part {
+    entity: Entity,
     path: Path,
     offset: Offset,
     shape: ShapeId,
@@ -68,6 +70,7 @@ pub(super) struct Prototype {
 
 /// An instancer with its transform and its prototypes looked up.
 pub(super) struct Resolved {
+    entity: Entity,
     pub(super) path: Path,
     offset: Offset,
     pub(super) instancer: Instancer,
@@ -149,6 +152,18 @@ impl Resolved {
         }
     }
 
+    /// Gives each row its id, within the instance whose id is `outer`.
+    pub(super) fn identify<'a>(&self, outer: u64, ids: &mut impl Iterator<Item = &'a mut u64>) {
+        let hash = |words: &[u64]| xxh3_64(bytemuck::cast_slice(words));
+        for (instance, prototype) in self.shown(0..self.instancer.len()) {
+            let own = hash(&[outer, self.entity.to_bits(), self.instancer.id_of(instance)]);
+            for (part, id) in prototype.parts.iter().zip(&mut *ids) {
+                *id = hash(&[own, part.entity.to_bits()]);
+            }
+            prototype.drawn().for_each(|nested| nested.identify(own, ids));
+        }
+    }
+
     /// Gives each row the value that the innermost instancer with one has for its instance.
     pub(super) fn spread<'a>(
         &self,
@@ -186,6 +201,7 @@ pub(super) struct Walker<'a, 'w> {
 impl Walker<'_, '_> {
     pub(super) fn place(
         &mut self,
+        entity: Entity,
         path: Path,
         instancer: &Instancer,
         offset: Offset,
@@ -193,7 +209,7 @@ impl Walker<'_, '_> {
     ) -> Resolved {
         let roots = instancer.prototypes().iter();
         let prototypes = roots.map(|&root| self.prototype(root, purpose)).collect();
-        Resolved { path, offset, instancer: instancer.clone(), prototypes }
+        Resolved { entity, path, offset, instancer: instancer.clone(), prototypes }
     }
 
     fn prototype(&mut self, root: Path, purpose: Purpose) -> Arc<Prototype> {
@@ -257,7 +273,7 @@ impl Walker<'_, '_> {
             {
                 let space = cx.world.get::<Deformed>(entity).and_then(|deformed| deformed.space);
                 let offset = space.and_then(|space| self.offset_of(space, root)).unwrap_or(offset);
-                prototype.parts.push(Part { path, offset, shape, tint: gprim.tint() });
+                prototype.parts.push(Part { entity, path, offset, shape, tint: gprim.tint() });
                 prototype.rows = prototype.rows.saturating_add(1);
             }
             if cx.world.get::<PrimInfo>(entity).is_some_and(|it| types::LIGHTS.contains(&it.kind)) {
@@ -265,7 +281,7 @@ impl Walker<'_, '_> {
                 prototype.is_lit = true;
             }
             if let Some(instancer) = self.instancers.get(&entity) {
-                prototype.nest(self.place(path, instancer, offset, purpose));
+                prototype.nest(self.place(entity, path, instancer, offset, purpose));
             }
             if !own.is_point_instancer {
                 pending.extend(cx.prims.children(path).map(|child| (child, offset, purpose)));

@@ -12,6 +12,8 @@ use crate::{DirtySet, InstanceRow};
 #[derive(Default)]
 pub(super) struct Table {
     pub(super) rows: Vec<InstanceRow>,
+    /// One for each row, if they are kept.
+    pub(super) ids: Option<Vec<u64>>,
     pub(super) dirty: DirtySet,
     runs: HashMap<Entity, Range<u32>>,
     /// The number of rows that belong to someone.
@@ -41,6 +43,10 @@ impl Table {
         let start = if fits { old.start } else { self.rows.len() as u32 };
         let new = start..start + len;
         self.rows.resize(self.rows.len().max(new.end as usize), InstanceRow::default());
+        if let Some(ids) = &mut self.ids {
+            ids[span(&old)].fill(0);
+            ids.resize(self.rows.len(), 0);
+        }
         self.dirty.insert_range(new.clone());
         if len == 0 {
             self.runs.remove(&owner);
@@ -58,11 +64,16 @@ impl Table {
         let mut end = 0;
         for run in runs {
             self.rows.copy_within(span(run), end as usize);
+            self.ids.iter_mut().for_each(|ids| ids.copy_within(span(run), end as usize));
             *run = end..end + run.len() as u32;
             end = run.end;
         }
         self.rows.truncate(self.used);
         self.rows.shrink_to_fit();
+        if let Some(ids) = &mut self.ids {
+            ids.truncate(self.used);
+            ids.shrink_to_fit();
+        }
         self.dirty.insert_all();
     }
 }

@@ -34,7 +34,8 @@ pub(super) fn scale(
         let data = transforms::with_scaled_widths(data, bind_transform)?;
         let kind = cx.prim.kind;
         let count = authored.point_count() as usize;
-        let shape = ShapeReader::new(cx.scene).read_generated(kind, &data, count).shape?;
+        let names = authored.primvars().iter().map(|primvar| primvar.name);
+        let shape = ShapeReader::new(cx.scene).keeping(names).read_generated(kind, &data, count).shape?;
         let widths = data.source(primvars::WIDTHS)?.clone();
         Some(Scaled { authored: authored.clone(), bind_transform, widths, shape })
     })?;

@@ -245,7 +245,7 @@ impl Subdivision {
         let cage = MeshData { shape: cage.clone(), data: data.clone() };
         let made = match previous.filter(|old| old.cage.refines_like(&cage)) {
             Some(old) => old.made,
-            None => shape::refined(data, refinement, refined.sectors().is_some(), cx.scene)?,
+            None => shape::refined(&cage, refinement, refined.sectors().is_some(), cx.scene)?,
         };
         cx.set_shape(made.shape.clone(), made.data.clone());
         Ok(SubdivisionLink { refined, cage, made, shown, share })

@@ -35,7 +35,7 @@ pub(super) fn look_alike(a: &Shape, b: &Shape) -> bool {
 }
 
 pub(super) fn refined(
-    data: &Container,
+    MeshData { shape: cage, data }: &MeshData,
     refinement: &Arc<Refinement>,
     is_creased: bool,
     scene: &dyn SceneView,
@@ -72,8 +72,9 @@ pub(super) fn refined(
             .with(mesh::SUBDIVISION_SCHEME, mesh::NONE)
             .with(primvars::NORMALS, primvars::primvar(normals, primvars::FACE_VARYING));
     }
+    let names = cage.primvars().iter().map(|primvar| primvar.name);
     let read =
-        ShapeReader::new(scene).read_generated(types::MESH, &refined, refinement.point_count());
+        ShapeReader::new(scene).keeping(names).read_generated(types::MESH, &refined, refinement.point_count());
     Ok(MeshData { shape: read.shape.ok_or(Error::Shape(read.problems))?, data: refined })
 }
 
@@ -108,7 +109,7 @@ fn refined_primvars(data: &Container, refinement: &Arc<Refinement>) -> Container
         .collect()
 }
 
-/// A primvar that is refined only if a material or the display reads it.
+/// A primvar that is refined only if a material, the display or a host reads it.
 struct OnDemand {
     primvar: Container,
     rate: Token,

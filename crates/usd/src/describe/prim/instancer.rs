@@ -35,6 +35,7 @@ impl<'a> Describer<'a> {
         let prototypes = self.prim_targets(view, instancer::PROTOTYPES.name());
         arrays.push((instancer::PROTOTYPES.name(), prototypes.into()));
         self.copy(view, instancer::PROTO_INDICES.name(), &mut arrays);
+        self.copy(view, instancer::IDS.name(), &mut arrays);
         self.instance_transforms(view, &mut arrays);
 
         let invisible = view.signal("invisibleIds");

@@ -1,13 +1,18 @@
 //! The buffers that a host's own renderer draws from.
 
+mod shape;
+
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use bevy_ecs::entity::Entity;
+use primrow_bridge::geometry::Interpolation;
 use primrow_bridge::{Gprim, ShapeId};
 use primrow_gpu::{Access, Address, HeapView, Segment};
 use primrow_scene::Path;
 use primrow_shaders::Layout;
 
+pub use self::shape::ShapeOutputs;
 use crate::{Runtime, Table};
 
 static SHAPE: LazyLock<&Layout> = LazyLock::new(|| record("runtime/shape.wgsl", "ShapeRow"));
@@ -16,6 +21,14 @@ static INSTANCE: LazyLock<&Layout> =
 static POINT: Layout =
     Layout { file: "", name: "vec3f", size: 12, fields: &[("x", 0), ("y", 4), ("z", 8)] };
 static INDEX: Layout = Layout { file: "", name: "u32", size: 4, fields: &[] };
+static ID: Layout = Layout { file: "", name: "vec2u", size: 8, fields: &[("x", 0), ("y", 4)] };
+/// Of one to four numbers.
+static FLOATS: [&Layout; 4] = [
+    &Layout { file: "", name: "f32", size: 4, fields: &[] },
+    &Layout { file: "", name: "vec2f", size: 8, fields: &[("x", 0), ("y", 4)] },
+    &POINT,
+    &Layout { file: "", name: "vec4f", size: 16, fields: &[("x", 0), ("y", 4), ("z", 8), ("w", 12)] },
+];
 
 /// One array on the device. It holds until the next frame is recorded.
 #[derive(Clone, Debug)]
@@ -31,6 +44,8 @@ pub struct Output {
     pub access: Access,
     /// A number that changes whenever the array moves, to another buffer or within one.
     pub generation: u64,
+    /// What each element belongs to, if the array is a primvar.
+    pub interpolation: Option<Interpolation>,
     heap: HeapView,
 }
 
@@ -45,6 +60,21 @@ impl Output {
     pub fn segments(&self) -> impl Iterator<Item = Segment> {
         self.heap.segments(self.address, self.len * (self.layout.size / 4) as u32)
     }
+}
+
+/// What the last frame changed: see [`Outputs::changes`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    /// The shapes that came or went, or whose arrays were replaced.
+    pub shapes: Vec<ShapeId>,
+    /// The other shapes whose points or primvars a deformer wrote. Their topology is the same.
+    pub deformed: Vec<ShapeId>,
+    /// The rows of [`Outputs::instances`] that were written, in order. Rows may also have been cut
+    /// from its end.
+    pub instances: Vec<Range<u32>>,
+    /// The same for [`Outputs::instanced`].
+    pub instanced: Vec<Range<u32>>,
 }
 
 /// What the last frame left on the device: see [`Runtime::outputs`].
@@ -104,6 +134,43 @@ impl Outputs<'_> {
         self.array(self.runtime.geometry().tables().instanced, &INSTANCE)
     }
 
+    /// For each row of [`instances`](Self::instances), that of the same instance in the frame
+    /// before; a new instance has its current one. It needs
+    /// [`Options::instance_history`](crate::Options::instance_history), as the next three do.
+    pub fn previous_instances(&self) -> Option<Output> {
+        Some(self.array(self.runtime.geometry().instances().own.previous()?, &INSTANCE))
+    }
+
+    /// The same for [`instanced`](Self::instanced).
+    pub fn previous_instanced(&self) -> Option<Output> {
+        Some(self.array(self.runtime.geometry().instances().instanced.previous()?, &INSTANCE))
+    }
+
+    /// For each row of [`instances`](Self::instances), 64 bits that stay the same for as long as
+    /// the instance exists, whichever row it moves to. They are those of its prim's entity.
+    pub fn instance_ids(&self) -> Option<Output> {
+        Some(self.array(self.runtime.geometry().instances().own.ids()?, &ID))
+    }
+
+    /// The same for [`instanced`](Self::instanced): see
+    /// [`Instancers::ids`](primrow_bridge::Instancers::ids).
+    pub fn instanced_ids(&self) -> Option<Output> {
+        Some(self.array(self.runtime.geometry().instances().instanced.ids()?, &ID))
+    }
+
+    /// What differs from the frame that was recorded before, with
+    /// [`Options::changes`](crate::Options::changes). After a failed frame or a move, everything does.
+    pub fn changes(&self) -> Option<Changes> {
+        let geometry = self.runtime.geometry();
+        let replaced = geometry.changed();
+        self.runtime.options().changes.then(|| Changes {
+            shapes: geometry.ids_in(replaced).collect(),
+            deformed: geometry.deformed().filter(|id| !replaced.contains(id.index())).collect(),
+            instances: geometry.instances().own.changed(),
+            instanced: geometry.instances().instanced.changed(),
+        })
+    }
+
     /// A gprim's own row of [`instances`](Self::instances), which takes its points to the world.
     pub fn instance(&self, path: Path) -> Option<Output> {
         let table = self.runtime.geometry().tables().instances;
@@ -114,45 +181,37 @@ impl Outputs<'_> {
 
     /// A gprim's points, deformed if they are. Hair lies in its target's space.
     pub fn points(&self, path: Path) -> Option<Output> {
-        let row = self.runtime.geometry().row(self.shape(path)?);
-        self.present(row.points, row.point_count, &POINT)
+        self.shape_of(path)?.points()
     }
 
     /// The same in the frame before, if those are [kept](crate::Options::previous_points).
     pub fn previous_points(&self, path: Path) -> Option<Output> {
-        let row = self.runtime.geometry().row(self.shape(path)?);
-        self.present(row.previous_points, row.point_count, &POINT)
+        self.shape_of(path)?.previous_points()
     }
 
     /// The `u32` indices of a mesh, in [parts](crate::Triangles) that each lie in one buffer.
     ///
     /// They index its points, unless it has [`corner_points`](Self::corner_points).
     pub fn indices(&self, path: Path) -> impl Iterator<Item = Output> {
-        let parts = self.shape(path).map_or(&[][..], |id| self.runtime.geometry().triangles(id));
+        let parts = self.shape_id(path).map_or(&[][..], |id| self.runtime.geometry().triangles(id));
         parts.iter().filter_map(|part| self.present(part.indices, part.count * 3, &INDEX))
     }
 
     /// The point of each corner, for a mesh whose primvars make its indices count corners.
     pub fn corner_points(&self, path: Path) -> Option<Output> {
-        let geometry = self.runtime.geometry();
-        let id = self.shape(path)?;
-        let corners = geometry.shape(id)?.mesh()?.faces.corner_points().len();
-        self.present(geometry.row(id).corner_points, corners as u32, &INDEX)
+        self.shape_of(path)?.corner_points()
     }
 
     /// The first point of each curve, and then the number of points.
     pub fn curve_starts(&self, path: Path) -> Option<Output> {
-        let geometry = self.runtime.geometry();
-        let id = self.shape(path)?;
-        let starts = geometry.shape(id)?.curves()?.starts().len();
-        self.present(geometry.row(id).curve_starts, starts as u32, &INDEX)
+        self.shape_of(path)?.curve_starts()
     }
 
     fn entity(&self, path: Path) -> Option<Entity> {
         self.runtime.bridge().prims().entity(path)
     }
 
-    fn shape(&self, path: Path) -> Option<ShapeId> {
+    fn shape_id(&self, path: Path) -> Option<ShapeId> {
         self.runtime.world().get::<Gprim>(self.entity(path)?)?.shape_id()
     }
 
@@ -163,7 +222,7 @@ impl Outputs<'_> {
     fn array(&self, Table { address, len }: Table, layout: &'static Layout) -> Output {
         // An array moves when its address changes, or when the buffers behind all addresses do.
         let generation = self.heap.generation() << Address::BITS | u64::from(address);
-        Output { address, len, layout, access: Access::QUEUED, generation, heap: self.heap.clone() }
+        Output { address, len, layout, access: Access::QUEUED, generation, interpolation: None, heap: self.heap.clone() }
     }
 }
 
