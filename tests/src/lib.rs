@@ -16,6 +16,11 @@ pub use tubes::write_tubes;
 #[doc = include_str!("../../docs/embedding.md")]
 struct Embedding;
 
+/// Runs the examples of outputs and inputs.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/outputs.md")]
+struct Outputs;
+
 /// Compiles the example of authoring.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/hair.md")]

@@ -78,7 +78,10 @@ fn materials_lights_and_cameras_are_listed_with_what_changed() {
     assert_eq!(changed_at(0.0, &mut runtime), ["Bulb", "Eye", "Glow", "Moon", "Paint"]);
     let inventory = runtime.stage::<Inventory>().unwrap();
     let [bulb, moon, first, second] = inventory.lights() else { panic!("there are four lights") };
-    assert_eq!((bulb.kind, bulb.radius, moon.kind), (types::SPHERE_LIGHT, 2.0, types::DISTANT_LIGHT));
+    assert_eq!(
+        (bulb.kind, bulb.radius, moon.kind),
+        (types::SPHERE_LIGHT, 2.0, types::DISTANT_LIGHT)
+    );
     assert!(bulb.color.abs_diff_eq(Vec3::splat(3.0 * PI * 4.0), 1e-4));
     assert_eq!([first, second].map(|it| it.transform.translation.x), [4.0, 8.0]);
     let (path, camera) = inventory.cameras()[0];

@@ -48,6 +48,25 @@ pub(crate) unsafe fn elements<'a, T>(data: *const T, count: usize, name: &str) -
     Ok(unsafe { std::slice::from_raw_parts(data, count) })
 }
 
+/// A struct that starts with its size.
+///
+/// # Safety
+///
+/// `pointer` is null, or points to as many bytes as its first field says, which last for `'a`.
+pub(crate) unsafe fn sized<'a, T>(pointer: *const T, name: &str) -> Result<&'a T> {
+    // SAFETY: the caller's promise.
+    let size = *given(unsafe { pointer.cast::<usize>().as_ref() }, name)?;
+    // No struct has grown yet. One that does must take its earlier sizes too.
+    if size != size_of::<T>() {
+        let own = size_of::<T>();
+        return Err(misuse(format_args!(
+            "`{name}` has a size of {size}, and this library knows {own}"
+        )));
+    }
+    // SAFETY: the caller's promise, and the size is that of a `T`.
+    Ok(unsafe { &*pointer })
+}
+
 /// Makes an object for C to own. Where that fails, C gets null.
 pub(crate) fn create<T>(
     out: Option<&mut MaybeUninit<Option<Box<T>>>>,

@@ -6,9 +6,10 @@ use std::mem::MaybeUninit;
 use primrow::gpu::vk::Handle;
 use primrow::gpu::{Device, Features, HostDevice, ash, vk};
 
-use crate::PrimrowStatus;
-use crate::arguments::{create, elements, free, given, text};
+use crate::allocator::Lent;
+use crate::arguments::{create, elements, free, given, sized, text};
 use crate::error::{Result, guard, misuse};
+use crate::{PrimrowAllocator, PrimrowStatus};
 
 /// A Vulkan device, with its allocator and its timeline.
 pub struct PrimrowDevice(pub(crate) Device);
@@ -50,13 +51,21 @@ pub struct PrimrowHostDevice {
 /// Switches on what primrow needs, before the host creates its device. It needs no extension.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn primrow_require_features(features: PrimrowFeatures) -> PrimrowStatus {
-    // SAFETY: the caller's promise, and `read` finds no pointer null.
+    // SAFETY: the caller's promise.
+    guard(|| unsafe { features.change(Features::with_required) })
+}
+
+/// After `primrow_require_features`, switches on what primrow is better with and the adapter has
+/// `offered`. It switches `drawIndirectCount` off where that isn't offered, as on macOS.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_optional_features(
+    features: PrimrowFeatures,
+    offered: PrimrowFeatures,
+) -> PrimrowStatus {
+    // SAFETY: the caller's promise.
     guard(|| unsafe {
-        let Features { core, vulkan12, vulkan13, .. } = features.read()?.with_required();
-        *features.core.cast() = core;
-        *features.vulkan12.cast() = vulkan12;
-        *features.vulkan13.cast() = vulkan13;
-        Ok(())
+        let offered = offered.read()?;
+        features.change(|own| own.with_optional(&offered))
     })
 }
 
@@ -82,6 +91,17 @@ pub unsafe extern "C" fn primrow_device_borrow(
     host: Option<&PrimrowHostDevice>,
     out: Option<&mut MaybeUninit<Option<Box<PrimrowDevice>>>>,
 ) -> PrimrowStatus {
+    // SAFETY: the caller's promise.
+    unsafe { primrow_device_borrow_with(host, std::ptr::null(), out) }
+}
+
+/// The same with the host's allocator. Null stands for primrow's own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_device_borrow_with(
+    host: Option<&PrimrowHostDevice>,
+    allocator: *const PrimrowAllocator,
+    out: Option<&mut MaybeUninit<Option<Box<PrimrowDevice>>>>,
+) -> PrimrowStatus {
     create(out, || {
         let host = given(host, "host")?;
         let load = given(host.get_instance_proc_addr, "get_instance_proc_addr")?;
@@ -97,6 +117,9 @@ pub unsafe extern "C" fn primrow_device_borrow(
             let mut lent = HostDevice::new(instance, adapter, device, features, host.queue_family);
             let others = elements(host.other_families, host.other_family_count, "other_families");
             lent.queue_families.extend(others?);
+            if !allocator.is_null() {
+                lent.allocator = Some(Box::new(Lent::new(*sized(allocator, "allocator")?)?));
+            }
             Ok(PrimrowDevice(Device::from_host(lent)?))
         }
     })
@@ -118,6 +141,17 @@ pub extern "C" fn primrow_device_free(device: Option<Box<PrimrowDevice>>) {
 }
 
 impl PrimrowFeatures {
+    unsafe fn change(&self, change: impl FnOnce(Features) -> Features) -> Result<()> {
+        // SAFETY: each points to the struct that its field names, and `read` finds none null.
+        unsafe {
+            let Features { core, vulkan12, vulkan13, .. } = change(self.read()?);
+            *self.core.cast() = core;
+            *self.vulkan12.cast() = vulkan12;
+            *self.vulkan13.cast() = vulkan13;
+        }
+        Ok(())
+    }
+
     unsafe fn read(&self) -> Result<Features> {
         if [self.core, self.vulkan12, self.vulkan13].iter().any(|part| part.is_null()) {
             return Err(misuse("a pointer in `features` is null"));

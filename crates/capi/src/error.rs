@@ -65,6 +65,10 @@ pub(crate) fn misuse(message: impl Display) -> Failure {
     Failure(PrimrowStatus::Misuse, message.to_string())
 }
 
+pub(crate) fn bad_file(message: impl Display) -> Failure {
+    Failure(PrimrowStatus::BadFile, message.to_string())
+}
+
 impl From<gpu::Error> for Failure {
     fn from(error: gpu::Error) -> Self {
         use gpu::Error::*;
@@ -90,7 +94,7 @@ impl From<runtime::Error> for Failure {
 
 impl From<OpenError> for Failure {
     fn from(error: OpenError) -> Self {
-        Self(PrimrowStatus::BadFile, error.to_string())
+        bad_file(error)
     }
 }
 

@@ -8,19 +8,23 @@
 #![allow(unsafe_code)]
 #![expect(clippy::missing_safety_doc, reason = "the contract is stated once, above")]
 
+mod allocator;
 mod arguments;
 mod batch;
 mod device;
 mod error;
 mod lists;
+mod reader;
 mod runtime;
 mod sampler;
 mod scene;
 mod value;
 
+pub use allocator::*;
 pub use batch::*;
 pub use device::*;
 pub use error::*;
+pub use reader::*;
 pub use runtime::*;
 pub use sampler::*;
 pub use scene::*;

@@ -13,6 +13,12 @@ pub(crate) struct List<View> {
     kept: Kept,
 }
 
+/// The same as an array of pointers, so that the views can grow in later versions.
+pub(crate) struct Pointers<View> {
+    list: List<View>,
+    pointers: Vec<*const View>,
+}
+
 /// Owns whatever the views of a list point to.
 #[derive(Default)]
 pub(crate) struct Kept(Vec<Box<dyn Any>>);
@@ -37,6 +43,23 @@ impl<View> List<View> {
     }
 }
 
+impl<View> Default for Pointers<View> {
+    fn default() -> Self {
+        Self { list: List::default(), pointers: Vec::new() }
+    }
+}
+
+impl<View> Pointers<View> {
+    pub fn replace<T: 'static>(
+        &mut self,
+        items: Vec<T>,
+        view: impl Fn(&T, &mut Kept) -> View,
+    ) -> &[*const View] {
+        self.pointers = self.list.replace(items, view).iter().map(std::ptr::from_ref).collect();
+        &self.pointers
+    }
+}
+
 impl Kept {
     /// The start and the length of an array, whose elements stay where they are.
     pub fn array<T>(&mut self, array: impl Deref<Target = [T]> + 'static) -> (*const T, usize) {
@@ -47,5 +70,13 @@ impl Kept {
 
     pub fn text(&mut self, text: impl Display) -> *const c_char {
         self.array(c_string(text).into_bytes_with_nul()).0.cast()
+    }
+
+    pub fn texts(
+        &mut self,
+        texts: impl IntoIterator<Item: Display>,
+    ) -> (*const *const c_char, usize) {
+        let pointers: Vec<_> = texts.into_iter().map(|text| self.text(text)).collect();
+        self.array(pointers)
     }
 }

@@ -6,15 +6,18 @@ use std::sync::Arc;
 
 use primrow::scene::schema::globals;
 use primrow::scene::{Path, RetainedScene, SceneIndex};
+use primrow::usd::UsdScene;
 use primrow::{OpenOptions, SceneFile, Timeline};
 
-use crate::arguments::{create, free, given, text};
+use crate::arguments::{create, free, given, prim_path, text};
 use crate::error::{guard, misuse};
 use crate::{PrimrowBatch, PrimrowStatus};
 
 /// A tree of prims.
+#[derive(Clone)]
 pub struct PrimrowScene(Source);
 
+#[derive(Clone)]
 enum Source {
     File(SceneFile),
     Pushed(Arc<RetainedScene>),
@@ -107,7 +110,33 @@ pub extern "C" fn primrow_scene_timeline(
     })
 }
 
+/// Selects a variant of a USD file's prim. If that fails, the scene stays as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_scene_select_variant(
+    scene: Option<&PrimrowScene>,
+    path: *const c_char,
+    set: *const c_char,
+    choice: *const c_char,
+) -> PrimrowStatus {
+    guard(|| {
+        let stage =
+            given(scene, "scene")?.usd().ok_or_else(|| misuse("only USD files have variants"))?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            stage.select_variant(prim_path(path)?, text(set, "set")?, text(choice, "choice")?)
+        }
+        .map_err(misuse)
+    })
+}
+
 impl PrimrowScene {
+    pub(crate) fn usd(&self) -> Option<&Arc<UsdScene>> {
+        match &self.0 {
+            Source::File(file) => file.usd(),
+            Source::Pushed(_) => None,
+        }
+    }
+
     pub(crate) fn index(&self) -> Arc<dyn SceneIndex> {
         match &self.0 {
             Source::File(file) => file.index(),

@@ -10,6 +10,7 @@ use primrow::scene::{Array, Asset, Token, Value};
 
 use crate::arguments::{elements, prim_path, text};
 use crate::error::{Result, misuse};
+use crate::lists::Kept;
 
 /// The type of a value's elements.
 pub type PrimrowType = u32;
@@ -83,6 +84,55 @@ impl PrimrowValue {
                 other => return Err(misuse(format_args!("{other} is no PrimrowType"))),
             }
         })
+    }
+
+    /// A view of `value`, which points into it and into what `kept` keeps.
+    pub(crate) fn lending(value: &Value, kept: &mut Kept) -> Self {
+        fn of<T>(
+            element: PrimrowType,
+            is_array: bool,
+            (data, count): (*const T, usize),
+        ) -> PrimrowValue {
+            PrimrowValue { element, is_array, count, data: data.cast() }
+        }
+        fn one<T>(element: PrimrowType, value: &T) -> PrimrowValue {
+            of(element, false, (std::ptr::from_ref(value), 1))
+        }
+        fn many<T>(element: PrimrowType, values: &[T]) -> PrimrowValue {
+            of(element, true, (values.as_ptr(), values.len()))
+        }
+        match value {
+            Value::Bool(it) => one(PRIMROW_TYPE_BOOL, it),
+            &Value::Int(it) => match i32::try_from(it) {
+                Ok(it) => of(PRIMROW_TYPE_INT, false, kept.array(vec![it])),
+                Err(_) => of(PRIMROW_TYPE_DOUBLE, false, kept.array(vec![it as f64])),
+            },
+            Value::Float(it) => one(PRIMROW_TYPE_DOUBLE, it),
+            Value::Vec2(it) => one(PRIMROW_TYPE_VEC2, it),
+            Value::Vec3(it) => one(PRIMROW_TYPE_VEC3, it),
+            Value::Vec4(it) => one(PRIMROW_TYPE_VEC4, it),
+            Value::Matrix(it) => one::<DMat4>(PRIMROW_TYPE_MATRIX, it),
+            Value::Token(it) => of(PRIMROW_TYPE_TOKEN, false, kept.texts([it])),
+            Value::String(it) => of(PRIMROW_TYPE_TOKEN, false, kept.texts([it])),
+            Value::Path(it) => of(PRIMROW_TYPE_PATH, false, kept.texts([it])),
+            Value::Asset(it) => of(PRIMROW_TYPE_ASSET, false, kept.texts([it.name()])),
+            Value::Bools(all) => many(PRIMROW_TYPE_BOOL, all),
+            Value::Ints(all) => many(PRIMROW_TYPE_INT, all),
+            Value::Floats(all) => many(PRIMROW_TYPE_FLOAT, all),
+            Value::Doubles(all) => many(PRIMROW_TYPE_DOUBLE, all),
+            Value::Vec2s(all) => many(PRIMROW_TYPE_VEC2, all),
+            Value::Vec3s(all) => many(PRIMROW_TYPE_VEC3, all),
+            Value::Vec4s(all) => many(PRIMROW_TYPE_VEC4, all),
+            Value::Quats(all) => many(PRIMROW_TYPE_QUAT, all),
+            Value::Matrices(all) => many(PRIMROW_TYPE_MATRIX, all),
+            Value::Tokens(all) => of(PRIMROW_TYPE_TOKEN, true, kept.texts(all.iter())),
+            Value::Strings(all) => of(PRIMROW_TYPE_TOKEN, true, kept.texts(all.iter())),
+            Value::Paths(all) => of(PRIMROW_TYPE_PATH, true, kept.texts(all.iter())),
+            Value::Assets(all) => {
+                of(PRIMROW_TYPE_ASSET, true, kept.texts(all.iter().map(|it| it.name())))
+            }
+            _ => many::<bool>(PRIMROW_TYPE_BOOL, &[]),
+        }
     }
 
     fn wrap<T: Clone + Into<Value>>(&self, elements: Array<T>) -> Value

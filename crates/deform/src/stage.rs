@@ -142,7 +142,8 @@ impl Deform {
             }
             is_taken
         });
-        let explain = |path| format!("the host gave points for {path}, which is no mesh, curves or points");
+        let explain =
+            |path| format!("the host gave points for {path}, which is no mesh, curves or points");
         warnings.set(Path::ROOT, "host points", stray.map(explain));
     }
 }

@@ -40,7 +40,12 @@ impl Buffer {
             let mut requirements = raw.get_buffer_memory_requirements(buffer);
             requirements.alignment = requirements.alignment.max(MIN_ALIGNMENT);
             let device_address = usage.contains(Usage::SHADER_DEVICE_ADDRESS);
-            let range = handle.allocate(MemoryRequest { requirements, memory, linear: true, device_address })?;
+            let range = handle.allocate(MemoryRequest {
+                requirements,
+                memory,
+                linear: true,
+                device_address,
+            })?;
             raw.bind_buffer_memory(buffer, range.memory, range.offset)?;
             Ok(Self { handle, bytes })
         }

@@ -44,7 +44,8 @@ impl Swapchain {
         options.extensions.push(swapchain::NAME);
         if options.adapter.is_none() {
             // Of two GPUs, the faster may have no way to the screen that the window is on.
-            let fastest = surface.instance.fastest(|raw, family| surface.is_shown_by(raw, family))?;
+            let fastest =
+                surface.instance.fastest(|raw, family| surface.is_shown_by(raw, family))?;
             options.adapter = fastest.map(|adapter| adapter.index.to_string());
         }
         let device = surface.instance.open(&options)?;
@@ -226,7 +227,8 @@ impl Surface {
 
     fn is_shown_by(&self, adapter: vk::PhysicalDevice, family: u32) -> bool {
         // SAFETY: the adapter and the surface belong to one instance.
-        unsafe { self.calls.get_physical_device_surface_support(adapter, family, self.raw) }.unwrap_or(false)
+        unsafe { self.calls.get_physical_device_surface_support(adapter, family, self.raw) }
+            .unwrap_or(false)
     }
 
     /// A format that a blit from `picture` keeps the bytes in, and the surface's limits.

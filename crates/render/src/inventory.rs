@@ -110,10 +110,18 @@ impl Inventory {
     }
 
     /// Reads all of them again, and returns their problems.
-    fn read_lights_and_cameras(&mut self, group: &Group, cx: &Resolve<'_>) -> Vec<(Path, Option<String>)> {
+    fn read_lights_and_cameras(
+        &mut self,
+        group: &Group,
+        cx: &Resolve<'_>,
+    ) -> Vec<(Path, Option<String>)> {
         let parts = |&entity: &Entity| {
             let entity = cx.world.get_entity(entity).ok()?;
-            Some((entity.get::<PrimInfo>()?, entity.get::<Transform>()?, entity.get::<Visibility>()?))
+            Some((
+                entity.get::<PrimInfo>()?,
+                entity.get::<Transform>()?,
+                entity.get::<Visibility>()?,
+            ))
         };
         let mut all: Vec<_> = group.entities().iter().filter_map(parts).collect();
         all.sort_by_cached_key(|(info, ..)| info.path.to_string());
@@ -135,12 +143,13 @@ impl Inventory {
             let data = &cx.scene.prim(path).unwrap_or_default().data;
             let places = match visibility.is_in_prototype() {
                 true => instances.remove(&path).unwrap_or_default(),
-                false if kind == types::CAMERA || visibility.is_visible() => vec![*transform.world()],
+                false if kind == types::CAMERA || visibility.is_visible() => {
+                    vec![*transform.world()]
+                }
                 false => Vec::new(),
             };
-            let mut problem = (cut_short == Some(path)).then(|| {
-                format!("only the first {MAX_INSTANCED} instances of lights are listed")
-            });
+            let mut problem = (cut_short == Some(path))
+                .then(|| format!("only the first {MAX_INSTANCED} instances of lights are listed"));
             for place in places {
                 problem = self.add(path, kind, data, place).err().or(problem);
             }
@@ -152,10 +161,17 @@ impl Inventory {
     }
 
     /// The error is a warning.
-    fn add(&mut self, path: Path, kind: Token, data: &Container, transform: DAffine3) -> Result<(), String> {
+    fn add(
+        &mut self,
+        path: Path,
+        kind: Token,
+        data: &Container,
+        transform: DAffine3,
+    ) -> Result<(), String> {
         if kind == types::CAMERA {
             let read = Camera::read(data, transform);
-            let (camera, _) = read.map_err(|cause| format!("{cause}, so the camera is not listed"))?;
+            let (camera, _) =
+                read.map_err(|cause| format!("{cause}, so the camera is not listed"))?;
             self.cameras.push((path, camera));
             return Ok(());
         }
@@ -204,7 +220,9 @@ impl Stage for Inventory {
             let group = cx.bridge.group(id);
             !group.dirty().is_empty() || !group.left().is_empty()
         };
-        if has_news(groups.lights_and_cameras) || (self.has_instanced_lights && has_news(groups.instancers)) {
+        if has_news(groups.lights_and_cameras)
+            || (self.has_instanced_lights && has_news(groups.instancers))
+        {
             let group = cx.bridge.group(groups.lights_and_cameras);
             for (path, problem) in self.read_lights_and_cameras(group, cx) {
                 cx.bridge.warnings_mut().set(path, TOPIC, problem);
@@ -229,7 +247,9 @@ impl Manager for Watcher {
 
     fn interest(&self) -> Interest {
         let kinds = [types::LIGHTS, &[types::CAMERA]].concat();
-        Interest::new(Priority::DEFORMERS, [camera::CAMERA, light::LIGHT]).only(&kinds).without_world()
+        Interest::new(Priority::DEFORMERS, [camera::CAMERA, light::LIGHT])
+            .only(&kinds)
+            .without_world()
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<()>) {

@@ -401,7 +401,8 @@ impl PrimReader<'_> {
             reads.has_color_fallback && parts.colors.is_none() && self.tint.color.is_none();
         // A tint belongs to the instance, and must not make shapes differ.
         let tint = self.tint;
-        let kept = kept.iter().filter(|&&name| !reads.others.contains(&name) && !is_tint(tint, name));
+        let kept =
+            kept.iter().filter(|&&name| !reads.others.contains(&name) && !is_tint(tint, name));
         for &name in reads.others.iter().chain(kept) {
             let read = NamedPrimvar::read(self.data, name, layout);
             parts.primvars.extend(self.unless_faulty(name, read));

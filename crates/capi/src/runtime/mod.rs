@@ -1,24 +1,33 @@
 //! A scene, resident on a device, and its frames.
 
 mod deformed;
+mod inventory;
 mod outputs;
 mod readback;
+mod render;
+mod setup;
+mod shapes;
 
-use std::ffi::c_void;
-use std::mem::MaybeUninit;
+use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-use primrow::gpu::{CommandBuffer, Frame, QueueKind, Submitter};
-use primrow::{Runtime, Setup};
+use primrow::Runtime;
+use primrow::deform::{clear_host_points, set_host_points};
+use primrow::gpu::vk::{self, Handle};
+use primrow::gpu::{CommandBuffer, Frame, HostBuffer, QueueKind, Submitter};
 
 pub use self::deformed::*;
+pub use self::inventory::*;
 pub use self::outputs::*;
 pub use self::readback::*;
-use crate::arguments::{create, free, given};
+pub use self::render::*;
+pub use self::setup::*;
+pub use self::shapes::*;
+use crate::arguments::{free, given, prim_path};
 use crate::device::handle;
 use crate::error::{Result, guard, misuse};
-use crate::lists::List;
-use crate::{PrimrowDevice, PrimrowScene, PrimrowStatus};
+use crate::lists::{List, Pointers};
+use crate::{PrimrowDevice, PrimrowStatus};
 
 /// Keeps one scene resident, and deformed, on one device.
 pub struct PrimrowRuntime {
@@ -36,16 +45,11 @@ struct Lists {
     draws: List<PrimrowDraw>,
     deformed: List<PrimrowDeformed>,
     warnings: List<PrimrowWarning>,
-}
-
-/// How a runtime works. All zeros are the defaults.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct PrimrowOptions {
-    /// The bytes of new geometry that one frame may upload, or 0 for no limit.
-    pub upload_budget: u64,
-    /// Whether the previous frame's points are kept, for motion vectors.
-    pub previous_points: bool,
+    shape: Pointers<PrimrowShapeArray>,
+    changes: List<PrimrowChanges>,
+    lights: Pointers<PrimrowLight>,
+    cameras: Pointers<PrimrowCamera>,
+    pixels: Vec<u8>,
 }
 
 /// A frame's `VkCommandBuffer`s, one for each queue, in the order in which they run.
@@ -60,29 +64,38 @@ pub struct PrimrowCommands {
     pub main: *mut c_void,
 }
 
-/// Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
-#[unsafe(no_mangle)]
-pub extern "C" fn primrow_runtime_new(
-    scene: Option<&PrimrowScene>,
-    device: Option<&PrimrowDevice>,
-    options: Option<&PrimrowOptions>,
-    out: Option<&mut MaybeUninit<Option<Box<PrimrowRuntime>>>>,
-) -> PrimrowStatus {
-    create(out, || {
-        let options = options.copied().unwrap_or_default();
-        let mut setup = Setup::default();
-        setup.options.upload_budget = Some(options.upload_budget).filter(|&bytes| bytes > 0);
-        setup.options.previous_points = options.previous_points;
-
-        let runtime = setup.runtime(given(scene, "scene")?.index(), &given(device, "device")?.0)?;
-        Ok(PrimrowRuntime { frame: None, submitter: None, runtime, lists: Lists::default() })
-    })
-}
-
 /// Frees a runtime, and the lists that it has given.
 #[unsafe(no_mangle)]
 pub extern "C" fn primrow_runtime_free(runtime: Option<Box<PrimrowRuntime>>) {
     free(runtime);
+}
+
+/// Has the next frame take a prim's points from `bytes` of the host's own `VkBuffer`, and hair follow
+/// them. There is a vertex for each point, every `stride` bytes, which starts with three `float`s.
+///
+/// The buffer is a source of transfers, is written before that frame's commands, and lives until the
+/// next frame to be committed has finished. The points hold until the next call. A `buffer` of 0 gives
+/// the prim its own back.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn primrow_runtime_set_points(
+    runtime: Option<&mut PrimrowRuntime>,
+    path: *const c_char,
+    buffer: u64,
+    offset: u64,
+    bytes: u64,
+    stride: u32,
+) -> PrimrowStatus {
+    guard(|| {
+        let runtime = &mut given(runtime, "runtime")?.between_frames()?.runtime;
+        // SAFETY: the caller's promise.
+        let path = unsafe { prim_path(path) }?;
+        if buffer == 0 {
+            return Ok(clear_host_points(runtime, path)?);
+        }
+        // SAFETY: as above.
+        let vertices = unsafe { HostBuffer::new(vk::Buffer::from_raw(buffer), offset, bytes) };
+        Ok(set_host_points(runtime, path, vertices, stride)?)
+    })
 }
 
 /// Records and submits a frame, on a device from `primrow_device_open`, without waiting for it.

@@ -31,6 +31,14 @@ pub const PRIMROW_ARRAY_INDICES: PrimrowArray = 7;
 pub const PRIMROW_ARRAY_CORNER_POINTS: PrimrowArray = 8;
 /// The `uint32_t` first point of each curve, and then the number of points.
 pub const PRIMROW_ARRAY_CURVE_STARTS: PrimrowArray = 9;
+/// With `instance_history`, each of `PRIMROW_ARRAY_INSTANCES` as it was in the frame before.
+pub const PRIMROW_ARRAY_PREVIOUS_INSTANCES: PrimrowArray = 10;
+/// The same for `PRIMROW_ARRAY_COPIES`.
+pub const PRIMROW_ARRAY_PREVIOUS_COPIES: PrimrowArray = 11;
+/// With `instance_history`, a `uint64_t` for each of `PRIMROW_ARRAY_INSTANCES` that stays with it.
+pub const PRIMROW_ARRAY_INSTANCE_IDS: PrimrowArray = 12;
+/// The same for `PRIMROW_ARRAY_COPIES`.
+pub const PRIMROW_ARRAY_COPY_IDS: PrimrowArray = 13;
 
 /// An array, or the part of it that lies in one buffer.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +74,7 @@ pub struct PrimrowHeap {
 
 /// Lists the parts of an array as of the last frame: mostly one, and none if it is absent.
 ///
-/// The first three arrays take no `path`. The list lasts until this is called again.
+/// Only a gprim's arrays take a `path`. The list lasts until this is called again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn primrow_runtime_outputs(
     runtime: Option<&mut PrimrowRuntime>,
@@ -90,6 +98,10 @@ pub unsafe extern "C" fn primrow_runtime_outputs(
             PRIMROW_ARRAY_INDICES => Vec::from_iter(outputs.indices(path()?)),
             PRIMROW_ARRAY_CORNER_POINTS => Vec::from_iter(outputs.corner_points(path()?)),
             PRIMROW_ARRAY_CURVE_STARTS => Vec::from_iter(outputs.curve_starts(path()?)),
+            PRIMROW_ARRAY_PREVIOUS_INSTANCES => Vec::from_iter(outputs.previous_instances()),
+            PRIMROW_ARRAY_PREVIOUS_COPIES => Vec::from_iter(outputs.previous_instanced()),
+            PRIMROW_ARRAY_INSTANCE_IDS => Vec::from_iter(outputs.instance_ids()),
+            PRIMROW_ARRAY_COPY_IDS => Vec::from_iter(outputs.instanced_ids()),
             other => return Err(misuse(format_args!("{other} is no PrimrowArray"))),
         };
         this.lists.outputs = found.iter().flat_map(parts).collect();
@@ -118,7 +130,7 @@ impl PrimrowRuntime {
     }
 }
 
-fn parts(output: &Output) -> impl Iterator<Item = PrimrowOutput> {
+pub(super) fn parts(output: &Output) -> impl Iterator<Item = PrimrowOutput> {
     output.segments().scan(output.address, |next, segment| {
         Some(PrimrowOutput {
             buffer: segment.buffer.as_raw(),

@@ -8,11 +8,15 @@ use primrow::gpu::{Features, Gpu, GpuOptions, Submitter, ash};
 
 use super::*;
 
-fn pointer(handle: impl Handle) -> *mut c_void {
+pub fn pointer(handle: impl Handle) -> *mut c_void {
     handle.as_raw() as *mut c_void
 }
 
-fn describe(host: &TestDevice, entry: &ash::Entry, features: &mut Features) -> PrimrowHostDevice {
+pub fn describe(
+    host: &TestDevice,
+    entry: &ash::Entry,
+    features: &mut Features,
+) -> PrimrowHostDevice {
     let load = entry.static_fn().get_instance_proc_addr;
     PrimrowHostDevice {
         get_instance_proc_addr: Some(unsafe {
@@ -134,4 +138,96 @@ fn uploads_go_to_a_transfer_buffer_and_idle_buffers_come_back_null() {
         });
         ok(unsafe { primrow_runtime_commit(Some(&mut runtime), values[2]) });
     }
+}
+
+/// Gives each request memory of its own, and counts them.
+struct Counting<'a> {
+    device: &'a ash::Device,
+    types: vk::PhysicalDeviceMemoryProperties,
+    room: u32,
+    made: u32,
+    freed: u32,
+}
+
+unsafe extern "C" fn allocate(
+    user: *mut c_void,
+    request: *const PrimrowMemoryRequest,
+    out: *mut PrimrowAllocation,
+) -> bool {
+    use vk::MemoryPropertyFlags as Flags;
+    let (this, request, out) = unsafe { (&mut *user.cast::<Counting>(), &*request, &mut *out) };
+    if this.made == this.room {
+        return false;
+    }
+    let flags = if request.is_host { Flags::HOST_COHERENT } else { Flags::DEVICE_LOCAL };
+    let fits = |&index: &u32| {
+        request.memory_type_bits >> index & 1 == 1
+            && this.types.memory_types[index as usize].property_flags.contains(flags)
+    };
+    let info = vk::MemoryAllocateInfo::default()
+        .allocation_size(request.bytes)
+        .memory_type_index((0..32).find(fits).unwrap());
+    let memory = unsafe { this.device.allocate_memory(&info, None) }.unwrap();
+    if request.is_host {
+        out.mapped =
+            unsafe { this.device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) }
+                .unwrap();
+    }
+    out.memory = memory.as_raw();
+    this.made += 1;
+    true
+}
+
+unsafe extern "C" fn free(user: *mut c_void, allocation: *const PrimrowAllocation) {
+    let this = unsafe { &mut *user.cast::<Counting>() };
+    unsafe { this.device.free_memory(vk::DeviceMemory::from_raw((*allocation).memory), None) };
+    this.freed += 1;
+}
+
+#[test]
+fn all_memory_comes_from_the_hosts_allocator_and_goes_back() {
+    let host = TestDevice::new();
+    let entry = unsafe { ash::Entry::load() }.unwrap();
+    let mut features = Features::required();
+    let lent = describe(&host, &entry, &mut features);
+    let mut nothing = Features::default();
+    ok(unsafe {
+        primrow_optional_features(lent.features, describe(&host, &entry, &mut nothing).features)
+    });
+    assert_eq!(features.vulkan12.draw_indirect_count, vk::FALSE);
+
+    let types =
+        unsafe { host.raw_instance().get_physical_device_memory_properties(host.raw_adapter()) };
+    let mut counting = Counting { device: host.raw(), types, room: 0, made: 0, freed: 0 };
+    let user = &raw mut counting;
+    let allocator = PrimrowAllocator {
+        user: user.cast(),
+        allocate: Some(allocate),
+        free: Some(free),
+        ..blank()
+    };
+    let halved = PrimrowAllocator { free: None, ..allocator };
+    let out = &mut MaybeUninit::uninit();
+    refused(
+        unsafe { primrow_device_borrow_with(Some(&lent), &halved, Some(out)) },
+        "`free` is null",
+    );
+    let device = make(|out| unsafe { primrow_device_borrow_with(Some(&lent), &allocator, out) });
+    let mut runtime = Pushed::new().runtime(&device);
+
+    let own = Gpu::new(&host, GpuOptions::default()).unwrap();
+    let mut submitter = Submitter::new(&host).unwrap();
+    let frame = own.encode(submitter.begin().unwrap()).unwrap();
+    let commands = pointer(frame.command_buffer());
+    let status = unsafe { primrow_runtime_record(Some(&mut runtime), commands) };
+    assert_eq!(status, PrimrowStatus::OutOfMemory);
+    unsafe { (*user).room = 9 };
+    ok(unsafe { primrow_runtime_record(Some(&mut runtime), commands) });
+    ok(unsafe { primrow_runtime_commit(Some(&mut runtime), submitter.submit(frame).unwrap()) });
+    submitter.finish().unwrap();
+
+    // A page, and a chunk of staging.
+    assert_eq!(unsafe { ((*user).made, (*user).freed) }, (2, 0));
+    drop((runtime, device));
+    assert_eq!(counting.freed, 2);
 }

@@ -7,6 +7,7 @@ mod batches;
 #[cfg(target_os = "linux")]
 mod example;
 mod hosts;
+mod reading;
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -52,6 +53,23 @@ fn list<'a, T>(call: impl FnOnce(Out<'_, *const T>, Out<'_, usize>) -> PrimrowSt
     let mut count = MaybeUninit::uninit();
     let first = get(|out| call(out, Some(&mut count)));
     unsafe { std::slice::from_raw_parts(first, count.assume_init()) }
+}
+
+/// A list that comes as pointers.
+#[track_caller]
+fn listed<'a, T: 'a>(
+    call: impl FnOnce(Out<'_, *const *const T>, Out<'_, usize>) -> PrimrowStatus,
+) -> Vec<&'a T> {
+    list(call).iter().map(|&item| unsafe { &*item }).collect()
+}
+
+/// Any struct that starts with its size, with all else zero.
+fn blank<T: Copy>() -> T {
+    let mut blank = MaybeUninit::<T>::zeroed();
+    unsafe {
+        blank.as_mut_ptr().cast::<usize>().write(size_of::<T>());
+        blank.assume_init()
+    }
 }
 
 fn array<T>(element: PrimrowType, elements: &[T]) -> PrimrowValue {

@@ -16,8 +16,8 @@ use primrow_gpu::{Block, GpuFuture};
 use primrow_scene::{Container, Path, Token};
 
 use crate::contract::{
-    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Order, Outcome, Replay, Request, Tap,
-    Upstream,
+    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Order, Outcome, Replay, Request,
+    Tap, Upstream,
 };
 pub(crate) use evaluate::Evaluation;
 use evaluate::Written;

@@ -79,7 +79,8 @@ fn an_earlier_time_lies_between_the_last_two_poses() {
     }
     let prims = read_deformed(&mut session.runtime, &mut session.submitter, -1.0).unwrap();
     let between = |(a, b): (Vec3, Vec3)| a.lerp(b, 0.75);
-    let expected: Vec<_> = tube_points(2.0).into_iter().zip(tube_points(6.0)).map(between).collect();
+    let expected: Vec<_> =
+        tube_points(2.0).into_iter().zip(tube_points(6.0)).map(between).collect();
     assert_close(&widen(&prims[1].points), &widen(&expected), 1e-6);
 }
 

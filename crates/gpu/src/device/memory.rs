@@ -86,11 +86,13 @@ impl DeviceHeaps {
     /// is about as fast. On a discrete one that would crawl, so running out is an error there.
     pub fn of(memory: &vk::PhysicalDeviceMemoryProperties, kind: vk::PhysicalDeviceType) -> Self {
         let is_integrated = kind == vk::PhysicalDeviceType::INTEGRATED_GPU;
-        let is_local = |heap: &vk::MemoryHeap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL);
+        let is_local =
+            |heap: &vk::MemoryHeap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL);
         let heaps = memory.memory_heaps_as_slice();
         let usable = heaps.iter().filter(|heap| is_integrated || is_local(heap));
         let types = memory.memory_types_as_slice().iter().zip(0..);
-        let overflow = types.filter(|(it, _)| is_integrated && !is_local(&heaps[it.heap_index as usize]));
+        let overflow =
+            types.filter(|(it, _)| is_integrated && !is_local(&heaps[it.heap_index as usize]));
         Self {
             memory_bytes: usable.map(|heap| heap.size).max().unwrap_or(0),
             overflow_types: overflow.fold(0, |bits, (_, index)| bits | 1 << index),
@@ -181,7 +183,8 @@ mod tests {
             memory_type_count: 4,
             ..Default::default()
         };
-        memory.memory_heaps[0] = vk::MemoryHeap { size: 256 << 20, flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
+        memory.memory_heaps[0] =
+            vk::MemoryHeap { size: 256 << 20, flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
         memory.memory_heaps[1].size = 8 << 30;
         memory.memory_types[1].heap_index = 1;
         memory.memory_types[3].heap_index = 1;

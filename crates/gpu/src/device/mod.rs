@@ -145,7 +145,8 @@ impl Device {
 
         // SAFETY: as above.
         let memory = unsafe { host.instance.get_physical_device_memory_properties(host.adapter) };
-        let DeviceHeaps { memory_bytes, overflow_types } = DeviceHeaps::of(&memory, properties.device_type);
+        let DeviceHeaps { memory_bytes, overflow_types } =
+            DeviceHeaps::of(&memory, properties.device_type);
 
         let allocator = match host.allocator.take() {
             Some(allocator) => allocator,

@@ -130,7 +130,11 @@ impl Instance {
     }
 
     /// The `wanted` extensions, and the portability subset, which must be enabled where it exists.
-    fn choose_extensions(&self, adapter: vk::PhysicalDevice, wanted: &[&'static CStr]) -> Result<Vec<&'static CStr>> {
+    fn choose_extensions(
+        &self,
+        adapter: vk::PhysicalDevice,
+        wanted: &[&'static CStr],
+    ) -> Result<Vec<&'static CStr>> {
         // SAFETY: the adapter comes from this instance.
         let offered = unsafe { self.raw().enumerate_device_extension_properties(adapter) }?;
         let missing: Vec<_> = wanted
@@ -141,12 +145,16 @@ impl Instance {
         if !missing.is_empty() {
             return Err(Error::Unsupported(missing));
         }
-        let subset = Some(portability_subset::NAME).filter(|name| has_extension(&offered, name) && !wanted.contains(name));
+        let subset = Some(portability_subset::NAME)
+            .filter(|name| has_extension(&offered, name) && !wanted.contains(name));
         Ok(wanted.iter().copied().chain(subset).collect())
     }
 
     /// What a portable adapter has of all that other devices allow with no asking.
-    fn portability_features(&self, adapter: vk::PhysicalDevice) -> vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static> {
+    fn portability_features(
+        &self,
+        adapter: vk::PhysicalDevice,
+    ) -> vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static> {
         let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
         let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
         // SAFETY: the adapter comes from this instance, and has the extension.

@@ -40,7 +40,13 @@ impl Deferred {
     ) -> Result<Address> {
         // The block is dropped at once, and so lasts until the frame is committed.
         let copies = gpu.allocate(max * command_words)?.address();
-        self.lists.push(CountedList { commands, copies, command_words, count, first: self.threads });
+        self.lists.push(CountedList {
+            commands,
+            copies,
+            command_words,
+            count,
+            first: self.threads,
+        });
         self.threads += max;
         Ok(copies)
     }

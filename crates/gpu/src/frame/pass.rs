@@ -302,7 +302,9 @@ impl Draws<'_> {
         let layout = self.bound()?.layout;
         let bytes = PushConstants::new(constants).0;
         // SAFETY: every layout has this range.
-        self.record(move |device, commands, _| unsafe { device.cmd_push_constants(commands, layout, ALL_STAGES, 0, &bytes) });
+        self.record(move |device, commands, _| unsafe {
+            device.cmd_push_constants(commands, layout, ALL_STAGES, 0, &bytes)
+        });
         Ok(())
     }
 
@@ -311,7 +313,9 @@ impl Draws<'_> {
         let offset = vk::Offset2D { x: corner[0].into(), y: corner[1].into() };
         let extent = vk::Extent2D { width: size[0].into(), height: size[1].into() };
         // SAFETY: the scissor is dynamic state, and such a rectangle can't overflow.
-        self.record(move |device, commands, _| unsafe { device.cmd_set_scissor(commands, 0, &[vk::Rect2D { offset, extent }]) });
+        self.record(move |device, commands, _| unsafe {
+            device.cmd_set_scissor(commands, 0, &[vk::Rect2D { offset, extent }])
+        });
     }
 
     /// Draws with no indices.
@@ -366,7 +370,9 @@ impl Draws<'_> {
         let buffer = self.heap.page(page);
         let buffer = buffer.ok_or_else(|| Error::Misuse(format!("the heap has no page {page}")))?;
         // SAFETY: pages are index buffers.
-        self.record(move |device, commands, _| unsafe { device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32) });
+        self.record(move |device, commands, _| unsafe {
+            device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32)
+        });
         self.indirect(address, count, true)
     }
 
@@ -384,14 +390,17 @@ impl Draws<'_> {
             return Ok(());
         }
         self.begin_draw()?;
-        if let (Some(deferred), DrawCount::Stored { address: at, .. }) = (&mut self.deferred, count) {
+        if let (Some(deferred), DrawCount::Stored { address: at, .. }) = (&mut self.deferred, count)
+        {
             address = deferred.copy(self.frame, address, stride / 4, at, max)?;
             counter = None;
         }
 
         // SAFETY: a pipeline is bound with its sets, and commands and count lie in their buffers.
         self.record(move |device, commands, heap| unsafe {
-            let Some(Segment { buffer, offset, .. }) = heap.segments(address, 1).next() else { return };
+            let Some(Segment { buffer, offset, .. }) = heap.segments(address, 1).next() else {
+                return;
+            };
             match (counter, indexed) {
                 (None, false) => device.cmd_draw_indirect(commands, buffer, offset, max, stride),
                 (None, true) => {
@@ -426,7 +435,10 @@ impl Draws<'_> {
         self.bound.ok_or_else(|| Error::Misuse("bind a pipeline first".to_owned()))
     }
 
-    fn record(&mut self, command: impl FnOnce(&ash::Device, vk::CommandBuffer, &HeapView) + 'static) {
+    fn record(
+        &mut self,
+        command: impl FnOnce(&ash::Device, vk::CommandBuffer, &HeapView) + 'static,
+    ) {
         match &mut self.deferred {
             Some(deferred) => deferred.commands.push(Box::new(command)),
             None => command(self.frame.device().raw(), self.frame.command_buffer(), &self.heap),

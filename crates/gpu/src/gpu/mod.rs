@@ -49,7 +49,12 @@ pub struct GpuOptions {
 impl Default for GpuOptions {
     fn default() -> Self {
         // Sixteen such pages span every address, and such a chunk holds most frames' changes.
-        Self { page_bytes: 1 << 30, staging_bytes: 4 << 20, upload_method: UploadMethod::Auto, buffer_usage: vk::BufferUsageFlags::empty() }
+        Self {
+            page_bytes: 1 << 30,
+            staging_bytes: 4 << 20,
+            upload_method: UploadMethod::Auto,
+            buffer_usage: vk::BufferUsageFlags::empty(),
+        }
     }
 }
 
@@ -90,7 +95,8 @@ pub(crate) struct State {
 impl Gpu {
     /// An empty heap. It takes no device memory until a frame is encoded.
     pub fn new(device: &Device, mut options: GpuOptions) -> Result<Self> {
-        let wants_addresses = options.buffer_usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        let wants_addresses =
+            options.buffer_usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
         if wants_addresses && !device.has_device_addresses() {
             return Err(crate::Error::Unsupported(vec!["bufferDeviceAddress".into()]));
         }

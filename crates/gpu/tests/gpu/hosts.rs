@@ -137,7 +137,8 @@ fn pages_have_device_addresses_on_request() {
     let enabled = features;
     let instance = host.raw_instance();
     let family = host.queue_family();
-    let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+    let queues =
+        [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
     let info = features.enable(vk::DeviceCreateInfo::default().queue_create_infos(&queues));
     // SAFETY: Vulkan 1.3 has the feature. Nothing is submitted, and all is dropped before the device.
     unsafe {
@@ -148,12 +149,16 @@ fn pages_have_device_addresses_on_request() {
         let commands = raw.allocate_command_buffers(&info.command_buffer_count(1)).unwrap()[0];
         raw.begin_command_buffer(commands, &Default::default()).unwrap();
 
-        let lent = HostDevice::new(instance.clone(), host.raw_adapter(), raw.clone(), enabled, family);
+        let lent =
+            HostDevice::new(instance.clone(), host.raw_adapter(), raw.clone(), enabled, family);
         let gpu = Gpu::new(&borrow(lent).unwrap(), options).unwrap();
         let frame = gpu.encode(CommandBuffer::from_raw(commands)).unwrap();
         let buffer = frame.heap().segments(0, 1).next().unwrap().buffer;
         // The layers would report a missing usage, or memory without its flag.
-        assert_ne!(raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer)), 0);
+        assert_ne!(
+            raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer)),
+            0
+        );
 
         raw.destroy_command_pool(pool, None);
         drop((frame, gpu));

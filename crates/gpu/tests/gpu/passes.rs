@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use primrow_gpu::testing::TestDevice;
 use primrow_gpu::{
-    Blend, Block, Device, DrawCount, Draws, Error, Gpu, Image, ImageDesc, Pass, Pipeline, Raster, Result,
-    Target, vk,
+    Blend, Block, Device, DrawCount, Draws, Error, Gpu, Image, ImageDesc, Pass, Pipeline, Raster,
+    Result, Target, vk,
 };
 use primrow_shaders::Shader;
 

@@ -15,7 +15,9 @@ const IS_CHILD: &str = "PRIMROW_TEST_PORTABLE";
 fn lavapipes_manifest() -> String {
     let folders = ["/usr/share", "/usr/local/share", "/etc"].map(Path::new);
     let files = folders.iter().flat_map(|root| fs::read_dir(root.join("vulkan/icd.d"))).flatten();
-    let is_own = |name: &str| name == "lvp_icd.json" || name == format!("lvp_icd.{}.json", env::consts::ARCH);
+    let is_own = |name: &str| {
+        name == "lvp_icd.json" || name == format!("lvp_icd.{}.json", env::consts::ARCH)
+    };
     let file = files.flatten().find(|file| is_own(&file.file_name().to_string_lossy()));
     fs::read_to_string(file.expect("lavapipe is installed").path()).unwrap()
 }
@@ -25,7 +27,8 @@ fn lavapipes_manifest() -> String {
 fn a_portability_driver_is_found_and_draws() {
     if env::var_os(IS_CHILD).is_some() {
         // SAFETY: the system's loader is trusted, and the description is complete.
-        let plain = unsafe { ash::Entry::load().unwrap().create_instance(&Default::default(), None) };
+        let plain =
+            unsafe { ash::Entry::load().unwrap().create_instance(&Default::default(), None) };
         assert_eq!(plain.err(), Some(vk::Result::ERROR_INCOMPATIBLE_DRIVER));
         let device = TestDevice::with_required_features_only();
         assert_eq!(picture(&mut Rig::new(&device)).unwrap(), PICTURE.as_flattened());

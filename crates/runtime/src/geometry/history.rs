@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use primrow_bridge::InstanceRow;
 use primrow_bridge::DirtySet;
+use primrow_bridge::InstanceRow;
 use primrow_gpu::Gpu;
 
 use crate::{Mirror, Result, Table};
@@ -67,7 +67,8 @@ impl History {
         }
 
         let words = |id: u64| [id as u32, (id >> 32) as u32];
-        let has_ids = self.id_table.sync(gpu, len, &stale_ids, |slot| words(self.ids[slot as usize]))?;
+        let has_ids =
+            self.id_table.sync(gpu, len, &stale_ids, |slot| words(self.ids[slot as usize]))?;
         let previous = |slot| self.previous[slot as usize];
         Ok(self.previous_table.sync(gpu, len, &stale_rows, previous)? || has_ids)
     }

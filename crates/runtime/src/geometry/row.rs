@@ -106,7 +106,12 @@ impl ShapeRow {
 
     /// The values in the array that is drawn. An overlay may have another interpolation than the
     /// `authored` primvar that it stands in for.
-    pub(crate) fn drawn_count<T>(&self, shape: &Shape, shift: u32, authored: Option<&Primvar<T>>) -> usize {
+    pub(crate) fn drawn_count<T>(
+        &self,
+        shape: &Shape,
+        shift: u32,
+        authored: Option<&Primvar<T>>,
+    ) -> usize {
         let drawn = self.interpolation(shift);
         let authored = authored.filter(|it| it.interpolation == drawn);
         authored.map_or_else(|| self.value_count(shape, drawn), |it| it.values.len())

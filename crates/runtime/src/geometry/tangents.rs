@@ -41,7 +41,12 @@ impl<'a> Coordinates<'a> {
     pub fn of(shape: &'a Shape) -> Option<Self> {
         if let Some(uvs) = shape.uvs() {
             let id = uvs.values.id();
-            return Some(Self { values: &uvs.values, interpolation: uvs.interpolation, id, named: None });
+            return Some(Self {
+                values: &uvs.values,
+                interpolation: uvs.interpolation,
+                id,
+                named: None,
+            });
         }
         let first = texcoord(0);
         let index = shape.primvars().iter().position(|it| it.name == first && it.size == 2)?;
@@ -73,7 +78,10 @@ pub(super) struct TangentPass {
 
 impl TangentPass {
     pub fn new() -> Self {
-        Self { kernel: Kernel::new(&primrow_shaders::runtime::TANGENTS), tables: HashMap::default() }
+        Self {
+            kernel: Kernel::new(&primrow_shaders::runtime::TANGENTS),
+            tables: HashMap::default(),
+        }
     }
 
     /// What `shape` needs, if it is a mesh with texture coordinates.
@@ -143,16 +151,19 @@ fn table(mesh: &Mesh, uvs: Coordinates<'_>, vertices: usize) -> Vec<u32> {
     let mut wedges = Vec::with_capacity(points.len());
     for (face, corners) in mesh.faces.ranges().enumerate().filter(|(_, it)| it.len() >= 3) {
         let uv = |corner| uvs.values[index(uvs.interpolation, face, corner)];
-        let step = |corner: usize, by: usize| corners.start + (corner - corners.start + by) % corners.len();
+        let step = |corner: usize, by: usize| {
+            corners.start + (corner - corners.start + by) % corners.len()
+        };
         let from_first = |corner| uv(corner) - uv(corners.start);
-        let area: f32 = corners.clone().map(|it| from_first(it).perp_dot(from_first(step(it, 1)))).sum();
+        let area: f32 =
+            corners.clone().map(|it| from_first(it).perp_dot(from_first(step(it, 1)))).sum();
 
         for corner in corners.clone() {
             let after = step(corner, 1);
             let wedge = |back: usize| {
                 let before = step(corner, corners.len() - back);
                 let [u_shares, v_shares] = shares(uv(before) - uv(corner), uv(after) - uv(corner))?;
-                Some(Wedge { before: points[before], after: points[after], u_shares: u_shares.into(), v_shares: v_shares.into() })
+                Some(Wedge { before: points[before], after: points[after], u_shares, v_shares })
             };
             let before = points[step(corner, corners.len() - 1)];
             let wedge = (1..corners.len().min(LOOK_BACK)).find_map(wedge);
@@ -161,7 +172,9 @@ fn table(mesh: &Mesh, uvs: Coordinates<'_>, vertices: usize) -> Vec<u32> {
             let normal = match &mesh.normals {
                 Normals::Flat => [face as u32; 3],
                 Normals::Smooth(_) => [0; 3],
-                Normals::Authored(it) => bytemuck::cast::<Vec3, _>(it.values[index(it.interpolation, face, corner)]),
+                Normals::Authored(it) => {
+                    bytemuck::cast::<Vec3, _>(it.values[index(it.interpolation, face, corner)])
+                }
             };
             let parting = (uv(corner).to_array().map(f32::to_bits), area < 0.0, normal);
             wedges.push(((points[corner], mesh.by_corner.then_some(parting)), corner, wedge));

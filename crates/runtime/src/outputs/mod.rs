@@ -27,7 +27,12 @@ static FLOATS: [&Layout; 4] = [
     &Layout { file: "", name: "f32", size: 4, fields: &[] },
     &Layout { file: "", name: "vec2f", size: 8, fields: &[("x", 0), ("y", 4)] },
     &POINT,
-    &Layout { file: "", name: "vec4f", size: 16, fields: &[("x", 0), ("y", 4), ("z", 8), ("w", 12)] },
+    &Layout {
+        file: "",
+        name: "vec4f",
+        size: 16,
+        fields: &[("x", 0), ("y", 4), ("z", 8), ("w", 12)],
+    },
 ];
 
 /// One array on the device. It holds until the next frame is recorded.
@@ -222,7 +227,15 @@ impl Outputs<'_> {
     fn array(&self, Table { address, len }: Table, layout: &'static Layout) -> Output {
         // An array moves when its address changes, or when the buffers behind all addresses do.
         let generation = self.heap.generation() << Address::BITS | u64::from(address);
-        Output { address, len, layout, access: Access::QUEUED, generation, interpolation: None, heap: self.heap.clone() }
+        Output {
+            address,
+            len,
+            layout,
+            access: Access::QUEUED,
+            generation,
+            interpolation: None,
+            heap: self.heap.clone(),
+        }
     }
 }
 

@@ -85,7 +85,8 @@ impl ShapeOutputs<'_> {
     /// direction in which u grows, and the sign that turns `cross(normal, tangent)` the way v does.
     pub fn tangents(&self) -> Option<Output> {
         let by_corner = self.shape.mesh()?.by_corner;
-        let interpolation = if by_corner { Interpolation::FaceVarying } else { Interpolation::Vertex };
+        let interpolation =
+            if by_corner { Interpolation::FaceVarying } else { Interpolation::Vertex };
         let len = self.row.value_count(self.shape, interpolation);
         self.numbers(self.geometry().tangents(self.id), len, 4, interpolation)
     }
@@ -94,7 +95,8 @@ impl ShapeOutputs<'_> {
     /// or else, if tangents are asked for, the prim's first set.
     pub fn uvs(&self) -> Option<Output> {
         let uvs = Coordinates::of(self.shape)?;
-        let address = uvs.named.map_or(self.row.uvs, |index| self.geometry().primvars(self.id)[index]);
+        let address =
+            uvs.named.map_or(self.row.uvs, |index| self.geometry().primvars(self.id)[index]);
         self.numbers(address, uvs.values.len(), 2, uvs.interpolation)
     }
 

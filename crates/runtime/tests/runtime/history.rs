@@ -79,7 +79,9 @@ fn each_instance_keeps_its_id_and_knows_its_last_row_whatever_slot_it_moves_to()
         let changes = rig.outputs().changes().unwrap();
         let tables = rig.slots();
         let mut now = HashMap::new();
-        for ((table, last), written) in tables.iter().zip(&last).zip([changes.instances, changes.instanced]) {
+        for ((table, last), written) in
+            tables.iter().zip(&last).zip([changes.instances, changes.instanced])
+        {
             for (slot, &(id, row, previous)) in table.iter().enumerate() {
                 let is_listed = written.iter().any(|run| run.contains(&(slot as u32)));
                 let before = last.get(slot).map(|it| (it.0, it.1));
@@ -87,8 +89,13 @@ fn each_instance_keeps_its_id_and_knows_its_last_row_whatever_slot_it_moves_to()
                 assert_eq!(id == 0, row.shape == 0);
                 if id != 0 {
                     let key = [row.high.z, row.high.y].map(f32::to_bits);
-                    assert_eq!((id, previous), *known.get(&key).unwrap_or(&(id, row)), "frame {frame}");
-                    moved_slots += usize::from(known.contains_key(&key) && before.is_none_or(|it| it.0 != id));
+                    assert_eq!(
+                        (id, previous),
+                        *known.get(&key).unwrap_or(&(id, row)),
+                        "frame {frame}"
+                    );
+                    moved_slots +=
+                        usize::from(known.contains_key(&key) && before.is_none_or(|it| it.0 != id));
                     assert!(now.values().all(|&(other, _)| other != id));
                     now.insert(key, (id, row));
                 }

@@ -12,7 +12,7 @@ use crate::deformers::{posable, pose};
 use crate::prims::{strands, strip, strip_points};
 
 fn with_primvar(prim: Prim, name: &str, values: impl Into<DataSource>, rate: Token) -> Prim {
-    let field = Field::<Container>::new(&format!("primvars/{name}"));
+    let field = Field::<Container>::new(format!("primvars/{name}").as_str());
     prim.with(field, primvars::primvar(values.into(), rate))
 }
 
@@ -24,7 +24,11 @@ fn with_tangents() -> Options {
 }
 
 impl Rig {
-    fn array(&self, path: &str, pick: impl FnOnce(&ShapeOutputs) -> Option<Output>) -> Option<Output> {
+    fn array(
+        &self,
+        path: &str,
+        pick: impl FnOnce(&ShapeOutputs) -> Option<Output>,
+    ) -> Option<Output> {
         pick(&self.outputs().shape_of(path.into()).unwrap())
     }
 
@@ -68,10 +72,17 @@ fn subsets_come_with_their_materials_and_curves_with_their_widths() {
     let device = TestDevice::new();
     let mut rig = Rig::new(&device);
     let [red, blue] = ["/Red", "/Blue"].map(Path::new);
-    let subset = Container::default().with(mesh::SUBSET_INDICES, [1]).with(mesh::SUBSET_MATERIAL, blue);
+    let subset =
+        Container::default().with(mesh::SUBSET_INDICES, [1]).with(mesh::SUBSET_MATERIAL, blue);
     rig.edit(|edit| {
-        edit.add("/Quads", strip(3, 0.0).with(prim::MATERIAL_BINDING, red).with(mesh::SUBSETS, vec![subset]));
-        edit.add("/Hair", with_primvar(strands(2), "widths", Array::from([0.5_f32, 0.25]), primvars::UNIFORM));
+        edit.add(
+            "/Quads",
+            strip(3, 0.0).with(prim::MATERIAL_BINDING, red).with(mesh::SUBSETS, vec![subset]),
+        );
+        edit.add(
+            "/Hair",
+            with_primvar(strands(2), "widths", Array::from([0.5_f32, 0.25]), primvars::UNIFORM),
+        );
     });
     let subsets: Vec<_> = rig.outputs().shape_of("/Quads".into()).unwrap().subsets().collect();
     let sizes = subsets.iter().map(|(indices, material)| (indices.len, *material));
@@ -99,7 +110,9 @@ fn normals_and_tangents_follow_a_deformer() {
     assert_eq!((changes.shapes, changes.deformed), (Vec::new(), vec![id]));
     rig.assert_tangents("/Mesh0", &[(rotation * Vec3::Y).extend(-1.0); 8]);
     let normals = rig.fetch::<Vec3>(rig.array("/Mesh0", |it| it.normals()).unwrap());
-    assert!(normals.len() == 8 && normals.iter().all(|it| it.abs_diff_eq(rotation * Vec3::Z, 1e-4)));
+    assert!(
+        normals.len() == 8 && normals.iter().all(|it| it.abs_diff_eq(rotation * Vec3::Z, 1e-4))
+    );
     assert_eq!(rig.frame().device, Default::default());
 }
 
@@ -108,16 +121,22 @@ fn tangents_part_at_a_mirror_and_are_smooth_across_a_fold() {
     let device = TestDevice::new();
     let mut rig = Rig::with(&device, RetainedScene::new(), with_tangents());
     let by_corner = |prim: Prim, u: [f32; 3]| {
-        let quad = |at: usize| [vec2(u[at], 0.0), vec2(u[at + 1], 0.0), vec2(u[at + 1], 1.0), vec2(u[at], 1.0)];
+        let quad = |at: usize| {
+            [vec2(u[at], 0.0), vec2(u[at + 1], 0.0), vec2(u[at + 1], 1.0), vec2(u[at], 1.0)]
+        };
         with_primvar(prim, "st", Array::from([quad(0), quad(1)].concat()), primvars::FACE_VARYING)
     };
     // A roof, whose ridge runs along Y.
     let lift = |point: &Vec3| point.with_z(1.0 - (point.x - 1.0).abs());
-    let roof = strip(2, 0.0).with(primvars::POINTS, Array::from_iter(strip_points(2, 0.0).iter().map(lift)));
+    let roof = strip(2, 0.0)
+        .with(primvars::POINTS, Array::from_iter(strip_points(2, 0.0).iter().map(lift)));
     rig.edit(|edit| {
         edit.add("/Mirror", by_corner(strip(2, 0.0), [0.0, 1.0, 0.0]));
         edit.add("/Roof", by_corner(roof.clone(), [0.0, 1.0, 2.0]));
-        edit.add("/Flat", by_corner(roof.with(mesh::SUBDIVISION_SCHEME, mesh::NONE), [0.0, 1.0, 2.0]));
+        edit.add(
+            "/Flat",
+            by_corner(roof.with(mesh::SUBDIVISION_SCHEME, mesh::NONE), [0.0, 1.0, 2.0]),
+        );
         edit.add("/Smeared", by_corner(strip(2, 0.0), [0.0; 3]));
     });
 

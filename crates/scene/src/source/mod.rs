@@ -135,6 +135,10 @@ impl FromSource for Vec<Container> {
             DataSource::Vector(sources) => {
                 sources.iter().map(|source| source.as_container().cloned()).collect()
             }
+            // A source that can only set leaves by name, as the C interface, makes a list like this.
+            DataSource::Container(named) => {
+                named.iter().map(|(_, source)| source.as_container().cloned()).collect()
+            }
             _ => None,
         }
     }

@@ -193,7 +193,11 @@ fn build(previous: Option<FillLink>, cx: &mut Build<'_>) -> Result<FillLink, Err
             let kind = types::BASIS_CURVES;
             let count = strands.len() * points as usize;
             let names = cx.prim.shape.primvars().iter().map(|primvar| primvar.name);
-            let read = ShapeReader::new(cx.scene).keeping(names).read_generated(kind, &over(&made, data), count);
+            let read = ShapeReader::new(cx.scene).keeping(names).read_generated(
+                kind,
+                &over(&made, data),
+                count,
+            );
             let shape = read.shape.ok_or(Error::Shape(read.problems))?;
             let guides = guides.clone();
             let resident = old.and_then(|old| old.resident);

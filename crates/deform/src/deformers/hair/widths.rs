@@ -35,7 +35,8 @@ pub(super) fn scale(
         let kind = cx.prim.kind;
         let count = authored.point_count() as usize;
         let names = authored.primvars().iter().map(|primvar| primvar.name);
-        let shape = ShapeReader::new(cx.scene).keeping(names).read_generated(kind, &data, count).shape?;
+        let shape =
+            ShapeReader::new(cx.scene).keeping(names).read_generated(kind, &data, count).shape?;
         let widths = data.source(primvars::WIDTHS)?.clone();
         Some(Scaled { authored: authored.clone(), bind_transform, widths, shape })
     })?;

@@ -73,8 +73,11 @@ pub(super) fn refined(
             .with(primvars::NORMALS, primvars::primvar(normals, primvars::FACE_VARYING));
     }
     let names = cage.primvars().iter().map(|primvar| primvar.name);
-    let read =
-        ShapeReader::new(scene).keeping(names).read_generated(types::MESH, &refined, refinement.point_count());
+    let read = ShapeReader::new(scene).keeping(names).read_generated(
+        types::MESH,
+        &refined,
+        refinement.point_count(),
+    );
     Ok(MeshData { shape: read.shape.ok_or(Error::Shape(read.problems))?, data: refined })
 }
 
