@@ -41,6 +41,8 @@ pub(super) fn shade(
     let (Some(shape), Some(sectors), Some(mesh)) =
         (job.shape, refined.sectors(), made.shape.mesh())
     else {
+        // A mesh that has lost its creases must not go on showing their normals.
+        job.channels.retain(|(channel, _)| *channel != Channel::Normals);
         return Ok(None);
     };
     let sectors = sectors.address(cx.gpu)?;
