@@ -4,7 +4,10 @@
 // - A call that fails returns its status, and primrow_last_error says why.
 // - Text is UTF-8 and ends with a zero. What a call is given is copied before it returns.
 // - A pointer is valid or null. Null is an error where the call doesn't say what it means.
-// - Scenes and devices may be used by several threads at once; batches and runtimes by one.
+// - Scenes and devices may be used by several threads at once; batches, readers and runtimes
+//   by one.
+// - A struct that starts with `size` may grow. Set that to its sizeof in those that you pass, and
+//   zero the fields that you don't set. Lists of them come as pointers, so they can grow too.
 // - Objects may be freed in any order, and freeing null does nothing.
 
 #ifndef PRIMROW_H
@@ -39,6 +42,9 @@ typedef struct PrimrowBatch PrimrowBatch;
 
 // A Vulkan device, with its allocator and its timeline.
 typedef struct PrimrowDevice PrimrowDevice;
+
+// Reads one scene, and owns the lists that it gives. It is used by one thread at a time.
+typedef struct PrimrowReader PrimrowReader;
 
 // Keeps one scene resident, and deformed, on one device.
 typedef struct PrimrowRuntime PrimrowRuntime;
@@ -110,13 +116,88 @@ typedef struct PrimrowHostDevice {
   size_t other_family_count;
 } PrimrowHostDevice;
 
-// How a runtime works. All zeros are the defaults.
-typedef struct PrimrowOptions {
-  // The bytes of new geometry that one frame may upload, or 0 for no limit.
-  uint64_t upload_budget;
-  // Whether the previous frame's points are kept, for motion vectors.
-  bool previous_points;
-} PrimrowOptions;
+// The memory that one buffer or image needs.
+typedef struct PrimrowMemoryRequest {
+  // The size of this struct.
+  size_t size;
+  // The size of the memory.
+  uint64_t bytes;
+  // What its offset is a multiple of.
+  uint64_t alignment;
+  // A bit for each type of memory that will do.
+  uint32_t memory_type_bits;
+  // Whether it is mapped and host-coherent, and cached if possible. If not, it is fast for the device.
+  bool is_host;
+  // Whether it is for a buffer, and not for an image with optimal tiling.
+  bool is_linear;
+  // Whether it needs `VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT`.
+  bool device_address;
+} PrimrowMemoryRequest;
+
+// A range of device memory.
+typedef struct PrimrowAllocation {
+  // The size of this struct, which primrow sets.
+  size_t size;
+  // The `VkDeviceMemory`.
+  uint64_t memory;
+  // Where the range starts in it.
+  uint64_t offset;
+  // The start of the range on the host, if that was asked for.
+  void *mapped;
+  // Whatever the allocator needs to free the range.
+  void *token;
+} PrimrowAllocation;
+
+// A source of device memory. It is called from any thread, but from one at a time, until the last of
+// the device and its runtimes is freed.
+typedef struct PrimrowAllocator {
+  // The size of this struct.
+  size_t size;
+  // What both functions are given first.
+  void *user;
+  // Fills in an allocation that meets the request, or returns false if memory has run out.
+  bool (*allocate)(void *user,
+                   const struct PrimrowMemoryRequest *request,
+                   struct PrimrowAllocation *allocation);
+  // Frees one. The device has finished with it.
+  void (*free)(void *user, const struct PrimrowAllocation *allocation);
+} PrimrowAllocator;
+
+// One prim of a scene.
+typedef struct PrimrowPrim {
+  // The size of this struct.
+  size_t size;
+  // Its path.
+  const char *path;
+  // Its USD type, or "".
+  const char *kind;
+} PrimrowPrim;
+
+// One value of a prim.
+typedef struct PrimrowField {
+  // The size of this struct.
+  size_t size;
+  // Where it lies, such as "material/diffuseColor". The entries of a list are named from "0".
+  const char *locator;
+  // It, at the current time. A single real number is a double, and text comes as tokens.
+  struct PrimrowValue value;
+} PrimrowField;
+
+// A variant set of a USD file.
+typedef struct PrimrowVariantSet {
+  // The size of this struct.
+  size_t size;
+  // The prim that has it.
+  const char *path;
+  // Its name.
+  const char *name;
+  // The variant in use, or "".
+  const char *selection;
+  // Its variants, in alphabetical order.
+  const char *const *choices;
+  // Their number.
+  size_t choice_count;
+} PrimrowVariantSet;
 
 // A frame's `VkCommandBuffer`s, one for each queue, in the order in which they run.
 typedef struct PrimrowCommands {
@@ -168,6 +249,56 @@ typedef struct PrimrowDeformed {
   // Their number.
   size_t primvar_count;
 } PrimrowDeformed;
+
+// One light that shines, or one instance of one. `primrow_reader_fields` gives its other inputs.
+typedef struct PrimrowLight {
+  // The size of this struct.
+  size_t size;
+  // The prim.
+  const char *path;
+  // Its USD type, such as "SphereLight".
+  const char *kind;
+  // To the world, laid out as `PRIMROW_TYPE_MATRIX`. It shines down its -Z axis.
+  double matrix[16];
+  // Its irradiance: everywhere if it is distant, and else at a distance of 1. A dome's radiance.
+  float color[3];
+  // What multiplies it in diffuse reflection.
+  float diffuse;
+  // The same in specular reflection.
+  float specular;
+  // That of a disk with its outline's area.
+  float radius;
+  // The angles from its axis, in radians, at which it starts to fade and has faded.
+  float cone[2];
+  // Whether it casts shadows.
+  bool casts_shadow;
+} PrimrowLight;
+
+// One usable camera.
+typedef struct PrimrowCamera {
+  // The size of this struct.
+  size_t size;
+  // The prim.
+  const char *path;
+  // To the world, laid out as `PRIMROW_TYPE_MATRIX`. It looks down its -Z axis, with +Y up.
+  double matrix[16];
+  // The window's width and height: in scene units if orthographic, else at a distance of 1.
+  double window[2];
+  // How far the window's centre is from the axis, in the same measure.
+  double shift[2];
+  // The distances of the near and the far plane.
+  double range[2];
+  // In stops.
+  double exposure;
+  // In scene units. With 0, everything is sharp.
+  double lens_radius;
+  // The depth at which things are sharp.
+  double focus_distance;
+  // When the shutter opens and closes, in time codes from the frame.
+  double shutter[2];
+  // Whether rays are parallel.
+  bool orthographic;
+} PrimrowCamera;
 
 // One of the arrays on the device. `primrow.glsl` declares the rows.
 typedef uint32_t PrimrowArray;
@@ -230,6 +361,104 @@ typedef struct PrimrowWarning {
   const char *message;
 } PrimrowWarning;
 
+// What to render. Past the height, all zeros are the defaults.
+typedef struct PrimrowRenderSettings {
+  // The size of this struct.
+  size_t size;
+  // In pixels.
+  uint32_t width;
+  // In pixels.
+  uint32_t height;
+  // The path of a camera. Null takes the scene's own, or else frames the scene.
+  const char *camera;
+  // Stops that are added to the camera's exposure.
+  double exposure;
+  // Whether the background is left clear.
+  bool transparent;
+  // Whether shadows are left out.
+  bool no_shadows;
+  // Whether every strand is drawn, however small its groom is in the picture.
+  bool all_strands;
+} PrimrowRenderSettings;
+
+// How a runtime works. All zeros are the defaults.
+typedef struct PrimrowOptions {
+  // The bytes of new geometry that one frame may upload, or 0 for no limit.
+  uint64_t upload_budget;
+  // Whether the previous frame's points are kept, for motion vectors.
+  bool previous_points;
+} PrimrowOptions;
+
+// The same, with all else that a host can ask for. All zeros are the defaults.
+typedef struct PrimrowSetup {
+  // The size of this struct.
+  size_t size;
+  // The bytes of new geometry that one frame may upload, or 0 for no limit.
+  uint64_t upload_budget;
+  // The names of primvars that every shape holds, beside those that its materials read.
+  const char *const *primvars;
+  // Their number.
+  size_t primvar_count;
+  // `VkBufferUsageFlags` that the buffers get beside their own, as for ray tracing.
+  uint32_t buffer_usage;
+  // How often subdivision surfaces are refined, unless they say so themselves.
+  uint32_t refine;
+  // Whether the previous frame's points are kept, for motion vectors.
+  bool previous_points;
+  // Whether meshes with texture coordinates get tangents.
+  bool tangents;
+  // Whether each instance has an id and its previous row.
+  bool instance_history;
+  // Whether `primrow_runtime_changes` works.
+  bool changes;
+  // Whether `primrow_runtime_lights` and `primrow_runtime_cameras` work.
+  bool inventory;
+} PrimrowSetup;
+
+// One array of a shape, as it is drawn.
+typedef struct PrimrowShapeArray {
+  // The size of this struct.
+  size_t size;
+  // "points", "previous_points", "indices", "corner_points", "corner_faces", "curve_starts",
+  // "normals", "tangents", "uvs", "colors", "opacities", "widths", or "primvars/" and a name.
+  const char *name;
+  // The material of the triangles, for "indices", which come once for each; else the shape's.
+  // It is "" if there is none.
+  const char *material;
+  // For a primvar, from 0: constant, uniform, varying, vertex or face-varying. Else -1.
+  int32_t interpolation;
+  // Its parts: one, unless it outgrows a buffer.
+  const struct PrimrowOutput *parts;
+  // Their number.
+  size_t part_count;
+} PrimrowShapeArray;
+
+// What a frame changed.
+typedef struct PrimrowChanges {
+  // The size of this struct.
+  size_t size;
+  // The rows of the shapes that came or went, or whose arrays were replaced.
+  const uint32_t *shapes;
+  // Their number.
+  size_t shape_count;
+  // Those of the other shapes that a deformer wrote.
+  const uint32_t *deformed;
+  // Their number.
+  size_t deformed_count;
+  // The runs of `PRIMROW_ARRAY_INSTANCES` that were written: a first row and an end for each.
+  const uint32_t *instances;
+  // The number of runs.
+  size_t instance_run_count;
+  // The same for `PRIMROW_ARRAY_COPIES`.
+  const uint32_t *copies;
+  // The number of runs.
+  size_t copy_run_count;
+  // With `inventory`, the paths of the materials, lights and cameras that came, changed or went.
+  const char *const *paths;
+  // Their number.
+  size_t path_count;
+} PrimrowChanges;
+
 // A scene's range of time, in time codes.
 typedef struct PrimrowTimeline {
   // The current time.
@@ -268,6 +497,18 @@ typedef struct PrimrowTimeline {
 
 // The `uint32_t` first point of each curve, and then the number of points.
 #define PRIMROW_ARRAY_CURVE_STARTS 9
+
+// With `instance_history`, each of `PRIMROW_ARRAY_INSTANCES` as it was in the frame before.
+#define PRIMROW_ARRAY_PREVIOUS_INSTANCES 10
+
+// The same for `PRIMROW_ARRAY_COPIES`.
+#define PRIMROW_ARRAY_PREVIOUS_COPIES 11
+
+// With `instance_history`, a `uint64_t` for each of `PRIMROW_ARRAY_INSTANCES` that stays with it.
+#define PRIMROW_ARRAY_INSTANCE_IDS 12
+
+// The same for `PRIMROW_ARRAY_COPIES`.
+#define PRIMROW_ARRAY_COPY_IDS 13
 
 // One byte, 0 for false.
 #define PRIMROW_TYPE_BOOL 1
@@ -344,6 +585,11 @@ enum PrimrowStatus primrow_batch_set_sampler(struct PrimrowBatch *batch,
 // Switches on what primrow needs, before the host creates its device. It needs no extension.
 enum PrimrowStatus primrow_require_features(struct PrimrowFeatures features);
 
+// After `primrow_require_features`, switches on what primrow is better with and the adapter has
+// `offered`. It switches `drawIndirectCount` off where that isn't offered, as on macOS.
+enum PrimrowStatus primrow_optional_features(struct PrimrowFeatures features,
+                                             struct PrimrowFeatures offered);
+
 // Opens a device, by its number or a part of its name. Null picks the fastest kind.
 enum PrimrowStatus primrow_device_open(const char *selector, struct PrimrowDevice **out);
 
@@ -354,6 +600,11 @@ enum PrimrowStatus primrow_device_open(const char *selector, struct PrimrowDevic
 enum PrimrowStatus primrow_device_borrow(const struct PrimrowHostDevice *host,
                                          struct PrimrowDevice **out);
 
+// The same with the host's allocator. Null stands for primrow's own.
+enum PrimrowStatus primrow_device_borrow_with(const struct PrimrowHostDevice *host,
+                                              const struct PrimrowAllocator *allocator,
+                                              struct PrimrowDevice **out);
+
 // Reports that the frames committed with up to `value` have finished, and recycles their memory.
 enum PrimrowStatus primrow_device_retire(const struct PrimrowDevice *device, uint64_t value);
 
@@ -363,14 +614,54 @@ void primrow_device_free(struct PrimrowDevice *device);
 // The message of this thread's last failure. It lasts until the next one.
 const char *primrow_last_error(void);
 
-// Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
-enum PrimrowStatus primrow_runtime_new(const struct PrimrowScene *scene,
-                                       const struct PrimrowDevice *device,
-                                       const struct PrimrowOptions *options,
-                                       struct PrimrowRuntime **out);
+// Makes a reader, which sees the scene as it stands at each call.
+enum PrimrowStatus primrow_reader_new(const struct PrimrowScene *scene, struct PrimrowReader **out);
+
+// Frees a reader, and the lists that it has given.
+void primrow_reader_free(struct PrimrowReader *reader);
+
+// Lists the prim at `path` and all beneath it, parents first, until this is called again.
+enum PrimrowStatus primrow_reader_prims(struct PrimrowReader *reader,
+                                        const char *path,
+                                        const struct PrimrowPrim *const **out,
+                                        size_t *count);
+
+// Lists a prim's values at and inside `locator`, until this is called again. "material" gives all
+// of a material, and "" all that there is.
+enum PrimrowStatus primrow_reader_fields(struct PrimrowReader *reader,
+                                         const char *path,
+                                         const char *locator,
+                                         const struct PrimrowField *const **out,
+                                         size_t *count);
+
+// Reads the file that a prim names at `locator`, even from inside a package. The bytes last until
+// this is called again.
+enum PrimrowStatus primrow_reader_file(struct PrimrowReader *reader,
+                                       const char *path,
+                                       const char *locator,
+                                       const uint8_t **out,
+                                       size_t *count);
+
+// Lists the variant sets, parents first, until this is called again. Only USD files have any.
+enum PrimrowStatus primrow_reader_variant_sets(struct PrimrowReader *reader,
+                                               const struct PrimrowVariantSet *const **out,
+                                               size_t *count);
 
 // Frees a runtime, and the lists that it has given.
 void primrow_runtime_free(struct PrimrowRuntime *runtime);
+
+// Has the next frame take a prim's points from `bytes` of the host's own `VkBuffer`, and hair follow
+// them. There is a vertex for each point, every `stride` bytes, which starts with three `float`s.
+//
+// The buffer is a source of transfers, is written before that frame's commands, and lives until the
+// next frame to be committed has finished. The points hold until the next call. A `buffer` of 0 gives
+// the prim its own back.
+enum PrimrowStatus primrow_runtime_set_points(struct PrimrowRuntime *runtime,
+                                              const char *path,
+                                              uint64_t buffer,
+                                              uint64_t offset,
+                                              uint64_t bytes,
+                                              uint32_t stride);
 
 // Records and submits a frame, on a device from `primrow_device_open`, without waiting for it.
 enum PrimrowStatus primrow_runtime_step(struct PrimrowRuntime *runtime);
@@ -409,9 +700,19 @@ enum PrimrowStatus primrow_runtime_read_deformed(struct PrimrowRuntime *runtime,
                                                  const struct PrimrowDeformed **out,
                                                  size_t *count);
 
+// Lists the lights of the last frame, on a runtime with `inventory`, until this is called again.
+enum PrimrowStatus primrow_runtime_lights(struct PrimrowRuntime *runtime,
+                                          const struct PrimrowLight *const **out,
+                                          size_t *count);
+
+// The same for the cameras.
+enum PrimrowStatus primrow_runtime_cameras(struct PrimrowRuntime *runtime,
+                                           const struct PrimrowCamera *const **out,
+                                           size_t *count);
+
 // Lists the parts of an array as of the last frame: mostly one, and none if it is absent.
 //
-// The first three arrays take no `path`. The list lasts until this is called again.
+// Only a gprim's arrays take a `path`. The list lasts until this is called again.
 enum PrimrowStatus primrow_runtime_outputs(struct PrimrowRuntime *runtime,
                                            PrimrowArray array,
                                            const char *path,
@@ -433,6 +734,39 @@ enum PrimrowStatus primrow_runtime_read_draws(struct PrimrowRuntime *runtime,
 enum PrimrowStatus primrow_runtime_warnings(struct PrimrowRuntime *runtime,
                                             const struct PrimrowWarning **out,
                                             size_t *count);
+
+// Runs a frame, draws it and waits for the picture, on a device from `primrow_device_open`.
+//
+// It gives four bytes a pixel, from the top left: sRGB and alpha, not premultiplied. They last until
+// this is called again. The first call uploads the scene again, with its textures.
+enum PrimrowStatus primrow_runtime_render(struct PrimrowRuntime *runtime,
+                                          const struct PrimrowRenderSettings *settings,
+                                          const uint8_t **out,
+                                          size_t *count);
+
+// Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
+enum PrimrowStatus primrow_runtime_new(const struct PrimrowScene *scene,
+                                       const struct PrimrowDevice *device,
+                                       const struct PrimrowOptions *options,
+                                       struct PrimrowRuntime **out);
+
+// The same with a `setup`.
+enum PrimrowStatus primrow_runtime_new_with(const struct PrimrowScene *scene,
+                                            const struct PrimrowDevice *device,
+                                            const struct PrimrowSetup *setup,
+                                            struct PrimrowRuntime **out);
+
+// Lists the arrays of a gprim or, if `path` is null, those of the shape in row `shape`. There are
+// none while it is absent or loading. The list lasts until this is called again.
+enum PrimrowStatus primrow_runtime_shape(struct PrimrowRuntime *runtime,
+                                         const char *path,
+                                         uint32_t shape,
+                                         const struct PrimrowShapeArray *const **out,
+                                         size_t *count);
+
+// Says what the last frame changed, on a runtime with `changes`. That lasts until this is called again.
+enum PrimrowStatus primrow_runtime_changes(struct PrimrowRuntime *runtime,
+                                           const struct PrimrowChanges **out);
 
 // Gives a sampler's answer.
 enum PrimrowStatus primrow_sample_set(struct PrimrowSample *sample,
@@ -459,6 +793,12 @@ enum PrimrowStatus primrow_scene_set_time(const struct PrimrowScene *scene, doub
 // Gives the scene's range of time, and where it stands.
 enum PrimrowStatus primrow_scene_timeline(const struct PrimrowScene *scene,
                                           struct PrimrowTimeline *out);
+
+// Selects a variant of a USD file's prim. If that fails, the scene stays as it was.
+enum PrimrowStatus primrow_scene_select_variant(const struct PrimrowScene *scene,
+                                                const char *path,
+                                                const char *set,
+                                                const char *choice);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -59,13 +59,13 @@ fn each_instance_keeps_its_id_and_knows_its_last_row_whatever_slot_it_moves_to()
 
     for frame in 0..40 {
         rig.edit(|edit| {
-            let count = random.usize(0..4);
+            let count = random.usize(0..7);
             for number in random.choose_multiple(0..10, count) {
                 let path = Path::new(&format!("/P{number}"));
                 let depth = glam::DMat4::from_translation(glam::DVec3::Z * f64::from(number));
                 if random.u8(..4) == 0 {
                     edit.remove(path);
-                } else if number < 7 {
+                } else if number < 6 {
                     edit.add(path, cube(0.0).with(prim::XFORM, depth * at(frame.into())));
                 } else {
                     let count = random.usize(1..9);
