@@ -67,6 +67,18 @@ pub(crate) unsafe fn sized<'a, T>(pointer: *const T, name: &str) -> Result<&'a T
     Ok(unsafe { &*pointer })
 }
 
+/// # Safety
+///
+/// `data` is null, or `count` structs that are each as for [`sized`].
+pub(crate) unsafe fn sized_elements<'a, T>(
+    data: *const T,
+    count: usize,
+    name: &str,
+) -> Result<Vec<&'a T>> {
+    // SAFETY: the caller's promise. Each is checked before its size is trusted to find the next.
+    (0..count).map(|index| unsafe { sized(data.wrapping_add(index), name) }).collect()
+}
+
 /// Makes an object for C to own. Where that fails, C gets null.
 pub(crate) fn create<T>(
     out: Option<&mut MaybeUninit<Option<Box<T>>>>,

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use primrow::render::HostError;
 use primrow::{OpenError, gpu, runtime};
 
 /// How a call ended.
@@ -87,6 +88,7 @@ impl From<runtime::Error> for Failure {
     fn from(error: runtime::Error) -> Self {
         match error {
             runtime::Error::Gpu(error) => error.into(),
+            runtime::Error::Stage(error) if error.is::<HostError>() => misuse(error),
             other => Self(PrimrowStatus::Failed, other.to_string()),
         }
     }

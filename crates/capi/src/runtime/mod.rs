@@ -1,6 +1,7 @@
 //! A scene, resident on a device, and its frames.
 
 mod deformed;
+mod hair;
 mod inventory;
 mod outputs;
 mod readback;
@@ -17,6 +18,7 @@ use primrow::gpu::vk::{self, Handle};
 use primrow::gpu::{CommandBuffer, Frame, HostBuffer, QueueKind, Submitter};
 
 pub use self::deformed::*;
+pub use self::hair::*;
 pub use self::inventory::*;
 pub use self::outputs::*;
 pub use self::readback::*;

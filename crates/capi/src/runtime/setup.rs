@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use primrow::Setup;
 use primrow::gpu::vk;
-use primrow::render::Inventory;
+use primrow::render::{HairRenderer, Inventory};
 use primrow::scene::Token;
 
 use super::Lists;
@@ -49,6 +49,8 @@ pub struct PrimrowSetup {
     pub changes: bool,
     /// Whether `primrow_runtime_lights` and `primrow_runtime_cameras` work.
     pub inventory: bool,
+    /// Whether `primrow_runtime_draw_hair` and `primrow_runtime_cast_hair_shadow` work.
+    pub draws_hair: bool,
 }
 
 /// Makes a runtime, whose first frame loads the scene. Null `options` are the defaults.
@@ -103,6 +105,9 @@ impl PrimrowSetup {
             setup.runtime(given(scene, "scene")?.index(), &given(device, "device")?.0)?;
         if self.inventory {
             runtime.add_stage(Inventory::default())?;
+        }
+        if self.draws_hair {
+            runtime.add_stage(HairRenderer::default())?;
         }
         Ok(PrimrowRuntime { frame: None, submitter: None, runtime, lists: Lists::default() })
     }

@@ -6,6 +6,7 @@
 mod batches;
 #[cfg(target_os = "linux")]
 mod example;
+mod hair;
 mod hosts;
 mod reading;
 

@@ -69,7 +69,10 @@ fn prims_variants_materials_and_files_are_read() {
     });
     let prims: Vec<_> =
         prims.iter().map(|it| format!("{} {}", text(it.kind), text(it.path))).collect();
-    assert_eq!(prims, ["Xform /Set", "Material /Set/Paint", " /Set/Paint/Surface", "Mesh /Set/Wall"]);
+    assert_eq!(
+        prims,
+        ["Xform /Set", "Material /Set/Paint", " /Set/Paint/Surface", "Mesh /Set/Wall"]
+    );
 
     ok(select(&scene, c"blue"));
     refused(select(&scene, c"green"), "green");
