@@ -250,6 +250,115 @@ typedef struct PrimrowDeformed {
   size_t primvar_count;
 } PrimrowDeformed;
 
+// The matrices with which a host draws an image, laid out as `PRIMROW_TYPE_MATRIX`.
+typedef struct PrimrowView {
+  // The size of this struct.
+  size_t size;
+  // From the world to the eye's space.
+  double view[16];
+  // From there to clip space, jitter included.
+  double projection[16];
+  // The pixels by which the jitter moves the picture, right and down.
+  float jitter[2];
+  // Whether depth runs from 1 at the near plane to 0.
+  bool reversed_depth;
+  // Whether clip space has +Y at the top of the image, as with a viewport of negative height.
+  bool y_up;
+} PrimrowView;
+
+// One layer of a host's two-dimensional image, which belongs to the main queue's family and outlives
+// the frame.
+typedef struct PrimrowImage {
+  // The size of this struct.
+  size_t size;
+  // The `VkImage`.
+  uint64_t image;
+  // In pixels.
+  uint32_t width;
+  // In pixels.
+  uint32_t height;
+  // Its `VkFormat`.
+  int32_t format;
+  // Its `VkImageUsageFlags`.
+  uint32_t usage;
+  // The `VkImageLayout` in which primrow finds it and leaves it.
+  int32_t layout;
+  // The samples in a pixel. 0 stands for 1.
+  uint32_t samples;
+  // The layer, such as a cascade or a face of a cube.
+  uint32_t layer;
+} PrimrowImage;
+
+// A depth image that the host has drawn from a light.
+typedef struct PrimrowShadowMap {
+  // The size of this struct.
+  size_t size;
+  // It can be sampled, and is an attachment too if hair casts into it.
+  const struct PrimrowImage *image;
+  // What it was drawn with.
+  const struct PrimrowView *view;
+} PrimrowShadowMap;
+
+// One of the host's lights.
+typedef struct PrimrowHostLight {
+  // The size of this struct.
+  size_t size;
+  // Where it is, unless it is distant.
+  double position[3];
+  // Which way its light travels, if it is distant or has a cone.
+  float direction[3];
+  // Linear irradiance: everywhere if it is distant, and else at a distance of 1.
+  float color[3];
+  // The angles from its direction between which it fades, in radians. Zeros stand for no cone.
+  float cone[2];
+  // Its size, which widens its highlights.
+  float radius;
+  // Whether it is a sun.
+  bool is_distant;
+  // Whether hair doesn't shade hair under it. At most 16 lights may leave this false.
+  bool no_self_shadows;
+  // The shadows of the host's scene. A point takes the first map that covers it.
+  const struct PrimrowShadowMap *shadow_maps;
+  // Their number.
+  size_t shadow_map_count;
+} PrimrowHostLight;
+
+// What hair is drawn into, and under what light. Past `depth`, all zeros are the defaults.
+typedef struct PrimrowHairPass {
+  // The size of this struct.
+  size_t size;
+  // What the images were drawn with.
+  const struct PrimrowView *view;
+  // A colour attachment, over which hair's linear light is blended.
+  const struct PrimrowImage *color;
+  // The opaque scene's depth: an attachment that can be sampled.
+  const struct PrimrowImage *depth;
+  // A colour attachment for motion vectors, or null. They need `previous_points`.
+  const struct PrimrowImage *motion;
+  // With `motion`, the view in the frame before.
+  const struct PrimrowView *previous_view;
+  // What is written for a step of the image's whole width and height. Zeros stand for 1.
+  float motion_scale[2];
+  // The lights.
+  const struct PrimrowHostLight *lights;
+  // Their number.
+  size_t light_count;
+  // The ambient light from above.
+  float sky[3];
+  // That from below.
+  float ground[3];
+  // Which way is above. Zeros stand for +Y.
+  float up[3];
+  // The share of a pixel that hair must cover to write its depth and motion. 0 stands for half.
+  float solid_coverage;
+  // Whether hair leaves the depth as it is.
+  bool keeps_depth;
+  // Whether hair doesn't shade hair at all.
+  bool no_self_shadows;
+  // Whether every strand is drawn, however small its groom is in the picture.
+  bool all_strands;
+} PrimrowHairPass;
+
 // One light that shines, or one instance of one. `primrow_reader_fields` gives its other inputs.
 typedef struct PrimrowLight {
   // The size of this struct.
@@ -413,6 +522,8 @@ typedef struct PrimrowSetup {
   bool changes;
   // Whether `primrow_runtime_lights` and `primrow_runtime_cameras` work.
   bool inventory;
+  // Whether `primrow_runtime_draw_hair` and `primrow_runtime_cast_hair_shadow` work.
+  bool draws_hair;
 } PrimrowSetup;
 
 // One array of a shape, as it is drawn.
@@ -699,6 +810,16 @@ enum PrimrowStatus primrow_runtime_read_deformed(struct PrimrowRuntime *runtime,
                                                  double offset,
                                                  const struct PrimrowDeformed **out,
                                                  size_t *count);
+
+// Draws the hair over the host's opaque scene, on a runtime with `draws_hair`.
+//
+// It records into the open frame's main command buffer, outside a render pass, with its own barriers.
+enum PrimrowStatus primrow_runtime_draw_hair(struct PrimrowRuntime *runtime,
+                                             const struct PrimrowHairPass *pass);
+
+// Adds the hair to a shadow map that holds the host's own casters already, in the same way.
+enum PrimrowStatus primrow_runtime_cast_hair_shadow(struct PrimrowRuntime *runtime,
+                                                    const struct PrimrowShadowMap *map);
 
 // Lists the lights of the last frame, on a runtime with `inventory`, until this is called again.
 enum PrimrowStatus primrow_runtime_lights(struct PrimrowRuntime *runtime,

@@ -110,11 +110,8 @@ unsafe impl Allocator for Lent {
         let mut got =
             PrimrowAllocation { size, memory: 0, offset: 0, mapped: null_mut(), token: null_mut() };
         // SAFETY: the host's promise, and both pointers are valid for the call.
-        if !self
-            .0
-            .allocate
-            .is_some_and(|allocate| unsafe { allocate(self.0.user, &asked, &mut got) })
-        {
+        let is_given = self.0.allocate.map(|it| unsafe { it(self.0.user, &asked, &mut got) });
+        if is_given != Some(true) {
             return Err(if is_host {
                 gpu::Error::OutOfHostMemory
             } else {
