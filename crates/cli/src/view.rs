@@ -15,14 +15,15 @@ use crate::render::still::write_color;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Drag to orbit, drag with the middle button to pan, and scroll to zoom. Click to select, F to frame
-the selection, Space to play. The scene reloads whenever one of its files is saved.
+the selection, W for a wireframe, Space to play, and Ctrl+S to save your edits as a layer. The scene
+reloads whenever one of its files is saved.
 
 Examples:
   primrow view scene.usdz
   primrow view shot.usdc --camera /Shot/Camera --time 1001")]
 pub struct View {
-    /// A USD, Alembic, glTF, .mtlx, .hair, .tfx or OBJ file
-    file: PathBuf,
+    /// A USD, Alembic, glTF, .mtlx, .hair, .tfx or OBJ file [default: an empty window]
+    file: Option<PathBuf>,
     /// The time code to start at [default: the scene's start]
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = parse::finite)]
     time: Option<f64>,
@@ -51,7 +52,24 @@ impl View {
         options.texture_budget = self.textures.budget();
         options.device = self.scene.device.device;
         options.validate = self.validate;
-        Ok(primrow_viewer::run(&self.file, options)?)
+        options.recent_files = state_folder().map(|folder| folder.join("primrow/recent.txt"));
+        Ok(match &self.file {
+            Some(file) => primrow_viewer::run(file, options),
+            None => primrow_viewer::run_empty(options),
+        }?)
+    }
+}
+
+/// Where this system has programs keep what they remember between runs.
+fn state_folder() -> Option<PathBuf> {
+    let named = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let at_home = |folder| Some(std::env::home_dir()?.join(folder));
+    if cfg!(windows) {
+        named("LOCALAPPDATA")
+    } else if cfg!(target_os = "macos") {
+        at_home("Library/Application Support")
+    } else {
+        named("XDG_STATE_HOME").or_else(|| at_home(".local/state"))
     }
 }
 

@@ -1,10 +1,11 @@
 //! The stage that runs the chains.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
 use primrow_bridge::{Bridge, Signature, Warnings};
-use primrow_gpu::{Error, GpuFuture};
+use primrow_gpu::{Address, Error, GpuFuture};
 use primrow_runtime::{Resolve, Result, Runtime, Stage};
 use primrow_scene::Path;
 
@@ -55,6 +56,13 @@ impl Deform {
     /// The future of the last link that ran on a prim.
     pub fn future(&self, path: Path) -> Option<GpuFuture> {
         self.chains.read().get(path)?.future.clone()
+    }
+
+    /// The strands of a groom that are simulated, or else those that it is filled from: where their
+    /// points are until the next frame, and which of those make each strand.
+    #[doc(hidden)]
+    pub fn guides(&self, path: Path) -> Option<(Address, Vec<Range<u32>>)> {
+        self.chains.read().get(path)?.guides()
     }
 
     /// Has each frame simulate a bounded piece of the way to a distant time, and returns the setting

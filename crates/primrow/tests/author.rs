@@ -99,3 +99,41 @@ fn a_bake_that_is_cancelled_or_refused_writes_nothing() {
     assert!(matches!(over_input, Err(Error::Output(OutputError::IsInput(_)))));
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+#[test]
+fn saved_edits_reach_all_instances_of_a_prototype_and_what_an_untyped_prim_holds() {
+    use primrow::scene::schema::{globals, instancer, prim, rig};
+
+    let folder = TempDir::new().unwrap();
+    let [name, output] = ["scene.usda", "edits.usda"].map(|name| folder.path().join(name));
+    let text = r#"#usda 1.0
+        (renderSettingsPrimPath = "/Settings")
+        def RenderSettings "Settings" { uniform int2 resolution = (30, 20) }
+        class Xform "Pet" { def BasisCurves "Fur" {} }
+        def "A" (references = </Pet>; instanceable = true) {}
+        def "B" (references = </Pet>; instanceable = true) {}
+        def "Group" { def Cube "Box" {} }"#;
+    fs::write(&name, text).unwrap();
+    let data = |file: &primrow::SceneFile, path: Path| {
+        file.index().view().prim(path).unwrap().data.clone()
+    };
+    let prototype = |file: &_, path: &str| data(file, path.into()).get(instancer::INSTANCE_OF);
+
+    let scene = primrow::SceneFile::open(&name, &OpenOptions::default()).unwrap();
+    let fur = prototype(&scene, "/A").unwrap().child("Fur");
+    let mut edits = primrow::author::Edits::default();
+    edits.values.insert((fur, rig::HAIR_LENGTH_SCALE.locator()), 2.0.into());
+    edits.values.insert(("/Group".into(), prim::VISIBILITY.locator()), false.into());
+    edits.write(scene.usd().unwrap(), &name, &output).unwrap();
+
+    let saved = primrow::SceneFile::open(&output, &OpenOptions::default()).unwrap();
+    assert_eq!(prototype(&saved, "/A"), prototype(&saved, "/B"));
+    let fur = prototype(&saved, "/B").unwrap().child("Fur");
+    assert_eq!(data(&saved, fur).get(rig::HAIR_LENGTH_SCALE), Some(2.0));
+    assert_eq!(data(&saved, "/Group/Box".into()).get(prim::VISIBILITY), Some(false));
+    assert_eq!(data(&saved, Path::ROOT).get(globals::RESOLUTION), Some([30.0, 20.0].into()));
+
+    edits.values.insert(("/Group".into(), prim::XFORM.locator()), 1.0.into());
+    let refused = edits.write(scene.usd().unwrap(), &name, &output);
+    assert!(matches!(refused, Err(Error::UnsavableEdit(..))), "{refused:?}");
+}

@@ -40,6 +40,7 @@ mod names;
 mod options;
 mod playback;
 mod prims;
+mod root_metadata;
 mod scene;
 mod sequence;
 mod stage;
@@ -48,7 +49,7 @@ mod time;
 mod udim;
 pub mod write;
 
-pub use compose::VariantSet;
+pub use compose::{AuthoredPrim, AuthoredProperty, PrimArc, VariantSet};
 pub use error::Error;
 pub use options::Options;
 pub use scene::UsdScene;

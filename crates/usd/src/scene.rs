@@ -10,14 +10,15 @@ use primrow_scene::schema::globals;
 use primrow_scene::{DataSource, Field, Locator, Observers, Path, Prim, SceneIndex, SceneView};
 
 use crate::cache::Cache;
-use crate::compose::{Changes, Choices, Composed, Composition};
+use crate::compose::{Changes, Choices, Composed, Composer, Composition};
 use crate::describe::Patch;
 use crate::file::Location;
 use crate::library::Library;
 use crate::prims::Prims;
 use crate::stage::{Sources, Stage, check_variant};
 use crate::threads::Pool;
-use crate::{Error, Options, VariantSet};
+use crate::write::Metadata;
+use crate::{AuthoredPrim, Error, Options, PrimArc, VariantSet, root_metadata};
 
 /// Some seconds of a heavy cache, and little beside what a scene that has one takes anyway.
 const CACHE_BUDGET: usize = 256_000_000;
@@ -207,6 +208,34 @@ impl UsdScene {
         let composition = self.sources.compose(&choices, &changes, Some(&stage.composition))?;
         stage.composition.find(prim).or(composition.find(prim)).ok_or(Error::NoPrim(prim))?;
         self.update(&mut stage, Arc::new(composition), &changes, Some(choices)).map(drop)
+    }
+
+    /// What the files say of a prim at the current time, without overrides. The prim may lie inside
+    /// a native instance.
+    pub fn authored(&self, prim: impl Into<Path>) -> Option<AuthoredPrim> {
+        let composition = self.current.read_recursive().composition.clone();
+        composition.authored(prim.into(), self.time())
+    }
+
+    /// The arcs that a prim's opinions come through, strongest first. It has none if it is missing.
+    pub fn arcs(&self, prim: impl Into<Path>) -> Vec<PrimArc> {
+        let prim = prim.into();
+        let stage = self.stage.lock();
+        let Sources { library, stacks, root, .. } = &self.sources;
+        let choices = self.current.read_recursive().choices.clone();
+        let changes = Changes::default();
+        let composer = Composer::new(library, stacks, &choices, &changes);
+        let composition = &*stage.composition;
+        let arcs =
+            Pool::Scene.run(|| composer.arcs(&library.file(root.clone()), composition, prim));
+        library.opener.close();
+        arcs.unwrap_or_default()
+    }
+
+    /// What a layer over this scene has to repeat, beside the root prim's globals.
+    #[doc(hidden)]
+    pub fn root_metadata(&self) -> Metadata {
+        root_metadata::of(&self.current.read_recursive().composition.root_layer.layer)
     }
 
     /// Gives one field of a prim a value that no file can change, until it is

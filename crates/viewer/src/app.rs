@@ -3,30 +3,34 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use primrow::gpu::{Instance, ValidationLog};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::window::WindowId;
 
 use crate::screen::Screen;
-use crate::workspace::Workspace;
+use crate::workspace::{Leave, Workspace};
 use crate::{Error, Options, Result};
 
 pub struct App {
-    start: Option<(PathBuf, Options)>,
+    start: Option<(Option<PathBuf>, Options)>,
     /// Each event is a time at which to repaint.
     proxy: EventLoopProxy<Instant>,
     running: Option<(Workspace, Screen)>,
+    /// Of the window's device and the scene's.
+    logs: Vec<ValidationLog>,
     repaint_at: Option<Instant>,
     outcome: Result<()>,
 }
 
 impl App {
-    pub fn new(file: PathBuf, options: Options, proxy: EventLoopProxy<Instant>) -> Self {
+    pub fn new(file: Option<PathBuf>, options: Options, proxy: EventLoopProxy<Instant>) -> Self {
         Self {
             start: Some((file, options)),
             proxy,
             running: None,
+            logs: Vec::new(),
             repaint_at: None,
             outcome: Ok(()),
         }
@@ -43,7 +47,11 @@ impl App {
         screen.context().set_request_repaint_callback(move |request| {
             _ = Instant::now().checked_add(request.delay).map(|time| proxy.send_event(time));
         });
-        let workspace = Workspace::new(file, options, screen.device(), screen.context());
+        // Devices of one instance may share a software driver's threads, and so wait for each other.
+        let (instance, device) = options.vulkan();
+        let instance = Instance::new(&instance)?;
+        self.logs = vec![screen.log(), instance.log().clone()];
+        let workspace = Workspace::new(file, options, instance.open(&device)?, screen.context());
         screen.window.request_redraw();
         self.running = Some((workspace, screen));
         Ok(())
@@ -70,7 +78,16 @@ impl ApplicationHandler<Instant> for App {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some((workspace, screen)) = &mut self.running else { return };
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::Destroyed => events.exit(),
+            WindowEvent::CloseRequested => {
+                workspace.leave(Leave::Quit);
+                if workspace.wants_to_quit {
+                    return events.exit();
+                }
+                // The question has to be seen.
+                screen.window.set_minimized(false);
+                screen.window.request_redraw();
+            }
             WindowEvent::RedrawRequested => {
                 let outcome = screen.redraw(workspace);
                 if workspace.wants_to_quit {
@@ -92,12 +109,11 @@ impl ApplicationHandler<Instant> for App {
 
     fn exiting(&mut self, events: &ActiveEventLoop) {
         let Some((workspace, screen)) = self.running.take() else { return };
-        // A task may take a while to end, which nobody needs to watch.
+        // A worker may take a while to end, which nobody needs to watch.
         screen.window.set_visible(false);
-        let log = screen.log();
         drop((workspace, screen));
 
-        let messages = log.take();
+        let messages: Vec<_> = self.logs.iter().flat_map(ValidationLog::take).collect();
         if !messages.is_empty() {
             self.end_if_failed(events, Err(Error::Validation(messages)));
         }

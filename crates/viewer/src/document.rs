@@ -1,304 +1,235 @@
-//! One open file: its runtime, and what the user has chosen and changed.
+//! One open file as the panels know it: what the user has chosen, and what the worker last told.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-use primrow::bridge::{Purposes, Warning};
-use primrow::deform::{Deform, seek};
-use primrow::glam::DVec3;
-use primrow::gpu::{Counters, Device, Submitter, Timing};
-use primrow::render::{Camera, Extent, Renderer, Rendering, Settings, View};
-use primrow::runtime::Stats;
+use primrow::author::Edits;
 use primrow::scene::schema::instancer::PROTOTYPE;
-use primrow::scene::schema::prim::VISIBILITY;
-use primrow::scene::{DataSource, Locator, Notice, Observer, Path, Prim};
-use primrow::usd::VariantSet;
-use primrow::{OpenError, OpenOptions, Runtime, SceneFile, Setup};
+use primrow::scene::schema::prim::{MATERIAL_BINDING, VISIBILITY};
+use primrow::scene::schema::{mesh, sim, types};
+use primrow::scene::{DataSource, Locator, Path, Prim, Value};
 
-use crate::orbit::Orbit;
+use crate::display::Display;
 use crate::outline::Outline;
 use crate::playback::Playback;
-use crate::{Error, Result, SavePicture};
+use crate::proxies;
+use crate::survey::Survey;
+use crate::worker::{Change, Command, Inspection, Report, Wanted, Worker};
 
-/// What the camera frames when nothing is drawn.
-const NOTHING: Extent = Extent { min: DVec3::NEG_ONE, max: DVec3::ONE };
-
-/// How far slow work has come.
-#[derive(Clone, Copy)]
-pub struct Progress {
-    /// What is being done.
-    pub step: &'static str,
-    /// About how much is done, from 0 to 1.
-    pub share: f32,
-}
-
-/// Whether prims have come or gone.
-#[derive(Default)]
-struct Restructured(AtomicBool);
-
-impl Observer for Restructured {
-    fn notify(&self, notices: &[Notice]) {
-        if notices.iter().any(|notice| !matches!(notice, Notice::Dirtied { .. })) {
-            self.0.store(true, Ordering::Relaxed);
-        }
-    }
-}
+/// A frame that takes longer than this is worth a word.
+const SLOW: Duration = Duration::from_secs(1);
 
 pub struct Document {
     pub name: PathBuf,
-    pub file: SceneFile,
-    pub runtime: Runtime,
-    submitter: Submitter,
-    restructured: Arc<Restructured>,
+    pub survey: Arc<Survey>,
     pub playback: Playback,
-    /// The last time that all simulations have reached.
-    reached: Option<f64>,
     pub outline: Outline,
-    pub purposes: Purposes,
-    /// The free camera, while it is the one in use.
-    pub orbit: Option<Orbit>,
-    /// Whether the camera frames the scene as soon as the picture's size is known.
-    pub wants_framing: bool,
-    /// All that the user has overridden.
-    edits: HashSet<(Path, Locator)>,
-    pub variant_sets: Vec<VariantSet>,
-    pub payloads: Vec<(Path, bool)>,
-    /// The prims that have live controls, once someone has looked for them.
-    pub controlled: Option<Vec<Path>>,
-    pub warnings: Vec<Warning>,
-    warnings_version: u64,
-    /// Of the last frame that did any work.
-    pub stats: Stats,
-    pub timings: Vec<Timing>,
+    pub display: Display,
+    pub selection: Vec<Path>,
+    /// The size that the picture should have in pixels, and the pixels in a point.
+    pub viewport: Option<([u32; 2], f32)>,
+    /// Whether a panel shows the selected prim's opinions.
+    pub inspects: bool,
+    edits: Edits,
+    /// The layer that edits were last saved to, and those edits.
+    pub saved: Option<(PathBuf, Edits)>,
+
+    pub report: Report,
+    pub inspection: Option<Inspection>,
+    /// The size of the picture that shows.
+    pub picture: Option<[u32; 2]>,
+    /// The slow work that is under way, and since when.
+    pub step: Option<(&'static str, Instant)>,
+    /// When the worker last reported, or was given work while it had none.
+    pub heard: Instant,
+    /// The clicks whose prims are not known yet.
+    pub picks: usize,
+    sent: Option<Wanted>,
+    pub worker: Worker,
 }
 
 impl Document {
-    pub fn open(
-        name: PathBuf,
-        options: &OpenOptions,
-        setup: &Setup,
-        texture_budget: Option<u64>,
-        device: &Device,
-        report: &dyn Fn(Progress),
-    ) -> Result<Self> {
-        let file = SceneFile::open(&name, options)?;
-        let restructured = Arc::default();
-        file.index().observers().add(&restructured);
-        let mut runtime = setup.runtime(file.index(), device)?;
-        runtime.stage_mut().map(|deform: &mut Deform| deform.set_bounded_replay(true));
-        let mut settings = Settings::new([64, 64]);
-        settings.texture_budget = texture_budget;
-        settings.waits_for_shaders = false;
-        runtime.add_stage(Renderer::new(settings))?;
-        runtime.gpu().set_timing(true);
+    pub fn new(name: PathBuf, worker: Worker, survey: Arc<Survey>, display: Display) -> Self {
+        let mut outline = Outline::default();
+        let scene = survey.scene.view();
+        let is_authored =
+            |top: &Path| scene.prim(*top).is_some_and(|it| it.data.get(PROTOTYPE) != Some(true));
+        let tops = scene.children(Path::ROOT).into_iter().filter(is_authored);
+        if let [only] = Vec::from_iter(tops.take(2))[..] {
+            outline.toggle(only);
+        }
+        outline.invalidate();
+        drop(scene);
 
-        let mut document = Self {
-            playback: Playback::new(&*file.index()),
-            submitter: Submitter::new(device)?,
+        Self {
             name,
-            file,
-            runtime,
-            restructured,
-            reached: None,
-            outline: Outline::default(),
-            purposes: setup.purposes,
-            orbit: None,
-            wants_framing: false,
-            edits: HashSet::new(),
-            variant_sets: Vec::new(),
-            payloads: Vec::new(),
-            controlled: None,
-            warnings: Vec::new(),
-            warnings_version: 0,
-            stats: Stats::default(),
-            timings: Vec::new(),
-        };
-        // Neither reads more textures at once than it must.
-        report(Progress { step: "Sending the scene to the GPU", share: 0.5 });
-        document.runtime.extent(&mut document.submitter, &[Path::ROOT])?;
-        report(Progress { step: "Preparing to draw", share: 0.8 });
-        document.runtime.capture(&mut document.submitter)?;
-        document.stats = document.runtime.stats();
-        document.update()?;
-        document.submitter.finish()?;
-
-        document.wants_framing = document.renderer().cameras().is_empty();
-        let is_authored = |top: &Path| {
-            document.prim(*top).is_some_and(|prim| prim.data.get(PROTOTYPE) != Some(true))
-        };
-        let tops = document.runtime.bridge().prims().children(Path::ROOT);
-        let tops: Vec<_> = tops.filter(is_authored).take(2).collect();
-        if let [only] = tops[..] {
-            document.outline.toggle(only);
+            playback: Playback::new(&*survey.scene),
+            survey,
+            outline,
+            display,
+            selection: Vec::new(),
+            viewport: None,
+            inspects: false,
+            edits: Edits::default(),
+            saved: None,
+            report: Report::default(),
+            inspection: None,
+            picture: None,
+            step: None,
+            heard: Instant::now(),
+            picks: 0,
+            sent: None,
+            worker,
         }
-        document.read_choices();
-        Ok(document)
     }
 
-    /// Reads what may differ after the files were read again.
-    pub fn read_choices(&mut self) {
-        if let Some(scene) = self.file.usd() {
-            self.variant_sets = scene.variant_sets();
-            self.payloads = scene.payloads();
-        }
-        self.playback.read_range(&*self.file.index());
+    /// Takes in that the files were read again.
+    pub fn adopt(&mut self, survey: Arc<Survey>) {
+        self.playback.read_range(&*survey.scene);
         self.outline.invalidate();
-        self.controlled = None;
+        self.survey = survey;
     }
 
-    /// Runs a frame, and says whether it changed anything that a panel shows.
-    pub fn update(&mut self) -> Result<bool> {
-        if self.restructured.0.swap(false, Ordering::Relaxed) {
-            self.outline.invalidate();
+    /// Tells the worker what the panels now ask for, if that is news.
+    pub fn sync(&mut self) {
+        let Some((size, pixels_per_point)) = self.viewport else { return };
+        let inspected = self.selection.last().filter(|_| self.inspects);
+        let wanted = Wanted {
+            time: self.playback.time,
+            size,
+            pixels_per_point,
+            display: self.display,
+            selection: self.selection.clone(),
+            overrides: self.edits.values.clone(),
+            inspected: inspected.map(|&path| (path, self.materials(path))),
+        };
+        if self.sent.as_ref() != Some(&wanted) {
+            self.sent = Some(wanted.clone());
+            self.post(Command::Want(wanted));
         }
-        self.runtime.run(&mut self.submitter)?;
-        if self.frames_to_simulate() == 0 {
-            self.reached = Some(self.file.timeline().time);
-        }
-
-        let warnings = self.runtime.bridge().warnings();
-        if warnings.version() != self.warnings_version {
-            self.warnings = warnings.list();
-            self.warnings_version = warnings.version();
-        }
-        let stats = self.runtime.stats();
-        let has_worked = stats.prims > 0 || stats.device != Counters::default();
-        if has_worked {
-            self.stats = stats;
-        }
-
-        // Several frames may have finished. Each ends with this pass.
-        let timings = self.runtime.gpu().take_timings()?;
-        if let Some(last) = timings.split_inclusive(|timing| timing.name == "compose").next_back() {
-            self.timings = last.to_vec();
-        }
-        Ok(has_worked || self.runtime.has_changes())
     }
 
-    /// How far simulations still have to go to the current time.
+    /// The command acts on all that the panels have set before it.
+    pub fn send(&mut self, command: Command) {
+        self.sync();
+        match command {
+            Command::Pick { .. } => self.picks += 1,
+            Command::Change(Change::Variant { prim, set, choice }) => {
+                self.edits.variants.insert((prim, set), choice);
+            }
+            _ => {}
+        }
+        self.post(command);
+    }
+
+    fn post(&mut self, command: Command) {
+        if !self.is_behind() {
+            self.heard = Instant::now();
+        }
+        self.worker.send(command);
+    }
+
+    /// Whether the worker has yet to show all that it was asked for.
+    pub fn is_behind(&self) -> bool {
+        self.report.commands < self.worker.sent
+    }
+
+    /// How long the frame at hand has taken, if that is long.
+    pub fn slow_frame(&self) -> Option<Duration> {
+        let waited = self.heard.elapsed();
+        (self.is_behind() && self.step.is_none() && waited > SLOW).then_some(waited)
+    }
+
+    /// Whether the timeline's time is long in coming. How far a simulation has to go is known only
+    /// after its first piece.
+    pub fn is_seeking(&self) -> bool {
+        let has_left = self.report.reached.is_some_and(|time| time != self.playback.time);
+        self.frames_to_simulate() > 0 || (has_left && self.slow_frame().is_some())
+    }
+
+    /// How far simulations still have to go to the timeline's time.
     pub fn frames_to_simulate(&self) -> u64 {
-        self.runtime.stage().map_or(0, Deform::frames_to_simulate)
+        if self.report.time == self.playback.time { self.report.frames_to_simulate } else { 0 }
     }
 
     /// Goes back to where the simulations were. After an edit they have to start again, so that is
     /// the start.
     pub fn cancel_seek(&mut self) {
-        let reached = self.reached.filter(|&time| time != self.playback.time);
+        let reached = self.report.reached.filter(|&time| time != self.playback.time);
         self.playback.pause();
         self.playback.time = reached.unwrap_or(self.playback.start);
     }
 
-    pub fn renderer(&self) -> &Renderer {
-        self.runtime.stage().expect("opening added it")
-    }
-
-    pub fn settings(&mut self) -> &mut Settings {
-        self.runtime.render_settings().expect("opening added a renderer")
-    }
-
-    pub fn selection(&self) -> &[Path] {
-        &self.renderer().settings.selection
-    }
-
+    /// A prim with the user's edits, whether or not the worker has come to those.
     pub fn prim(&self, path: Path) -> Option<Prim> {
-        self.file.index().view().prim(path).map(|prim| prim.into_owned())
+        let mut prim = proxies::prim(&*self.survey.scene.view(), path)?;
+        for (at, value) in self.edits_of(path) {
+            prim.data = prim.data.with_source(at, DataSource::Value(value.clone()));
+        }
+        Some(prim)
+    }
+
+    /// The materials of a prim and of its subsets. That of a material is itself.
+    pub fn materials(&self, path: Path) -> Vec<Path> {
+        let scene = &*self.survey.scene.view();
+        let Some(prim) = proxies::prim(scene, path) else { return Vec::new() };
+        let subsets = prim.data.get(mesh::SUBSETS).unwrap_or_default();
+        let bound =
+            [&prim.data].into_iter().chain(&subsets).flat_map(|it| it.get(MATERIAL_BINDING));
+        let mut materials = Vec::from_iter((prim.kind == types::MATERIAL).then_some(path));
+        for material in bound.map(|material| proxies::seen_from(scene, path, material)) {
+            if !materials.contains(&material) {
+                materials.push(material);
+            }
+        }
+        materials
     }
 
     /// Selects a prim or nothing. With `toggles`, the rest of the selection stays.
     pub fn select(&mut self, path: Option<Path>, toggles: bool) {
-        let selection = &mut self.settings().selection;
-        let is_removed = toggles && path.is_some_and(|path| selection.contains(&path));
-        selection.retain(|&other| toggles && Some(other) != path);
-        selection.extend(path.filter(|_| !is_removed));
+        let is_removed = toggles && path.is_some_and(|path| self.selection.contains(&path));
+        self.selection.retain(|&other| toggles && Some(other) != path);
+        self.selection.extend(path.filter(|_| !is_removed));
     }
 
-    pub fn pick(&mut self, pixel: [u32; 2], toggles: bool) -> Result<()> {
-        let path = self.runtime.pick(&mut self.submitter, pixel)?.map(|hit| hit.path);
-        self.select(path, toggles);
-        path.inspect(|&path| self.outline.reveal(path));
-        Ok(())
+    /// Selects a prim alone, and finds it in the outliner.
+    pub fn go_to(&mut self, path: Path) {
+        self.select(Some(path), false);
+        self.outline.reveal(path);
     }
 
-    pub fn look_through(&mut self, camera: Path) {
-        self.orbit = None;
-        self.settings().view = View::Prim(camera);
+    /// Overrides one value. No file is changed.
+    pub fn set(&mut self, path: Path, at: impl Into<Locator>, value: impl Into<Value>) {
+        self.edits.values.insert((path, at.into()), value.into());
     }
 
-    /// Moves the free camera, which takes over from a scene's camera where that stands.
-    pub fn steer(&mut self, steer: impl FnOnce(&mut Orbit)) -> Result<()> {
-        let mut orbit = match (self.orbit, self.renderer().camera()) {
-            (Some(orbit), _) => orbit,
-            (None, Some(camera)) => Orbit::from_camera(camera, self.extent(&[])?),
-            (None, None) => return Ok(()),
-        };
-        steer(&mut orbit);
-        self.orbit = Some(orbit);
-        self.settings().view = View::Free(orbit.camera());
-        Ok(())
-    }
-
-    /// Fills the picture with the selection, or else with everything.
-    pub fn frame_selection(&mut self) -> Result<()> {
-        let extent = self.extent(&Vec::from(self.selection()))?;
-        let aspect = self.settings().aspect();
-        let current = self.renderer().camera().filter(|_| !self.wants_framing);
-        let camera =
-            current.unwrap_or_else(|| Camera::framing(extent, self.renderer().up(), aspect));
-        self.orbit = Some(Orbit::framing(camera, extent, aspect));
-        self.wants_framing = false;
-        self.steer(|_| {})
-    }
-
-    fn extent(&mut self, roots: &[Path]) -> Result<Extent> {
-        for roots in [roots, &[Path::ROOT]].into_iter().filter(|roots| !roots.is_empty()) {
-            if let Some(extent) = self.runtime.extent(&mut self.submitter, roots)? {
-                return Ok(extent);
-            }
-        }
-        Ok(NOTHING)
-    }
-
-    /// Overrides one value, which reaches the runtime as a notice. No file is changed.
-    pub fn set(
-        &mut self,
-        path: Path,
-        at: impl Into<Locator>,
-        value: impl Into<DataSource>,
-    ) -> Result<()> {
-        let at = at.into();
-        let value = value.into();
-        self.edits.insert((path, at));
-        if let Some(scene) = self.file.retained() {
-            _ = scene.edit(|edit| edit.set_source(path, at, value.clone()));
-        }
-        let outcome = self.file.usd().map(|scene| scene.override_source(path, at, value));
-        Ok(outcome.unwrap_or(Ok(())).map_err(OpenError::from)?)
+    pub fn edits_of(&self, path: Path) -> impl Iterator<Item = (Locator, &Value)> {
+        let own = self.edits.values.iter().filter(move |edit| edit.0.0 == path);
+        own.map(|(&(_, at), value)| (at, value))
     }
 
     /// Whether a prim has any override but that of its visibility.
     pub fn is_edited(&self, path: Path) -> bool {
-        self.edits.iter().any(|edit| edit.0 == path && edit.1 != VISIBILITY.locator())
+        self.edits_of(path).any(|(at, _)| at != VISIBILITY.locator())
     }
 
     /// Takes back the overrides that `chosen` accepts.
     pub fn revert(&mut self, chosen: impl Fn(Path, Locator) -> bool) {
-        for (path, at) in self.edits.extract_if(|&(path, at)| chosen(path, at)) {
-            self.file.usd().inspect(|scene| scene.clear_override(path, at));
-            self.file.retained().inspect(|scene| _ = scene.edit(|edit| edit.clear(path, at)));
-        }
+        self.edits.values.retain(|&(path, at), _| !chosen(path, at));
     }
 
-    /// Saves `NAME.screenshot-N.png`, with the first number that no file has, and returns that name.
-    pub fn screenshot(&mut self, save: SavePicture) -> Result<PathBuf> {
-        let capture =
-            |runtime: &mut Runtime, submitter: &mut _| Ok::<_, Error>(runtime.capture(submitter)?);
-        let capture = seek(&mut self.runtime, &mut self.submitter, capture, |_| Ok(()))?;
-        let picture = capture.wait(&self.submitter)?;
-        let stem = self.name.file_stem().unwrap_or_default().to_string_lossy();
-        let mut names = (1_u64..).map(|it| PathBuf::from(format!("{stem}.screenshot-{it}.png")));
-        let name = names.find(|name| name.symlink_metadata().is_err()).expect("they never end");
-        save(&name, &picture).map(|()| name).map_err(Error::Screenshot)
+    /// What a saved layer holds. A live simulation is for tuning: in a file it would make a frame
+    /// depend on how it is reached.
+    pub fn edits_to_save(&self) -> Edits {
+        let mut edits = self.edits.clone();
+        edits.values.retain(|&(_, at), _| at != sim::LIVE.locator());
+        edits
+    }
+
+    pub fn has_unsaved_edits(&self) -> bool {
+        let edits = self.edits_to_save();
+        let is_saved = self.saved.as_ref().map_or(edits == Edits::default(), |it| it.1 == edits);
+        self.survey.is_usd && !is_saved
     }
 }

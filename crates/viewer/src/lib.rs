@@ -7,19 +7,27 @@
 //! ```
 
 mod app;
+mod browser;
+mod display;
 mod document;
-mod orbit;
 mod outline;
+mod overlay;
 mod painter;
 mod panels;
 mod playback;
+mod proxies;
+mod recent;
 mod screen;
-mod tasks;
+mod survey;
+#[cfg(test)]
+mod tests;
 mod watcher;
+mod worker;
 mod workspace;
 
-use std::path::Path as FilePath;
+use std::path::{Path as FilePath, PathBuf};
 
+use primrow::gpu::{DeviceOptions, InstanceOptions};
 use primrow::render::Picture;
 use primrow::scene::Path;
 use primrow::{OpenOptions, Setup};
@@ -46,7 +54,9 @@ pub struct Options {
     pub device: Option<String>,
     /// Whether Vulkan's validation layers run. Anything they say is an error on closing.
     pub validate: bool,
-    /// What saves screenshots. The viewer writes no file itself.
+    /// The text file that lists the recent scenes. With none, they are forgotten on closing.
+    pub recent_files: Option<PathBuf>,
+    /// What saves screenshots.
     pub save_picture: SavePicture,
 }
 
@@ -61,8 +71,17 @@ impl Options {
             setup: Setup::default(),
             device: None,
             validate: false,
+            recent_files: None,
             save_picture,
         }
+    }
+
+    fn vulkan(&self) -> (InstanceOptions, DeviceOptions) {
+        let mut instance = InstanceOptions::default();
+        let mut device = DeviceOptions::default();
+        instance.validation = self.validate;
+        device.adapter.clone_from(&self.device);
+        (instance, device)
     }
 }
 
@@ -91,6 +110,15 @@ pub enum Error {
     /// A screenshot could not be written.
     #[error("{0}")]
     Screenshot(String),
+    /// The edits could not be written.
+    #[error(transparent)]
+    Save(#[from] primrow::author::Error),
+    /// The scene is of a format that no layer can lie over.
+    #[error("edits are saved as a layer over a USD scene, which {} is not", .0.display())]
+    NoLayer(PathBuf),
+    /// The system would not watch the scene's files.
+    #[error("saves won't be noticed ({0}); Ctrl+R reloads")]
+    Unwatched(String),
     /// The validation layers said this.
     #[error("validation failed: {}", .0.join("; "))]
     Validation(Vec<String>),
@@ -98,9 +126,18 @@ pub enum Error {
 
 /// Shows `file` until the window is closed. Call it once, on the main thread.
 pub fn run(file: &FilePath, options: Options) -> Result<()> {
+    start(Some(file.into()), options)
+}
+
+/// As [`run`], with an empty window in which the user opens a file.
+pub fn run_empty(options: Options) -> Result<()> {
+    start(None, options)
+}
+
+fn start(file: Option<PathBuf>, options: Options) -> Result<()> {
     let no_display = |_| Error::NoWindow("there is no display".into());
     let events = EventLoop::with_user_event().build().map_err(no_display)?;
-    let mut app = app::App::new(file.into(), options, events.create_proxy());
+    let mut app = app::App::new(file, options, events.create_proxy());
     events.run_app(&mut app).map_err(|error| Error::NoWindow(error.to_string()))?;
     app.finish()
 }

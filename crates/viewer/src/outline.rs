@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use primrow::bridge::Prims;
-use primrow::scene::Path;
+use primrow::scene::{Path, SceneView};
+
+use crate::proxies;
 
 /// The prims that one frame looks at: a few milliseconds. A million take a second of frames.
 const PRIMS_PER_FRAME: usize = 16_384;
@@ -64,7 +65,7 @@ impl Outline {
     }
 
     /// Does one frame's share of the walk. When it ends, gives the row to scroll to, if any.
-    pub fn advance(&mut self, prims: &Prims) -> Option<usize> {
+    pub fn advance(&mut self, scene: &dyn SceneView) -> Option<usize> {
         let query = self.query.trim().to_lowercase();
         let Walk { found, pending } = self.walk.as_mut()?;
         for _ in 0..PRIMS_PER_FRAME {
@@ -72,17 +73,17 @@ impl Outline {
             if path != Path::ROOT && matches(path, &query) {
                 found.push(path);
             }
-            if path == Path::ROOT || !query.is_empty() || self.open.contains(&path) {
-                let first = pending.len();
-                pending.extend(prims.children(path));
-                pending[first..].reverse();
+            // A search finds the prims of instances once, in their prototype.
+            if !query.is_empty() {
+                pending.extend(scene.children(path).into_iter().rev());
+            } else if path == Path::ROOT || self.open.contains(&path) {
+                pending.extend(proxies::children(scene, path).into_iter().rev());
             }
         }
 
         self.rows = self.walk.take_if(|walk| walk.pending.is_empty())?.found;
-        // A prim inside an instance has no row, so the instance stands in.
-        let path = self.revealed.take()?.ancestors().find(|&path| prims.entity(path).is_some())?;
-        self.rows.iter().position(|&row| row == path)
+        let revealed = self.revealed.take()?;
+        revealed.ancestors().find_map(|path| self.rows.iter().position(|&row| row == path))
     }
 }
 
@@ -96,8 +97,6 @@ fn matches(path: Path, query: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use primrow::bevy_ecs::world::World;
-    use primrow::bridge::Bridge;
     use primrow::scene::{Prim, RetainedScene, SceneIndex};
 
     use super::*;
@@ -107,21 +106,18 @@ mod tests {
         let scene = RetainedScene::new();
         let path = |index: usize| Path::new(&format!("/World/g{}/Leaf{index}", index / 100));
         scene.edit(|edit| (0..20_000).for_each(|index| edit.add(path(index), Prim::default())));
-        let mut bridge = Bridge::new(scene.clone());
-        let mut world = World::new();
-        let batch = bridge.produce(&mut world, &*scene.view()).unwrap();
-        bridge.apply(batch, &mut world, &*scene.view());
+        let view = scene.view();
 
         let mut outline = Outline::default();
-        outline.reveal(path(205).child("InsideAnInstance"));
-        assert_eq!((outline.advance(bridge.prims()), outline.rows().len()), (Some(9), 301));
+        outline.reveal(path(205).child("Missing"));
+        assert_eq!((outline.advance(&*view), outline.rows().len()), (Some(9), 301));
 
         for (query, expected) in [("leaf19999", 1), ("/G7/", 100)] {
             outline.query = query.into();
             outline.invalidate();
-            outline.advance(bridge.prims());
+            outline.advance(&*view);
             assert!(outline.is_walking());
-            outline.advance(bridge.prims());
+            outline.advance(&*view);
             assert_eq!((outline.is_walking(), outline.rows().len()), (false, expected));
         }
     }

@@ -1,4 +1,4 @@
-//! Draws egui's meshes. It has a heap of its own, so that the scene's frames stay unchanged.
+//! Draws egui's meshes, with the scene's picture as one of their textures.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,6 +11,8 @@ use primrow::gpu::{
     Pipeline, Raster, Resource, Result, Sampler, SamplerDesc, Target, TextureSet, vk,
 };
 
+use crate::worker::Pixels;
+
 /// The texture that stands for the scene's picture.
 pub const SCENE: TextureId = TextureId::User(0);
 
@@ -22,7 +24,6 @@ const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 struct Constants {
     scale: [f32; 2],
     vertices: Address,
-    is_linear: u32,
 }
 
 pub struct Painter {
@@ -55,7 +56,7 @@ impl Painter {
         })
     }
 
-    pub fn take_textures(&mut self, delta: &TexturesDelta, scene: Option<Image>) -> Result<()> {
+    pub fn take_textures(&mut self, delta: &TexturesDelta, scene: Option<Pixels>) -> Result<()> {
         for id in std::mem::replace(&mut self.freed, delta.free.iter().copied().collect()) {
             self.textures.remove(&id);
             self.texels.remove(&id);
@@ -63,14 +64,14 @@ impl Painter {
         for (&id, patches) in &delta.set {
             let texels = self.texels.entry(id).or_default();
             patches.iter().for_each(|patch| apply(patch, texels));
-
-            let mut desc = ImageDesc::texture(texels.size.map(|side| side as u32), FORMAT);
-            desc.levels = 1;
-            let image = self.gpu.create_image(desc)?;
-            self.gpu.write_image(&image, 0, 0, bytemuck::cast_slice(&texels.pixels))?;
-            self.bind(id, image)?;
+            let texels = texels.clone();
+            self.write(
+                id,
+                texels.size.map(|side| side as u32),
+                bytemuck::cast_slice(&texels.pixels),
+            )?;
         }
-        scene.map_or(Ok(()), |image| self.bind(SCENE, image))
+        scene.map_or(Ok(()), |picture| self.write(SCENE, picture.size, &picture.color))
     }
 
     /// Records the meshes into a picture of `size` pixels, with `scale` of those to a point.
@@ -102,7 +103,6 @@ impl Painter {
                 draws.push(&Constants {
                     scale: size.map(|side| 2.0 * scale / side as f32),
                     vertices: vertices.address(),
-                    is_linear: (*id == SCENE).into(),
                 })?;
                 let (corner, sides) = scissor(*clip, size);
                 draws.scissor(corner, sides);
@@ -113,13 +113,16 @@ impl Painter {
         Ok((frame, self.canvas.insert(canvas).clone()))
     }
 
-    fn bind(&mut self, id: TextureId, image: Image) -> Result<()> {
-        if self.textures.get(&id).is_none_or(|(bound, _)| bound.raw() != image.raw()) {
+    fn write(&mut self, id: TextureId, size: [u32; 2], texels: &[u8]) -> Result<()> {
+        if self.textures.get(&id).is_none_or(|(image, _)| image.desc().size != size) {
+            let mut desc = ImageDesc::texture(size, FORMAT);
+            desc.levels = 1;
+            let image = self.gpu.create_image(desc)?;
             let resources =
                 vec![Resource::Texture(image.clone()), Resource::Sampler(self.sampler.clone())];
             self.textures.insert(id, (image, TextureSet::new(self.gpu.device(), resources)?));
         }
-        Ok(())
+        self.gpu.write_image(&self.textures[&id].0, 0, 0, texels)
     }
 }
 

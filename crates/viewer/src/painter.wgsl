@@ -4,8 +4,6 @@ struct Constants {
     // From points to half the window.
     scale: vec2f,
     vertices: u32,
-    // Whether the texture gives linear light, as the scene's picture does.
-    is_linear: u32,
 }
 
 var<immediate> constants: Constants;
@@ -35,10 +33,5 @@ fn corner(@builtin(vertex_index) index: u32) -> Corner {
 
 @fragment
 fn paint(in: Corner) -> @location(0) vec4f {
-    var texel = textureSampleLevel(image, smoothly, in.uv, 0.0);
-    if constants.is_linear != 0u {
-        let curved = 1.055 * pow(texel.rgb, vec3f(1.0 / 2.4)) - 0.055;
-        texel = vec4f(select(curved, 12.92 * texel.rgb, texel.rgb < vec3f(0.0031308)), texel.a);
-    }
-    return texel * in.color;
+    return textureSampleLevel(image, smoothly, in.uv, 0.0) * in.color;
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use egui::{Context, ViewportId};
-use primrow::gpu::{Device, DeviceOptions, InstanceOptions, Submitter, Swapchain, ValidationLog};
+use egui::{Context, Event, RawInput, ViewportId};
+use primrow::gpu::{Submitter, Swapchain, ValidationLog};
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
@@ -16,6 +16,9 @@ use crate::{Error, Options, Result, panels};
 pub struct Screen {
     pub window: Arc<Window>,
     input: egui_winit::State,
+    /// Input that waits for the next frame, and egui's time when it came.
+    held: Vec<Event>,
+    held_at: Option<f64>,
     title: String,
     is_covered: bool,
     painter: Painter,
@@ -32,10 +35,7 @@ impl Screen {
         let window = events.create_window(attributes);
         let window = Arc::new(window.map_err(|error| Error::NoWindow(error.to_string()))?);
 
-        let mut instance = InstanceOptions::default();
-        let mut device = DeviceOptions::default();
-        instance.validation = options.validate;
-        device.adapter = options.device.clone();
+        let (instance, device) = options.vulkan();
         let swapchain = Swapchain::open(window.clone(), instance, device)?;
         let device = swapchain.device();
 
@@ -45,16 +45,14 @@ impl Screen {
         Ok(Self {
             input: egui_winit::State::new(context, ViewportId::ROOT, &window, scale, None, None),
             window,
+            held: Vec::new(),
+            held_at: None,
             title: String::new(),
             is_covered: false,
             painter: Painter::new(device)?,
             submitter: Submitter::new(device)?,
             swapchain,
         })
-    }
-
-    pub fn device(&self) -> &Device {
-        self.swapchain.device()
     }
 
     pub fn context(&self) -> &Context {
@@ -74,19 +72,19 @@ impl Screen {
         }
     }
 
-    /// Lays out the panels, lets the scene follow what they did, and shows both.
+    /// Lays out the panels, and shows them with the latest picture of the scene.
     pub fn redraw(&mut self, workspace: &mut Workspace) -> Result<()> {
         let size: [u32; 2] = self.window.inner_size().into();
         if size.contains(&0) || self.is_covered || self.window.is_minimized() == Some(true) {
             return Ok(());
         }
 
-        workspace.begin_frame()?;
+        let picture = workspace.begin_frame()?;
         let context = self.context().clone();
-        let input = self.input.take_egui_input(&self.window);
+        let input = self.take_input();
         let mut output = context.run_ui(input, |ui| panels::show(ui, workspace));
         self.input.handle_platform_output(&self.window, output.platform_output);
-        let picture = workspace.end_frame();
+        workspace.end_frame();
 
         let title = workspace.title();
         if title != self.title {
@@ -109,5 +107,23 @@ impl Screen {
             self.window.request_redraw();
         }
         Ok(())
+    }
+
+    /// The input up to the first press of a button. A slider ignores a press that ends in the frame
+    /// in which it began, as a tap does.
+    fn take_input(&mut self) -> RawInput {
+        let mut input = self.input.take_egui_input(&self.window);
+        if !self.held.is_empty() {
+            // However slow the last frame was, a tap must not turn into a long press.
+            input.time = self.held_at.map(|time| time + 1e-3);
+            input.events.splice(..0, self.held.drain(..));
+        }
+        let is_press = |event: &Event| matches!(event, Event::PointerButton { pressed: true, .. });
+        if let Some(press) = input.events.iter().position(is_press) {
+            self.held = input.events.split_off(press + 1);
+            self.held_at = input.time;
+            self.window.request_redraw();
+        }
+        input
     }
 }

@@ -14,16 +14,32 @@ use notify_debouncer_mini::{
 /// An editor saves in several steps, so a file must have been quiet for this long.
 const QUIET: Duration = Duration::from_millis(120);
 
+/// Whether a file has been saved, for another thread to ask.
+#[derive(Clone, Default)]
+pub struct Saves(Arc<AtomicBool>);
+
+impl Saves {
+    /// Whether a save has ended since the last call.
+    pub fn take(&self) -> bool {
+        self.0.swap(false, Ordering::Relaxed)
+    }
+
+    fn note(&self, context: &egui::Context) {
+        self.0.store(true, Ordering::Relaxed);
+        context.request_repaint();
+    }
+}
+
 pub struct Watcher {
     context: egui::Context,
     /// What watches the present files, and their names.
     debouncer: Option<(Debouncer<RecommendedWatcher>, HashSet<PathBuf>)>,
-    is_saved: Arc<AtomicBool>,
+    saves: Saves,
 }
 
 impl Watcher {
-    pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), debouncer: None, is_saved: Arc::default() }
+    pub fn new(context: &egui::Context, saves: Saves) -> Self {
+        Self { context: context.clone(), debouncer: None, saves }
     }
 
     /// Watches `files` from now on. One that has changed since they were `read` counts as saved.
@@ -36,19 +52,14 @@ impl Watcher {
 
         let mut times = files.iter().flat_map(|file| file.metadata()?.modified());
         if times.any(|time| (read..SystemTime::now()).contains(&time)) {
-            self.is_saved.store(true, Ordering::Relaxed);
+            self.saves.note(&self.context);
         }
         Ok(())
     }
 
-    /// Whether a save has ended since the last call.
-    pub fn poll(&mut self) -> bool {
-        self.is_saved.swap(false, Ordering::Relaxed)
-    }
-
     fn start(&self, names: &HashSet<PathBuf>) -> notify::Result<Debouncer<RecommendedWatcher>> {
         let context = self.context.clone();
-        let is_saved = self.is_saved.clone();
+        let saves = self.saves.clone();
         let watched = names.clone();
         let mut debouncer = new_debouncer(QUIET, move |batch: DebounceEventResult| {
             let has_ended = match batch {
@@ -61,8 +72,7 @@ impl Watcher {
                 Err(_) => false,
             };
             if has_ended {
-                is_saved.store(true, Ordering::Relaxed);
-                context.request_repaint();
+                saves.note(&context);
             }
         })?;
 
@@ -94,20 +104,21 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [scene, other] = ["scene.usda", "other.usda"].map(|name| folder.path().join(name));
         fs::write(&scene, "first").unwrap();
-        let mut watcher = Watcher::new(&egui::Context::default());
+        let saves = Saves::default();
+        let mut watcher = Watcher::new(&egui::Context::default(), saves.clone());
         watcher.watch(std::slice::from_ref(&scene), SystemTime::now()).unwrap();
 
         fs::read(&scene).unwrap();
         fs::write(&other, "second").unwrap();
         thread::sleep(QUIET * 3);
-        assert!(!watcher.poll());
+        assert!(!saves.take());
 
         fs::rename(&other, &scene).unwrap();
         let start = Instant::now();
-        while !watcher.poll() {
+        while !saves.take() {
             assert!(start.elapsed() < Duration::from_secs(20), "the save was not noticed");
             thread::sleep(QUIET / 4);
         }
-        assert!(!watcher.poll());
+        assert!(!saves.take());
     }
 }

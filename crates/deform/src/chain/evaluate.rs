@@ -32,7 +32,7 @@ pub(crate) struct Evaluation<'a> {
 /// What one link wrote, or the authored points that a chain starts from.
 #[derive(Clone, Default)]
 pub(super) struct Written {
-    address: Address,
+    pub address: Address,
     /// None where the runtime or the chain owns the points.
     memory: Option<Arc<Scratch>>,
     channels: Channels,

@@ -2,6 +2,7 @@
 
 mod build;
 mod evaluate;
+mod guides;
 mod manager;
 mod order;
 

@@ -3,6 +3,7 @@
 //! These types are `pub` because a hidden method of the public trait names them. Programs can't.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DMat4, Vec3};
@@ -27,6 +28,11 @@ pub trait Exports {
 
     /// How the link refines its mesh.
     fn refinement(&self) -> Option<&Arc<Refinement>> {
+        None
+    }
+
+    /// The points of each strand that the link simulates.
+    fn guides(&self) -> Option<Vec<Range<u32>>> {
         None
     }
 

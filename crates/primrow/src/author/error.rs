@@ -50,6 +50,12 @@ pub enum Error {
     /// The layer would have to name an input by a path that USD reads as something else.
     #[error("USD can't name {}: rename it", .0.display())]
     Unnameable(PathBuf),
+    /// Edits would replace a file that holds something else.
+    #[error("{} is not a layer of saved edits, so it is kept: choose another name", .0.display())]
+    NotEdits(PathBuf),
+    /// An edit holds a kind of value that can't be written.
+    #[error("the edit of {1} on {0} can't be saved: take it back")]
+    UnsavableEdit(Path, String),
     /// Only a USD file can be the sublayer of a bake.
     #[error("{} is not USD: bind or grow hair on it first", .0.display())]
     NotUsd(PathBuf),

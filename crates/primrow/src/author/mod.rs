@@ -5,6 +5,7 @@
 //! | Attach existing strands to meshes | [`Bind`] | No |
 //! | Make new strands on meshes | [`Grow`] | No |
 //! | Store deformed points, so that any USD program shows them | [`Bake`] | Yes |
+//! | Keep overrides and variant choices | [`Edits`] | No |
 //!
 //! Each is a struct of settings whose `write` does the work and returns a report. Warnings and
 //! progress go to a [`Monitor`] on the way. A layer appears whole or not at all, and never replaces
@@ -26,6 +27,7 @@
 //! `examples/author.rs` binds a groom to a moving mesh and bakes the result.
 
 mod bake;
+mod edits;
 mod error;
 mod frames;
 mod groom;
@@ -37,6 +39,7 @@ use std::ops::ControlFlow;
 use primrow_scene::Path;
 
 pub use bake::{Bake, BakeReport};
+pub use edits::Edits;
 pub use error::{Error, Result, TargetError};
 pub use frames::{Frames, FramesError};
 pub use groom::{Bind, BindReport, BoundCurves, Density, Grow, GrowReport, GrownCurves, Meshes};

@@ -5,6 +5,7 @@ mod faults;
 #[cfg(all(feature = "alembic", feature = "gltf"))]
 mod formats;
 mod incremental;
+mod inspection;
 mod live;
 mod looks;
 mod mutations;

@@ -3,11 +3,11 @@
 use egui::{Label, RichText, Slider, SliderClamping, Ui};
 use primrow::scene::schema::prim::VISIBILITY;
 use primrow::scene::schema::{globals, hair, rig, sim, types};
-use primrow::scene::{Container, Path, SceneView, Value};
+use primrow::scene::{Container, Path, Value};
 
 use super::form::{Form, section};
 use super::ramp;
-use crate::workspace::Workspace;
+use crate::document::Document;
 
 /// The most prims whose controls show at once. A selection narrows them.
 const LISTED: usize = 24;
@@ -15,19 +15,16 @@ const LISTED: usize = 24;
 /// The strongest wind on a slider, in metres a second: a gale.
 const GALE: f32 = 20.0;
 
-pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
-    let Some(document) = &mut workspace.document else { return };
-    let scene = document.file.index();
-    let all = document.controlled.take().unwrap_or_else(|| find_controlled(&*scene.view()));
-    let is_selected = |path: &Path| document.selection().iter().any(|&root| path.starts_with(root));
+pub fn show(ui: &mut Ui, document: &mut Document) {
+    let all = &document.survey.controlled;
+    let is_selected = |path: &Path| document.selection.iter().any(|&root| path.starts_with(root));
     let is_narrowed = all.iter().any(is_selected);
     let shown: Vec<_> =
         all.iter().copied().filter(|it| !is_narrowed || is_selected(it)).take(LISTED).collect();
-    document.controlled = Some(all);
 
     let hint = match shown.is_empty() {
         true => "This scene has no bound hair, weight maps or deformers.",
-        false => "Changes last until the window closes. No file is written.",
+        false => "Ctrl+S saves your changes as a layer over the scene.",
     };
     ui.add(Label::new(RichText::new(hint).weak()).wrap());
     let root = document.prim(Path::ROOT).unwrap_or_default();
@@ -35,7 +32,6 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
         root.data.get(globals::METERS_PER_UNIT).filter(|it| *it > 0.0).unwrap_or(0.01) as f32;
 
     for path in shown {
-        let Some(document) = &mut workspace.document else { return };
         let Some(prim) = document.prim(path) else { continue };
         let mut edits = Vec::new();
         let mut reverts = false;
@@ -50,7 +46,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
                 section(ui, "Hair", |ui| groom(ui, form));
                 section(ui, "Simulation", |ui| simulation(ui, form, metres));
             }
-            ramp::show(ui, form, &mut document.settings().show_weights);
+            ramp::show(ui, form, &mut document.display.show_weights);
             deformers(ui, form);
         });
 
@@ -58,18 +54,9 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
         if edits.iter().any(|(at, _)| sim::SIM.locator().covers(*at)) {
             edits.insert(0, (sim::LIVE.locator(), true.into()));
         }
-        workspace.edit(|document| {
-            document.revert(|other, at| reverts && other == path && at != VISIBILITY.locator());
-            edits.into_iter().try_for_each(|(at, value)| document.set(path, at, value))
-        });
+        document.revert(|other, at| reverts && other == path && at != VISIBILITY.locator());
+        edits.into_iter().for_each(|(at, value)| document.set(path, at, value));
     }
-}
-
-fn find_controlled(scene: &dyn SceneView) -> Vec<Path> {
-    let has_controls =
-        |data: &Container| [hair::HAIR, rig::RIG].iter().any(|&it| data.source(it).is_some());
-    let all = primrow::scene::traverse(scene, Path::ROOT);
-    all.filter(|(_, prim)| has_controls(&prim.data)).map(|(path, _)| path).collect()
 }
 
 fn groom(ui: &mut Ui, form: &mut Form<'_>) {

@@ -1,38 +1,70 @@
-//! The selected prim's variants, payload and data.
+//! The selected prim: its variants, its material, its properties and where those come from.
 
-use egui::{CollapsingHeader, ComboBox, Label, RichText, Ui};
-use primrow::scene::{Container, DataSource, Path, Value};
-use primrow::usd::VariantSet;
+use egui::{CollapsingHeader, ComboBox, Label, RichText, TextEdit, Ui};
+use primrow::scene::{Path, Value};
+use primrow::usd::{AuthoredPrim, PrimArc, VariantSet};
 
-use super::grouped;
+use super::form::{fold, section};
+use super::properties::{self, file_name};
+use super::{WARNING, values};
 use crate::document::Document;
-use crate::tasks::Change;
-use crate::workspace::{Request, Workspace};
+use crate::worker::{Change, Command, Inspection};
 
-/// The most variant sets, or elements of an array, that are listed.
+/// The most variant sets, or arcs, that are listed.
 const LISTED: usize = 32;
 
-pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
-    let Some(document) = &workspace.document else { return };
-    let selected = document.selection().last().copied();
-    let prim = selected.and_then(|path| document.prim(path));
+pub fn show(ui: &mut Ui, document: &mut Document, filter: &mut String) {
+    let selected = document.selection.last().copied();
+    let inspection = document.inspection.as_ref().filter(|it| Some(it.path) == selected);
+    let authored = inspection.and_then(|inspection| inspection.prim.as_ref());
     match selected {
-        Some(path) => {
-            ui.add(Label::new(RichText::new(path.to_string()).strong()).wrap());
-            ui.weak(prim.as_ref().map_or("Inside an instance", |prim| prim.kind.as_str()));
+        Some(path) => heading(ui, document, path, authored),
+        None => _ = ui.weak("Click a prim to see its properties, material and composition."),
+    }
+    let change = choices(ui, document, selected);
+
+    let mut target = None;
+    if let Some(path) = selected {
+        ui.separator();
+        edits(ui, document, path);
+        material(ui, document, path, inspection, &mut target);
+        if let Some(prim) = authored {
+            section(ui, "Properties", |ui| {
+                let field = TextEdit::singleline(filter).hint_text("Filter by name");
+                ui.add(field.desired_width(f32::INFINITY));
+                properties::show(ui, &prim.properties, filter, &mut target);
+            });
         }
-        None => {
-            _ = ui.add(Label::new(RichText::new("Click a prim to see its data.").weak()).wrap())
+        if let Some(inspection) = inspection.filter(|it| !it.arcs.is_empty()) {
+            section(ui, "Composition", |ui| arcs(ui, &inspection.arcs));
+        }
+        if let Some(prim) = document.prim(path) {
+            let header = CollapsingHeader::new("As primrow reads it");
+            header.default_open(!document.survey.is_usd).show(ui, |ui| {
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+                values::container(ui, &prim.data);
+            });
         }
     }
 
-    if let Some(change) = choices(ui, document, selected) {
-        workspace.request(Request::Change(change));
+    if let Some(change) = change {
+        document.send(Command::Change(change));
     }
-    if let Some(prim) = prim {
-        ui.separator();
-        container(ui, &prim.data);
+    if let Some(path) = target {
+        document.go_to(path);
     }
+}
+
+fn heading(ui: &mut Ui, document: &Document, path: Path, authored: Option<&AuthoredPrim>) {
+    ui.strong(path.to_string());
+    let kind = authored.map(|it| it.type_name).or_else(|| Some(document.prim(path)?.kind));
+    let mut words = vec![kind.map_or("Not in the scene", |kind| kind.as_str())];
+    if let Some(prim) = authored {
+        words.extend(prim.is_instance.then_some("instance"));
+        words.extend(prim.api_schemas.iter().map(|schema| schema.as_str()));
+    }
+    words.retain(|word| !word.is_empty());
+    ui.weak(words.join(", "));
 }
 
 /// The variant sets that bear on a prim, or with none the scene's first, and the prim's payload.
@@ -40,7 +72,7 @@ fn choices(ui: &mut Ui, document: &Document, selected: Option<Path>) -> Option<C
     let mut change = None;
     let bears = |set: &&VariantSet| selected.is_none_or(|path| path.starts_with(set.prim));
     let mut owner = None;
-    for set in document.variant_sets.iter().filter(bears).take(LISTED) {
+    for set in document.survey.variant_sets.iter().filter(bears).take(LISTED) {
         if owner.replace(set.prim) != Some(set.prim) {
             ui.separator();
             ui.add(Label::new(RichText::new(format!("Variants of {}", set.prim)).weak()).wrap());
@@ -57,7 +89,7 @@ fn choices(ui: &mut Ui, document: &Document, selected: Option<Path>) -> Option<C
         });
     }
 
-    let payload = document.payloads.iter().find(|payload| Some(payload.0) == selected);
+    let payload = document.survey.payloads.iter().find(|payload| Some(payload.0) == selected);
     if let Some(&(prim, mut is_loaded)) = payload
         && ui.checkbox(&mut is_loaded, "Load the payload").changed()
     {
@@ -66,73 +98,76 @@ fn choices(ui: &mut Ui, document: &Document, selected: Option<Path>) -> Option<C
     change
 }
 
-fn container(ui: &mut Ui, data: &Container) {
-    data.iter().for_each(|(name, source)| entry(ui, name.as_str(), source));
+/// The user's overrides, which win over the properties beneath them.
+fn edits(ui: &mut Ui, document: &Document, path: Path) {
+    let line = |(at, value): (primrow::scene::Locator, &Value)| {
+        let names: Vec<_> = at.names().iter().map(|name| name.as_str()).collect();
+        format!("{} = {}", names.join(":"), values::describe(value).0)
+    };
+    let mut lines: Vec<_> = document.edits_of(path).map(line).collect();
+    lines.sort_unstable();
+    if !lines.is_empty() {
+        section(ui, "Your edits", |ui| _ = ui.colored_label(WARNING, lines.join("\n")));
+    }
 }
 
-fn entry(ui: &mut Ui, name: &str, source: &DataSource) {
-    match source {
-        DataSource::Container(inner) => _ = ui.collapsing(name, |ui| container(ui, inner)),
-        DataSource::Vector(sources) => {
-            let numbered = sources.iter().take(LISTED).enumerate();
-            ui.collapsing(name, |ui| {
-                numbered.for_each(|(index, it)| entry(ui, &index.to_string(), it))
-            });
-        }
-        leaf => match leaf.value(0.0).map(|value| describe(&value)) {
-            Some((summary, lines)) if !lines.is_empty() => {
-                let header = CollapsingHeader::new(format!("{name}   {summary}")).id_salt(name);
-                header.show(ui, |ui| ui.monospace(lines.join("\n")));
+fn material(
+    ui: &mut Ui,
+    document: &Document,
+    path: Path,
+    inspection: Option<&Inspection>,
+    target: &mut Option<Path>,
+) {
+    let materials = document.materials(path);
+    if materials.is_empty() {
+        return;
+    }
+    section(ui, "Material", |ui| {
+        for material in materials.into_iter().take(LISTED) {
+            if ui.link(material.to_string()).clicked() {
+                *target = Some(material);
             }
-            described => {
-                ui.horizontal(|ui| {
-                    ui.add_space(ui.spacing().indent);
-                    ui.label(name);
-                    ui.monospace(described.map_or("blocked".into(), |it| it.0));
+            let shaders = inspection.into_iter().flat_map(|inspection| &inspection.shaders);
+            for (path, shader) in shaders.filter(|(path, _)| path.starts_with(material)) {
+                let id = shader.properties.iter().find(|it| it.name.as_str() == "info:id");
+                let id = id.and_then(|id| id.value.as_ref()).map(|id| values::describe(id).0);
+                let title = format!("{}   {}", path.name(), id.unwrap_or_default());
+                fold(ui, path, title, |ui| {
+                    properties::show(ui, &shader.properties, "inputs:", target);
                 });
             }
-        },
-    }
-}
-
-/// A value in one line, and in several if that is only a summary.
-fn describe(value: &Value) -> (String, Vec<String>) {
-    let one = |text: String| (text, Vec::new());
-    match value {
-        Value::Bool(value) => one(value.to_string()),
-        Value::Int(value) => one(value.to_string()),
-        Value::Float(value) => one((*value as f32).to_string()),
-        Value::Vec2(value) => one(value.to_string()),
-        Value::Vec3(value) => one(value.to_string()),
-        Value::Vec4(value) => one(format!("{value:?}")),
-        Value::Token(value) => one(value.to_string()),
-        Value::Path(value) => one(value.to_string()),
-        Value::String(value) => one(value.chars().take(200).collect()),
-        Value::Asset(value) => one(value.name().into()),
-        Value::Matrix(value) => {
-            ("4 × 4".into(), value.to_cols_array_2d().map(|row| format!("{row:7.3?}")).into())
         }
-        Value::Bools(all) => list(all, ToString::to_string),
-        Value::Ints(all) => list(all, ToString::to_string),
-        Value::Floats(all) => list(all, ToString::to_string),
-        Value::Doubles(all) => list(all, ToString::to_string),
-        Value::Vec2s(all) => list(all, |it| format!("{it:.3}")),
-        Value::Vec3s(all) => list(all, |it| format!("{it:.3}")),
-        Value::Vec4s(all) => list(all, |it| format!("{it:.3}")),
-        Value::Quats(all) => list(all, |it| format!("{it:.3}")),
-        Value::Matrices(all) => list(all, |it| format!("{it:.3}")),
-        Value::Tokens(all) => list(all, ToString::to_string),
-        Value::Paths(all) => list(all, ToString::to_string),
-        Value::Strings(all) => list(all, ToString::to_string),
-        Value::Assets(all) => list(all, |it| it.name().into()),
-        other => one(format!("{other:?}")),
+    });
+}
+
+/// Each arc beneath the one that it comes from, with the layers that have opinions there.
+fn arcs(ui: &mut Ui, arcs: &[PrimArc]) {
+    for arc in arcs.iter().take(LISTED) {
+        ui.horizontal(|ui| {
+            ui.add_space(8.0 * arc.depth.min(8) as f32);
+            ui.vertical(|ui| {
+                let whole = format!("{} in {}", arc.path, arc.stack);
+                ui.add(Label::new(title(arc)).wrap()).on_hover_text(whole);
+                for layer in &arc.layers {
+                    let name = RichText::new(format!("    {}", file_name(layer))).strong();
+                    ui.add(Label::new(name).truncate()).on_hover_text(layer);
+                }
+            });
+        });
+    }
+    if arcs.len() > LISTED {
+        ui.weak(format!("And {} weaker arcs.", arcs.len() - LISTED));
     }
 }
 
-fn list<T>(all: &[T], line: impl Fn(&T) -> String) -> (String, Vec<String>) {
-    if let [only] = all {
-        return (line(only), Vec::new());
+/// A variant's own selection says more than its whole path, and a file more than a path in it.
+fn title(arc: &PrimArc) -> String {
+    let selection = arc.path.rsplit_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    match (arc.kind, selection) {
+        ("variant", Some((selection, _))) => format!("variant  {selection}"),
+        ("root" | "reference" | "payload", _) if arc.layers.is_empty() => {
+            format!("{}  {} in {}", arc.kind, arc.path, file_name(&arc.stack))
+        }
+        _ => format!("{}  {}", arc.kind, arc.path),
     }
-    let lines = all.iter().take(LISTED).map(line).chain((all.len() > LISTED).then(|| "…".into()));
-    (format!("{} values", grouped(all.len() as u64)), lines.collect())
 }

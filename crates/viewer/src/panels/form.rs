@@ -2,24 +2,25 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{CollapsingHeader, ComboBox, Slider, SliderClamping, Ui};
-use primrow::scene::{Container, DataSource, Field, Locator, Token};
+use egui::collapsing_header::CollapsingState;
+use egui::{CollapsingHeader, ComboBox, Label, Sense, Slider, SliderClamping, Ui};
+use primrow::scene::{Container, Field, Locator, Token, Value};
 
 /// The controls of one container in a prim's data, and the edits that they make.
 pub struct Form<'a> {
     pub data: &'a Container,
     /// Where `data` lies in the prim.
     locator: Locator,
-    edits: &'a mut Vec<(Locator, DataSource)>,
+    edits: &'a mut Vec<(Locator, Value)>,
 }
 
 impl<'a> Form<'a> {
     /// A form for all of a prim's data.
-    pub fn new(data: &'a Container, edits: &'a mut Vec<(Locator, DataSource)>) -> Self {
+    pub fn new(data: &'a Container, edits: &'a mut Vec<(Locator, Value)>) -> Self {
         Self { data, locator: Locator::ALL, edits }
     }
 
-    pub fn set(&mut self, field: impl Into<Locator>, value: impl Into<DataSource>) {
+    pub fn set(&mut self, field: impl Into<Locator>, value: impl Into<Value>) {
         let at = field.into().names().iter().fold(self.locator, |at, &name| at.child(name));
         self.edits.push((at, value.into()));
     }
@@ -36,7 +37,8 @@ impl<'a> Form<'a> {
         let mut value = self.data.get(field).unwrap_or(default);
         let slider = Slider::new(&mut value, range).clamping(SliderClamping::Never);
         if ui.add(slider.text(name).max_decimals(3)).changed() {
-            self.set(field, value);
+            // A saved layer holds a float, and has to give the same result.
+            self.set(field, f64::from(value as f32));
         }
     }
 
@@ -70,4 +72,17 @@ impl<'a> Form<'a> {
 
 pub fn section(ui: &mut Ui, title: impl Into<egui::WidgetText>, fill: impl FnOnce(&mut Ui)) {
     CollapsingHeader::new(title).default_open(true).show(ui, fill);
+}
+
+/// A section that starts closed, and whose title is cut short if it would widen the panel.
+pub fn fold(ui: &mut Ui, id: impl egui::AsIdSalt, title: String, fill: impl FnOnce(&mut Ui)) {
+    let state = CollapsingState::load_with_default_open(ui.ctx(), ui.id().with(id), false);
+    let mut is_clicked = false;
+    let mut header = state.show_header(ui, |ui| {
+        is_clicked = ui.add(Label::new(title).truncate().sense(Sense::CLICK)).clicked();
+    });
+    if is_clicked {
+        header.toggle();
+    }
+    header.body(fill);
 }

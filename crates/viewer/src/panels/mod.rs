@@ -2,12 +2,16 @@
 
 mod controls;
 mod details;
+mod dialogs;
+mod display;
 mod form;
 mod menu;
 mod outliner;
+mod properties;
 mod ramp;
 mod stats;
 mod timeline;
+mod values;
 mod viewport;
 
 use egui::{CentralPanel, Color32, Context, Frame, Panel, RichText, ScrollArea, Ui};
@@ -19,6 +23,8 @@ const WARNING: Color32 = Color32::from_rgb(240, 190, 80);
 
 pub fn set_style(context: &Context) {
     context.set_theme(egui::Theme::Dark);
+    // egui times a click by the frames that see its two ends, which a busy machine sets far apart.
+    context.options_mut(|options| options.input_options.max_click_duration = 5.0);
     context.all_styles_mut(|style| {
         style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(190);
         style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(215);
@@ -43,37 +49,41 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
         // Each leaves the picture a third of a small window.
         let widths = 150.0..=(ui.available_width() / 3.0).max(150.0);
         let left = Panel::left("outliner").default_size(240.0).size_range(widths.clone());
-        left.show(ui, |ui| outliner::show(ui, workspace));
-        let right = Panel::right("tabs").default_size(300.0).size_range(widths);
+        left.show(ui, |ui| outliner::show(ui, document));
+        let right = Panel::right("tabs").default_size(330.0).size_range(widths);
         right.show(ui, |ui| tabs(ui, workspace));
     }
     let backdrop = Frame::NONE.fill(Color32::from_rgb(60, 62, 66));
     CentralPanel::no_frame().frame(backdrop).show(ui, |ui| viewport::show(ui, workspace));
+    dialogs::show(ui, workspace);
     // Last, so that a key acts on what a click in the same frame selected.
     menu::take_shortcuts(ui, workspace);
 }
 
 fn tabs(ui: &mut Ui, workspace: &mut Workspace) {
-    let warnings = match workspace.document.as_ref().map_or(0, |it| it.warnings.len()) {
+    let Workspace { document: Some(document), tab, filter, .. } = workspace else { return };
+    let warnings = match document.report.warnings.len() {
         0 => RichText::new("Warnings"),
         count => RichText::new(format!("Warnings ({count})")).color(WARNING),
     };
     ui.add_space(4.0);
     ui.horizontal_wrapped(|ui| {
-        ui.selectable_value(&mut workspace.tab, Tab::Prim, "Prim");
-        ui.selectable_value(&mut workspace.tab, Tab::Controls, "Controls");
-        ui.selectable_value(&mut workspace.tab, Tab::Frame, "Frame");
-        ui.selectable_value(&mut workspace.tab, Tab::Warnings, warnings);
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.selectable_value(tab, Tab::Prim, "Prim");
+        ui.selectable_value(tab, Tab::Controls, "Controls");
+        ui.selectable_value(tab, Tab::Display, "Display");
+        ui.selectable_value(tab, Tab::Frame, "Frame");
+        ui.selectable_value(tab, Tab::Warnings, warnings);
     });
     ui.separator();
 
-    let area = ScrollArea::both().id_salt(workspace.tab as u8).auto_shrink(false);
-    area.show(ui, |ui| match (workspace.tab, &mut workspace.document) {
-        (Tab::Prim, _) => details::show(ui, workspace),
-        (Tab::Controls, _) => controls::show(ui, workspace),
-        (Tab::Frame, Some(document)) => stats::show(ui, document),
-        (Tab::Warnings, Some(document)) => stats::show_warnings(ui, document),
-        (_, None) => {}
+    document.inspects = *tab == Tab::Prim;
+    ScrollArea::both().id_salt(*tab as u8).auto_shrink(false).show(ui, |ui| match tab {
+        Tab::Prim => details::show(ui, document, filter),
+        Tab::Controls => controls::show(ui, document),
+        Tab::Display => display::show(ui, &mut document.display),
+        Tab::Frame => stats::show(ui, &document.report),
+        Tab::Warnings => stats::show_warnings(ui, document),
     });
 }
 
@@ -82,67 +92,5 @@ fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
         thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::{Path, PathBuf};
-    use std::sync::Arc;
-    use std::time::Duration;
-
-    use primrow::gpu::testing::TestDevice;
-
-    use super::*;
-    use crate::Options;
-
-    #[derive(Debug)]
-    struct Dropped(PathBuf);
-
-    impl egui::DroppedFile for Dropped {
-        fn path(&self) -> &Path {
-            &self.0
-        }
-
-        fn bytes(&self) -> Result<Vec<u8>, String> {
-            Err("it is opened by its name".into())
-        }
-    }
-
-    /// Drops a file on the window, and runs frames until all is done.
-    fn drop_on(workspace: &mut Workspace, context: &Context, file: PathBuf) {
-        let mut input = egui::RawInput::default();
-        input.dropped_files.push(Arc::new(Dropped(file)));
-        loop {
-            workspace.begin_frame().unwrap();
-            let input = std::mem::take(&mut input);
-            context.run_ui(input, |ui| show(ui, workspace)).textures_delta.clear();
-            if !workspace.is_busy() {
-                return;
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
-    }
-
-    #[test]
-    fn a_dropped_file_replaces_the_scene_unless_it_is_broken() {
-        let device = TestDevice::new();
-        let folder = tempfile::tempdir().unwrap();
-        let files = [("a.usda", "def \"A\" {}"), ("b.usda", "def \"B\" {}"), ("c.usda", "def def")];
-        let [first, second, broken] = files.map(|(name, text)| {
-            let file = folder.path().join(name);
-            std::fs::write(&file, format!("#usda 1.0\n{text}")).unwrap();
-            file
-        });
-        let options = Options::new(|_, _| Ok(()));
-        let context = Context::default();
-        let mut workspace = Workspace::new(first, options, &device, &context);
-
-        // The first file is still being read.
-        drop_on(&mut workspace, &context, second);
-        assert_eq!((&*workspace.title(), &workspace.error), ("b.usda - primrow", &None));
-        drop_on(&mut workspace, &context, broken);
-        assert!(workspace.error.as_ref().is_some_and(|error| error.contains("c.usda")));
-        assert_eq!(workspace.document.unwrap().outline.rows(), ["/B".into()]);
     }
 }

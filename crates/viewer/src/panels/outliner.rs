@@ -1,13 +1,13 @@
 //! The tree of prims. Only the rows in view are laid out.
 
 use egui::{Align2, FontId, Rect, ScrollArea, Sense, Shape, TextEdit, Ui, pos2, vec2};
-use primrow::bridge::Visibility;
 use primrow::scene::Path;
 use primrow::scene::schema::prim::VISIBILITY;
 
 use super::grouped;
 use crate::document::Document;
-use crate::workspace::Workspace;
+use crate::proxies;
+use crate::worker::{Command, Steer};
 
 const ROW: f32 = 20.0;
 const INDENT: f32 = 12.0;
@@ -19,21 +19,19 @@ enum Click {
     NameTwice,
 }
 
-pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
-    let Some(document) = &mut workspace.document else { return };
-    let Document { outline, runtime, .. } = document;
+pub fn show(ui: &mut Ui, document: &mut Document) {
+    let Document { outline, survey, .. } = document;
     ui.add_space(4.0);
     let search = TextEdit::singleline(&mut outline.query).hint_text("Search prims");
     if ui.add(search.desired_width(f32::INFINITY)).changed() {
         outline.invalidate();
     }
-    let revealed = outline.advance(runtime.bridge().prims());
+    let revealed = outline.advance(&*survey.scene.view());
     if outline.is_walking() {
         ui.ctx().request_repaint();
     }
 
-    let [found, all] =
-        [outline.rows().len(), runtime.bridge().prims().count()].map(|it| grouped(it as u64));
+    let [found, all] = [outline.rows().len(), survey.prims].map(|it| grouped(it as u64));
     ui.weak(match (outline.is_searching(), outline.is_walking()) {
         (true, true) => "Searching…".into(),
         (true, false) => format!("Matches: {found} of {all}"),
@@ -57,8 +55,8 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     match clicked {
         Some((path, Click::Arrow)) => document.outline.toggle(path),
         Some((path, Click::Name)) => document.select(Some(path), toggles),
-        Some((_, Click::NameTwice)) => workspace.with_document(Document::frame_selection),
-        Some((path, Click::Eye { shows })) => workspace.edit(|it| it.set(path, VISIBILITY, shows)),
+        Some((_, Click::NameTwice)) => document.send(Command::Steer(Steer::Frame)),
+        Some((path, Click::Eye { shows })) => document.set(path, VISIBILITY, shows),
         None => {}
     }
 }
@@ -66,25 +64,24 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 fn row(ui: &mut Ui, document: &Document, path: Path) -> Option<Click> {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
     let prim = document.prim(path)?;
-    let prims = document.runtime.bridge().prims();
-    let visibility =
-        prims.entity(path).and_then(|it| document.runtime.world().get::<Visibility>(it));
     let visuals = ui.visuals();
     let painter = ui.painter();
 
-    if document.selection().contains(&path) {
+    if document.selection.contains(&path) {
         painter.rect_filled(rect, 2.0, visuals.selection.bg_fill);
     } else if response.hovered() {
         painter.rect_filled(rect, 2.0, visuals.widgets.hovered.weak_bg_fill);
     }
-    let shows = visibility.is_none_or(|it| it.is_visible());
+    let hides = |path| document.prim(path).is_some_and(|it| it.data.get(VISIBILITY) == Some(false));
+    let shows = !path.ancestors().any(hides);
     // Fading, unlike a grey, can be read on a selected row too.
     let color = visuals.widgets.inactive.text_color().gamma_multiply(if shows { 1.0 } else { 0.5 });
 
     let depth = if document.outline.is_searching() { 0 } else { path.depth() - 1 };
     let indent = (depth as f32 * INDENT).min(rect.width() / 2.0);
     let arrow = Rect::from_min_size(rect.min + vec2(indent, 0.0), vec2(16.0, ROW));
-    let has_arrow = !document.outline.is_searching() && prims.children(path).next().is_some();
+    let has_arrow = !document.outline.is_searching()
+        && !proxies::children(&*document.survey.scene.view(), path).is_empty();
     if has_arrow {
         let corners = [vec2(-2.0, -4.0), vec2(4.0, 0.0), vec2(-2.0, 4.0)];
         let is_open = document.outline.is_open(path);

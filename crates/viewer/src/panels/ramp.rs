@@ -3,7 +3,7 @@
 use egui::{DragValue, Slider, SliderClamping, Ui};
 use primrow::glam::Vec3;
 use primrow::scene::schema::weights::{self, COLORS, POSITIONS, VALUES};
-use primrow::scene::{Array, DataSource, Field, FromSource};
+use primrow::scene::{Array, Field, FromSource, Value};
 
 use super::form::Form;
 
@@ -31,7 +31,7 @@ fn keys<T: Copy>(
     field: Field<Array<T>>,
     edit: fn(&mut Ui, &mut T) -> bool,
 ) where
-    Array<T>: FromSource + Into<DataSource>,
+    Array<T>: FromSource + Into<Value>,
 {
     let positions = form.data.get(POSITIONS).unwrap_or_default();
     let values = form.data.get(field).unwrap_or_default();

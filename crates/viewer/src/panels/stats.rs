@@ -6,14 +6,14 @@ use egui::{Label, RichText, Sides, Ui};
 
 use super::{WARNING, grouped};
 use crate::document::Document;
+use crate::worker::Report;
 
 /// More than this would take longer to lay out than a frame lasts.
 const LISTED_WARNINGS: usize = 200;
 
-pub fn show(ui: &mut Ui, document: &Document) {
-    let stats = &document.stats;
-    let gpu = document.runtime.gpu();
-    ui.add(Label::new(RichText::new(gpu.device().name()).weak()).wrap());
+pub fn show(ui: &mut Ui, report: &Report) {
+    let stats = &report.stats;
+    ui.add(Label::new(RichText::new(&report.device).weak()).wrap());
 
     let counts = [
         ("Prims pulled", grouped(stats.prims as u64)),
@@ -25,13 +25,11 @@ pub fn show(ui: &mut Ui, document: &Document) {
     ];
     table(ui, "The last frame that changed", counts);
     table(ui, "On the CPU", milliseconds(stats.phases.named()));
-    table(ui, "On the GPU", milliseconds(document.timings.iter().map(|it| (it.name, it.duration))));
+    table(ui, "On the GPU", milliseconds(report.timings.iter().map(|it| (it.name, it.duration))));
 
     let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
-    let memory = [
-        ("The scene's heap", gpu.usage().bytes),
-        ("All buffers and images", gpu.device().live().bytes),
-    ];
+    let memory =
+        [("The scene's heap", report.heap_bytes), ("All buffers and images", report.device_bytes)];
     table(ui, "Memory", memory.map(|(name, bytes)| (name, megabytes(bytes))));
 }
 
@@ -61,7 +59,7 @@ fn table(ui: &mut Ui, title: &str, rows: impl IntoIterator<Item = (&'static str,
 }
 
 pub fn show_warnings(ui: &mut Ui, document: &mut Document) {
-    let warnings = &document.warnings;
+    let warnings = &document.report.warnings;
     let mut clicked = None;
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
     for warning in warnings.iter().take(LISTED_WARNINGS) {
@@ -78,7 +76,6 @@ pub fn show_warnings(ui: &mut Ui, document: &mut Document) {
         ui.weak(format!("And {more} more, which `primrow inspect --json` lists."));
     }
     if let Some(path) = clicked {
-        document.select(Some(path), false);
-        document.outline.reveal(path);
+        document.go_to(path);
     }
 }

@@ -10,7 +10,7 @@ use crate::playback::Playback;
 pub const HEIGHT: f32 = 34.0;
 
 pub fn show(ui: &mut Ui, document: &mut Document) {
-    let frames_left = document.frames_to_simulate();
+    let is_seeking = document.is_seeking();
     let mut is_cancelled = false;
     let playback = &mut document.playback;
     ui.add_space(4.0);
@@ -38,14 +38,14 @@ pub fn show(ui: &mut Ui, document: &mut Document) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.checkbox(&mut playback.loops, "Loop");
             // One widget of one size either way, so that the slider stays as it is beneath a drag.
-            let status = match frames_left {
-                0 => Button::new(format!("{} fps", (playback.rate * 100.0).round() / 100.0))
+            let status = match is_seeking {
+                false => Button::new(format!("{} fps", (playback.rate * 100.0).round() / 100.0))
                     .frame(false),
-                _ => Button::new(format!("⏹ {frames_left}")),
+                true => Button::new("Cancel"),
             };
             let status = ui.add_sized([56.0, 20.0], status);
-            is_cancelled = frames_left > 0
-                && status.on_hover_text("Frames left to simulate. Click to cancel").clicked();
+            is_cancelled = is_seeking
+                && status.on_hover_text("Go back to the last time that was reached").clicked();
             ui.separator();
             ui.weak(playback.end.to_string());
             scrub(ui, playback);

@@ -60,6 +60,7 @@ impl Desk {
         let viewer = crate::command(folder.path(), &["view", "scene.usda", "--validate"])
             .env("DISPLAY", &display)
             .env("WINIT_X11_SCALE_FACTOR", scale.to_string())
+            .env("XDG_STATE_HOME", folder.path())
             .env_remove("WAYLAND_DISPLAY")
             .stderr(fs::File::create(folder.path().join("stderr")).unwrap())
             .spawn();
@@ -128,8 +129,8 @@ impl Desk {
 
     /// Quits, and asserts that nothing was amiss, in the validation layers' eyes too.
     #[track_caller]
-    pub fn quit(mut self) {
-        self.act("key ctrl+q");
+    pub fn quit_by(&mut self, words: &str) {
+        self.act(words);
         let start = Instant::now();
         while self.viewer.0.try_wait().unwrap().is_none() {
             assert!(start.elapsed() < PATIENCE, "the viewer does not quit");

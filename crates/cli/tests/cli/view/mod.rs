@@ -76,7 +76,7 @@ fn it_plays_picks_resizes_and_follows_saves() {
     desk.act(&format!("mousemove {} {} click 1 key f", first.x, first.y));
     desk.wait_for("framed", |screen| area(screen, OUTLINE) > 2000);
     desk.wait_until_asleep();
-    desk.quit();
+    desk.quit_by("key ctrl+q");
 }
 
 #[test]
@@ -89,15 +89,24 @@ fn its_panels_edit_the_scene_on_a_dense_display() {
         desk.wait_until_asleep();
     };
 
-    click(&desk, 1030, 105);
-    click(&desk, 1030, 130);
+    click(&desk, 1000, 128);
+    click(&desk, 1000, 150);
     desk.wait_for("variant", |screen| area(screen, GREEN) > 5000 && area(screen, RED) == 0);
 
-    click(&desk, 1055, 37);
-    desk.act(&format!("mousemove {} {} mousedown 1", 2 * 1090, 2 * 153));
+    click(&desk, 1030, 38);
+    click(&desk, 1070, 137);
     desk.wait_for("controls", |screen| area(screen, BLUE) > 2 * hair);
-    desk.act("mouseup 1");
-    desk.quit();
+
+    // Quitting asks, and then offers a name.
+    let layer = desk.folder().join("scene.edits.usda");
+    for keys in ["key ctrl+q", "key Return"] {
+        desk.act(keys);
+        desk.wait_until_asleep();
+    }
+    assert!(!layer.exists());
+    desk.quit_by("key Return");
+    let layer = fs::read_to_string(layer).unwrap();
+    assert!(layer.contains("\"green\"") && layer.contains("hairProc:lengthScale"), "{layer}");
 }
 
 #[test]

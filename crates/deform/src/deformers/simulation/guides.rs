@@ -148,6 +148,11 @@ impl Guides {
         self.guides.len() as u32
     }
 
+    /// The points of each guide, among the prim's.
+    pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<u32>> {
+        self.guides.iter().map(|guide| guide.point..guide.point + guide.count)
+    }
+
     pub fn resident(&mut self, gpu: &Gpu) -> primrow_gpu::Result<Tables> {
         let [guides, followers, frames] = match &mut self.resident {
             Some(blocks) => blocks,

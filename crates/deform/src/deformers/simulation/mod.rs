@@ -16,13 +16,15 @@ mod guides;
 mod settings;
 mod states;
 
+use std::ops::Range;
+
 use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{globals, hair, sim, types};
 use primrow_scene::{LocatorSet, Path};
 use primrow_shaders::sim::{BEGIN, FOLLOW, ROTATIONS, SPLAT, STEPS};
 
-use crate::contract::{Build, Deformer, Job, Order, Request, Run};
+use crate::contract::{Build, Deformer, Exports, Job, Order, Request, Run};
 use clock::Clock;
 use colliders::Collider;
 use dependencies::Dependencies;
@@ -69,6 +71,12 @@ pub(crate) struct SimLink {
     has_skipped: bool,
 }
 
+impl Exports for SimLink {
+    fn guides(&self) -> Option<Vec<Range<u32>>> {
+        Some(self.guides.ranges().collect())
+    }
+}
+
 /// What a link simulated before it was built again, and under which conditions.
 struct Past {
     states: States,
@@ -103,6 +111,10 @@ impl Deformer for Simulation {
             }
         }
         Ok(cx.gpu.future())
+    }
+
+    fn exports(link: &SimLink) -> Option<&dyn Exports> {
+        Some(link)
     }
 }
 

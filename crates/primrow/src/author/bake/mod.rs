@@ -1,7 +1,7 @@
 //! Plays a scene on the GPU, and writes what its deformers make of it.
 
 mod attributes;
-mod instances;
+pub(super) mod instances;
 mod tracks;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

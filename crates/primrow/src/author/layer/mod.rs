@@ -54,10 +54,20 @@ impl<'a> Layer<'a> {
         settings: &Container,
         base: Option<&FilePath>,
     ) -> Result<Self> {
+        Self::create_with(outputs, file, settings, base, Metadata::new())
+    }
+
+    /// The same, with more `metadata` for the layer.
+    pub fn create_with(
+        outputs: &'a Outputs,
+        file: &FilePath,
+        settings: &Container,
+        base: Option<&FilePath>,
+        mut metadata: Metadata,
+    ) -> Result<Self> {
         let draft = outputs.draft(file)?;
         let anchor = Anchor::of(file)?;
 
-        let mut metadata = Metadata::new();
         for (key, field) in [("defaultPrim", globals::DEFAULT_PRIM), ("upAxis", globals::UP_AXIS)] {
             metadata = settings.get(field).iter().fold(metadata, |it, v| it.set(key, v.as_str()));
         }
