@@ -676,7 +676,7 @@ enum PrimrowStatus primrow_batch_add(struct PrimrowBatch *batch,
 // Removes a prim and all beneath it, if it is there.
 enum PrimrowStatus primrow_batch_remove(struct PrimrowBatch *batch, const char *path);
 
-// Moves a prim and all beneath it.
+// Moves a prim and all beneath it, with the relationships among them.
 enum PrimrowStatus primrow_batch_rename(struct PrimrowBatch *batch,
                                         const char *from,
                                         const char *to);

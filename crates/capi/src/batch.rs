@@ -60,7 +60,7 @@ pub unsafe extern "C" fn primrow_batch_remove(
     push(batch, || unsafe { Ok(Change::Remove(prim_path(path)?)) })
 }
 
-/// Moves a prim and all beneath it.
+/// Moves a prim and all beneath it, with the relationships among them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn primrow_batch_rename(
     batch: Option<&mut PrimrowBatch>,

@@ -25,6 +25,7 @@ mod locator;
 mod notice;
 mod path;
 mod path_map;
+mod path_pool;
 mod path_tree;
 mod pixels;
 #[doc(hidden)]
@@ -43,6 +44,7 @@ pub use locator::{Locator, LocatorSet};
 pub use notice::{Notice, Observer, Observers};
 pub use path::Path;
 pub use path_map::PathMap;
+pub use path_pool::PathPool;
 pub use path_tree::PathTree;
 pub use pixels::{PixelCountError, Pixels};
 pub use recording::RecordingObserver;

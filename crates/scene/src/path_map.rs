@@ -8,7 +8,14 @@ const PAGE: usize = 512;
 /// A map from paths to values, kept as a paged array over [`Path::index`].
 #[derive(Clone, Debug)]
 pub struct PathMap<T> {
-    pages: Vec<Option<Box<[Option<T>]>>>,
+    pages: Vec<Page<T>>,
+    len: usize,
+}
+
+/// A page with no value has no cells either, so paths that come and go leave nothing behind.
+#[derive(Clone, Debug)]
+struct Page<T> {
+    cells: Box<[Option<T>]>,
     len: usize,
 }
 
@@ -32,13 +39,13 @@ impl<T> PathMap<T> {
     /// The value at `path`.
     #[inline]
     pub fn get(&self, path: Path) -> Option<&T> {
-        self.pages.get(path.index() / PAGE)?.as_ref()?[path.index() % PAGE].as_ref()
+        self.pages.get(path.index() / PAGE)?.cells.get(path.index() % PAGE)?.as_ref()
     }
 
     /// The value at `path`, to change.
     #[inline]
     pub fn get_mut(&mut self, path: Path) -> Option<&mut T> {
-        self.cell(path)?.as_mut()
+        self.pages.get_mut(path.index() / PAGE)?.cells.get_mut(path.index() % PAGE)?.as_mut()
     }
 
     /// Sets the value at `path`, and returns the one it replaces.
@@ -46,23 +53,27 @@ impl<T> PathMap<T> {
     pub fn insert(&mut self, path: Path, value: T) -> Option<T> {
         let page = path.index() / PAGE;
         if page >= self.pages.len() {
-            self.pages.resize_with(page + 1, || None);
+            self.pages.resize_with(page + 1, || Page { cells: Box::default(), len: 0 });
         }
-        let page = self.pages[page].get_or_insert_with(|| (0..PAGE).map(|_| None).collect());
-        let old = page[path.index() % PAGE].replace(value);
+        let page = &mut self.pages[page];
+        if page.len == 0 {
+            page.cells = (0..PAGE).map(|_| None).collect();
+        }
+        let old = page.cells[path.index() % PAGE].replace(value);
+        page.len += usize::from(old.is_none());
         self.len += usize::from(old.is_none());
         old
     }
 
     /// Takes the value at `path` out.
     pub fn remove(&mut self, path: Path) -> Option<T> {
-        let old = self.cell(path)?.take();
-        self.len -= usize::from(old.is_some());
-        old
-    }
-
-    #[inline]
-    fn cell(&mut self, path: Path) -> Option<&mut Option<T>> {
-        Some(&mut self.pages.get_mut(path.index() / PAGE)?.as_mut()?[path.index() % PAGE])
+        let page = self.pages.get_mut(path.index() / PAGE)?;
+        let old = page.cells.get_mut(path.index() % PAGE)?.take()?;
+        page.len -= 1;
+        if page.len == 0 {
+            page.cells = Box::default();
+        }
+        self.len -= 1;
+        Some(old)
     }
 }

@@ -189,7 +189,8 @@ impl Edit<'_> {
         }
     }
 
-    /// Moves a prim and all beneath it. Paths held in data stay as they are.
+    /// Moves a prim and all beneath it. Relationships among those prims move with them; those that
+    /// lead in from elsewhere stay as they are.
     pub fn rename(&mut self, from: impl Into<Path>, to: impl Into<Path>) -> Result<(), EditError> {
         let from = from.into();
         let to = to.into();
@@ -205,9 +206,11 @@ impl Edit<'_> {
         }
 
         let mut moved = Vec::new();
-        self.prims.remove(from, |path, prim| moved.extend(path.rebased(from, to).zip(Some(prim))));
-        for (path, prim) in moved {
-            self.prims.insert(path, prim, |_| Prim::default());
+        self.prims.remove(from, |path, prim| moved.push((path, prim)));
+        let follow = |path: Path| path.rebased(from, to).unwrap_or(path);
+        for (path, Prim { kind, data }) in moved {
+            let prim = Prim { kind, data: data.map_paths(follow) };
+            self.prims.insert(follow(path), prim, |_| Prim::default());
         }
         self.end_run();
         self.notices.push(Notice::Renamed([(from, to)].into()));

@@ -25,6 +25,10 @@ impl Roots {
         !path.ancestors().any(|path| self.0.contains(&path))
     }
 
+    fn keep_whole(&self, path: Path) -> bool {
+        self.keep(path) && !self.0.iter().any(|root| root.starts_with(path))
+    }
+
     fn kept<T: Copy>(&self, entries: &[T], path: impl Fn(T) -> Path) -> Option<Array<T>> {
         let kept: Array<T> = entries.iter().copied().filter(|&e| self.keep(path(e))).collect();
         (!kept.is_empty()).then_some(kept)
@@ -81,6 +85,12 @@ impl Observer for Pruning {
         let _editing = self.editing.lock();
         let roots = self.roots.read().clone();
         let mut kept = Vec::new();
+        let keeps_moves = notices.iter().all(|notice| match notice {
+            Notice::Renamed(moves) => {
+                moves.iter().all(|&(from, to)| roots.keep_whole(from) && roots.keep_whole(to))
+            }
+            _ => true,
+        });
         for notice in notices {
             match notice {
                 Notice::Added(prims) => kept.extend(roots.kept(prims, |e| e.0).map(Notice::Added)),
@@ -91,7 +101,7 @@ impl Observer for Pruning {
                     let dirtied = |paths| Notice::Dirtied { paths, locators: locators.clone() };
                     kept.extend(roots.kept(paths, |e| e).map(dirtied));
                 }
-                Notice::Renamed(_) if roots.0.is_empty() => kept.push(notice.clone()),
+                Notice::Renamed(_) if keeps_moves => kept.push(notice.clone()),
                 Notice::Renamed(moves) => {
                     // A move can carry prims into or out of what is pruned.
                     let (from, to): (Vec<Path>, Vec<Path>) = moves.iter().copied().unzip();

@@ -66,7 +66,8 @@ schema! {
         TELEPORT_ANGLE: f64 = "hairProc" / "sim" / "teleportAngle";
         /// The first time code of each new shot. Hair goes through a cut undisturbed.
         CUTS: Array<f64> = "hairProc" / "sim" / "cuts";
-        /// Whether edits take effect from the current frame on, with no replay. Default: false.
+        /// Whether edits take effect from the current frame on, with no replay. An edit that moves
+        /// a target is then motion, and does not bind hair again. Default: false.
         LIVE: bool = "hairProc" / "sim" / "live";
 
         /// All that chooses the guides of a dense groom.

@@ -1,6 +1,7 @@
 //! The nodes of a prim's data.
 
 mod container;
+mod paths;
 
 use std::any::Any;
 use std::borrow::Cow;

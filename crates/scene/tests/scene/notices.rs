@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
-use primrow_scene::filter::{DependencyForwarding, Flattening, Merging, Pruning};
+use primrow_scene::filter::{DependencyForwarding, Flattening, Merging, Prefixing, Pruning};
 use primrow_scene::schema::dependency::{DEPENDENCIES, dependency};
-use primrow_scene::schema::prim::{DOUBLE_SIDED, PROXY, PURPOSE, VISIBILITY, XFORM};
+use primrow_scene::schema::prim::{
+    DOUBLE_SIDED, MATERIAL_BINDING, PROXY, PURPOSE, VISIBILITY, XFORM,
+};
 use primrow_scene::schema::types::{CUBE, MESH};
+use primrow_scene::schema::{globals, hair, mesh};
 use primrow_scene::{
-    EditError, LocatorSet, Notice, Path, Prim, RecordingObserver, RetainedScene, SceneIndex, Token,
+    Container, EditError, LocatorSet, Notice, Path, Prim, RecordingObserver, RetainedScene,
+    SceneIndex, Token,
 };
 
 fn paths(texts: &[&str]) -> primrow_scene::Array<Path> {
@@ -125,4 +129,60 @@ fn dirt_follows_dependencies_through_a_cycle_once() {
     assert_eq!(observer.take(), [dirtied(&["/a"], [VISIBILITY])]);
     scene.edit(|edit| edit.set("/a", XFORM, DMat4::IDENTITY)).unwrap();
     assert_eq!(observer.take(), [dirtied(&["/a"], [XFORM]), dirtied(&["/b", "/c", "/a"], [XFORM])]);
+}
+
+fn renamed(from: &str, to: &str) -> Notice {
+    Notice::Renamed([(from.into(), to.into())].into())
+}
+
+/// A mesh with relationships of each form: one path, a list, and a path in a list of containers.
+fn related(inside: &str, outside: &str) -> Prim {
+    let subset = Container::default().with(mesh::SUBSET_MATERIAL, inside);
+    Prim::new(MESH)
+        .with(MATERIAL_BINDING, inside)
+        .with(hair::TARGET, paths(&[outside, inside]))
+        .with(mesh::SUBSETS, vec![subset])
+}
+
+#[test]
+fn a_rename_keeps_the_relationships_inside_the_subtree() {
+    let scene = scene_of(&[("/a/b", related("/a/c", "/ab")), ("/d", related("/a/c", "/ab"))]);
+    scene.edit(|edit| edit.rename("/a", "/x/y")).unwrap();
+    assert_eq!(prim(&*scene, "/x/y/b"), Some(related("/x/y/c", "/ab")));
+    assert_eq!(prim(&*scene, "/d"), Some(related("/a/c", "/ab")));
+}
+
+#[test]
+fn a_rename_passes_through_merging_and_pruning() {
+    let scene = scene_of(&[("/a/b", Prim::new(CUBE))]);
+    let pruned =
+        Pruning::new(Merging::new(vec![scene_of(&[("/c", Prim::new(CUBE))]), scene.clone()]));
+    pruned.prune(["/c".into()]);
+    let observer = RecordingObserver::new(&*pruned);
+    scene.edit(|edit| edit.rename("/a", "/d")).unwrap();
+    assert_eq!(observer.take(), [renamed("/a", "/d")]);
+}
+
+#[test]
+fn prefixing_gives_each_copy_its_own_relationships_and_no_globals() {
+    let root = Prim::default().with(globals::TIME, 3.0);
+    let scene = scene_of(&[("/", root), ("/a", related("/c", "/"))]);
+    let copies = Prefixing::new(scene.clone());
+    let observer = RecordingObserver::new(&*copies);
+    copies.add("/p").unwrap();
+    assert_eq!(observer.take(), [added(&[("/p", Token::EMPTY), ("/p/a", MESH)])]);
+    copies.add("/q/r").unwrap();
+    assert_eq!(prim(&*copies, "/q/r/a"), Some(related("/q/r/c", "/q/r")));
+    assert_eq!(prim(&*copies, "/p"), Some(Prim::default()));
+
+    observer.take();
+    assert_eq!(copies.add("/q"), Err(EditError::Taken("/q".into())));
+    assert_eq!(copies.add("/p/new"), Err(EditError::Taken("/p".into())));
+    assert_eq!(copies.rename("/p/a", "/s"), Err(EditError::Missing("/p/a".into())));
+    scene.edit(|edit| edit.set("/a", VISIBILITY, false)).unwrap();
+    copies.rename("/p", "/s").unwrap();
+    copies.remove("/q/r");
+    let gone = Notice::Removed(paths(&["/q/r"]));
+    let dirt = dirtied(&["/p/a", "/q/r/a"], [VISIBILITY]);
+    assert_eq!(observer.take(), [dirt, renamed("/p", "/s"), gone]);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use glam::{DMat4, DVec3};
-use primrow_scene::filter::{DependencyForwarding, Flattening, Merging, Pruning};
+use primrow_scene::filter::{DependencyForwarding, Flattening, Merging, Prefixing, Pruning};
 use primrow_scene::schema::dependency::{DEPENDENCIES, dependency};
 use primrow_scene::schema::{prim, primvars, types};
 use primrow_scene::{
@@ -91,11 +91,11 @@ fn any_change(rng: &mut Rng, edit: &mut Edit<'_>) {
     let kind = [Token::EMPTY, types::MESH, types::CUBE][rng.usize(..3)];
     let prim = Prim { kind, data: Prim::default().data.with_source(locator, source.clone()) };
     // Changes that are refused belong to the test too.
-    match rng.u8(..10) {
+    match rng.u8(..12) {
         0..3 => edit.add(path, prim),
         3 => edit.update(path, prim),
         4 => edit.remove(path),
-        5 => _ = edit.rename(path, any_path(rng)),
+        5 | 10 | 11 => _ = edit.rename(path, any_path(rng)),
         6 => _ = edit.clear(path, locator),
         _ => _ = edit.set_source(path, locator, source),
     }
@@ -104,6 +104,7 @@ fn any_change(rng: &mut Rng, edit: &mut Edit<'_>) {
 struct Inputs {
     scenes: [Arc<RetainedScene>; 2],
     prunings: Vec<Arc<Pruning>>,
+    prefixings: Vec<Arc<Prefixing>>,
 }
 
 impl Inputs {
@@ -113,11 +114,22 @@ impl Inputs {
         pruning
     }
 
+    fn prefixed(&mut self, input: Arc<dyn SceneIndex>) -> Arc<dyn SceneIndex> {
+        self.prefixings.push_mut(Prefixing::new(input)).clone()
+    }
+
     fn merged(&self) -> Arc<dyn SceneIndex> {
         Merging::new(vec![self.scenes[0].clone(), self.scenes[1].clone()])
     }
 
     fn change(&self, rng: &mut Rng) {
+        if let Some(prefixing) = rng.choice(&self.prefixings).filter(|_| rng.bool()) {
+            match rng.u8(..5) {
+                0 => prefixing.remove(any_path(rng).parent().unwrap()),
+                1 | 2 => _ = prefixing.rename(any_path(rng), any_path(rng)),
+                _ => _ = prefixing.add(any_path(rng)),
+            }
+        }
         match rng.choice(&self.prunings).filter(|_| rng.u8(..5) == 0) {
             Some(pruning) => pruning.prune((0..rng.u8(..3)).map(|_| any_path(rng))),
             None => self.scenes[rng.usize(..2)]
@@ -129,8 +141,8 @@ impl Inputs {
 fn assert_notices_agree(build: impl Fn(&mut Inputs) -> Arc<dyn SceneIndex>) {
     for seed in 0..60 {
         let rng = &mut Rng::with_seed(seed);
-        let mut inputs =
-            Inputs { scenes: [RetainedScene::new(), RetainedScene::new()], prunings: Vec::new() };
+        let scenes = [RetainedScene::new(), RetainedScene::new()];
+        let mut inputs = Inputs { scenes, prunings: Vec::new(), prefixings: Vec::new() };
         let scene = build(&mut inputs);
         let observer = RecordingObserver::new(&*scene);
         let mut replica = Replica::of(&*scene.view());
@@ -170,6 +182,14 @@ fn flattening() {
 #[test]
 fn pruning() {
     assert_notices_agree(|inputs| inputs.pruned(inputs.scenes[0].clone()));
+}
+
+#[test]
+fn prefixing() {
+    assert_notices_agree(|inputs| inputs.prefixed(inputs.scenes[0].clone()));
+    assert_notices_agree(|inputs| {
+        Merging::new(vec![inputs.scenes[1].clone(), inputs.prefixed(inputs.scenes[0].clone())])
+    });
 }
 
 #[test]

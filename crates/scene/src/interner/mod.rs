@@ -1,10 +1,14 @@
 //! A process-wide table that gives equal keys the same small number.
 
+mod entries;
+
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use parking_lot::Mutex;
+
+use self::entries::Entries;
 
 /// Enough that sixteen loading threads seldom meet.
 const SHARDS: usize = 64;
@@ -12,7 +16,7 @@ const SHARDS: usize = 64;
 /// Reading an entry takes no lock. Entries stay for good, so loading the same names again
 /// costs no memory.
 pub(crate) struct Interner<T> {
-    entries: boxcar::Vec<T>,
+    entries: Entries<T>,
     /// Each id is stored with its hash, so that neither growing nor a miss touches `entries`.
     shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
     hasher: RandomState,
@@ -21,7 +25,7 @@ pub(crate) struct Interner<T> {
 impl<T> Interner<T> {
     pub(crate) fn new() -> Self {
         Self {
-            entries: boxcar::Vec::new(),
+            entries: Entries::new(),
             shards: std::array::from_fn(|_| Mutex::default()),
             hasher: RandomState::default(),
         }
@@ -29,12 +33,12 @@ impl<T> Interner<T> {
 
     #[inline]
     pub(crate) fn get(&self, id: u32) -> &T {
-        &self.entries[id as usize]
+        self.entries.get(id)
     }
 
     /// Takes the next id for an entry that no key leads to.
     pub(crate) fn push(&self, entry: T) -> u32 {
-        u32::try_from(self.entries.push(entry)).expect("memory ends before 2^32 names")
+        self.entries.push(entry)
     }
 
     pub(crate) fn intern(
