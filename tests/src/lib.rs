@@ -26,6 +26,11 @@ struct Outputs;
 #[doc = include_str!("../../docs/hair.md")]
 struct Hair;
 
+/// Compiles the example of a game loop.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/live-scenes.md")]
+struct LiveScenes;
+
 /// Compiles the README's example.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -30,6 +30,16 @@ pub(crate) fn same_container(a: &Container, b: &Container) -> bool {
     a.is(b) || (a.iter().len() == b.iter().len() && a.iter().all(is_shared))
 }
 
+/// Whether any leaf depends on time.
+pub(crate) fn is_animated(source: &DataSource) -> bool {
+    match source {
+        DataSource::Value(_) => false,
+        DataSource::Sampled(_) => true,
+        DataSource::Container(inner) => inner.iter().any(|(_, source)| is_animated(source)),
+        DataSource::Vector(all) => all.iter().any(is_animated),
+    }
+}
+
 pub(crate) fn same_array<T: PartialEq>(a: &Array<T>, b: &Array<T>) -> bool {
     Arc::ptr_eq(a, b) || a == b
 }

@@ -106,6 +106,7 @@ impl Deform {
 
     fn run_chains(&mut self, cx: &mut Resolve<'_>) -> Result<()> {
         let chains = &mut *self.chains.write();
+        chains.has_started = true;
         if std::mem::take(&mut self.was_reset) {
             chains.build_anew(cx.scene, cx.bridge.warnings_mut());
         }

@@ -122,7 +122,8 @@ impl Chains {
         }
 
         let is_new = previous.is_none();
-        let mut cx = Build { prim, request: &slot.request, scene, graph: self, outcome };
+        let mut cx =
+            Build { prim, request: &slot.request, scene, graph: self, outcome, memo: &slot.memo };
         match self.deformers[slot.deformer].build(previous, &mut cx) {
             Ok(link) => {
                 cx.outcome.is_unchanged &= !is_new;

@@ -111,11 +111,17 @@ impl Chains {
             self.chain_mut(path).is_stale = true;
         }
         let mut is_rewired = !gone.is_empty();
-        let mut marked: Vec<Entity> = gone.into_iter().map(|chain| chain.entity).collect();
+        let mut marked: Vec<Entity> = gone.iter().map(|chain| chain.entity).collect();
 
         for (entity, prim) in pulled {
             touched.push(prim.path);
             is_rewired |= self.update(entity, prim, cx);
+        }
+        // A prim that was renamed has kept its entity.
+        for old in gone {
+            if let Some(new) = self.paths.get(&old.entity).and_then(|it| self.by_path.get_mut(it)) {
+                new.inherit(old, &self.deformers);
+            }
         }
         let watchers = touched.iter().flat_map(|&path| self.dependents(&self.data_watchers, path));
         let moved = self.transform_watchers.affected(cx, Signature::TRANSFORM);
@@ -143,7 +149,8 @@ impl Chains {
             return false;
         }
         let data = data.unwrap_or_else(|| cx.scene.prim(path).unwrap_or_default().data.clone());
-        let chain = self.by_path.entry(path).or_insert_with(|| Chain::new(path, entity, kind));
+        let new = || Chain::new(path, entity, kind, self.has_started);
+        let chain = self.by_path.entry(path).or_insert_with(new);
         chain.refresh(data, cx.world.get::<Gprim>(entity).and_then(Gprim::shape));
         if !chain.request(requests) {
             return is_new;

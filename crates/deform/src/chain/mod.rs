@@ -17,8 +17,8 @@ use primrow_gpu::{Block, GpuFuture};
 use primrow_scene::{Container, Path, Token};
 
 use crate::contract::{
-    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memory, Order, Outcome, Replay, Request,
-    Tap, Upstream,
+    AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memo, Memory, Order, Outcome, Replay,
+    Request, Tap, Upstream,
 };
 pub(crate) use evaluate::Evaluation;
 use evaluate::Written;
@@ -39,6 +39,8 @@ pub(crate) struct Chains {
     built: Vec<Path>,
     /// Whether a chain was built, came or went since the last frame.
     pub is_edited: bool,
+    /// Whether a frame has been run.
+    pub has_started: bool,
     pub replay: Replay,
     pub memory: Memory,
     time: f64,
@@ -50,6 +52,7 @@ pub(crate) struct Chain {
     path: Path,
     entity: Entity,
     kind: Token,
+    is_late: bool,
     data: Container,
     shape: Option<Arc<Shape>>,
     /// What is drawn for the prim, as of the last frame in which the chain was built.
@@ -75,6 +78,7 @@ struct Slot {
     deformer: usize,
     /// None if it failed to build, and while it is being built or run.
     link: Option<BoxedLink>,
+    memo: Memo,
     outcome: Outcome,
     is_built: bool,
     /// Greater than that of every link that it depends on.
@@ -159,11 +163,12 @@ fn sort(paths: &mut Vec<Path>) {
 }
 
 impl Chain {
-    fn new(path: Path, entity: Entity, kind: Token) -> Self {
+    fn new(path: Path, entity: Entity, kind: Token, is_late: bool) -> Self {
         Self {
             path,
             entity,
             kind,
+            is_late,
             data: Container::default(),
             shape: None,
             id: None,
@@ -229,11 +234,25 @@ impl Chain {
         for (deformer, request) in requests {
             let is_same =
                 |slot: &Slot| slot.deformer == deformer && slot.request.name == request.name;
-            let link = old.iter().position(is_same).and_then(|index| old.remove(index).link);
-            self.slots.push(Slot::new(deformer, request, link));
+            let kept = old.iter().position(is_same).map(|index| old.remove(index));
+            let (link, memo) = kept.map(|slot| (slot.link, slot.memo)).unwrap_or_default();
+            self.slots.push(Slot::new(deformer, request, link, memo));
         }
         self.rewire();
         true
+    }
+
+    /// Takes what outlasts a rename from the chain that the prim had under its old path.
+    fn inherit(&mut self, old: Self, deformers: &[Arc<dyn AnyDeformer>]) {
+        self.is_late = old.is_late;
+        for Slot { deformer, request, link, memo, .. } in old.slots {
+            let is_same =
+                |slot: &&mut Slot| slot.deformer == deformer && slot.request.name == request.name;
+            if let Some(slot) = self.slots.iter_mut().find(is_same) {
+                slot.link = link.filter(|_| deformers[deformer].survives_renames());
+                slot.memo = memo;
+            }
+        }
     }
 
     fn rewire(&mut self) {
@@ -252,14 +271,23 @@ impl ChainView for Chain {
     fn end(&self) -> Option<Upstream<'_>> {
         self.after(self.slots.len())
     }
+
+    fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    fn is_late(&self) -> bool {
+        self.is_late
+    }
 }
 
 impl Slot {
-    fn new(deformer: usize, request: Request, link: Option<BoxedLink>) -> Self {
+    fn new(deformer: usize, request: Request, link: Option<BoxedLink>, memo: Memo) -> Self {
         Self {
             request,
             deformer,
             link,
+            memo,
             outcome: Outcome::default(),
             is_built: false,
             depth: 0,

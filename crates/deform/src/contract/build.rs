@@ -8,6 +8,7 @@ use glam::DMat4;
 use primrow_bridge::geometry::Shape;
 use primrow_scene::{Container, Path, Prim, SceneView};
 
+use super::memo::Memo;
 use super::outcome::Outcome;
 use super::request::Request;
 use super::upstream::{ChainView, LinkView, Upstream};
@@ -43,6 +44,7 @@ pub struct Build<'a> {
     pub scene: &'a dyn SceneView,
     pub(crate) graph: &'a dyn Graph,
     pub(crate) outcome: Outcome,
+    pub(crate) memo: &'a Memo,
 }
 
 impl<'a> Build<'a> {
@@ -87,6 +89,11 @@ impl<'a> Build<'a> {
     /// The offset of the scene's start time. All links are built anew if that time is edited.
     pub fn start_offset(&self) -> f64 {
         self.graph.start_offset()
+    }
+
+    /// Whether the prim came into a scene that was running already.
+    pub(crate) fn is_late(&self) -> bool {
+        self.prim.chain.is_late()
     }
 
     /// Says that the link does what it did before, so that it runs only if points that it reads

@@ -30,6 +30,8 @@ pub(crate) trait AnyDeformer: Any + Send + Sync {
     ) -> Result<(GpuFuture, Vec<Channels>)>;
 
     fn reset(&self);
+
+    fn survives_renames(&self) -> bool;
 }
 
 pub(crate) type BoxedLink = Box<dyn AnyLink>;
@@ -85,5 +87,9 @@ impl<D: Deformer> AnyDeformer for D {
 
     fn reset(&self) {
         Deformer::reset(self);
+    }
+
+    fn survives_renames(&self) -> bool {
+        Deformer::survives_renames(self)
     }
 }

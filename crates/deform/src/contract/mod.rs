@@ -9,6 +9,7 @@ mod erased;
 mod exports;
 mod job;
 pub(crate) mod listed;
+mod memo;
 mod memory;
 mod outcome;
 mod request;
@@ -27,6 +28,7 @@ pub(crate) use channel::{Channel, Channels, StrandEffect};
 pub(crate) use erased::{AnyDeformer, BoxedLink};
 pub(crate) use exports::{Attachment, Exports, RestTarget, Skin, SkinBinding, SkinData, Widths};
 pub use job::{Job, Points, Tap};
+pub(crate) use memo::Memo;
 pub(crate) use memory::Memory;
 pub use memory::Scratch;
 pub(crate) use outcome::{Outcome, Watched};
@@ -82,6 +84,12 @@ pub trait Deformer: Any + Send + Sync {
 
     /// The heap is lost: drop whatever the deformer itself keeps there.
     fn reset(&self) {}
+
+    /// Whether a link is passed on when its prim is renamed. Only primrow's own deformers say so.
+    #[doc(hidden)]
+    fn survives_renames(&self) -> bool {
+        false
+    }
 
     /// What a link tells later links on the host. Only primrow's own deformers implement this.
     #[doc(hidden)]

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use bevy_ecs::entity::Entity;
 use primrow_bridge::geometry::Shape;
 use primrow_scene::{Container, Path, Token};
 use primrow_subdiv::Refinement;
@@ -18,6 +19,12 @@ pub(crate) trait ChainView: Sync {
 
     /// The prim after all its links, unless it has no usable points.
     fn end(&self) -> Option<Upstream<'_>>;
+
+    /// The prim's entity, which a rename keeps.
+    fn entity(&self) -> Entity;
+
+    /// Whether the prim came into a scene that was running already.
+    fn is_late(&self) -> bool;
 }
 
 /// One link of a chain.

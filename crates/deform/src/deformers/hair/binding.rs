@@ -109,6 +109,12 @@ impl Source {
         let same_primvars = |(a, b): (&Container, &Container)| {
             same(a.source(primvars::PRIMVARS), b.source(primvars::PRIMVARS))
         };
+        // The scalp stands for a target's points, which a program may move in every frame.
+        let same_but_for_motion = |(a, b): (&Container, &Container)| {
+            let still =
+                |data: &Container| data.without(primvars::POINTS).without(primvars::NORMALS);
+            a.is(b) || same_primvars((&still(a), &still(b)))
+        };
         let mut styles = self.style.iter().zip(&other.style);
         self.starts == other.starts
             && self.follows_triangles == other.follows_triangles
@@ -118,7 +124,8 @@ impl Source {
                 (Method::Authored(a), Method::Authored(b)) => a.is(b),
                 (OnLoad { data, bind_transform }, OnLoad { data: d, bind_transform: b }) => {
                     transforms::is_close(**bind_transform, **b)
-                        && data.iter().zip(d).all(same_primvars)
+                        && same_primvars((&data[0], &d[0]))
+                        && data.iter().zip(d).skip(1).all(same_but_for_motion)
                 }
                 _ => false,
             }

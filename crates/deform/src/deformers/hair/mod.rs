@@ -1,5 +1,6 @@
 //! `HairProceduralAPI`: strands that move with meshes.
 
+mod bind_pose;
 mod binding;
 mod error;
 mod frames;
@@ -22,9 +23,11 @@ use primrow_shaders::deform::{HAIR_POINTS, SCALP};
 use crate::contract::{Attachment, Build, Deformer, Exports, Job, Order, Request, RestTarget, Run};
 use crate::shared::hair_schema;
 use crate::transforms;
+use bind_pose::BindPose;
 use binding::Binding;
 use error::Error;
 use held::Held;
+use rest::Rest;
 use scalp::{Scalp, Scalps};
 
 /// The deformer of curves that have a `hairProc:target`.
@@ -145,13 +148,16 @@ impl Hair {
     fn bind(&self, mut previous: Option<HairLink>, cx: &mut Build<'_>) -> Result<HairLink, Error> {
         let data = cx.prim.data;
         let first = cx.request.inputs[0];
+        let count = cx.request.inputs.len();
         let is_authored = data.get(hair::PRIM).is_some_and(|faces| !faces.is_empty());
-        let targets = (0..cx.request.inputs.len()).map(|index| self.target(index, is_authored, cx));
-        let targets: Vec<_> = targets.collect::<Result<_, _>>()?;
+        let on_load = (!is_authored).then(|| BindPose::read(cx)).transpose()?;
+        let target =
+            |index: usize| self.target(index, on_load.as_ref().map(|pose| &pose.rests[index]), cx);
+        let targets: Vec<_> = (0..count).map(target).collect::<Result<_, _>>()?;
 
-        let bind_transform = match is_authored {
-            true => data.get(hair::BIND_TRANSFORM).unwrap_or_default(),
-            false => cx.transform(cx.prim.path, first, held::bind_offset(cx)),
+        let bind_transform = match on_load {
+            None => data.get(hair::BIND_TRANSFORM).unwrap_or_default(),
+            Some(pose) => pose.bind_transform,
         };
         if !transforms::fits_single_precision(&bind_transform) {
             return Err(Error::BindTransform(first));
@@ -192,16 +198,19 @@ impl Hair {
         Ok(HairLink { binding, targets, bind_transform, is_smooth, scaled, held })
     }
 
-    fn target(&self, index: usize, is_authored: bool, cx: &mut Build<'_>) -> Result<Target, Error> {
+    /// `on_load` is the target's rest, unless the binding is authored.
+    fn target(
+        &self,
+        index: usize,
+        on_load: Option<&Rest>,
+        cx: &mut Build<'_>,
+    ) -> Result<Target, Error> {
         let mesh = cx.try_input(index)?;
         let path = mesh.path;
         let space = mesh.space;
         let first = cx.request.inputs[0];
-        let rest = match is_authored {
-            true => rest::Rest::authored(index, &mesh, cx),
-            false => rest::Rest::on_load(&mesh, cx),
-        };
-        let offset = if is_authored { cx.start_offset() } else { held::bind_offset(cx) };
+        let rest = on_load.cloned().unwrap_or_else(|| Rest::authored(index, &mesh, cx));
+        let offset = if on_load.is_none() { cx.start_offset() } else { held::bind_offset(cx) };
         let follows = cx.prim.data.get(rig::HAIR_FOLLOW_REFINED) != Some(false);
         let refinement = mesh.refinement().filter(|_| follows);
         let scalp = self.scalps.share(&mesh, rest, refinement, offset);

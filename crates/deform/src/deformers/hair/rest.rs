@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use glam::{DMat4, Vec3};
-use primrow_scene::schema::{hair, primvars};
+use primrow_scene::schema::{hair, primvars, skel};
 use primrow_scene::{Array, DataSource, Value};
 
 use super::held;
-use crate::compare::{same, same_container};
+use crate::compare::{is_animated, same, same_container};
 use crate::contract::{Build, Skin, Upstream};
 use crate::transforms;
 
@@ -60,7 +60,7 @@ impl Rest {
             time,
             pose: target.skin().map(|skin| {
                 let to_target = cx.transform(skin.skeleton, target.path, offset);
-                RestPose { skin, to_target }
+                RestPose { skin, to_target, is_applied: true }
             }),
             alignment: cx.transform(target.path, cx.request.inputs[0], offset),
         }
@@ -77,6 +77,42 @@ impl Rest {
             && same(self.points.as_ref(), other.points.as_ref())
     }
 
+    /// Whether both are bound at one time, to a skin with the same weights or to none.
+    pub fn has_rig_of(&self, other: &Self) -> bool {
+        let weights = |it: &RestPose| it.skin.data.prim.without(skel::SKELETON);
+        self.time == other.time
+            && match (&self.pose, &other.pose) {
+                (Some(a), Some(b)) => same_container(&weights(a), &weights(b)),
+                (a, b) => a.is_none() && b.is_none(),
+            }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        transforms::inverse(self.alignment).is_finite()
+            && self.pose.as_ref().is_none_or(|pose| pose.to_target.is_finite())
+    }
+
+    /// Whether the target has joints or blend shapes with no time samples.
+    pub fn is_posed_by_edits(&self) -> bool {
+        let pose = self.pose.as_ref().and_then(|pose| pose.skin.data.skeleton.source(skel::POSE));
+        pose.is_some_and(|pose| !is_animated(pose))
+    }
+
+    /// Takes edits of the skeleton's pose since `earlier` as motion, which leaves the rest as it was.
+    pub fn keep_joints_of(&mut self, earlier: &Self) {
+        let is_edited = self.is_posed_by_edits();
+        if let (Some(pose), Some(earlier), true) = (&mut self.pose, &earlier.pose, is_edited) {
+            pose.skin.data.skeleton = earlier.skin.data.skeleton.clone();
+            pose.is_applied = earlier.is_applied;
+        }
+    }
+
+    /// This rest without a pose that was set by edits.
+    pub fn unposed(&self) -> Self {
+        let is_applied = !self.is_posed_by_edits();
+        Self { pose: self.pose.clone().map(|pose| RestPose { is_applied, ..pose }), ..self.clone() }
+    }
+
     /// The points, in the target's own space.
     pub fn points(&self, offset: f64) -> Array<Vec3> {
         let points = self.points.as_ref().and_then(|source| source.get_at(offset));
@@ -84,7 +120,8 @@ impl Rest {
         if let Some(part) = self.part.clone() {
             return points.get(part).unwrap_or_default().into();
         }
-        self.pose.as_ref().and_then(|pose| pose.apply(&points, offset)).unwrap_or(points)
+        let pose = self.pose.as_ref().filter(|pose| pose.is_applied);
+        pose.and_then(|pose| pose.apply(&points, offset)).unwrap_or(points)
     }
 }
 
@@ -94,11 +131,14 @@ struct RestPose {
     skin: Skin,
     /// From the skeleton's space to the target's.
     to_target: DMat4,
+    /// False if the groom fits the target as that was modelled.
+    is_applied: bool,
 }
 
 impl RestPose {
     fn is(&self, other: &Self) -> bool {
-        same_container(&self.skin.data.skeleton, &other.skin.data.skeleton)
+        self.is_applied == other.is_applied
+            && same_container(&self.skin.data.skeleton, &other.skin.data.skeleton)
             && same_container(&self.skin.data.prim, &other.skin.data.prim)
             && transforms::is_close(self.to_target, other.to_target)
     }

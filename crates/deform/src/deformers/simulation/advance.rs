@@ -4,11 +4,13 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3};
 use primrow_gpu::Result;
 use primrow_scene::Path;
+use primrow_scene::schema::sim;
 
 use super::colliders::Obstacle;
-use super::cuts::{self, CutJob, SPAN_WORDS};
+use super::cuts::{CutJob, SPAN_WORDS};
 use super::dynamics::Dynamics;
 use super::guides::Tables;
+use super::history::History;
 use super::settings::{GRAVITY, Reader, Settings};
 use super::states::State;
 use super::{SimLink, Simulation};
@@ -31,6 +33,8 @@ const PIECE_NODE_STEPS: u64 = 64 << 20;
 const GUST_RATES: DVec3 = DVec3::new(0.53, 1.19, 2.31);
 
 primrow_shaders::record!(struct AdvanceJob, "sim/frame.wgsl");
+
+primrow_shaders::record!(struct RetimeJob, "sim/retime.wgsl");
 
 // The settings, with time counted in steps.
 primrow_shaders::record!(struct Physics, "sim/frame.wgsl");
@@ -73,7 +77,7 @@ impl Simulation {
         let mut node_steps = 0;
         loop {
             let next = |(index, job): (usize, &Job<'_, SimLink>)| {
-                let SimLink { clock, states, now, .. } = &*job.link;
+                let History { clock, states, now, .. } = &job.link.history;
                 let frame = states.next(clock.moment(now + cx.offset()).frames, clock.preroll)?;
                 Some(Due { job: index, frame, time: clock.time(frame) })
             };
@@ -83,7 +87,7 @@ impl Simulation {
             };
             if is_bounded && (frames >= PIECE_FRAMES || node_steps >= PIECE_NODE_STEPS) {
                 let left = |it: &Due| {
-                    let SimLink { clock, now, .. } = &*jobs[it.job].link;
+                    let History { clock, now, .. } = &jobs[it.job].link.history;
                     clock.moment(*now).frames.end().abs_diff(it.frame) + 1
                 };
                 cx.replay().frames_left += due.iter().map(left).max().unwrap_or(1);
@@ -91,9 +95,11 @@ impl Simulation {
             }
             due.retain(|it| it.time == time);
 
-            let offset = time - jobs[0].link.now;
+            let offset = time - jobs[0].link.history.now;
             let points =
                 self.pose(&Vec::from_iter(due.iter().map(|it| &jobs[it.job])), time, cx)?;
+            let retimed = due.iter().filter_map(|it| retime(jobs[it.job].link, it.frame));
+            cx.dispatch(&self.retime, &Vec::from_iter(retimed))?;
             let mut advances = Vec::new();
             for (&Due { job, frame, .. }, points) in due.iter().zip(&points) {
                 advances.push(prepare(&mut jobs[job], frame, points, offset, cx)?);
@@ -105,7 +111,7 @@ impl Simulation {
                 .map(|it| u64::from(it.row.nodes) * u64::from(it.row.steps))
                 .sum::<u64>();
             for (Due { job, frame, .. }, advance) in due.into_iter().zip(advances) {
-                jobs[job].link.states.insert(frame, advance.state);
+                jobs[job].link.history.states.insert(frame, advance.state);
             }
         }
     }
@@ -128,7 +134,7 @@ impl Simulation {
             }
         }
 
-        let now = jobs.first().map_or(time, |job| job.link.now);
+        let now = jobs.first().map_or(time, |job| job.link.history.now);
         if time != now + cx.offset() {
             points = cx.sample(&Vec::from_iter(points.iter().map(|it| it.tap)), time - now)?;
         }
@@ -162,6 +168,15 @@ impl Simulation {
     }
 }
 
+/// The work that converts the state before `frame` to that frame's steps, if it has others.
+fn retime(link: &mut SimLink, frame: i64) -> Option<(RetimeJob, u32)> {
+    let step = link.history.clock.step();
+    let state = link.history.states.get_mut(frame - 1)?;
+    let ratio = (step / std::mem::replace(&mut state.step, step)) as f32;
+    let row = RetimeJob { state: state.memory.address(), ratio };
+    (ratio != 1.0).then_some((row, link.guides.nodes))
+}
+
 fn prepare(
     job: &mut Job<'_, SimLink>,
     frame: i64,
@@ -171,14 +186,16 @@ fn prepare(
 ) -> Result<Advance> {
     let Tables { guides, guide_count: threads, frames, .. } = job.link.guides.resident(cx.gpu)?;
     let link = &*job.link;
+    let clock = &link.history.clock;
     let nodes = link.guides.nodes;
     let colliders = &link.colliders;
     let state = State {
         memory: cx.scratch(nodes * STATE_WORDS + SPAN_WORDS)?,
         world: cx.transform(link.space, Path::ROOT, offset),
         obstacles: colliders.iter().map(|it| it.transform_to(Path::ROOT, offset, cx)).collect(),
+        step: clock.step(),
     };
-    let known = link.states.get(frame - 1);
+    let known = link.history.states.get(frame - 1);
     let work = cx.scratch(nodes * WORK_WORDS)?;
     let before = known.unwrap_or(&state);
 
@@ -194,7 +211,7 @@ fn prepare(
         work: work.address(),
         first_step: 0,
         end_step: 0,
-        steps: link.clock.steps,
+        steps: clock.steps,
         obstacles: cx.table(&obstacles(link, [before, &state], offset))?,
         obstacle_count: colliders.len() as u32,
         physics: Physics::new(&settings, link, frame),
@@ -205,7 +222,7 @@ fn prepare(
     let for_obstacles = row.obstacle_count * if settings.friction > 0.0 { 3 } else { 1 };
     let rounds_per_step = link.guides.longest * (5 + for_obstacles);
     let steps_at_once = (ROUNDS / rounds_per_step).max(1);
-    let is_marked = cuts::is_marked(&job.data, &link.clock, frame);
+    let is_marked = clock.has_cut_at(frame, &job.data.get(sim::CUTS).unwrap_or_default());
     let cut = CutJob::new(link.guides.triangle, settings.teleport_angle, is_marked);
     Ok(Advance { row, dynamics, grid, cut, threads, steps_at_once, state, _work: work })
 }
@@ -218,9 +235,10 @@ fn obstacles(link: &SimLink, [before, after]: [&State; 2], offset: f64) -> Vec<O
     let earlier = if has_same_colliders { &before.obstacles } else { &after.obstacles };
 
     let mut all = Vec::new();
-    for step in 1..=link.clock.steps {
+    let steps = link.history.clock.steps;
+    for step in 1..=steps {
         for (index, collider) in link.colliders.iter().enumerate() {
-            let to_go = f64::from(link.clock.steps - step) / f64::from(link.clock.steps);
+            let to_go = f64::from(steps - step) / f64::from(steps);
             let to_go = if collider.is_target() { 0.0 } else { to_go };
             let transform =
                 after.obstacles[index] + (earlier[index] - after.obstacles[index]) * to_go;
@@ -233,10 +251,11 @@ fn obstacles(link: &SimLink, [before, after]: [&State; 2], offset: f64) -> Vec<O
 
 impl Physics {
     fn new(settings: &Settings, link: &SimLink, frame: i64) -> Self {
-        let step = link.clock.step();
+        let clock = &link.history.clock;
+        let step = clock.step();
         let metre = link.units.metre;
         // The wind holds for a frame, so it is that of the frame's middle.
-        let seconds = (frame as f64 - 0.5) / link.clock.rate;
+        let seconds = clock.epoch + (frame as f64 - 0.5) / clock.rate;
         Self {
             margin: settings.margin as f32,
             metre: metre as f32,

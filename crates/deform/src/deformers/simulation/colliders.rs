@@ -101,6 +101,13 @@ impl Collider {
         }
     }
 
+    /// Says that the scene was edited, which may have changed the collider's form.
+    pub fn outdate(&self, cx: &Build<'_>) {
+        if let (Some(field), Ok(mesh)) = (self.field(), cx.try_input(self.input)) {
+            field.outdate(mesh.authored.points().map(|points| points.id()));
+        }
+    }
+
     pub fn is_target(&self) -> bool {
         matches!(self.form, Form::Mesh { is_target: true, .. })
     }

@@ -2,10 +2,6 @@
 
 use glam::Vec3;
 use primrow_groom::Strands;
-use primrow_scene::Container;
-use primrow_scene::schema::sim;
-
-use super::clock::Clock;
 
 /// Roots that span less than this share of the groom are too close to show how it rotates.
 const LEAST_ROOT_SPAN: f32 = 0.1;
@@ -22,12 +18,6 @@ impl CutJob {
         let least_change = if degrees < 180.0 { chord as f32 } else { 1e18 };
         Self { corners, least_change, is_marked: is_marked.into() }
     }
-}
-
-/// Whether `hairProc:sim:cuts` starts a new shot after the frame before `frame`, and by `frame`.
-pub(super) fn is_marked(data: &Container, clock: &Clock, frame: i64) -> bool {
-    let cuts = data.get(sim::CUTS).unwrap_or_default();
-    frame > 0 && cuts.iter().any(|&cut| *clock.moment(cut).frames.end() == frame)
 }
 
 /// Three points that span the groom. They are roots if possible, since tips magnify how the skin

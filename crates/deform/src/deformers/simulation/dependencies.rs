@@ -1,10 +1,10 @@
 //! Tells an edit, which makes a simulation's past wrong, from a change of time, which does not.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use primrow_scene::schema::{globals, prim, primvars, rig, sim};
-use primrow_scene::{Container, Locator, Path};
+use primrow_scene::{Container, DataSource, Locator, Path};
 
-use crate::compare::{same, same_container};
+use crate::compare::{is_animated, same, same_container};
 use crate::contract::Build;
 
 /// What changes how simulated hair shows, but not how it moves.
@@ -27,24 +27,30 @@ const SHOWING: [Locator; 15] = [
 ];
 
 /// The data of every prim that bears on a link. An animated leaf stays the same as time passes.
+///
+/// Prims are known by the order in which they are reached and not by path, so a rename is no edit.
 #[derive(Default)]
 pub(super) struct Dependencies {
-    prims: HashMap<Path, Container>,
-    /// Those of which only the transform does.
-    parents: HashMap<Path, Container>,
+    prims: Vec<Container>,
+    /// For each prim whose transform matters: those on its way up that have one.
+    transforms: Vec<Vec<Container>>,
 }
+
+const TRANSFORM: [Locator; 2] = [prim::XFORM.locator(), prim::RESET_XFORM_STACK.locator()];
 
 impl Dependencies {
     pub fn gather(cx: &Build<'_>) -> Self {
         let data = |path| cx.scene.prim(path).map(|prim| prim.data.clone()).unwrap_or_default();
         let mut found = Self::default();
+        let mut seen = HashSet::default();
         let mut moved = Vec::new();
         let mut chains = vec![cx.prim.path];
         let mut watched = vec![Path::ROOT];
         while let Some(path) = chains.pop() {
-            if found.prims.insert(path, data(path)).is_some() {
+            if !seen.insert(path) {
                 continue;
             }
+            found.prims.push(data(path));
             moved.push(path);
             for link in cx.links_of(path) {
                 if path != cx.prim.path || link.request.order < cx.request.order {
@@ -57,31 +63,47 @@ impl Dependencies {
                 chains.extend(&cx.request.inputs);
             }
         }
+        found.prims.extend(watched.into_iter().filter(|&path| seen.insert(path)).map(data));
 
-        found.prims.extend(watched.into_iter().map(|path| (path, data(path))));
-        for path in moved.into_iter().flat_map(Path::ancestors) {
-            found.parents.entry(path).or_insert_with(|| data(path));
+        // A link reads the world only while it binds, which is no change in what moves the hair.
+        let mut seen = HashSet::from_iter([Path::ROOT]);
+        let has_transform =
+            |data: &Container| TRANSFORM.iter().any(|&at| data.source(at).is_some());
+        for path in moved.into_iter().filter(|&path| seen.insert(path)) {
+            found.transforms.push(path.ancestors().map(data).filter(has_transform).collect());
         }
         found
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        let moving = |data: &Container| SHOWING.iter().fold(data.clone(), |it, &at| it.without(at));
+        let same_motion = |a: &Container, b: &Container| same_container(&moving(a), &moving(b));
         let same_transform = |a: &Container, b: &Container| {
-            let locators = [prim::XFORM.locator(), prim::RESET_XFORM_STACK.locator()];
-            locators.into_iter().all(|at| same(a.source(at), b.source(at)))
+            TRANSFORM.into_iter().all(|at| same(a.source(at), b.source(at)))
         };
-        agree(&self.prims, &other.prims, |a, b| same_container(&moving(a), &moving(b)))
-            && agree(&self.parents, &other.parents, same_transform)
+        let mut ways_up = self.transforms.iter().zip(&other.transforms);
+        agree(&self.prims, &other.prims, same_motion)
+            && self.transforms.len() == other.transforms.len()
+            && ways_up.all(|(a, b)| agree(a, b, same_transform))
+    }
+
+    /// Whether anything that moves the hair has time samples.
+    pub fn is_animated(&self) -> bool {
+        let mut transforms =
+            self.transforms.iter().flatten().filter_map(|it| it.source(prim::XFORM));
+        transforms.any(is_animated)
+            || self.prims.iter().any(|data| is_animated(&DataSource::Container(moving(data))))
     }
 }
 
+/// The part of a prim's data that moves hair.
+fn moving(data: &Container) -> Container {
+    SHOWING.iter().fold(data.map_paths(|_| Path::ROOT), |it, &at| it.without(at))
+}
+
 fn agree(
-    a: &HashMap<Path, Container>,
-    b: &HashMap<Path, Container>,
+    a: &[Container],
+    b: &[Container],
     is_same: impl Fn(&Container, &Container) -> bool,
 ) -> bool {
-    let is_shared =
-        |(path, a): (_, &Container)| b.get(path).is_some_and(|b| a.is(b) || is_same(a, b));
-    a.len() == b.len() && a.iter().all(is_shared)
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b) || is_same(a, b))
 }

@@ -18,6 +18,9 @@ const FEW_GUIDES: u32 = 512;
 /// at twice this, single strands of a limp ponytail never come to rest.
 const MOST_PRESSURE: f64 = 288.0;
 
+/// Regular frames come at least this often in a second. A longer one gets less pressure.
+const LEAST_RATE: f64 = 16.0;
+
 primrow_shaders::record!(pub(super) struct Dynamics, "sim/dynamics.wgsl");
 
 impl Dynamics {
@@ -31,6 +34,7 @@ impl Dynamics {
         frames: Address,
         cx: &mut Run<'_>,
     ) -> Result<(Self, Option<Scratch>)> {
+        let clock = &link.history.clock;
         let side = if link.guides.count() > FEW_GUIDES { 32 } else { 16 };
         let scale = before.unwrap_or(after).world.determinant().abs().cbrt();
         let cell = f64::from(link.guides.size) * scale / f64::from(side);
@@ -43,9 +47,10 @@ impl Dynamics {
         }
 
         let motions = match settings.friction > 0.0 {
-            true => obstacle_motions(before.unwrap_or(after), after, link.clock.steps),
+            true => obstacle_motions(before.unwrap_or(after), after, clock.steps),
             false => Vec::new(),
         };
+        let pressure = MOST_PRESSURE * (clock.rate / LEAST_RATE).min(1.0).powi(2);
         let row = Self {
             frames,
             hold_style: settings.hold_style as f32,
@@ -55,8 +60,8 @@ impl Dynamics {
             grid: grid.as_ref().map_or(0, Scratch::address),
             side,
             cell: if has_grid { cell as f32 } else { 1.0 },
-            pressure: (settings.volume * MOST_PRESSURE * cell * link.clock.step().powi(2)) as f32,
-            self_friction: (1.0 - (-settings.self_friction / link.clock.rate).exp()) as f32,
+            pressure: (settings.volume * pressure * cell * clock.step().powi(2)) as f32,
+            self_friction: (1.0 - (-settings.self_friction / clock.rate).exp()) as f32,
         };
         Ok((row, grid))
     }

@@ -18,7 +18,9 @@ impl Simulation {
     /// Writes the jobs' points. They have caught up with the run's time.
     pub(super) fn follow(&self, jobs: &mut [Job<'_, SimLink>], cx: &mut Run<'_>) -> Result<()> {
         let offset = cx.offset();
-        let Some(time) = jobs.first().map(|job| job.link.now + offset) else { return Ok(()) };
+        let Some(time) = jobs.first().map(|job| job.link.history.now + offset) else {
+            return Ok(());
+        };
         self.pose(&Vec::from_iter(&*jobs), time, cx)?;
 
         let mut rotation_work = Vec::new();
@@ -26,10 +28,10 @@ impl Simulation {
         let mut held = Vec::new();
         for job in jobs {
             let link = &mut *job.link;
-            let moment = link.clock.moment(time);
-            link.states.visit(*moment.frames.start());
+            let moment = link.history.clock.moment(time);
+            link.history.states.visit(*moment.frames.start());
             let states = [moment.frames.start(), moment.frames.end()]
-                .map(|&frame| link.states.get(frame).expect("the job has caught up"));
+                .map(|&frame| link.history.states.get(frame).expect("the job has caught up"));
             let rotations = held.push_mut(cx.scratch(4 * link.guides.nodes)?).address();
             let row = RotationsJob {
                 states: states.map(|state| state.memory.address()),

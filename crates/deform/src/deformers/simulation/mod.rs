@@ -13,6 +13,7 @@ mod dynamics;
 mod follow;
 mod frames;
 mod guides;
+mod history;
 mod settings;
 mod states;
 
@@ -22,7 +23,7 @@ use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Kernel, Result};
 use primrow_scene::schema::{globals, hair, sim, types};
 use primrow_scene::{LocatorSet, Path};
-use primrow_shaders::sim::{BEGIN, FOLLOW, ROTATIONS, SPLAT, STEPS};
+use primrow_shaders::sim::{BEGIN, FOLLOW, RETIME, ROTATIONS, SPLAT, STEPS};
 
 use crate::contract::{Build, Deformer, Exports, Job, Order, Request, Run};
 use clock::Clock;
@@ -30,8 +31,12 @@ use colliders::Collider;
 use dependencies::Dependencies;
 use distance_field::DistanceFields;
 use guides::{Guides, GuidesError};
+use history::{History, Present};
 use settings::{Reader, Settings, Units};
-use states::{LONGEST_REPLAY, States};
+use states::LONGEST_REPLAY;
+
+/// A groom that is edited in this many frames in a row is being moved by a program.
+const FED_FRAMES: u32 = 2;
 
 /// The deformer of curves that have `hairProc:sim:enabled`.
 ///
@@ -40,6 +45,7 @@ use states::{LONGEST_REPLAY, States};
 /// each frame's pose as an edit sets `hairProc:sim:live` too.
 pub(crate) struct Simulation {
     fields: DistanceFields,
+    retime: Kernel,
     splat: Kernel,
     begin: Kernel,
     steps: Kernel,
@@ -49,9 +55,9 @@ pub(crate) struct Simulation {
 
 impl Default for Simulation {
     fn default() -> Self {
-        let [splat, begin, steps, rotations, follow] =
-            [&SPLAT, &BEGIN, &STEPS, &ROTATIONS, &FOLLOW].map(Kernel::new);
-        Self { fields: DistanceFields::default(), splat, begin, steps, rotations, follow }
+        let [retime, splat, begin, steps, rotations, follow] =
+            [&RETIME, &SPLAT, &BEGIN, &STEPS, &ROTATIONS, &FOLLOW].map(Kernel::new);
+        Self { fields: DistanceFields::default(), retime, splat, begin, steps, rotations, follow }
     }
 }
 
@@ -60,29 +66,18 @@ pub(crate) struct SimLink {
     dependencies: Dependencies,
     guides: Guides,
     colliders: Vec<Collider>,
-    states: States,
-    clock: Clock,
+    history: History,
     units: Units,
     /// The prim in whose space the hair lies.
     space: Path,
-    /// The scene's current time.
-    now: f64,
-    /// Whether some of the states come from a late start.
-    has_skipped: bool,
+    /// The latest changes of time that each came with an edit.
+    edited_frames: u32,
 }
 
 impl Exports for SimLink {
     fn guides(&self) -> Option<Vec<Range<u32>>> {
         Some(self.guides.ranges().collect())
     }
-}
-
-/// What a link simulated before it was built again, and under which conditions.
-struct Past {
-    states: States,
-    dependencies: Dependencies,
-    clock: Clock,
-    has_skipped: bool,
 }
 
 impl Deformer for Simulation {
@@ -116,6 +111,10 @@ impl Deformer for Simulation {
     fn exports(link: &SimLink) -> Option<&dyn Exports> {
         Some(link)
     }
+
+    fn survives_renames(&self) -> bool {
+        true
+    }
 }
 
 impl Simulation {
@@ -123,12 +122,13 @@ impl Simulation {
         let data = cx.prim.data;
         let space = cx.prim.space;
         let is_live = data.get(sim::LIVE) == Some(true);
+        let dependencies = Dependencies::gather(cx);
+        let is_edited = previous.as_ref().is_none_or(|old| !old.dependencies.is(&dependencies));
+        let last_time = previous.as_ref().map(|old| (old.history.now, old.edited_frames));
         let previous = previous.filter(|old| old.guides.hold(is_live, cx));
         // The old colliders keep their fields alive until the new ones share them.
-        let (guides, past, _old_colliders) = match previous {
-            Some(SimLink {
-                guides, states, dependencies, clock, has_skipped, colliders, ..
-            }) => (guides, Some(Past { states, dependencies, clock, has_skipped }), colliders),
+        let (guides, history, _old_colliders) = match previous {
+            Some(SimLink { guides, history, colliders, .. }) => (guides, Some(history), colliders),
             None => (Guides::new(cx)?, None, Vec::new()),
         };
 
@@ -138,7 +138,7 @@ impl Simulation {
         let now = root.data.get(globals::TIME).filter(|time| time.is_finite()).unwrap_or(0.0);
         let mut at_start = Reader::new(data, cx.start_offset());
         let mut at_present = Reader::new(data, 0.0);
-        let clock = Clock::read(&root.data, &mut at_start);
+        let regular = Clock::read(&root.data, &mut at_start);
         let units = Units::read(&root.data);
         // Each frame reads the settings at its own time. Here they are read for their warnings.
         Settings::read(&mut at_present, units);
@@ -146,39 +146,36 @@ impl Simulation {
             [at_start.warnings, at_present.warnings, guides.warning.clone().into_iter().collect()];
         warnings.iter().flatten().for_each(|warning| cx.warn(warning));
 
-        let dependencies = Dependencies::gather(cx);
         let colliders = colliders::gather(&self.fields, is_live, cx);
-        let past = past.filter(|past| past.clock == clock);
-        let is_edited = past.as_ref().is_none_or(|past| !past.dependencies.is(&dependencies));
         if is_edited {
-            colliders.iter().filter_map(Collider::field).for_each(|field| field.outdate());
+            colliders.iter().for_each(|collider| collider.outdate(cx));
         }
-        // After an edit, a live simulation goes on from where it is, and any other starts again.
-        let past = past.filter(|_| is_live || !is_edited);
-        let had_skipped = past.as_ref().is_some_and(|past| past.has_skipped);
-        let mut states = past.map(|past| past.states).unwrap_or_default();
-        if is_edited {
-            states.forget_the_past();
-        }
-
-        let frame = *clock.moment(now).frames.start();
-        let has_skipped = had_skipped || states.is_out_of_reach(frame, clock.preroll);
-        if has_skipped {
+        let present = Present { regular, now, is_live, is_edited };
+        let history = match history {
+            Some(history) => history.follow(present),
+            None => {
+                let has_range = root.data.get(globals::END_TIME).is_some_and(|end| now <= end);
+                History::new(present, !cx.is_late() && (has_range || dependencies.is_animated()))
+            }
+        };
+        if history.has_skipped {
             cx.warn(format!(
                 "the simulation skipped a gap of over {LONGEST_REPLAY} frames, so its frames \
                  depend on how they are reached; set hairProc:sim:startTime nearer"
             ));
         }
-        Ok(SimLink {
-            dependencies,
-            guides,
-            colliders,
-            states,
-            clock,
-            units,
-            space,
-            now,
-            has_skipped,
-        })
+
+        let edited_frames = match last_time {
+            Some((time, count)) if time == now => count,
+            Some((_, count)) if is_edited => count.saturating_add(1),
+            _ => 0,
+        };
+        if edited_frames >= FED_FRAMES && !is_live {
+            cx.warn(
+                "the hair is moved by edits in every frame, and each replays its simulation from \
+                 the start; set hairProc:sim:live",
+            );
+        }
+        Ok(SimLink { dependencies, guides, colliders, history, units, space, edited_frames })
     }
 }

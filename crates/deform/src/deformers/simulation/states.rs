@@ -28,6 +28,8 @@ pub(super) struct State {
     pub world: DMat4,
     /// The same for each obstacle.
     pub obstacles: Vec<DMat4>,
+    /// The seconds of the step in which its velocities are counted.
+    pub step: f64,
 }
 
 pub(super) struct States {
@@ -45,6 +47,25 @@ impl Default for States {
 impl States {
     pub fn get(&self, frame: i64) -> Option<&State> {
         self.by_frame.get(&frame)
+    }
+
+    pub fn get_mut(&mut self, frame: i64) -> Option<&mut State> {
+        self.by_frame.get_mut(&frame)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_frame.is_empty()
+    }
+
+    /// The last frame that is known, from the start to `frame`.
+    pub fn last_until(&self, frame: i64) -> Option<i64> {
+        self.by_frame.range(0..=frame).next_back().map(|(&frame, _)| frame)
+    }
+
+    /// Makes the state at `frame` that of frame 0, and forgets all others.
+    pub fn restart_from(&mut self, frame: i64) {
+        let by_frame = self.by_frame.remove(&frame).map(|state| (0, state)).into_iter().collect();
+        *self = Self { by_frame, ..Self::default() };
     }
 
     /// The frame to simulate next on the way to `wanted`, until all of them are there.

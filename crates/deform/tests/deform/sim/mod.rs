@@ -3,6 +3,7 @@
 mod cpu_reference;
 mod dynamics;
 mod faults;
+mod live;
 mod motion;
 mod replay;
 mod statics;
@@ -57,9 +58,8 @@ fn ball(radius: f32) -> Prim {
     mesh_of(&Vec::from_iter((0..around * rings).map(face))).with(primvars::POINTS, points)
 }
 
-/// Adds `/Head`, which `motion` places at each time, and `/Hair` on it: 128 strands of 12 cm,
-/// which 32 guides drive.
-fn add_head(session: &Session, motion: impl Fn(f64) -> DMat4 + Send + Sync + 'static) {
+/// A head, and hair for it at `/Head`: 128 strands of 12 cm, which 32 guides drive.
+fn head_and_hair() -> (Prim, Prim) {
     let head = ball(HEAD_RADIUS as f32);
     let surface = Surface::read(&head.data, 0.0).unwrap();
     let anchors = scatter(&surface, 128, 1, |_| 1.0).unwrap();
@@ -68,8 +68,14 @@ fn add_head(session: &Session, motion: impl Fn(f64) -> DMat4 + Send + Sync + 'st
     let strands = grow(&surface, &anchors, &style).strands;
 
     let hair = strands_of(strands.points().to_vec(), strands.counts(), &["/Head"]);
+    (head, bound(hair, &anchors).with(sim::ENABLED, true).with(sim::GUIDE_COUNT, 32))
+}
+
+/// Adds `/Head`, which `motion` places at each time, and `/Hair` on it.
+fn add_head(session: &Session, motion: impl Fn(f64) -> DMat4 + Send + Sync + 'static) {
+    let (head, hair) = head_and_hair();
     session.add("/Head", with(head, prim::XFORM, session.clock.animate(motion)));
-    session.add("/Hair", bound(hair, &anchors).with(sim::ENABLED, true).with(sim::GUIDE_COUNT, 32));
+    session.add("/Hair", hair);
 }
 
 /// A quarter turn and a step aside over the first half second.

@@ -55,6 +55,8 @@ struct Resident {
     blocks: Option<[Block; 3]>,
     /// The time that the grid shows.
     time: Option<f64>,
+    /// The mesh's authored points as of the last edit.
+    points: Option<ContentId>,
 }
 
 /// What finds a field.
@@ -173,9 +175,12 @@ impl DistanceField {
         self.device.lock().time.is_some_and(|shown| self.is_rigid || shown == time)
     }
 
-    /// Says that the mesh may have been edited.
-    pub fn outdate(&self) {
-        self.device.lock().time = None;
+    /// Says that the scene was edited, and that these are the mesh's authored points now.
+    pub fn outdate(&self, points: Option<ContentId>) {
+        let mut device = self.device.lock();
+        if std::mem::replace(&mut device.points, points) != points || !self.is_rigid {
+            device.time = None;
+        }
     }
 
     /// The address of the grid, once it is built.
