@@ -24,7 +24,7 @@ pub use list::{ListEdit, reorder};
 pub use metadata::{Dictionary, Entry, Metadata, Reference};
 pub use property::{Form, Property, RareFields};
 pub use target::Target;
-pub use text::parse as parse_text;
+pub use text::{Kind, Lexeme, Mistake, Scanner, numeric, parse as parse_text};
 
 use crate::Error;
 use crate::blob::Blob;

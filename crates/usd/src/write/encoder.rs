@@ -12,8 +12,11 @@ pub struct Declaration<'a> {
     pub name: &'a str,
 }
 
-/// Names are valid, and every `close` has its `open`, by the time that they come here.
+/// All has been checked by the time that it comes here.
 pub trait Encoder: Debug + Send + Sync {
+    /// Whether it writes a [packed](Literal::packed) value without spelling it.
+    fn takes_packed(&self) -> bool;
+
     /// It comes first.
     fn layer_metadata(&mut self, metadata: &Metadata) -> io::Result<()>;
 

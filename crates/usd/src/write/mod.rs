@@ -15,6 +15,7 @@
 //! ```
 
 mod binary;
+mod check;
 mod encoder;
 mod text;
 mod value;
@@ -25,9 +26,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::names::is_identifier;
-
 use binary::BinaryEncoder;
+use check::{Checker, Fault};
 use encoder::{Declaration, Encoder, refusal};
 use text::TextEncoder;
 pub use value::{AssetPath, Literal, Metadata, Reference, Target};
@@ -43,15 +43,16 @@ pub struct WriteError {
 
 /// Streams a layer to a file, which appears whole at [`finish`](Self::finish) or not at all.
 ///
-/// The first failure, such as a full disk or a name that USD forbids, is kept and returned by
-/// `finish`. A type is given as USD declares it: `point3f[]`, `uniform token`, `custom float`.
+/// What USD would not parse is refused and not written: a name that it forbids, a value that doesn't
+/// fit its type, a prim that comes twice. The first failure, be it that or a full disk, is kept and
+/// returned by `finish`. A type is given as USD declares it: `point3f[]`, `uniform token`, `custom float`.
 #[derive(Debug)]
 pub struct LayerWriter {
     file: PathBuf,
     encoder: Box<dyn Encoder>,
     /// The name of the file that is written, if this writer is to move it into place.
     draft: Option<TempPath>,
-    depth: usize,
+    checker: Checker,
     failure: Option<io::Error>,
 }
 
@@ -74,15 +75,18 @@ impl LayerWriter {
     /// The same for a binary layer, `.usdc`, in an empty file.
     ///
     /// It takes what grooms and bakes need: the common types of `bool`, `int`, `float` and `double`,
-    /// tokens, strings and assets, sublayers, and prepended schemas, inherits and references to a
+    /// tokens, strings and assets, sublayers, value clips, and prepended schemas, inherits and references to a
     /// prim of a file. Anything else, such as a variant set, fails at [`finish`](Self::finish).
     pub fn binary_from_file(out: File, name: impl AsRef<Path>, metadata: &Metadata) -> Self {
         Self::start(Box::new(BinaryEncoder::new(out)), name.as_ref(), metadata)
     }
 
-    fn start(mut encoder: Box<dyn Encoder>, file: &Path, metadata: &Metadata) -> Self {
-        let failure = encoder.layer_metadata(metadata).err();
-        Self { file: file.into(), encoder, draft: None, depth: 0, failure }
+    fn start(encoder: Box<dyn Encoder>, file: &Path, metadata: &Metadata) -> Self {
+        let checker = Checker::default();
+        let mut writer = Self { file: file.into(), encoder, draft: None, checker, failure: None };
+        writer.check(|checker| checker.layer(metadata));
+        writer.encode(|encoder| encoder.layer_metadata(metadata));
+        writer
     }
 
     /// Opens a prim, which lasts until [`end`](Self::end). Its type may be empty.
@@ -103,22 +107,19 @@ impl LayerWriter {
     /// Opens a variant set of the open prim, which holds [`variant`](Self::variant)s. It counts
     /// only if the prim's metadata lists it in `variantSets`.
     pub fn variant_set(&mut self, name: &str) {
-        self.depth += 1;
+        self.check(|checker| checker.open_variant_set(name));
         self.encode(|encoder| encoder.open_variant_set(name));
     }
 
     /// Opens a variant of the open variant set.
     pub fn variant(&mut self, name: &str, metadata: &Metadata) {
-        self.depth += 1;
+        self.check(|checker| checker.open_variant(name, metadata));
         self.encode(|encoder| encoder.open_variant(name, metadata));
     }
 
     /// Closes what was opened last.
     pub fn end(&mut self) {
-        match self.depth.checked_sub(1) {
-            Some(depth) => self.depth = depth,
-            None => self.refuse("a prim was ended that was never opened".into()),
-        }
+        self.check(Checker::close);
         self.encode(|encoder| encoder.close());
     }
 
@@ -135,13 +136,15 @@ impl LayerWriter {
         value: impl Literal,
         metadata: &Metadata,
     ) {
-        let declaration = self.declaration(type_name, name);
-        self.encode(|encoder| encoder.attribute(declaration, Some(&value), metadata));
+        let declaration = self.declaration(type_name, name, metadata);
+        self.encode_value(declaration, &value, |encoder, value| {
+            encoder.attribute(declaration, Some(value), metadata)
+        });
     }
 
     /// Declares an attribute with no default value, such as a shader's output.
     pub fn declare(&mut self, type_name: &str, name: &str, metadata: &Metadata) {
-        let declaration = self.declaration(type_name, name);
+        let declaration = self.declaration(type_name, name, metadata);
         self.encode(|encoder| encoder.attribute(declaration, None, metadata));
     }
 
@@ -164,29 +167,35 @@ impl LayerWriter {
         name: &str,
         samples: impl IntoIterator<Item = (f64, T)>,
     ) {
-        let declaration = self.declaration(type_name, name);
+        let declaration = self.declaration(type_name, name, Metadata::NONE);
+        self.check(|_| Checker::expect_attribute(declaration));
         self.encode(|encoder| encoder.open_samples(declaration));
         for (time, value) in samples {
-            self.encode(|encoder| encoder.sample(declaration, time, &value));
+            self.encode_value(declaration, &value, |encoder, it| {
+                encoder.sample(declaration, time, it)
+            });
         }
         self.encode(|encoder| encoder.close_samples(declaration));
     }
 
     /// Connects an attribute to another, such as `/Material/Texture.outputs:rgb`.
     pub fn connect(&mut self, type_name: &str, name: &str, source: &str) {
-        let declaration = self.declaration(type_name, name);
+        let declaration = self.declaration(type_name, name, Metadata::NONE);
+        self.check(|_| Checker::expect_attribute(declaration));
+        self.check(|checker| checker.targets(name, &[source]));
         self.encode(|encoder| encoder.connect(declaration, source));
     }
 
     /// Writes a relationship. With no targets, it hides those of weaker layers.
     pub fn relationship(&mut self, name: &str, targets: &[&str]) {
-        self.declaration("rel", name);
+        self.declaration("rel", name, Metadata::NONE);
+        self.check(|checker| checker.targets(name, targets));
         self.encode(|encoder| encoder.relationship(name, targets));
     }
 
     /// Closes whatever is open, and moves the layer into place.
     pub fn finish(mut self) -> Result<(), WriteError> {
-        while self.depth > 0 {
+        while self.failure.is_none() && self.checker.has_open_block() {
             self.end();
         }
         let written = self.failure.map_or_else(|| self.encoder.finish(), Err);
@@ -198,25 +207,41 @@ impl LayerWriter {
     }
 
     fn open_prim(&mut self, specifier: &str, type_name: &str, name: &str, metadata: &Metadata) {
-        if !is_identifier(name) || !(type_name.is_empty() || is_identifier(type_name)) {
-            self.refuse(format!(
-                "{name:?} of type {type_name:?} is not a valid prim: use letters, digits and _"
-            ));
-        }
-        self.depth += 1;
+        self.check(|checker| checker.open_prim(type_name, name, metadata));
         self.encode(|encoder| encoder.open_prim(specifier, type_name, name, metadata));
     }
 
-    /// Checks a property's type and name.
-    fn declaration<'a>(&mut self, type_name: &'a str, name: &'a str) -> Declaration<'a> {
-        let is_type = type_name.trim_end_matches("[]").split(' ').all(is_identifier);
-        if !is_type || !name.split(':').all(is_identifier) {
-            self.refuse(format!("{name:?} of type {type_name:?} is not a valid property: use letters, digits, _ and :"));
+    fn declaration<'a>(
+        &mut self,
+        type_name: &'a str,
+        name: &'a str,
+        metadata: &Metadata,
+    ) -> Declaration<'a> {
+        let declaration = Declaration { type_name, name };
+        self.check(|checker| checker.declare(declaration, metadata));
+        declaration
+    }
+
+    /// Spells a value once, to check it and to `write` it.
+    fn encode_value(
+        &mut self,
+        declaration: Declaration<'_>,
+        value: &dyn Literal,
+        write: impl FnOnce(&mut dyn Encoder, &dyn Literal) -> io::Result<()>,
+    ) {
+        if self.failure.is_some() || (self.encoder.takes_packed() && value.packed().is_some()) {
+            return self.encode(|encoder| write(encoder, value));
         }
-        if self.depth == 0 {
-            self.refuse(format!("the property {name:?} is outside any prim"));
+        let mut text = String::new();
+        value.spell(&mut text);
+        self.check(|checker| checker.value(declaration, &text));
+        self.encode(|encoder| write(encoder, &Spelled(&text)));
+    }
+
+    fn check(&mut self, check: impl FnOnce(&mut Checker) -> Result<(), Fault>) {
+        if self.failure.is_none() {
+            self.failure = check(&mut self.checker).err().map(refusal);
         }
-        Declaration { type_name, name }
     }
 
     /// Nothing more is written after a failure.
@@ -225,9 +250,13 @@ impl LayerWriter {
             self.failure = write(&mut *self.encoder).err();
         }
     }
+}
 
-    fn refuse(&mut self, reason: String) {
-        self.failure.get_or_insert(refusal(reason));
+struct Spelled<'a>(&'a str);
+
+impl Literal for Spelled<'_> {
+    fn spell(&self, text: &mut String) {
+        text.push_str(self.0);
     }
 }
 

@@ -67,6 +67,10 @@ impl TextEncoder {
 }
 
 impl Encoder for TextEncoder {
+    fn takes_packed(&self) -> bool {
+        false
+    }
+
     fn layer_metadata(&mut self, metadata: &Metadata) -> io::Result<()> {
         if metadata.entries.is_empty() {
             return Ok(());

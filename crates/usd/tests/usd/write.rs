@@ -67,5 +67,90 @@ fn a_failed_or_abandoned_layer_leaves_the_old_file() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
+/// What `write` adds to an open prim, or why the layer is refused.
+fn in_prim(write: impl FnOnce(&mut LayerWriter)) -> Result<String, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("layer.usda");
+    let mut layer = LayerWriter::create(&file, Metadata::NONE).unwrap();
+    layer.def("", "A", Metadata::NONE);
+    write(&mut layer);
+    let outcome = layer.finish().map_err(|error| error.to_string());
+    assert_eq!(file.exists(), outcome.is_ok());
+    outcome.map(|()| {
+        primrow_usd::UsdScene::open(&file).unwrap();
+        fs::read_to_string(file).unwrap()
+    })
+}
+
+/// Any text, as a program's own literal may spell it.
+struct Raw(&'static str);
+
+impl Literal for Raw {
+    fn spell(&self, text: &mut String) {
+        text.push_str(self.0);
+    }
+}
+
+/// Each line of the file is a verdict of Pixar's USD, which `check_statements.py` confirms.
 #[test]
-fn any_text_becomes_a_name() {}
+fn a_statement_is_refused_unless_usd_parses_it() {
+    for line in include_str!("../files/statements.txt").lines() {
+        let [verdict, place, statement] = Vec::from_iter(line.splitn(3, ' '))[..] else { panic!() };
+        let (left, value) = statement.split_once(" = ").unwrap();
+        let metadata = Metadata::new().set(left, Raw(value));
+        let outcome = match place {
+            "property" => in_prim(|layer| {
+                let (type_name, name) = left.rsplit_once(' ').unwrap();
+                layer.attribute(type_name, name, Raw(value));
+            }),
+            "prim" => in_prim(|layer| layer.def("", "B", &metadata)),
+            "attribute" => in_prim(|layer| layer.declare("float", "a", &metadata)),
+            _ => {
+                let layer = LayerWriter::from_file(tempfile::tempfile().unwrap(), "a", &metadata);
+                layer.finish().map(|()| String::new()).map_err(|error| error.to_string())
+            }
+        };
+        assert_eq!(outcome.is_ok(), verdict == "parses", "{line}: {outcome:?}");
+    }
+}
+
+#[test]
+fn a_layer_whose_parts_are_out_of_place_is_refused() {
+    let none = Metadata::NONE;
+    let in_set = |write: &dyn Fn(&mut LayerWriter)| {
+        in_prim(|layer| {
+            layer.variant_set("look");
+            write(layer);
+        })
+    };
+    let twice = |write: &dyn Fn(&mut LayerWriter, &str), words: [&str; 2]| {
+        in_prim(|layer| words.iter().for_each(|word| write(layer, word)))
+    };
+    let child = |layer: &mut LayerWriter, name: &str| {
+        layer.over(name, none);
+        layer.end();
+    };
+    for (outcome, cause) in [
+        (twice(&child, ["B", "B"]), "\"B\" already"),
+        (twice(&|it, kind| it.attribute(kind, "a", 1), ["int", "float"]), "before as \"int\""),
+        (twice(&|it, kind| it.declare(kind, "a", none), ["int", "uniform int"]), "before as"),
+        (twice(&|it, _| it.end(), ["", ""]), "never opened"),
+        (in_prim(|it| it.def("def", "B", none)), "not a valid prim"),
+        (in_prim(|it| it.variant("red", none)), "outside any variant set"),
+        (in_prim(|it| it.variant_set("my look")), "not a valid variant"),
+        (in_prim(|it| it.relationship("a", &["/My Mesh"])), "`</My Mesh>`"),
+        (in_prim(|it| it.relationship("a", &["/B", "/B"])), "each item once"),
+        (in_prim(|it| it.connect("float", "a", "")), "path of a prim or a property"),
+        (in_prim(|it| it.connect("rel", "a", "/B")), "targets only"),
+        (in_prim(|it| it.time_samples("float3", "a", [(0.0, 1.0)])), "in a: expected `(`"),
+        (in_set(&|_| {}), "has no variant"),
+        (in_set(&|it| it.variant("dark red", none)), "not a valid variant"),
+        (in_set(&|it| it.variant_set("size")), "outside any prim"),
+        (in_set(&|it| it.def("", "B", none)), "none of its variants"),
+        (in_set(&|it| it.attribute("int", "a", 1)), "outside any prim"),
+    ] {
+        assert!(outcome.as_ref().is_err_and(|it| it.contains(cause)), "{cause}: {outcome:?}");
+    }
+    assert!(twice(&child, ["B", "C"]).is_ok());
+    assert!(twice(&|it, kind| it.attribute(kind, "a", 1), ["custom int", "int"]).is_ok());
+}

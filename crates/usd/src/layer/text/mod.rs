@@ -11,9 +11,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use primrow_scene::{Path, Token, decode_text};
 
-use self::scanner::{Kind, Lexeme, Result, Scanner};
+use self::scanner::Result;
+pub use self::scanner::{Kind, Lexeme, Mistake, Scanner};
 use self::strictness::objection_to_encoding;
 use self::values::Type;
+pub use self::values::numeric;
 use super::list::Edit;
 use super::property::unread;
 use super::{

@@ -12,6 +12,10 @@ pub struct Mistake {
 }
 
 impl Mistake {
+    pub fn into_message(self) -> String {
+        self.message
+    }
+
     pub fn in_file(self, file: &str, text: &str) -> Error {
         let before = &text[..text.floor_char_boundary(self.place)];
         let line = before.matches('\n').count() + 1;
@@ -97,7 +101,7 @@ impl<'a> Scanner<'a> {
         let line = text.lines().next().unwrap_or_default();
         let message = match line {
             _ if line.starts_with("#usda") => {
-                return Ok(Self { text, place: line.len(), last_end: 0, objection: None });
+                return Ok(Self { place: line.len(), ..Self::over(text) });
             }
             _ if line.starts_with("version https://git-lfs") => {
                 "this is a Git LFS pointer; fetch the real file with `git lfs pull`"
@@ -105,6 +109,33 @@ impl<'a> Scanner<'a> {
             _ => "this is not a USD file: a text layer starts with `#usda 1.0`",
         };
         Err(Mistake { place: 0, message: message.into() })
+    }
+
+    /// Starts on a piece of a layer.
+    pub fn over(text: &'a str) -> Self {
+        Self { text, place: 0, last_end: 0, objection: None }
+    }
+
+    /// Fails if anything is left, or if Pixar's USD objects to what was passed.
+    pub fn expect_end(mut self) -> Result {
+        self.expect(Kind::End, "nothing more")?;
+        self.objection.map_or(Ok(()), Err)
+    }
+
+    /// Passes `TYPE KEY =` in a dictionary, and returns the type and the key.
+    pub fn dictionary_key(&mut self) -> Result<(String, Cow<'a, str>)> {
+        let mut type_name = self.expect(Kind::Word, "a type or `}`")?.text.to_owned();
+        if self.takes(b'[') {
+            self.mark(b']')?;
+            type_name.push_str("[]");
+        }
+        let key = match self.next()? {
+            key if key.kind == Kind::Word => key.text.into(),
+            key if key.kind == Kind::String => key.unescaped(),
+            other => return Err(other.is_not("a name")),
+        };
+        self.mark(b'=')?;
+        Ok((type_name, key))
     }
 
     /// Goes on as if a lexeme ended at `place`.
@@ -243,6 +274,10 @@ fn quoted_length(rest: &[u8]) -> Option<usize> {
             b'\\' if rest[0] != b'@' => place += 2,
             b'\\' if width == 3 && rest[place + 1..].starts_with(b"@@@") => place += 4,
             b'\n' if width == 1 => return None,
+            b'@' if width == 3 && rest[place..].starts_with(b"@@@@") && rest[0] == b'@' => {
+                // A name that ends in `@` runs into its delimiter.
+                place += 1;
+            }
             _ if rest[place..].starts_with(&rest[..width]) => return Some(place + width),
             _ => place += 1,
         }

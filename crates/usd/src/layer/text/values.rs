@@ -25,7 +25,7 @@ impl Type<'_> {
 }
 
 /// Names with a capital are those of early USD.
-fn numeric(name: &str) -> Option<Numeric> {
+pub fn numeric(name: &str) -> Option<Numeric> {
     let precision = |letter| match letter {
         "h" | "half" => Some(Scalar::Half),
         "f" | "float" => Some(Scalar::Float),

@@ -5,6 +5,7 @@ use std::io;
 use super::atoms::{Atom, atoms};
 use super::tables::{Packed, count};
 use super::values::{Values, code};
+use crate::layer::Scanner;
 use crate::write::encoder::refusal;
 
 /// The first byte of a list op says which lists follow.
@@ -39,6 +40,10 @@ impl Values {
         let (key, text) = entry.split_once(" = ").ok_or_else(unknown)?;
         if let Some(&(key, type_name)) = PLAIN.iter().find(|plain| plain.0 == key) {
             return Ok(vec![(key, self.spelled(type_name, text)?)]);
+        }
+
+        if key == "clips" {
+            return Ok(vec![("clips", self.dictionary(&mut Scanner::over(text))?)]);
         }
 
         let atoms = Vec::from_iter(atoms(text));

@@ -4,6 +4,7 @@
 //! memory.
 
 mod atoms;
+mod dictionary;
 mod metadata;
 mod tables;
 mod values;
@@ -115,6 +116,10 @@ fn no_variants() -> io::Error {
 }
 
 impl Encoder for BinaryEncoder {
+    fn takes_packed(&self) -> bool {
+        true
+    }
+
     fn layer_metadata(&mut self, metadata: &Metadata) -> io::Result<()> {
         self.values.write(&[0; HEADER_BYTES])?;
         self.set_metadata(0, metadata)

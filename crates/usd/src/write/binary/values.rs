@@ -19,6 +19,7 @@ pub mod code {
     pub const STRING: u8 = 10;
     pub const TOKEN: u8 = 11;
     pub const ASSET: u8 = 12;
+    pub const DICTIONARY: u8 = 31;
     pub const TOKEN_LIST_OP: u8 = 32;
     pub const PATH_LIST_OP: u8 = 34;
     pub const REFERENCE_LIST_OP: u8 = 35;
@@ -65,6 +66,7 @@ fn describe(type_name: &str) -> Option<(u8, Scalar, usize)> {
         "token" => (code::TOKEN, Scalar::Token, 1),
         "asset" => (code::ASSET, Scalar::Asset, 1),
         "matrix4d" => (15, Scalar::Double, 16),
+        "double2" => (19, Scalar::Double, 2),
         "float2" | "texCoord2f" => (20, Scalar::Float, 2),
         "double3" => (23, Scalar::Double, 3),
         "float3" | "point3f" | "normal3f" | "vector3f" | "color3f" => (24, Scalar::Float, 3),
@@ -119,9 +121,10 @@ impl Values {
         if text == "None" {
             return Ok(inline(code::BLOCK, 0));
         }
-        let (_, scalar, _) = describe(type_name.trim_end_matches("[]"))
-            .filter(|_| type_name != "asset[]")
-            .ok_or_else(|| misfit(type_name))?;
+        let (_, scalar, _) =
+            describe(type_name.trim_end_matches("[]")).ok_or_else(|| misfit(type_name))?;
+        // A single asset is stored as a token, and those of an array as strings.
+        let scalar = if type_name == "asset[]" { Scalar::String } else { scalar };
         let mut bytes = Vec::new();
         for atom in atoms(text) {
             self.scalar(scalar, atom, &mut bytes).ok_or_else(|| misfit(type_name))?;
@@ -162,7 +165,7 @@ impl Values {
             (Scalar::Double, Atom::Word(word)) => {
                 bytes.extend(word.parse::<f64>().ok()?.to_le_bytes())
             }
-            (Scalar::String, Atom::Text(text)) => {
+            (Scalar::String, Atom::Text(text) | Atom::Asset(text)) => {
                 bytes.extend(self.tables.string(&text).to_le_bytes())
             }
             (Scalar::Token, Atom::Text(text)) | (Scalar::Asset, Atom::Asset(text)) => {
