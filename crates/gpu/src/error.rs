@@ -44,7 +44,9 @@ pub enum Error {
         limit: u64,
     },
     /// The device is lost for good. Everything must be rebuilt on a new one.
-    #[error("the Vulkan device was lost: open it again")]
+    #[error(
+        "the Vulkan device was lost, as when a driver resets its GPU: open it again, or restart the program"
+    )]
     DeviceLost,
     /// A result was asked for before its frame was submitted.
     #[error("the work has not been submitted, so waiting for it would never end")]

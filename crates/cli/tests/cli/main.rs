@@ -6,6 +6,8 @@ mod demo;
 mod frame;
 mod groom;
 mod limits;
+#[cfg(target_os = "linux")]
+mod lost_device;
 mod opening;
 #[cfg(unix)]
 mod outputs;

@@ -33,6 +33,11 @@ pub struct Desk {
 impl Desk {
     /// Shows `scene` as `scene.usda`, under validation, with `scale` pixels to a point.
     pub fn open(scene: &str, scale: u32) -> Self {
+        Self::open_with(scene, scale, |viewer| _ = viewer.arg("--validate"))
+    }
+
+    /// The same, with whatever `prepare` adds to the command in place of validation.
+    pub fn open_with(scene: &str, scale: u32, prepare: impl FnOnce(&mut Command)) -> Self {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("scene.usda"), scene).unwrap();
 
@@ -57,7 +62,9 @@ impl Desk {
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next();
         let display = format!(":{}", number.expect("Xvfb did not start").unwrap());
 
-        let viewer = crate::command(folder.path(), &["view", "scene.usda", "--validate"])
+        let mut viewer = crate::command(folder.path(), &["view", "scene.usda"]);
+        prepare(&mut viewer);
+        let viewer = viewer
             .env("DISPLAY", &display)
             .env("WINIT_X11_SCALE_FACTOR", scale.to_string())
             .env("XDG_STATE_HOME", folder.path())
@@ -131,12 +138,19 @@ impl Desk {
     #[track_caller]
     pub fn quit_by(&mut self, words: &str) {
         self.act(words);
+        let (status, stderr) = self.wait_for_end();
+        assert_eq!(status, Some(0), "{stderr}");
+    }
+
+    /// The viewer's exit status, and what it has said.
+    #[track_caller]
+    pub fn wait_for_end(&mut self) -> (Option<i32>, String) {
         let start = Instant::now();
         while self.viewer.0.try_wait().unwrap().is_none() {
             assert!(start.elapsed() < PATIENCE, "the viewer does not quit");
             sleep(Duration::from_millis(50));
         }
-        assert!(self.viewer.0.wait().unwrap().success(), "{}", self.stderr());
+        (self.viewer.0.wait().unwrap().code(), self.stderr())
     }
 
     fn stderr(&self) -> String {

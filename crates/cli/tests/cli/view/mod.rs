@@ -7,7 +7,7 @@ use std::fs;
 use image::{Rgb, RgbImage};
 
 use self::desk::{Desk, Patch};
-use crate::{Outcome, command};
+use crate::{Outcome, command, lost_device};
 
 const RED: Rgb<u8> = Rgb([255, 0, 0]);
 const GREEN: Rgb<u8> = Rgb([0, 255, 0]);
@@ -107,6 +107,16 @@ fn its_panels_edit_the_scene_on_a_dense_display() {
     desk.quit_by("key Return");
     let layer = fs::read_to_string(layer).unwrap();
     assert!(layer.contains("\"green\"") && layer.contains("hairProc:lengthScale"), "{layer}");
+}
+
+#[test]
+fn a_lost_device_ends_it_with_a_message() {
+    let layer = tempfile::tempdir().unwrap();
+    lost_device::build_layer(layer.path());
+    let mut desk = Desk::open_with(SCENE, 1, |it| _ = lost_device::lose_after(it, layer.path(), 2));
+    let (status, stderr) = desk.wait_for_end();
+    assert_eq!((status, stderr.lines().count()), (Some(1), 1), "{stderr}");
+    assert!(stderr.contains("the Vulkan device was lost"), "{stderr}");
 }
 
 #[test]
