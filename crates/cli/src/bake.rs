@@ -18,7 +18,8 @@ use crate::terminal::{self, WarningLog};
 #[command(after_help = "\
 Examples:
   primrow bake shot.usda -o baked.usda
-  primrow bake shot.usda --frames 1001:1048:0.5 -o cache/baked.usda")]
+  primrow bake shot.usda --frames 1001:1048:0.5 -o cache/baked.usda
+  primrow bake shot.usda --clip-frames 100 --clip 3 -o cache/baked.usda")]
 pub struct Bake {
     /// A USD, Alembic or glTF file
     file: PathBuf,
@@ -28,6 +29,12 @@ pub struct Bake {
     /// A range of time codes; both ends count [default: each frame of the scene]
     #[arg(long, value_name = "A:B[:STEP]", allow_hyphen_values = true)]
     frames: Option<Frames>,
+    /// Stores the frames beside the layer, in value clips of this many each
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    clip_frames: Option<u32>,
+    /// Writes only this clip, counted from 1. The layer itself comes with the first
+    #[arg(long, value_name = "K", requires = "clip_frames")]
+    clip: Option<u32>,
     #[command(flatten)]
     scene: SceneFlags,
 }
@@ -38,15 +45,23 @@ impl Bake {
         let open = || author::Bake::open(&self.file, &options);
         let (mut bake, device) = self.scene.device.open_during(open)?;
         bake.frames = self.frames;
+        bake.clip_frames = self.clip_frames;
+        bake.clip = self.clip;
         bake.setup = self.scene.setup();
         let report = bake.write(&self.output, &device, &mut Progress::default())?;
 
         if report.prims == 0 {
             terminal::note(format_args!("warning: nothing in {} is deformed", self.file.display()));
         }
-        let output = terminal::plain(self.output.display());
+        let file = if self.clip.is_some() { &report.files[0] } else { &self.output };
         let frames = report.frames.count();
-        Ok(writeln!(io::stdout(), "wrote {output}: {} prims, {frames} frames", report.prims)?)
+        let extent = match (self.clip, report.clips) {
+            (Some(clip), clips) => format!("clip {clip} of {clips}"),
+            (None, 0) => format!("{frames} frames"),
+            (None, clips) => format!("{frames} frames in {clips} clips"),
+        };
+        let file = terminal::plain(file.display());
+        Ok(writeln!(io::stdout(), "wrote {file}: {} prims, {extent}", report.prims)?)
     }
 }
 

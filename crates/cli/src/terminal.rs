@@ -21,7 +21,8 @@ pub fn plain(text: impl Display) -> String {
 
 /// A message of `primrow::author`, which may end with the name of a setting, with its flag instead.
 pub fn with_flag(message: &str) -> String {
-    const FLAGS: [(&str, &str); 6] = [
+    const FLAGS: [(&str, &str); 7] = [
+        ("`clip`", "--clip"),
         ("`colliders`", "--collider"),
         ("`curves`", "--curves"),
         ("`density`", "--density"),

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::groom::{folder_with, run};
+use crate::{Outcome, command};
 
 /// A skinned triangle with guides that swing and fill it, twice over as native instances, and a
 /// strand that is simulated from frame 2 on.
@@ -120,6 +121,38 @@ fn a_baked_scene_shows_the_same_and_is_not_deformed_twice() {
     assert!(text.contains("@../pets.usda@") && text.contains("defaultPrim = \"World\""));
     let again = run(&folder, "bake cache/baked.usda -o twice.usda");
     assert!(again.stderr.contains("nothing in cache/baked.usda is deformed"), "{}", again.stdout);
+}
+
+#[test]
+fn a_bake_in_clips_shows_the_same_and_can_be_split() {
+    let folder = folder_with(&[("pets.usda", SCENE)]);
+    let bake = |flags: &str| run(&folder, &format!("bake pets.usda {flags}"));
+    assert_eq!(bake("-o whole.usdc").status, 0);
+    let outcome = bake("--clip-frames 1 -o one/baked.usda");
+    assert_eq!((outcome.status, &*outcome.stderr), (0, ""));
+    assert!(outcome.stdout.contains("5 prims, 5 frames in 5 clips"), "{}", outcome.stdout);
+
+    // The whisker is not deformed in the first clip, whose machine writes the layer.
+    assert_eq!(bake("--clip-frames 1 --clip 1 -o farm/baked.usdc").status, 0);
+    let elsewhere = folder_with(&[("pets.usda", SCENE)]);
+    let [scene, layer] =
+        [elsewhere.path().join("pets.usda"), folder.path().join("farm/baked.usdc")];
+    let mut other = command(elsewhere.path(), &["bake", "--clip-frames", "1", "--clip", "4"]);
+    assert_eq!(Outcome::of(other.arg(scene).arg("-o").arg(layer)).status, 0);
+    let read = |name: &str| fs::read(folder.path().join(name)).unwrap();
+    for name in ["baked.clip-0001.usdc", "baked.clip-0004.usdc", "baked.manifest.usdc"] {
+        assert!(read(&format!("one/{name}")) == read(&format!("farm/{name}")), "{name}");
+    }
+    assert_eq!(fs::read_dir(folder.path().join("farm")).unwrap().count(), 4);
+    for name in ["baked.clip-0002.usdc", "baked.clip-0003.usdc", "baked.clip-0005.usdc"] {
+        fs::write(folder.path().join("farm").join(name), read(&format!("one/{name}"))).unwrap();
+    }
+
+    for (layer, time) in [("one/baked.usda", 1.5), ("farm/baked.usdc", 3.25)] {
+        let [whole, clipped] = ["whole.usdc", layer].map(|it| format!("{it} --time {time}"));
+        assert_drawn_alike(folder.path(), &whole, &clipped);
+    }
+    bake("--clip-frames 2 --clip 4 -o baked.usda").assert_fails_with(&["clips 1 to 3", "--clip"]);
 }
 
 #[test]

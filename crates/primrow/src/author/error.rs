@@ -68,6 +68,15 @@ pub enum Error {
         /// What is wrong with it.
         cause: FramesError,
     },
+    /// The clip that was chosen is not among those of the range.
+    #[error("there is no clip {clip}: the frames make clips 1 to {count}; check `clip`")]
+    #[non_exhaustive]
+    NoClip {
+        /// The clip that was chosen.
+        clip: u32,
+        /// The number of clips.
+        count: u32,
+    },
     /// A file has no curves, or no mesh.
     #[error("{} has no {kind} prim: check the order of the files", file.display())]
     #[non_exhaustive]

@@ -82,6 +82,14 @@ impl Frames {
         self.first + self.step * f64::from(index)
     }
 
+    /// The same frames from the earliest to the latest.
+    pub(super) fn rising(self) -> Self {
+        match self.step < 0.0 {
+            true => Self { first: self.time(self.count - 1), step: -self.step, ..self },
+            false => self,
+        }
+    }
+
     /// The time of each frame, in order.
     pub fn times(self) -> impl Iterator<Item = f64> {
         (0..self.count).map(move |index| self.time(index))

@@ -52,7 +52,8 @@ pub trait Monitor {
     fn warn(&mut self, prim: Path, message: &str);
 
     /// A [`Bake`] has played `done` of its `total` frames. It is called before the first frame, and
-    /// after each, and again while a simulation is on its way to one. `Break` ends the work with [`Error::Cancelled`], and nothing is written.
+    /// after each, and again while a simulation is on its way to one. `Break` ends the work with [`Error::Cancelled`], and nothing is written but the clips that
+    /// are finished.
     fn progress(&mut self, done: u32, total: u32) -> ControlFlow<()> {
         _ = (done, total);
         ControlFlow::Continue(())

@@ -3,20 +3,37 @@
 //! Their points go to a root prim for each prototype. Its instances inherit from that, and so
 //! still share one prototype.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use primrow_scene::schema::instancer;
 use primrow_scene::{Path, SceneView, traverse};
 
-/// The instances of each prototype.
-pub struct Instances(HashMap<Path, Vec<Path>>);
+pub struct Instances(HashMap<Path, Prototype>);
+
+#[derive(Default)]
+struct Prototype {
+    instances: Vec<Path>,
+    /// How many others are reached before it.
+    number: usize,
+}
 
 impl Instances {
     pub fn new(scene: &dyn SceneView) -> Self {
-        let mut all = HashMap::<_, Vec<_>>::new();
-        for (path, prim) in traverse(scene, Path::ROOT) {
-            if let Some(prototype) = prim.data.get(instancer::INSTANCE_OF) {
-                all.entry(prototype).or_default().push(path);
+        let mut all = HashMap::<_, Prototype>::new();
+        let is_prototype = |&root: &Path| {
+            scene.prim(root).is_some_and(|prim| prim.data.get(instancer::PROTOTYPE) == Some(true))
+        };
+        let mut roots = VecDeque::from(scene.children(Path::ROOT));
+        roots.retain(|root| !is_prototype(root));
+        while let Some(root) = roots.pop_front() {
+            for (path, prim) in traverse(scene, root) {
+                let Some(prototype) = prim.data.get(instancer::INSTANCE_OF) else { continue };
+                let number = all.len();
+                let first_reached = || {
+                    roots.extend(Some(prototype).filter(is_prototype));
+                    Prototype { number, ..Prototype::default() }
+                };
+                all.entry(prototype).or_insert_with(first_reached).instances.push(path);
             }
         }
         Self(all)
@@ -24,6 +41,16 @@ impl Instances {
 
     fn prototype(&self, path: Path) -> Option<Path> {
         path.ancestors().find(|ancestor| self.0.contains_key(ancestor))
+    }
+
+    /// Where a prim of the scene lies in value clips. A prototype's own name depends on where the
+    /// scene's files are, which may differ between the machines that write the clips.
+    pub fn in_clips(&self, path: Path) -> Path {
+        let moved = |prototype: Path| {
+            let name = format!("Baked__Prototype_{}", self.0[&prototype].number);
+            path.rebased(prototype, Path::ROOT.child(&*name))
+        };
+        self.prototype(path).and_then(moved).unwrap_or(path)
     }
 
     /// Where the opinions about a prim of the scene are written.
@@ -41,7 +68,7 @@ impl Instances {
         let mut inherits = Vec::new();
         while let Some(path) = pending.pop() {
             if let Some(prototype) = self.prototype(path).filter(|&it| seen.insert(it)) {
-                let instances = &self.0[&prototype];
+                let instances = &self.0[&prototype].instances;
                 inherits.extend(
                     instances.iter().map(|&it| (self.written(it), self.written(prototype))),
                 );

@@ -1,26 +1,29 @@
 //! Plays a scene on the GPU, and writes what its deformers make of it.
 
 mod attributes;
+mod clips;
 pub(super) mod instances;
+mod recording;
 mod tracks;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path as FilePath, PathBuf};
 
-use primrow_deform::{read_deformed, seek};
 use primrow_formats::Format;
-use primrow_gpu::{Device, Submitter};
+use primrow_gpu::Device;
 use primrow_scene::schema::{globals, skel};
 use primrow_scene::{Container, Path, SceneView};
 use primrow_usd::write::{Metadata, Target};
 
+use self::clips::Clips;
 use self::instances::Instances;
-use self::tracks::{Frame, Spool, Tracks};
+use self::recording::{Recorder, Recording, authored};
+use self::tracks::Content;
 use super::Monitor;
 use super::error::{Error, Result};
 use super::frames::Frames;
-use super::layer::{self, Anchor, Attribute, Layer};
-use super::output::cannot_write;
+use super::layer::{self, Anchor, Layer};
+use super::output::{Outputs, cannot_write};
 use crate::{OpenOptions, SceneFile, Setup};
 
 /// Writes a layer over a USD scene with its deformed points, which any USD program shows.
@@ -33,6 +36,12 @@ pub struct Bake {
     pub frames: Option<Frames>,
     /// The purposes to bake, the level of subdivision, and whether the scene's kernels may run.
     pub setup: Setup,
+    /// Stores the frames in value clips of this many each, beside the layer: for `baked.usda`,
+    /// `baked.clip-0001.usdc` and so on, with `baked.manifest.usdc`.
+    pub clip_frames: Option<u32>,
+    /// Writes only this one of those clips, counted from 1, so that several machines can share a
+    /// bake. The layer and the manifest come with the first.
+    pub clip: Option<u32>,
     name: PathBuf,
     file: SceneFile,
     variants: Vec<(Path, String, String)>,
@@ -46,20 +55,10 @@ pub struct BakeReport {
     pub prims: usize,
     /// The time codes that were stored.
     pub frames: Frames,
-}
-
-/// What became of one prim.
-#[derive(Default)]
-struct BakedPrim {
-    tracks: Tracks,
-    /// Its data in the latest frame, if a deformer changed its topology.
-    reshaped: Option<Container>,
-}
-
-/// The deformed prims of all frames.
-struct Recording {
-    prims: HashMap<Path, BakedPrim>,
-    spool: Spool,
+    /// The value clips of the whole range, if it has any.
+    pub clips: u32,
+    /// The files that were written.
+    pub files: Vec<PathBuf>,
 }
 
 impl Bake {
@@ -71,7 +70,8 @@ impl Bake {
         }
         let file = SceneFile::open(&name, options)?;
         let variants = options.variants.clone();
-        Ok(Self { frames: None, setup: Setup::default(), name, file, variants })
+        let setup = Setup::default();
+        Ok(Self { frames: None, setup, clip_frames: None, clip: None, name, file, variants })
     }
 
     /// Plays the frames on `device`, and writes the layer `output`.
@@ -86,16 +86,119 @@ impl Bake {
         // A scene that the layer can't name is refused before the long work.
         Anchor::of(output)?.asset_path(&self.name)?;
         let frames = self.frames.map_or_else(|| self.all_frames(), Ok)?;
-        let recording = self.record(frames, output, device, monitor)?;
+        if let Some(length) = self.clip_frames {
+            let clips = Clips::new(output, frames, length)?;
+            return self.write_clips(&clips, &outputs, output, device, monitor);
+        }
+        if self.clip.is_some() {
+            return Err(Error::Setting { name: "clip", expected: "set together with clip_frames" });
+        }
 
+        let mut recorder = Recorder::new(&self.file, &self.setup, device, frames.count(), monitor)?;
+        let recording = recorder.record(frames, 0..frames.count(), output)?;
+        self.write_layer(&recording, None, &outputs, output, recorder.monitor)?;
+        Ok(BakeReport {
+            prims: recording.prims.len(),
+            frames,
+            clips: 0,
+            files: vec![output.into()],
+        })
+    }
+
+    fn write_clips(
+        &self,
+        clips: &Clips<'_>,
+        outputs: &Outputs,
+        output: &FilePath,
+        device: &Device,
+        monitor: &mut dyn Monitor,
+    ) -> Result<BakeReport> {
+        let count = clips.count();
+        let chosen = match self.clip {
+            None => 0..count,
+            Some(clip) if (1..=count).contains(&clip) => clip - 1..clip,
+            Some(clip) => return Err(Error::NoClip { clip, count }),
+        };
+        let mut files = Vec::from_iter(chosen.clone().map(|clip| clips.file(clip)));
+        if chosen.start == 0 {
+            files.extend([clips.manifest(), output.into()]);
+        }
+        outputs.check(files.iter().cloned())?;
+        Anchor::of(output)?.asset_path(&clips.manifest())?;
+
+        let total = chosen.clone().map(|clip| clips.frames_of(clip).len() as u32).sum();
+        let mut recorder = Recorder::new(&self.file, &self.setup, device, total, monitor)?;
+        recorder.whole_prims = clips::switched_prims(&*self.file.index().view());
+        recorder.approach(clips.frames, clips.frames_of(chosen.start).start)?;
+        let mut first: Option<Recording> = None;
+        for clip in chosen.clone() {
+            let file = clips.file(clip);
+            let recording = recorder.record(clips.frames, clips.frames_of(clip), &file)?;
+            self.write_part(&recording, Content::Samples, outputs, &file, recorder.monitor)?;
+            for prim in first.iter().flat_map(|first| recording.prims_beyond(first)) {
+                let message = "the first clip lacks some of what is deformed later, which is \
+                               left out; bake with no clips";
+                recorder.monitor.warn(prim, message);
+            }
+            first.get_or_insert(recording);
+        }
+
+        // The layer comes last, so that it names no clip that is still to be written here.
+        let first = first.expect("a range has a frame");
+        if chosen.start == 0 {
+            self.write_part(&first, Content::Names, outputs, &clips.manifest(), recorder.monitor)?;
+            self.write_layer(&first, Some(clips), outputs, output, recorder.monitor)?;
+        }
+        Ok(BakeReport { prims: first.prims.len(), frames: clips.frames, clips: count, files })
+    }
+
+    /// Writes the layer that lies over the scene.
+    fn write_layer(
+        &self,
+        recording: &Recording,
+        clips: Option<&Clips<'_>>,
+        outputs: &Outputs,
+        output: &FilePath,
+        monitor: &mut dyn Monitor,
+    ) -> Result<()> {
         let index = self.file.index();
         let scene = &*index.view();
-        let mut layer = Layer::create(&outputs, output, &self.settings(scene), Some(&self.name))?;
+        let mut layer = Layer::create(outputs, output, &self.settings(scene), Some(&self.name))?;
         let instances = Instances::new(scene);
-        layer.over_metadata = self.over_metadata(scene, &instances, &recording);
-        recording.write(&mut layer, scene, &instances).map_err(cannot_write(output))?;
-        layer.finish(monitor)?;
-        Ok(BakeReport { prims: recording.prims.len(), frames })
+        layer.over_metadata = self.over_metadata(scene, &instances, recording);
+        if let Some(clips) = clips {
+            // Clips reach all that lies beneath their prim, but not into an instance.
+            let holder = |&path: &Path| match instances.written(path) {
+                written if written != path => Some(path),
+                _ => path.ancestors().find(|it| it.depth() == 1),
+            };
+            for prim in HashSet::<_>::from_iter(recording.prims.keys().filter_map(holder)) {
+                let written = instances.written(prim);
+                let metadata = layer.over_metadata.remove(&written).unwrap_or_default();
+                let metadata = clips.describe(metadata, instances.in_clips(prim))?;
+                layer.over_metadata.insert(written, metadata);
+            }
+        }
+        let content = if clips.is_some() { Content::AllButSamples } else { Content::All };
+        recording.write(&mut layer, content, scene, &instances).map_err(cannot_write(output))?;
+        layer.finish(monitor)
+    }
+
+    /// Writes a clip or the manifest.
+    fn write_part(
+        &self,
+        recording: &Recording,
+        content: Content,
+        outputs: &Outputs,
+        file: &FilePath,
+        monitor: &mut dyn Monitor,
+    ) -> Result<()> {
+        let index = self.file.index();
+        let scene = &*index.view();
+        let mut layer = Layer::create(outputs, file, &self.settings(scene), None)?;
+        let instances = Instances::new(scene);
+        recording.write(&mut layer, content, scene, &instances).map_err(cannot_write(file))?;
+        layer.finish(monitor)
     }
 
     fn all_frames(&self) -> Result<Frames> {
@@ -109,64 +212,6 @@ impl Bake {
         let last = timeline.end.max(first);
         Frames::new(first..=last, step)
             .map_err(|cause| Error::SceneRange { range: format!("{first}:{last}:{step}"), cause })
-    }
-
-    /// Plays the frames, and keeps what the deformers make of each prim.
-    fn record(
-        &self,
-        frames: Frames,
-        output: &FilePath,
-        device: &Device,
-        monitor: &mut dyn Monitor,
-    ) -> Result<Recording> {
-        let scene = self.file.index();
-        let mut runtime = self.setup.runtime(scene.clone(), device)?;
-        let mut submitter = Submitter::new(device)?;
-        let mut spool = Spool::beside(output).map_err(cannot_write(output))?;
-        let mut prims = HashMap::<_, BakedPrim>::new();
-        let mut warned = HashSet::new();
-        let mut warnings_version = 0;
-        let each_frame = || (0..).zip(frames.times()).map(|(index, time)| Frame { index, time });
-        let report_progress = |monitor: &mut dyn Monitor, done| {
-            monitor.progress(done, frames.count()).continue_value().ok_or(Error::Cancelled)
-        };
-
-        report_progress(monitor, 0)?;
-        for frame in each_frame() {
-            self.file.set_time(frame.time);
-            let read =
-                |runtime: &mut _, submitter: &mut _| Ok(read_deformed(runtime, submitter, 0.0)?);
-            let waiting = |_| report_progress(monitor, frame.index);
-            for prim in seek(&mut runtime, &mut submitter, read, waiting)? {
-                let BakedPrim { tracks, reshaped } = prims.entry(prim.path).or_default();
-                let before = authored(&*scene.view(), prim.path);
-                for attribute in layer::changed(&prim.data, &before, prim.shape.is_some()) {
-                    tracks.add(attribute, frame, &mut spool).map_err(cannot_write(output))?;
-                }
-                *reshaped = prim.shape.map(|_| prim.data);
-            }
-
-            // A warning lasts as long as its cause, and is passed on only once.
-            let warnings = runtime.bridge().warnings();
-            if std::mem::replace(&mut warnings_version, warnings.version()) != warnings.version() {
-                for warning in warnings.list().into_iter().filter(|it| warned.insert(it.clone())) {
-                    monitor.warn(warning.path, &warning.message);
-                }
-            }
-            report_progress(monitor, frame.index + 1)?;
-        }
-
-        // A prim shows as authored in the frames in which its deformers are off.
-        for frame in each_frame() {
-            for (&path, prim) in prims.iter_mut().filter(|(_, prim)| prim.tracks.lacks(frame)) {
-                self.file.set_time(frame.time);
-                for attribute in Attribute::all(&authored(&*scene.view(), path)) {
-                    let added = prim.tracks.add_missing(attribute, frame, &mut spool);
-                    added.map_err(cannot_write(output))?;
-                }
-            }
-        }
-        Ok(Recording { prims, spool })
     }
 
     /// The scene's units and times, with the range of time narrowed to the frames that were chosen.
@@ -208,35 +253,4 @@ impl Bake {
         }
         all
     }
-}
-
-impl Recording {
-    /// Writes an `over` for each baked prim, and for each other prim that has metadata to get.
-    fn write(
-        &self,
-        layer: &mut Layer<'_>,
-        scene: &dyn SceneView,
-        instances: &Instances,
-    ) -> std::io::Result<()> {
-        let with_metadata = layer.over_metadata.keys().map(|&path| (path, None));
-        let baked = self.prims.iter().map(|prim| (instances.written(*prim.0), Some(prim)));
-        let mut overs: Vec<_> = with_metadata.chain(baked).collect();
-        overs.sort_by_cached_key(|(path, _)| layer::in_order(*path));
-
-        for (written, prim) in overs {
-            let writer = layer.enter(written);
-            let Some((&path, BakedPrim { tracks, reshaped })) = prim else { continue };
-            attributes::switch_off(writer, &authored(scene, path), reshaped.is_some());
-            tracks.write(writer, &self.spool)?;
-            if let Some(data) = reshaped {
-                attributes::replace_subsets(writer, data, &attributes::subsets(scene, path));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A prim's data before any deformer, or nothing if there is no such prim.
-fn authored(scene: &dyn SceneView, path: Path) -> Container {
-    scene.prim(path).map(|prim| prim.data.clone()).unwrap_or_default()
 }

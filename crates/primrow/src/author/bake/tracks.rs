@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use primrow_usd::write::{LayerWriter, Literal};
+use primrow_usd::write::{LayerWriter, Literal, Metadata};
 
 use crate::author::layer::Attribute;
 use crate::author::output::is_binary_layer;
@@ -18,6 +18,19 @@ pub struct Frame {
     /// Its position in the range, from 0.
     pub index: u32,
     pub time: f64,
+}
+
+/// What one file says of a bake's attributes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    /// That of a layer with no clips.
+    All,
+    /// That of a layer with clips.
+    AllButSamples,
+    /// That of a clip.
+    Samples,
+    /// That of a manifest.
+    Names,
 }
 
 /// A temporary file that holds values as the layer will have them.
@@ -139,15 +152,39 @@ impl Tracks {
         Ok(())
     }
 
-    /// Writes an attribute that never changes as one value.
-    pub fn write(&self, writer: &mut LayerWriter, spool: &Spool) -> io::Result<()> {
+    /// Whether these have every attribute that `other` has.
+    pub fn covers(&self, other: &Self) -> bool {
+        other.0.keys().all(|name| self.0.contains_key(name))
+    }
+
+    /// Writes an attribute that never changes as one value, or in a clip as one sample.
+    pub fn write(
+        &self,
+        writer: &mut LayerWriter,
+        content: Content,
+        spool: &Spool,
+    ) -> io::Result<()> {
         for Track { latest, samples } in self.0.values() {
             let mut samples: Vec<_> = samples.values().collect();
             // A range may run backward.
             samples.sort_by(|a, b| a.time.total_cmp(&b.time));
-            if samples.iter().all(|sample| sample.entry == samples[0].entry) {
-                latest.write(writer);
+            let is_constant = samples.iter().all(|sample| sample.entry == samples[0].entry);
+            let Attribute { kind, name, .. } = latest;
+            let is_default =
+                if content == Content::All { is_constant } else { kind.starts_with("uniform") };
+            match content {
+                Content::All | Content::AllButSamples if is_default => latest.write(writer),
+                Content::All | Content::AllButSamples => {
+                    writer.declare(kind, name, &latest.metadata())
+                }
+                Content::Names if !is_default => writer.declare(kind, name, Metadata::NONE),
+                Content::Names | Content::Samples => {}
+            }
+            if is_default || matches!(content, Content::AllButSamples | Content::Names) {
                 continue;
+            }
+            if is_constant {
+                samples.truncate(1);
             }
 
             // The writer pulls one sample at a time, so that only one is ever in memory.
@@ -156,8 +193,6 @@ impl Tracks {
                 let value = spool.read(&sample.entry).map_err(|error| outcome = Err(error));
                 Some((sample.time, value.ok()?))
             };
-            let Attribute { kind, name, .. } = latest;
-            writer.declare(kind, name, &latest.metadata());
             writer.time_samples(kind, name, samples.into_iter().map_while(read));
             outcome?;
         }

@@ -49,6 +49,21 @@ pub fn write_gprim(writer: &mut LayerWriter, data: &Container) {
 
 /// The attributes that turn a gprim as `authored` into the `deformed` one.
 pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) -> Vec<Attribute> {
+    // A primvar that no deformer has touched is still the same allocation.
+    differences(deformed, authored, is_reshaped, Container::is)
+}
+
+/// The same with all of the geometry, changed or not.
+pub fn replaced(deformed: &Container, authored: &Container) -> Vec<Attribute> {
+    differences(deformed, authored, true, |_, _| false)
+}
+
+fn differences(
+    deformed: &Container,
+    authored: &Container,
+    is_reshaped: bool,
+    is_same: fn(&Container, &Container) -> bool,
+) -> Vec<Attribute> {
     let mut changed = Attribute::points(deformed);
     if is_reshaped {
         changed.extend(Attribute::topology(deformed));
@@ -61,8 +76,8 @@ pub fn changed(deformed: &Container, authored: &Container, is_reshaped: bool) ->
     for (name, _) in new.iter().chain(gone) {
         let new = own(&new, name);
         let old = own(&old, name);
-        // A primvar that no deformer has touched is still the same allocation.
-        let is_untouched = new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| new.is(old));
+        let is_untouched =
+            new.as_ref().zip(old.as_ref()).is_some_and(|(new, old)| is_same(new, old));
         if !is_untouched {
             changed.extend(new.iter().flat_map(|primvar| Attribute::primvar(name, primvar)));
             let hidden = old.iter().flat_map(|primvar| Attribute::primvar(name, primvar));

@@ -13,7 +13,7 @@ use primrow_usd::write::{LayerWriter, Metadata, Reference};
 use super::Monitor;
 use super::error::{Error, Result};
 use super::output::{self, Draft, Outputs, cannot_write};
-pub use attribute::{Attribute, changed, write_gprim};
+pub use attribute::{Attribute, changed, replaced, write_gprim};
 pub use material::{write_material, write_mesh};
 
 /// Refuses a name whose extension, in any case, is not that of a layer that can be written.
