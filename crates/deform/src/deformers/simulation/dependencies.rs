@@ -6,6 +6,7 @@ use primrow_scene::{Container, DataSource, Locator, Path};
 
 use crate::compare::{is_animated, same, same_container};
 use crate::contract::Build;
+use crate::deformers::host_points;
 
 /// What changes how simulated hair shows, but not how it moves.
 const SHOWING: [Locator; 15] = [
@@ -34,6 +35,8 @@ pub(super) struct Dependencies {
     prims: Vec<Container>,
     /// For each prim whose transform matters: those on its way up that have one.
     transforms: Vec<Vec<Container>>,
+    /// Whether a host gives the points of any, which is an edit that their data doesn't show.
+    pub has_host_points: bool,
 }
 
 const TRANSFORM: [Locator; 2] = [prim::XFORM.locator(), prim::RESET_XFORM_STACK.locator()];
@@ -54,6 +57,7 @@ impl Dependencies {
             moved.push(path);
             for link in cx.links_of(path) {
                 if path != cx.prim.path || link.request.order < cx.request.order {
+                    found.has_host_points |= link.request.order == host_points::ORDER;
                     chains.extend(&link.request.inputs);
                     watched.extend(&link.outcome.watched_data);
                     moved.extend(&link.outcome.watched_transforms);

@@ -150,12 +150,14 @@ impl Simulation {
         if is_edited {
             colliders.iter().for_each(|collider| collider.outdate(cx));
         }
-        let present = Present { regular, now, is_live, is_edited };
+        let is_posed = is_edited || (is_live && dependencies.has_host_points);
+        let present = Present { regular, now, is_live, is_edited: is_posed };
         let history = match history {
             Some(history) => history.follow(present),
             None => {
                 let has_range = root.data.get(globals::END_TIME).is_some_and(|end| now <= end);
-                History::new(present, !cx.is_late() && (has_range || dependencies.is_animated()))
+                let has_past = has_range || dependencies.is_animated();
+                History::new(present, has_past && !cx.is_late() && !dependencies.has_host_points)
             }
         };
         if history.has_skipped {
