@@ -10,7 +10,6 @@ use primrow_scene::{Path, SceneView, traverse};
 
 pub struct Instances(HashMap<Path, Prototype>);
 
-#[derive(Default)]
 struct Prototype {
     instances: Vec<Path>,
     /// How many others are reached before it.
@@ -20,20 +19,21 @@ struct Prototype {
 impl Instances {
     pub fn new(scene: &dyn SceneView) -> Self {
         let mut all = HashMap::<_, Prototype>::new();
-        let is_prototype = |&root: &Path| {
-            scene.prim(root).is_some_and(|prim| prim.data.get(instancer::PROTOTYPE) == Some(true))
+        let instances_beneath = |root| {
+            traverse(scene, root)
+                .filter_map(|(path, prim)| Some((path, prim.data.get(instancer::INSTANCE_OF)?)))
         };
+        let prototypes: HashSet<_> = instances_beneath(Path::ROOT).map(|it| it.1).collect();
         let mut roots = VecDeque::from(scene.children(Path::ROOT));
-        roots.retain(|root| !is_prototype(root));
+        roots.retain(|root| !prototypes.contains(root));
         while let Some(root) = roots.pop_front() {
-            for (path, prim) in traverse(scene, root) {
-                let Some(prototype) = prim.data.get(instancer::INSTANCE_OF) else { continue };
+            for (instance, prototype) in instances_beneath(root) {
                 let number = all.len();
                 let first_reached = || {
-                    roots.extend(Some(prototype).filter(is_prototype));
-                    Prototype { number, ..Prototype::default() }
+                    roots.push_back(prototype);
+                    Prototype { number, instances: Vec::new() }
                 };
-                all.entry(prototype).or_insert_with(first_reached).instances.push(path);
+                all.entry(prototype).or_insert_with(first_reached).instances.push(instance);
             }
         }
         Self(all)
