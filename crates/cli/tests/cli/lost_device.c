@@ -1,4 +1,4 @@
-/* A Vulkan layer that loses the device as a driver does: after LOSE_AFTER submissions, each call
+/* A Vulkan layer that loses all devices as a driver does: after LOSE_AFTER submissions, each call
  * that submits or waits fails. It declares the little that it needs, so it builds with no SDK. */
 
 #include <stdint.h>
@@ -26,9 +26,31 @@ typedef struct Info {
 
 static Lookup next_instance_lookup;
 static Lookup next_device_lookup;
-static void *instance;
-static void *device;
 static _Atomic int submissions;
+
+/* The instances and the devices. A handle starts with a pointer that it shares with its parent. */
+static struct {
+    void *key;
+    void *handle;
+} parents[16];
+static _Atomic int parent_count;
+
+static int keep(int result, void *handle) {
+    if (result == 0) {
+        int index = parent_count++;
+        parents[index].key = *(void **)handle;
+        parents[index].handle = handle;
+    }
+    return result;
+}
+
+static void *parent_of(void *handle) {
+    int index = parent_count - 1;
+    while (parents[index].key != *(void **)handle) {
+        index--;
+    }
+    return parents[index].handle;
+}
 
 static Link *take_link(Info *info, int type) {
     while (info->type != type || info->function != 0) {
@@ -43,26 +65,24 @@ static int create_instance(Info *info, void *allocator, void **created) {
     next_instance_lookup = take_link(info, INSTANCE_LINK)->instance_lookup;
     int (*create)(Info *, void *, void **) = (void *)next_instance_lookup(NULL, "vkCreateInstance");
     int result = create(info, allocator, created);
-    instance = *created;
-    return result;
+    return keep(result, *created);
 }
 
 static int create_device(void *adapter, Info *info, void *allocator, void **created) {
     Link *link = take_link(info, DEVICE_LINK);
     next_device_lookup = link->device_lookup;
     int (*create)(void *, Info *, void *, void **) =
-        (void *)link->instance_lookup(instance, "vkCreateDevice");
+        (void *)link->instance_lookup(parent_of(adapter), "vkCreateDevice");
     int result = create(adapter, info, allocator, created);
-    device = *created;
-    return result;
+    return keep(result, *created);
 }
 
 static int is_lost(void) {
     return submissions > atoi(getenv("LOSE_AFTER"));
 }
 
-static void *next(const char *name) {
-    return (void *)next_device_lookup(device, name);
+static void *next(void *handle, const char *name) {
+    return (void *)next_device_lookup(parent_of(handle), name);
 }
 
 /* A loss shows when work is waited for, so the submission that causes it still succeeds. */
@@ -70,8 +90,8 @@ static int submit(void *queue, uint32_t count, void *infos, uint64_t fence) {
     if (is_lost()) {
         return DEVICE_LOST;
     }
-    int (*call)(void *, uint32_t, void *, uint64_t) = next("vkQueueSubmit2");
-    int (*wait_idle)(void *) = next("vkQueueWaitIdle");
+    int (*call)(void *, uint32_t, void *, uint64_t) = next(queue, "vkQueueSubmit2");
+    int (*wait_idle)(void *) = next(queue, "vkQueueWaitIdle");
     int result = call(queue, count, infos, fence);
     wait_idle(queue);
     submissions++;
@@ -79,17 +99,17 @@ static int submit(void *queue, uint32_t count, void *infos, uint64_t fence) {
 }
 
 static int wait_for(void *own, void *info, uint64_t timeout) {
-    int (*call)(void *, void *, uint64_t) = next("vkWaitSemaphores");
+    int (*call)(void *, void *, uint64_t) = next(own, "vkWaitSemaphores");
     return is_lost() ? DEVICE_LOST : call(own, info, timeout);
 }
 
 static int counter(void *own, uint64_t semaphore, uint64_t *value) {
-    int (*call)(void *, uint64_t, uint64_t *) = next("vkGetSemaphoreCounterValue");
+    int (*call)(void *, uint64_t, uint64_t *) = next(own, "vkGetSemaphoreCounterValue");
     return is_lost() ? DEVICE_LOST : call(own, semaphore, value);
 }
 
 static int device_idle(void *own) {
-    int (*call)(void *) = next("vkDeviceWaitIdle");
+    int (*call)(void *) = next(own, "vkDeviceWaitIdle");
     int result = call(own);
     return is_lost() ? DEVICE_LOST : result;
 }
