@@ -7,7 +7,8 @@ prim's list of them is the whole order of its opinions. Types, time offsets, spl
 of relationships are compared too. A scene that differs is kept in `target/random_scenes`.
 
 USD never finishes opening a scene in which a prim holds itself, and fails its own assertions on
-some others. Such a seed is counted apart and replaced by the next; primrow must still answer.
+some others. On a few it finishes only if its threads happen to meet the right instance first. Such
+a seed is counted apart and replaced by the next; primrow must still answer.
 """
 
 from __future__ import annotations
@@ -39,8 +40,9 @@ EDITS = ["prepend ", "prepend ", "prepend ", "append ", "", "delete ", "add ", "
 SECONDS_FOR_USD = 1
 # Only a hang takes this long, even in a debug build.
 SECONDS_FOR_PRIMROW = 60
-# Scenes with cycles of arcs, of which primrow keeps another part than USD does.
-KNOWN_DIFFERENCES = {120, 417, 454, 843, 1215}
+# USD's default leaves out what is not loaded, and it takes a few prims for that whose payloads it
+# has composed.
+SHOWN = Usd.PrimIsActive & Usd.PrimIsDefined & ~Usd.PrimIsAbstract
 
 # A prim's type, API schemas, targets and number.
 Line = list[str]
@@ -210,9 +212,12 @@ def describe(prim: Usd.Prim) -> Line:
 
 
 def in_usd(file: str, mask: Sdf.Path = Sdf.Path.absoluteRootPath) -> tuple[Usd.Stage, Prims]:
+    signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_USD)
     stage = Usd.Stage.OpenMasked(file, Usd.StagePopulationMask([mask]))
-    prims = stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimDefaultPredicate))
-    return stage, {str(prim.GetPath()): describe(prim) for prim in prims}
+    traversed = stage.Traverse(Usd.TraverseInstanceProxies(SHOWN))
+    prims = {str(prim.GetPath()): describe(prim) for prim in traversed}
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return stage, prims
 
 
 def is_same(ours: Line | None, theirs: Line | None) -> bool:
@@ -247,15 +252,21 @@ def from_other_sources(stage: Usd.Stage, path: Sdf.Path) -> Iterator[Line | None
                 )
 
 
+def open_from_every_source(stage: Usd.Stage) -> None:
+    """Lets the timer end the process if USD hangs with some instance as a prototype's source."""
+    for prim in stage.TraverseAll():
+        if prim.IsInstance():
+            in_usd(stage.GetRootLayer().identifier, prim.GetPath())
+
+
 def difference(file: str, ours: Prims) -> tuple[int, str | None]:
     """The number of prims in USD, and the first that differs."""
-    signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_USD)
     stage, theirs = in_usd(file)
-    signal.setitimer(signal.ITIMER_PROF, 0)
     for path in sorted(ours.keys() | theirs.keys(), key=len):
         found = ours.get(path)
         others = from_other_sources(stage, Sdf.Path(path))
         if not is_same(found, theirs.get(path)) and not any(is_same(found, it) for it in others):
+            open_from_every_source(stage)
             return len(theirs), f"{path} is {found}, and in USD {theirs.get(path)}"
     return len(theirs), None
 
@@ -310,7 +321,7 @@ def main() -> int:
     program, count, seed = sys.argv[1], int(sys.argv[2]), int((sys.argv[3:] or ["0"])[0])
     pixar = Pixar()
     primrow = Primrow(program)
-    compared = failed = known = endless = prims = 0
+    compared = failed = endless = prims = 0
     slowest = 0.0
     while compared < count:
         file = write_scene(seed)
@@ -329,15 +340,13 @@ def main() -> int:
             compared += 1
             prims += verdict[0]
             problem = problem or (verdict[1] if last.startswith("end") else last)
-        if problem and last.startswith("end") and seed in KNOWN_DIFFERENCES:
-            known += 1
-        elif problem:
+        if problem:
             failed += 1
             print(f"{file}: {problem}", flush=True)
         else:
             shutil.rmtree(file.parent)
         seed += 1
-    print(f"Of {count} scenes with {prims} prims, {failed} failed and {known} differ as is known.")
+    print(f"Of {count} scenes with {prims} prims, {failed} differ.")
     print(f"USD can't open {endless} others.")
     print(f"The slowest took {slowest:.3f} s to open.")
     return int(failed > 0)

@@ -13,7 +13,7 @@ pub const ARCS: usize = 20_000;
 
 /// The arcs of one prim, and the prims one above another, that may go round a cycle which USD
 /// misses. In random scenes, USD's rounds seldom end once they have passed either.
-pub const CIRCLING_ARCS: usize = 1000;
+pub const CIRCLING_ARCS: usize = 3000;
 pub const ROUNDS: u32 = 6;
 
 /// An implied class that lies so many levels deeper than its prim counts as going round a cycle,

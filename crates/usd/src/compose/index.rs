@@ -53,6 +53,8 @@ pub struct Edge {
     pub stack: Arc<Stack>,
     /// The site that it names.
     pub target: Path,
+    /// For a variant arc, the site of the variant that `target` is or lies in.
+    pub variant: Option<Path>,
     pub to_parent: Mapping,
     pub to_stage: Mapping,
     /// From the stack's time to the stage's.
@@ -250,12 +252,31 @@ impl Index {
             && (0..self.nodes.len()).any(|id| self.is_shared(id))
     }
 
-    /// Equal for instances whose children are the same.
+    /// Equal for the instances that USD gives one prototype: those with the same arcs of their own,
+    /// and the same variant selections, even in sets that they lack.
     pub fn instance_key(&self) -> u64 {
         let shared = self.subtree(ROOT).filter(|&id| self[id].has_specs() && self.is_shared(id));
-        shared.map(|id| &self[id]).fold(0, |key, Node { edge, site, .. }| {
+        shared.map(|id| &self[id]).fold(self.selections_key(), |key, Node { edge, site, .. }| {
             fingerprint((key, edge.kind, edge.stack.key, Spelled(*site), edge.time))
         })
+    }
+
+    fn selections_key(&self) -> u64 {
+        let mut sets: SmallVec<[Token; 4]> = SmallVec::new();
+        let mut key = 0_u64;
+        for opinion in self.opinions() {
+            let selections = &opinion.metadata().selections;
+            for &(set, _) in &selections.0 {
+                let written = selections.token(set.as_str()).filter(|_| !sets.contains(&set));
+                let evaluate = |it: Token| opinion.site.variables.evaluate(&it.as_str().into()).ok();
+                if let Some(choice) = written.and_then(evaluate) {
+                    sets.push(set);
+                    // A sum, since the order in which the sets are written doesn't count.
+                    key = key.wrapping_add(fingerprint((set.as_str(), choice)));
+                }
+            }
+        }
+        key
     }
 
     /// Beneath an instance, only its own arcs count. As in USD, clips don't reach there either.

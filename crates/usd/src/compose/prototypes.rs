@@ -51,7 +51,7 @@ impl Composer<'_> {
             prototypes.extend(made);
         }
         let mut sizes = HashMap::default();
-        let (own, _) = survey(root, &mut prototypes, &mut sizes);
+        let (own, _) = survey(&mut root.clone(), &mut prototypes, &mut sizes);
         match own > limits::PRIMS {
             true => Err(Refusal::Prims),
             false => Ok(prototypes),
@@ -78,36 +78,59 @@ impl Composer<'_> {
 }
 
 /// The prims that a tree comes to once the instances that can't stay such are expanded, and whether
-/// it holds a rig. Empties any prototype that holds itself. `sizes` has none for those under way.
+/// it holds a rig. Empties any instance through which a prototype holds itself. `sizes` has none for
+/// the prototypes that are under way.
 fn survey(
-    root: &Arc<Composed>,
+    root: &mut Arc<Composed>,
     prototypes: &mut Prototypes,
     sizes: &mut HashMap<Path, Option<usize>>,
 ) -> (usize, bool) {
-    let mut size = root.contents.prims;
-    let mut has_rig = root.contents.has_rig;
-    for (path, instance) in instances(root) {
-        let Some(mut prototype) = prototypes.get(&path).cloned() else { continue };
+    let whole = root.clone();
+    let mut size = whole.contents.prims;
+    let mut has_rig = whole.contents.has_rig;
+    for (path, instance) in instances(&whole) {
         if !sizes.contains_key(&path) {
+            let Some(mut prototype) = prototypes.get(&path).cloned() else { continue };
             sizes.insert(path, None);
-            let (inner, has_rig) = survey(&prototype.root, prototypes, sizes);
+            let (inner, has_rig) = survey(&mut prototype.root, prototypes, sizes);
             sizes.insert(path, Some(inner));
-            prototypes.entry(path).and_modify(|prototype| prototype.has_rig = has_rig);
-        } else if sizes[&path].is_none() {
-            let problem = "the instance holds itself through a cycle of arcs, and is left empty";
-            let empty =
-                Composed { path: prototype.root.path, is_active: true, ..Composed::default() };
-            prototype.root =
-                empty.finish(Arcs { problems: vec![problem.into()], ..Arcs::default() });
-            // No instance is this source, so the next composition makes the prototype anew.
-            prototype.source = prototype.root.clone();
-            prototypes.insert(path, prototype);
+            if !Arc::ptr_eq(&prototype.root, &prototypes[&path].root) {
+                // No instance is this source, so the next composition makes the prototype anew.
+                prototype.source = prototype.root.clone();
+            }
+            prototypes.insert(path, Prototype { has_rig, ..prototype });
         }
+        let Some(inner) = sizes[&path] else {
+            *root = with_emptied(root, instance.path);
+            continue;
+        };
         let is_rig = prototypes[&path].has_rig;
         if instance.is_defined && (is_rig || !can_be_instance(instance.kind)) {
-            size = size.saturating_add(sizes[&path].unwrap_or(0));
+            size = size.saturating_add(inner);
         }
         has_rig |= is_rig;
     }
     (size, has_rig)
+}
+
+/// A copy of a tree in which the instance at `path` has no prototype. The prims on the way to it
+/// have no shape, so a later composition takes over none of them.
+fn with_emptied(prim: &Arc<Composed>, path: Path) -> Arc<Composed> {
+    if !path.starts_with(prim.path) {
+        return prim.clone();
+    }
+    let uses = prim.arcs.iter().flat_map(|arcs| &arcs.uses).copied().collect();
+    let mut problems = prim.problems().to_vec();
+    if prim.path == path {
+        problems.push("the instance holds itself through a cycle of arcs, and is left empty".into());
+    }
+    let copy = Composed {
+        children: prim.children.iter().map(|child| with_emptied(child, path)).collect(),
+        opinions: prim.opinions.clone(),
+        arcs: None,
+        shape: 0,
+        by_name: Default::default(),
+        ..**prim
+    };
+    copy.finish(Arcs { uses, problems, prototype: None })
 }

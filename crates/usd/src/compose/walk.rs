@@ -65,6 +65,7 @@ impl Composer<'_> {
             kind: Kind::Root,
             stack: stack.clone(),
             target: Path::ROOT,
+            variant: None,
             to_parent: Mapping::identity(),
             to_stage: Mapping::identity(),
             time: TimeMap::IDENTITY,

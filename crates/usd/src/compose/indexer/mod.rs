@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering;
 
 use primrow_scene::Path;
 
-use self::variants::VariantSet;
+use self::variants::{Selections, VariantSet};
 use super::changes::root_name;
 use super::index::{Edge, Id, Index, Kind, Node, ROOT, State, is_variant};
 use super::mapping::Mapping;
@@ -93,6 +93,7 @@ pub struct Indexer<'a> {
     /// Nodes whose classes are still to be implied in their parents' stacks.
     implying: Vec<Id>,
     variant_sets: Vec<VariantSet>,
+    selections: Selections,
 }
 
 impl<'a> Indexer<'a> {
@@ -125,6 +126,7 @@ impl<'a> Indexer<'a> {
             steps: BTreeSet::new(),
             implying: Vec::new(),
             variant_sets: Vec::new(),
+            selections: Selections::default(),
         }
     }
 
@@ -231,6 +233,8 @@ impl<'a> Indexer<'a> {
         let to_stage = self.index[link.parent].edge.to_stage.after(&link.to_parent);
         let stack = link.stack.clone();
         let to_parent = link.to_parent.clone();
+        let innermost = || link.site.ancestors().find(|&site| is_variant(site));
+        let variant = (kind == Kind::Variant).then(innermost).flatten();
         let edge = Arc::new(Edge {
             kind,
             stack,
@@ -240,6 +244,7 @@ impl<'a> Indexer<'a> {
             depth,
             order,
             target: link.site,
+            variant,
         });
         let mut nodes = match link.has_ancestors {
             true => self.index_of_target(link, edge, is_unique).nodes,

@@ -1,6 +1,7 @@
 //! Variant sets. They come last, strongest first, since any opinion may select a variant.
 
 use primrow_scene::{Path, Token};
+use smallvec::SmallVec;
 
 use super::{Indexer, Link};
 use crate::compose::changes::root_name;
@@ -26,6 +27,17 @@ pub struct VariantSet {
     name: Token,
     order: usize,
     search: Search,
+}
+
+/// A node, and its name for a prim.
+type Place = (Id, Path);
+
+/// The selections that have been looked for since the last arc was followed. A search visits every
+/// node, and the sets of many nodes are one set of one prim.
+#[derive(Default)]
+pub struct Selections {
+    arcs: usize,
+    found: SmallVec<[((Place, Token), Option<Token>); 2]>,
 }
 
 impl Indexer<'_> {
@@ -115,8 +127,22 @@ impl Indexer<'_> {
 
     /// The variant that the prim has in a set of this name already, or else the strongest opinion.
     fn selection(&mut self, set: &VariantSet) -> Option<Token> {
-        let places = self.places(set.node, without_variants(set.site));
-        let chosen = |&(id, path): &(Id, Path)| {
+        let top = self.topmost(set.node, without_variants(set.site));
+        if self.selections.arcs != self.notes.count {
+            self.selections = Selections { arcs: self.notes.count, found: SmallVec::new() };
+        }
+        let key = (top, set.name);
+        if let Some(&(_, choice)) = self.selections.found.iter().find(|found| found.0 == key) {
+            return choice;
+        }
+        let choice = self.search(top, set);
+        self.selections.found.push((key, choice));
+        choice
+    }
+
+    fn search(&mut self, top: Place, set: &VariantSet) -> Option<Token> {
+        let places = self.places(top);
+        let chosen = |&(id, path): &Place| {
             let start = self.start_of_variant(id)?;
             let (name, choice) = variant(start.name())?;
             let prim = start.ancestors().find(|&site| !is_variant(site))?;
@@ -128,16 +154,21 @@ impl Indexer<'_> {
         })
     }
 
-    /// Each node that knows the prim which the node `id` calls `path`, strongest first, with its
-    /// own name for it.
-    fn places(&self, id: Id, path: Path) -> Vec<(Id, Path)> {
+    /// The last node on the way to the root that knows the prim which the node `id` calls `path`.
+    fn topmost(&self, id: Id, path: Path) -> Place {
         let index = &self.index;
-        let up = |&(id, path): &(Id, Path)| {
+        let up = |&(id, path): &Place| {
             Some((index[id].parent, index[id].edge.to_parent.apply(path)?)).filter(|_| id != ROOT)
         };
         let on_stage = index[id].edge.to_stage.apply(path).map(|path| (ROOT, path));
-        let top = on_stage.or_else(|| std::iter::successors(Some((id, path)), up).last());
-        let mut pending = Vec::from_iter(top);
+        let last = || std::iter::successors(Some((id, path)), up).last();
+        on_stage.or_else(last).unwrap_or((id, path))
+    }
+
+    /// Each node at or beneath `top` that knows its prim, strongest first.
+    fn places(&self, top: Place) -> Vec<Place> {
+        let index = &self.index;
+        let mut pending = vec![top];
         let mut places = Vec::new();
         while let Some((id, path)) = pending.pop() {
             places.push((id, path));
@@ -149,8 +180,7 @@ impl Indexer<'_> {
 
     /// The site of the variant that a node's arc leads into, if it is such an arc.
     fn start_of_variant(&self, id: Id) -> Option<Path> {
-        (self.index.kind(id) == Kind::Variant).then_some(())?;
-        self.index[id].edge.target.ancestors().find(|&site| is_variant(site))
+        self.index[id].edge.variant.filter(|_| id != ROOT)
     }
 
     fn selection_at(&mut self, id: Id, path: Path, set: Token) -> Option<Token> {
