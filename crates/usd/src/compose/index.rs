@@ -268,7 +268,8 @@ impl Index {
             let selections = &opinion.metadata().selections;
             for &(set, _) in &selections.0 {
                 let written = selections.token(set.as_str()).filter(|_| !sets.contains(&set));
-                let evaluate = |it: Token| opinion.site.variables.evaluate(&it.as_str().into()).ok();
+                let evaluate =
+                    |it: Token| opinion.site.variables.evaluate(&it.as_str().into()).ok();
                 if let Some(choice) = written.and_then(evaluate) {
                     sets.push(set);
                     // A sum, since the order in which the sets are written doesn't count.

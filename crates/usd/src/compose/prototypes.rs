@@ -122,7 +122,8 @@ fn with_emptied(prim: &Arc<Composed>, path: Path) -> Arc<Composed> {
     let uses = prim.arcs.iter().flat_map(|arcs| &arcs.uses).copied().collect();
     let mut problems = prim.problems().to_vec();
     if prim.path == path {
-        problems.push("the instance holds itself through a cycle of arcs, and is left empty".into());
+        problems
+            .push("the instance holds itself through a cycle of arcs, and is left empty".into());
     }
     let copy = Composed {
         children: prim.children.iter().map(|child| with_emptied(child, path)).collect(),

@@ -62,7 +62,8 @@ impl Indexer<'_> {
     fn outranks(&self, link: &Link, known: Id) -> bool {
         let index = &self.index;
         // USD replaces it again each time that the same origin implies it, which may be for ever.
-        let is_tried = |&id: &Id| index[id].origin == link.origin && index[id].is_at(&link.stack, link.site);
+        let is_tried =
+            |&id: &Id| index[id].origin == link.origin && index[id].is_at(&link.stack, link.site);
         link.kind == Kind::Specialize
             && link.parent == ROOT
             && index.compare(link.origin, index[known].origin).is_lt()

@@ -37,7 +37,7 @@ type Place = (Id, Path);
 #[derive(Default)]
 pub struct Selections {
     arcs: usize,
-    found: SmallVec<[((Place, Token), Option<Token>); 2]>,
+    found: SmallVec<[(Place, Token, Option<Token>); 2]>,
 }
 
 impl Indexer<'_> {
@@ -65,7 +65,9 @@ impl Indexer<'_> {
     pub(super) fn add_all_variant_sets(&mut self, id: Id) {
         for site in self.index[id].site.ancestors().filter(|&site| site != Path::ROOT) {
             self.add_variant_sets(id, site);
-            if is_variant(site) && site != self.index[id].site {
+            // USD passes over a variant that has no say, and so goes on to the sets around it.
+            let node = &self.index[id];
+            if is_variant(site) && site != node.site && site.depth() < node.silent_from {
                 return;
             }
         }
@@ -127,16 +129,22 @@ impl Indexer<'_> {
 
     /// The variant that the prim has in a set of this name already, or else the strongest opinion.
     fn selection(&mut self, set: &VariantSet) -> Option<Token> {
-        let top = self.topmost(set.node, without_variants(set.site));
+        let path = without_variants(set.site);
+        let top = self.topmost(set.node, path);
+        // Relocates can keep the way down from leading back to the set's own node.
+        self.selection_beneath(top, set).or_else(|| self.selection_at(set.node, path, set.name))
+    }
+
+    fn selection_beneath(&mut self, top: Place, set: &VariantSet) -> Option<Token> {
         if self.selections.arcs != self.notes.count {
             self.selections = Selections { arcs: self.notes.count, found: SmallVec::new() };
         }
-        let key = (top, set.name);
-        if let Some(&(_, choice)) = self.selections.found.iter().find(|found| found.0 == key) {
+        let mut found = self.selections.found.iter();
+        if let Some(&(.., choice)) = found.find(|it| (it.0, it.1) == (top, set.name)) {
             return choice;
         }
         let choice = self.search(top, set);
-        self.selections.found.push((key, choice));
+        self.selections.found.push((top, set.name, choice));
         choice
     }
 
