@@ -10,6 +10,7 @@ mod place;
 mod prim;
 mod primvars;
 mod render_settings;
+mod rigs;
 mod root;
 mod scope;
 mod sharing;

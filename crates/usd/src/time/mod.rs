@@ -10,7 +10,7 @@ pub mod spline;
 
 use std::hash::{Hash, Hasher};
 
-pub use formula::{Formula, InstanceArray, Motion, Pose, Transform, XformOp};
+pub use formula::{Formula, InstanceArray, Joint, Motion, Pose, Rig, Transform, XformOp};
 pub use leaf::{Clock, Leaf};
 pub use schedule::{Schedule, grouped, varying_leaves};
 pub use signal::{Sample, Signal, Source, bracket, changes};

@@ -21,6 +21,7 @@ use primrow_scene::{Array, Container, DataSource, Locator, Path, Prim, Token, Va
 use self::transform::Orders;
 use super::place::{Placed, Placement, Role};
 use super::primvars::PrimvarNames;
+use super::rigs::Rigs;
 use super::sharing::{Entries, Sharing};
 use super::{Context, Findings, render_settings, stand_in};
 use crate::compose::{Attribute, PrimView, Site};
@@ -41,6 +42,7 @@ pub struct Describer<'a> {
     placement: &'a Placement,
     pub sharing: Sharing,
     pub orders: Orders,
+    rigs: Rigs,
     pub primvar_names: PrimvarNames,
     /// Where each property that was seen lies in a prim, if it passes through.
     passed: HashMap<Token, Option<Locator>>,
@@ -60,6 +62,7 @@ impl<'a> Describer<'a> {
             findings: Findings::default(),
             sharing: Sharing::default(),
             orders: Orders::default(),
+            rigs: Rigs::default(),
             primvar_names: PrimvarNames::default(),
             passed: HashMap::default(),
             warnings: Vec::new(),

@@ -1,13 +1,12 @@
 //! UsdSkel: skeletons with their animations, and the gprims that they deform.
 
-use foldhash::HashMap;
-use glam::DMat4;
 use primrow_scene::schema::{primvars, skel, types};
 use primrow_scene::{Array, Container, DataSource, Path, Token, Value};
 
 use super::Describer;
 use crate::compose::PrimView;
 use crate::describe::place::Placed;
+use crate::describe::rigs::places_in;
 use crate::describe::sharing::Entries;
 use crate::names::NAMES;
 use crate::time::{Formula, Pose, Signal};
@@ -16,9 +15,11 @@ impl<'a> Describer<'a> {
     pub fn skeleton(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
         let animation = self.animation(placed, view);
         let mut pose = Entries::new();
-        match pose_of(view, animation.as_ref()) {
-            Ok(joints) => {
-                let transforms = self.computed(Formula::Pose(Box::new(joints)));
+        match self.rigs.of(view, animation.as_ref()) {
+            Ok(rig) => {
+                let signal = |name| animation.as_ref().map_or(Signal::ABSENT, |it| it.signal(name));
+                let animation = ["translations", "rotations", "scales"].map(signal);
+                let transforms = self.computed(Formula::Pose(Box::new(Pose { rig, animation })));
                 pose.extend(transforms.map(|source| (skel::SKINNING_TRANSFORMS.name(), source)));
             }
             Err(cause) => self.warn(format_args!("{cause}, so the skeleton moves nothing")),
@@ -180,12 +181,6 @@ impl<'a> Describer<'a> {
     }
 }
 
-/// The place of each of `names` in `order`.
-fn places_in(names: &[Token], order: &[Token]) -> Vec<Option<usize>> {
-    let places: HashMap<Token, usize> = order.iter().copied().zip(0..).collect();
-    names.iter().map(|name| places.get(name).copied()).collect()
-}
-
 /// A primvar's values at the start, with its indices applied to elements of `size` values.
 fn flattened<T: Copy>(primvar: &Container, size: i64) -> Option<Array<T>>
 where
@@ -201,55 +196,4 @@ where
     let fits =
         indices.len().checked_mul(size)? <= crate::limits::expansion(values.len()) / size_of::<T>();
     fits.then(|| Some(indices.iter().map(element).collect::<Option<Vec<_>>>()?.concat().into()))?
-}
-
-#[derive(Debug, thiserror::Error)]
-enum SkeletonError {
-    #[error("the joint {0} comes before its parent")]
-    JointOrder(Token),
-    #[error("there are {found} {name} for {needed} joints")]
-    Count { name: &'static str, found: usize, needed: usize },
-}
-
-fn pose_of(
-    skeleton: &PrimView<'_>,
-    animation: Option<&PrimView<'_>>,
-) -> Result<Pose, SkeletonError> {
-    let joints = skeleton.uniform::<Array<Token>>("joints").unwrap_or_default();
-    let places: HashMap<&str, usize> = joints.iter().map(|joint| joint.as_str()).zip(0..).collect();
-    let parent = |joint: &Token| {
-        let path = joint.as_str();
-        path.rmatch_indices('/').find_map(|(end, _)| places.get(&path[..end]).copied())
-    };
-    let parents: Vec<Option<usize>> = joints.iter().map(parent).collect();
-    if let Some(joint) = (0..joints.len()).find(|&joint| parents[joint] > Some(joint)) {
-        return Err(SkeletonError::JointOrder(joints[joint]));
-    }
-
-    let animated = animation
-        .and_then(|animation| animation.uniform::<Array<Token>>("joints"))
-        .unwrap_or_default();
-    let channels = places_in(&joints, &animated);
-    let transforms = |name| {
-        let matrices = skeleton.uniform::<Array<DMat4>>(name).unwrap_or_default();
-        let found = matrices.len();
-        let needed = joints.len();
-        if found == needed {
-            Ok(matrices)
-        } else {
-            Err(SkeletonError::Count { name, found, needed })
-        }
-    };
-    let rest = match transforms("restTransforms") {
-        Err(_) if channels.iter().all(Option::is_some) => {
-            vec![DMat4::IDENTITY; joints.len()].into()
-        }
-        rest => rest?,
-    };
-    let inverse =
-        |bind: &DMat4| if bind.determinant() == 0.0 { DMat4::IDENTITY } else { bind.inverse() };
-    let inverse_bind = transforms("bindTransforms")?.iter().map(inverse).collect();
-    let signal = |name| animation.map_or(Signal::ABSENT, |animation| animation.signal(name));
-    let animation = ["translations", "rotations", "scales"].map(signal);
-    Ok(Pose { parents, rest, inverse_bind, channels, channel_count: animated.len(), animation })
 }

@@ -9,7 +9,7 @@ use glam::DMat4;
 use primrow_scene::{Array, Token, Value};
 
 pub use motion::{InstanceArray, Motion};
-pub use pose::Pose;
+pub use pose::{Joint, Pose, Rig};
 pub use transform::{Transform, XformOp};
 
 use super::{Signal, Spans};
