@@ -66,7 +66,7 @@ fn switch_on(phase: u32, texels: u32) {
     let commands = phased(PhasedView_commands) + 4u * DISPATCHES * phase;
     if load_u32(commands) == 0u {
         store_dispatch(commands + 4u * FOR_ROWS, scene.row_count, 256u);
-        store_dispatch(commands + 4u * FOR_LANES, 2u * scene.shape_count, 64u);
+        store_dispatch(commands + 4u * FOR_LANES, LANES * scene.shape_count, 64u);
         store_dispatch(commands + 4u * FOR_TEXELS, texels, 64u);
     }
 }

@@ -1,8 +1,7 @@
 // Turns the rows in a view into indirect draws: `count`, `emit` and `scatter`, in that order.
 //
-// The rows of a shape fall into two lanes: opaque, and those with a display opacity below 1 or cut by
-// a clipping plane. Each lane is sorted into slabs from near to far, so that the depth test spares
-// most of the shading. For the view of a light, `scene.batch` is that light.
+// Each lane of a shape is sorted into slabs from near to far, so that the depth test spares most of
+// the shading. For the view of a light, `scene.batch` is that light.
 
 #include "render/clipping.wgsl"
 #include "render/links.wgsl"
@@ -36,6 +35,20 @@ fn clip_volume(volume: Volume) -> vec2<bool> {
     return vec2(is_left, is_cut);
 }
 
+// Whether a row's back faces are hidden, and wind the way that the rasterizer takes for back faces.
+fn hides_its_back(instance: InstanceRow, shape: ShapeRow, volume: Volume, view: View) -> bool {
+    let look = look_at(instance.shape);
+    if look.is_solid == 0u || look.parts == 0u || shape.deformed_bounds != 0u {
+        return false;
+    }
+    let has_lane = load_u32(scene.bins + look.first.bin * LANES + SOLID_LANE) != 0u;
+    let rows = transpose(view.clip);
+    let forward = select(-rows[2].xyz, rows[3].xyz, view.source.w != 0.0);
+    let handedness = sign(determinant(mat3x3f(rows[0].xyz, rows[1].xyz, forward))) * sign(determinant(instance_axes(instance)));
+    // The near plane would open it.
+    return has_lane && handedness < 0.0 && !reaches(volume, rows[2] - rows[3]);
+}
+
 // Gives each visible row its place among those of its shape, lane and slab. Neighbours mostly share
 // the first two, so those counters are raised once for each workgroup.
 @compute @workgroup_size(256)
@@ -52,7 +65,8 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
         let volume = volume_of(instance, shape);
         let clipping = clip_volume(volume);
         let is_wanted = clipping.x && (scene.view == scene.globals || casts_shadow_of(row, scene.batch));
-        let own_lane = instance.shape * 2u + u32(instance.opacity < 1.0 || clipping.y);
+        let opaque_lane = select(0u, SOLID_LANE, hides_its_back(instance, shape, volume, view));
+        let own_lane = instance.shape * LANES + select(opaque_lane, FADED_LANE, instance.opacity < 1.0 || clipping.y);
         if thread == 0u {
             uninit_lane = own_lane;
         }
@@ -89,7 +103,7 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
 @compute @workgroup_size(64)
 fn emit(@builtin(global_invocation_id) id: vec3u) {
     let lane = thread_index(id);
-    if lane >= scene.shape_count * 2u {
+    if lane >= scene.shape_count * LANES {
         return;
     }
     let slabs = scene.counts + lane * scene.slabs;
@@ -108,11 +122,11 @@ fn emit(@builtin(global_invocation_id) id: vec3u) {
         next += count;
     }
 
-    let look = look_at(lane / 2u);
-    let is_mesh = shape_kind(shape_at(lane / 2u).flags) == MESH;
+    let look = look_at(lane / LANES);
+    let is_mesh = shape_kind(shape_at(lane / LANES).flags) == MESH;
     for (var index = 0u; index < look.parts; index++) {
         let part = part_at(look, index);
-        let list = part.bin * 2u + lane % 2u;
+        let list = part.bin * LANES + lane % LANES;
         let command = atomic_add(scene.tallies + 1u + list, 1u);
         let commands = load_u32(scene.bins + list);
         if is_mesh {

@@ -3,6 +3,12 @@
 
 #include "render/rows.wgsl"
 
+// A shape's rows are drawn in lanes. Lane 0 has the opaque ones. The faded have a display opacity below
+// 1, or are cut by a clipping plane. The solid are drawn without their back faces.
+const FADED_LANE = 1u;
+const SOLID_LANE = 2u;
+const LANES = 3u;
+
 // They count from 1.
 const PHASES = 5u;
 

@@ -29,7 +29,9 @@ struct LookRow {
     primvars: u32,
     // Whether the gprim has no display colour of its own, if a network asks.
     lacks_color: u32,
-    padding: vec2u,
+    // Whether it is an opaque mesh whose authored points hide all its back faces from outside.
+    is_solid: u32,
+    padding: u32,
 }
 
 fn instance_at(row: u32) -> InstanceRow {

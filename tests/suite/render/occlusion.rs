@@ -133,3 +133,52 @@ fn surfaces_that_coincide_show_the_same_whatever_frame_came_before() {
         assert!(shoot(&mut studio, &mut runtime, outside, true).0.picture == fresh.picture);
     }
 }
+
+#[test]
+fn back_faces_are_left_out_only_where_they_are_hidden() {
+    let placed = |prim: &str, x: f64, scale: &str, more: &str| {
+        format!(
+            r#"def {prim} {{
+                double3 xformOp:translate = ({x}, 0, 15)
+                float3 xformOp:scale = ({scale})
+                uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:scale"]
+                {more}
+            }}
+            "#
+        )
+    };
+    let tetrahedron = |faces: &str| {
+        format!(
+            "int[] faceVertexCounts = {:?}
+            int[] faceVertexIndices = [{faces}]
+            point3f[] points = [(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]",
+            vec![3; faces.split(',').count() / 3]
+        )
+    };
+    let more = placed("Cube \"Mirrored\"", -6.0, "-2, 2, 2", "")
+        + &placed("Mesh \"Open\"", 0.0, "2, 2, 2", &tetrahedron("0, 1, 2, 1, 3, 2, 0, 2, 3"))
+        + &placed(
+            "Mesh \"Inverted\"",
+            5.0,
+            "2, 2, 2",
+            &tetrahedron("0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3"),
+        )
+        + &placed("Cube \"Room\"", 0.0, "60, 60, 60", "");
+    let large = heap(&more);
+    // Without its ballast the scene is too small for any face to be left out.
+    let small = large.replace("\"Ballast\"", "\"Ballast\" (active = false)");
+
+    let mut studio = Studio::new();
+    let mut settings = Settings::new([101, 67]);
+    settings.shadows = false;
+    let mut runtimes = [large, small]
+        .map(|layer| studio.runtime(&Setup::default(), &studio.open(&layer), settings.clone()));
+    for camera in cameras() {
+        let [large, small] = runtimes.each_mut().map(|runtime| {
+            let (shot, _) = shoot(&mut studio, runtime, camera, false);
+            (shot.image(), runtime.stats().device.draws)
+        });
+        assert!(large.1 > small.1, "no lane is drawn without its back faces");
+        primrow_tests::assert_alike("back_faces", &large.0, &small.0, super::SAME);
+    }
+}

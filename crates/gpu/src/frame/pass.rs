@@ -294,7 +294,16 @@ impl Draws<'_> {
                 device.cmd_bind_descriptor_sets(commands, point, compiled.layout, 1, &sets, &[]);
             }
         });
+        self.cull(pipeline.cull());
         Ok(())
+    }
+
+    /// Leaves out these sides in place of the pipeline's own, until the next [`bind`](Self::bind).
+    pub fn cull(&mut self, sides: vk::CullModeFlags) {
+        // SAFETY: it is dynamic state of every pipeline, which Vulkan 1.3 always allows.
+        self.record(move |device, commands, _| unsafe {
+            device.cmd_set_cull_mode(commands, sides)
+        });
     }
 
     /// Sets up to 128 bytes of push constants, once a pipeline is bound.

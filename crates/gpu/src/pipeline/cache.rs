@@ -303,10 +303,12 @@ fn create_graphics(
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(raster.topology);
     let viewport =
         vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-    let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-        .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+    let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
+        vk::DynamicState::VIEWPORT,
+        vk::DynamicState::SCISSOR,
+        vk::DynamicState::CULL_MODE,
+    ]);
     let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
-        .cull_mode(raster.cull)
         .front_face(raster.front)
         .line_width(1.0);
     let multisample = vk::PipelineMultisampleStateCreateInfo::default()

@@ -100,6 +100,10 @@ impl Pipeline {
     pub(crate) fn shader(&self) -> &Shader {
         &self.shader
     }
+
+    pub(crate) fn cull(&self) -> vk::CullModeFlags {
+        self.raster.cull
+    }
 }
 
 /// The fixed stages of a [`Pipeline`]. By default: opaque triangles, both sides, nearer is less.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use foldhash::HashMap;
 use primrow_gpu::{Address, Block, Gpu, Result, TextureSet};
 use primrow_runtime::Error;
+use primrow_shaders::constant;
 use rayon::prelude::*;
 use slab::Slab;
 use smallvec::SmallVec;
@@ -14,6 +15,11 @@ use super::networks::{Compiled, NetworkShader};
 use super::pipelines::Style;
 use crate::cache::Cache;
 use crate::look::Maps;
+
+/// The kinds of row that are drawn apart, as `render/cull.wgsl` sorts them.
+pub(super) const LANES: usize = constant!(LANES, "render/phases.wgsl") as usize;
+const FADED_LANE: usize = constant!(FADED_LANE, "render/phases.wgsl") as usize;
+pub(super) const SOLID_LANE: usize = constant!(SOLID_LANE, "render/phases.wgsl") as usize;
 
 /// The words of an indirect command.
 const COMMAND_WORDS: u32 = 5;
@@ -26,8 +32,8 @@ pub(super) struct Bin {
     pub page: u32,
     pub maps: Option<Arc<Maps>>,
     pub parts: u32,
-    /// For opaque rows, and for those with a display opacity below 1.
-    pub commands: [Block; 2],
+    /// For each lane.
+    pub commands: [Block; LANES],
     /// For the built-in shaders.
     pub textures: Option<TextureSet>,
     shader: Option<Arc<NetworkShader>>,
@@ -37,7 +43,7 @@ pub(super) struct Bin {
 
 impl Bin {
     pub fn style(&self, lane: usize) -> Style {
-        if lane == 1 && self.style.is_mesh() { Style::Translucent } else { self.style }
+        if lane == FADED_LANE && self.style.is_mesh() { Style::Translucent } else { self.style }
     }
 }
 
@@ -159,18 +165,20 @@ impl Bins {
         self.lacks_shaders.load(Ordering::Relaxed)
     }
 
-    /// Makes room for the commands of the first `lanes` lanes, and returns their addresses.
-    pub fn reserve(&mut self, gpu: &Gpu, lanes: usize) -> Result<Vec<[Address; 2]>> {
+    /// Makes room for the commands of the lanes in use, and returns their addresses.
+    pub fn reserve(&mut self, gpu: &Gpu, in_use: [bool; LANES]) -> Result<Vec<[Address; LANES]>> {
         let reserve = |bin: &mut Bin| {
             for (lane, block) in bin.commands.iter_mut().enumerate() {
-                let words =
-                    if lane < lanes && bin.style.is_mesh() { bin.parts * COMMAND_WORDS } else { 0 };
+                let has_rows = in_use[lane]
+                    && bin.style.is_mesh()
+                    && !(lane == SOLID_LANE && bin.style.is_translucent());
+                let words = if has_rows { bin.parts * COMMAND_WORDS } else { 0 };
                 super::fit(gpu, block, words)?;
             }
             Ok(bin.commands.each_ref().map(Block::address))
         };
         (0..self.table_len)
-            .map(|index| self.bins.get_mut(index).map_or(Ok([0; 2]), reserve))
+            .map(|index| self.bins.get_mut(index).map_or(Ok([0; LANES]), reserve))
             .collect()
     }
 }

@@ -4,6 +4,7 @@ use primrow_gpu::{Address, Block, Frame, Gpu, Kernel, Result, Threads};
 use primrow_shaders::constant;
 use primrow_shaders::render::{CULL, FIT};
 
+use super::bins::LANES;
 use super::globals::Scene;
 use super::{fit, run};
 
@@ -26,7 +27,7 @@ impl Dispatches {
     pub fn all(scene: &Scene) -> Self {
         Self {
             rows: Threads::AtLeast(scene.row_count),
-            lanes: Threads::AtLeast(2 * scene.shape_count),
+            lanes: Threads::AtLeast(LANES as u32 * scene.shape_count),
         }
     }
 }
@@ -61,7 +62,7 @@ impl Culler {
         gpu: &Gpu,
         scene: &mut Scene,
         mut globals: Vec<u32>,
-        bins: &[[Address; 2]],
+        bins: &[[Address; LANES]],
     ) -> Result<()> {
         let bins_offset = globals.len() as u32;
         globals.extend(bins.as_flattened());
@@ -72,8 +73,8 @@ impl Culler {
         fit(gpu, &mut self.places, 2 * scene.row_count)?;
         scene.slabs =
             (scene.row_count / scene.shape_count.max(1) / ROWS_PER_SLAB).clamp(1, MAX_SLABS);
-        let counts = 2 * scene.shape_count * scene.slabs;
-        fit(gpu, &mut self.counters, counts + 1 + 2 * bins.len() as u32)?;
+        let counts = LANES as u32 * scene.shape_count * scene.slabs;
+        fit(gpu, &mut self.counters, counts + 1 + (LANES * bins.len()) as u32)?;
 
         scene.globals = self.constants.address();
         scene.view = scene.globals;

@@ -13,6 +13,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::bins::Bins;
 use super::pipelines::Style;
+use super::solid::is_solid;
 use super::strands::{Groom, StrandJobs};
 use crate::cache::Cache;
 use crate::look::{Materials, User};
@@ -52,6 +53,8 @@ pub(crate) struct Looks {
     grooms: Cache<(ContentId, Basis, Wrap), Groom>,
     /// How many shapes have no thickness, as floors have none.
     pub(super) flat_shapes: usize,
+    /// How many are drawn without their back faces.
+    pub(super) solid_shapes: u32,
     /// How many shapes there are, and the triangles of them all.
     shapes: u64,
     triangles: u64,
@@ -157,12 +160,14 @@ impl Looks {
             self.flat_shapes += usize::from(new.is_flat);
             self.shapes += u64::from(new.is_mesh.is_some());
             self.triangles += u64::from(new.triangles);
+            self.solid_shapes += new.row.is_solid;
             let is_mesh = new.is_mesh;
             let old = std::mem::replace(&mut self.looks[id.index() as usize], new);
             has_kinds_changed |= old.is_mesh.zip(is_mesh).is_some_and(|(old, new)| old != new);
             self.flat_shapes -= usize::from(old.is_flat);
             self.shapes -= u64::from(old.is_mesh.is_some());
             self.triangles -= u64::from(old.triangles);
+            self.solid_shapes -= old.row.is_solid;
             old.parts.iter().for_each(|&(_, bin)| self.bins.leave(bin));
         }
         self.rows.sync(cx.gpu, len, dirty, |id| self.looks[id as usize].row)?;
@@ -214,6 +219,7 @@ impl Looks {
         let is_flat = shape.bounds().min.cmpeq(shape.bounds().max).any();
         let mut look = Look { is_flat, is_mesh: Some(true), ..Look::default() };
         let mut rows = SmallVec::<[PartRow; 4]>::new();
+        let mut is_opaque = true;
         for part in triangles {
             let path = part.material.unwrap_or(Path::ROOT);
             let used = materials.get(path);
@@ -223,6 +229,7 @@ impl Looks {
                 Some(_) => Style::Textured,
                 None => Style::Plain,
             };
+            is_opaque &= !style.is_translucent();
             let page = part.indices / gpu.page_words();
             let first_index = part.indices % gpu.page_words();
             let bin = self.bins.join(style, page, used.maps.as_ref(), gpu);
@@ -241,6 +248,7 @@ impl Looks {
         look.row.shift = u32::BITS - (vertices.max(1) - 1).leading_zeros();
         look.row.first = rows.first().copied().unwrap_or_default();
         look.row.parts = rows.len() as u32;
+        look.row.is_solid = (is_opaque && !is_flat && is_solid(shape)).into();
         if rows.len() > 1 {
             let block = gpu.upload(&rows)?;
             look.row.table = block.address();

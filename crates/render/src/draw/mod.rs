@@ -12,6 +12,7 @@ mod networks;
 mod occlusion;
 mod passes;
 mod pipelines;
+mod solid;
 mod strands;
 mod targets;
 
@@ -202,10 +203,12 @@ impl Canvas {
 
         looks.bins.compile(shot.settings.waits_for_shaders)?;
         let culler = self.culler.get_or_insert_with(Culler::new);
-        let bins = looks.bins.reserve(frame, if shot.has_faded_rows { 2 } else { 1 })?;
+        let is_large = occlusion::is_worthwhile(looks, scene.row_count);
+        let lanes = [true, shot.has_faded_rows, is_large && looks.solid_shapes > 0];
+        let bins = looks.bins.reserve(frame, lanes)?;
         culler.prepare(frame, &mut scene, globals, &bins)?;
 
-        if shot.settings.occlusion_culling && occlusion::is_worthwhile(looks, scene.row_count) {
+        if shot.settings.occlusion_culling && is_large {
             let occlusion = self.occlusion.get_or_insert_with(Occlusion::new);
             occlusion.prepare(frame, targets, scene.row_count)?;
         } else {

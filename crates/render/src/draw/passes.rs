@@ -7,7 +7,7 @@ use primrow_gpu::{
 use primrow_shaders::render::{ACCUMULATE, ENCODE, MESH, RESOLVE};
 
 use super::bindings::Bindings;
-use super::bins::{Bin, Bins};
+use super::bins::{Bin, Bins, LANES, SOLID_LANE};
 use super::cull::{Culler, Dispatches};
 use super::globals::{AGX, BLENDED, HIGHLIGHT, PBR_NEUTRAL, SHADOWS, STRAND_SHADOWS, Scene};
 use super::lights::{Clusters, LightMaps};
@@ -362,8 +362,11 @@ fn draw_bins(draws: &mut Draws, bins: &Bins, step: Step, scene: &Scene) -> Resul
                 None => draws.bind(&pipeline, bin.textures.as_ref())?,
             }
             draws.push(scene)?;
+            if lane == SOLID_LANE {
+                draws.cull(primrow_gpu::vk::CullModeFlags::BACK);
+            }
 
-            let address = scene.tallies + 1 + 2 * index + lane as u32;
+            let address = scene.tallies + 1 + LANES as u32 * index + lane as u32;
             let count = DrawCount::Stored { address, max: bin.parts };
             draws.draw_indexed_indirect(bin.page, commands.address(), count)?;
         }
