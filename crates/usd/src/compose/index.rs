@@ -187,6 +187,22 @@ impl Index {
         Self { nodes: vec![root], instances: SmallVec::new(), rounds: 0 }
     }
 
+    /// That of the root of a stage with these layers.
+    pub fn of_stage(stack: Arc<Stack>) -> Self {
+        let edge = Edge {
+            kind: Kind::Root,
+            stack,
+            target: Path::ROOT,
+            variant: None,
+            to_parent: Mapping::identity(),
+            to_stage: Mapping::identity(),
+            time: TimeMap::IDENTITY,
+            depth: 0,
+            order: 0,
+        };
+        Self::new(Node::new(Arc::new(edge), Path::ROOT))
+    }
+
     pub fn kind(&self, id: Id) -> Kind {
         if id == ROOT { Kind::Root } else { self[id].edge.kind }
     }

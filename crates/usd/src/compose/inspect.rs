@@ -5,12 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use primrow_scene::{Path, Token, Value};
 
-use super::index::{Edge, Id, Index, Kind, Node, ROOT, is_variant};
-use super::mapping::Mapping;
+use super::index::{Id, Index, ROOT, is_variant};
 use super::{Composed, Composer, Composition};
 use crate::layer::{Form, Target};
 use crate::library::File;
-use crate::time::TimeMap;
 
 /// A prim as its files have it, from [`UsdScene::authored`](crate::UsdScene::authored).
 #[derive(Clone, Debug, PartialEq)]
@@ -120,17 +118,7 @@ impl Composer<'_> {
         let path = composition.on_stage(path);
         composition.find(path)?;
         let composer = Self { cuts_every_cycle: composition.cuts_every_cycle, ..self };
-        let edge = Edge {
-            kind: Kind::Root,
-            stack: composer.stacks.open(composer.library, file, None).ok()?,
-            target: Path::ROOT,
-            to_parent: Mapping::identity(),
-            to_stage: Mapping::identity(),
-            time: TimeMap::IDENTITY,
-            depth: 0,
-            order: 0,
-        };
-        let root = Index::new(Node::new(Arc::new(edge), Path::ROOT));
+        let root = Index::of_stage(composer.stacks.open(composer.library, file, None).ok()?);
         let index = composer.index_at(&root, path).ok()?;
 
         let has_say = |&id: &Id| index.subtree(id).any(|id| index[id].has_specs());

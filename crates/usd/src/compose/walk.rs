@@ -8,14 +8,12 @@ use primrow_scene::schema::types;
 use primrow_scene::{Path, Token};
 use rayon::prelude::*;
 
-use super::index::{Child, Edge, Index, Kind, Node, ROOT};
+use super::index::{Child, Index, ROOT};
 use super::indexer::{Indexer, Notes};
-use super::mapping::Mapping;
 use super::{Arcs, Composed, Composer, Composition, Contents, Opinion, Opinions};
 use crate::hash::fingerprint;
 use crate::layer::Specifier;
 use crate::library::File;
-use crate::time::TimeMap;
 use crate::{Error, limits};
 
 /// So many prims from arcs take a tenth of a second. A walk that passes them counts the rest.
@@ -61,18 +59,7 @@ impl Composer<'_> {
 
     fn stage(&self, file: &File, earlier: Option<&Composition>) -> Result<Composition, Error> {
         let stack = self.stacks.open(self.library, file, None)?;
-        let edge = Edge {
-            kind: Kind::Root,
-            stack: stack.clone(),
-            target: Path::ROOT,
-            variant: None,
-            to_parent: Mapping::identity(),
-            to_stage: Mapping::identity(),
-            time: TimeMap::IDENTITY,
-            depth: 0,
-            order: 0,
-        };
-        let index = Index::new(Node::new(Arc::new(edge), Path::ROOT));
+        let index = Index::of_stage(stack.clone());
         let arcs = Arcs {
             uses: vec![(file.id, Token::EMPTY)],
             problems: stack.problems.clone(),
