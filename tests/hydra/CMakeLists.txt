@@ -5,9 +5,12 @@ find_program(USDRECORD usdrecord HINTS ${PXR_CMAKE_DIR}/bin REQUIRED)
 
 add_executable(test_geometry draws.cpp test_geometry.cpp)
 target_link_libraries(test_geometry PRIVATE primrow::hydra usdImaging usdGeom)
+add_executable(test_looks test_looks.cpp)
+target_link_libraries(test_looks PRIVATE primrow::hydra usdImaging)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_test(NAME observer COMMAND test_geometry observer ${root}/tests/scenes/geometry.usda)
+add_test(NAME looks COMMAND test_looks ${root}/tests/scenes/looks.usda)
 add_test(NAME adapter COMMAND test_geometry adapter ${root}/tests/scenes/hair.usda)
 add_test(NAME plugin COMMAND test_geometry plugin ${root}/tests/scenes/hair.usda)
 add_test(NAME simulation COMMAND test_geometry plugin ${root}/tests/scenes/guides.usda)
@@ -18,8 +21,8 @@ add_test(NAME storm COMMAND xvfb-run --auto-servernum ${USD_PYTHON} ${here}/test
 # The validation layers report on standard output.
 set(validation VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
-set_tests_properties(observer storm PROPERTIES ENVIRONMENT "${validation}")
+set_tests_properties(observer looks storm PROPERTIES ENVIRONMENT "${validation}")
 set_tests_properties(adapter plugin simulation PROPERTIES
     ENVIRONMENT "${validation};PXR_PLUGINPATH_NAME=${plugin}")
-set_tests_properties(observer adapter plugin simulation storm PROPERTIES
+set_tests_properties(observer looks adapter plugin simulation storm PROPERTIES
     FAIL_REGULAR_EXPRESSION "Validation (Error|Warning);Coding Error")

@@ -25,8 +25,8 @@ set_target_properties(primrow::c PROPERTIES
     INTERFACE_INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/../include)
 
 add_library(primrow_hydra STATIC
-    observer/instancer.cpp observer/mirror.cpp observer/observer.cpp observer/translate.cpp
-    observer/value.cpp)
+    observer/instancer.cpp observer/looks.cpp observer/mirror.cpp observer/observer.cpp
+    observer/translate.cpp observer/value.cpp)
 add_library(primrow::hydra ALIAS primrow_hydra)
 target_include_directories(primrow_hydra PUBLIC include)
 target_link_libraries(primrow_hydra PUBLIC primrow::c hd hdsi)

@@ -48,6 +48,7 @@ Mirror::Mirror(const HdSceneIndexBaseRefPtr &input)
 void Mirror::Add(const SdfPath &path) {
     _prims.insert(path);
     _changes[path] = {true, HdDataSourceLocatorSet::UniversalSet()};
+    _DirtySubsets(path.GetParentPath());
 }
 
 void Mirror::Remove(const SdfPath &path) {
@@ -56,6 +57,7 @@ void Mirror::Remove(const SdfPath &path) {
         std::for_each(first, last, [&](const SdfPath &gone) { _changes.erase(gone); });
         _prims.erase(first, last);
         _removed.push_back(path);
+        _DirtySubsets(path.GetParentPath());
     }
 }
 
@@ -65,11 +67,25 @@ SdfPath Mirror::Dirty(const SdfPath &path, const HdDataSourceLocatorSet &locator
         locators.Intersects(computation)) {
         return Dirty(path.GetParentPath(), {At("extComputationPrimvars")});
     }
+    // UsdImaging dirties a subset's `indices` and `type` without the container that they lie in.
+    static const HdDataSourceLocatorSet subset = {At("geomSubset"), At("indices"), At("type"),
+                                                  At("materialBindings")};
+    if (Contains(path) && locators.Intersects(subset)) {
+        _DirtySubsets(path.GetParentPath());
+    }
     if (!Contains(path) || !IsTranslated(locators)) {
         return {};
     }
     _changes[path].locators.insert(locators);
     return path;
+}
+
+// A notice doesn't say whether a prim is a subset, and the scene may not be read until the flush.
+void Mirror::_DirtySubsets(const SdfPath &parent) {
+    static const HdDataSourceLocator subsets = At("geomSubset");
+    if (Contains(parent)) {
+        _changes[parent].locators.insert(subsets);
+    }
 }
 
 void Mirror::Flush() {

@@ -16,6 +16,8 @@ namespace {
 /// A type of prim. Hydra keeps its data in a container that is named like the type.
 struct Kind {
     const char *hydra, *primrow, *container;
+    /// What translates its data, unless it is a gprim or an instancer.
+    void (*translate)(const HdContainerDataSourceHandle &, std::vector<Field> *) = nullptr;
 };
 
 constexpr Kind kinds[] = {
@@ -31,6 +33,14 @@ constexpr Kind kinds[] = {
     {"plane", "Plane", "shape"},
     {"nurbsCurves", "NurbsCurves", "nurbs"},
     {"nurbsPatch", "NurbsPatch", "nurbs"},
+    {"material", "Material", nullptr, TranslateMaterial},
+    {"camera", "Camera", nullptr, TranslateCamera},
+    {"distantLight", "DistantLight", nullptr, TranslateLight},
+    {"sphereLight", "SphereLight", nullptr, TranslateLight},
+    {"rectLight", "RectLight", nullptr, TranslateLight},
+    {"diskLight", "DiskLight", nullptr, TranslateLight},
+    {"cylinderLight", "CylinderLight", nullptr, TranslateLight},
+    {"domeLight", "DomeLight", nullptr, TranslateLight},
 };
 
 const Kind *KindOf(const TfToken &type) {
@@ -194,6 +204,12 @@ Translation Translate(const HdSceneIndexBase &scene, const SdfPath &path,
         to.Replace("purpose", isDefault ? nullptr : Constant(purpose));
     }
 
+    if (kind->translate) {
+        if (isDirty("material") || isDirty("light") || isDirty("camera")) {
+            kind->translate(data, &result.fields);
+        }
+        return result;
+    }
     if (prim.primType == "instancer") {
         if (isDirty("instancerTopology") || isDirty("primvars")) {
             TranslateInstancer(data, &result.fields);
@@ -202,6 +218,12 @@ Translation Translate(const HdSceneIndexBase &scene, const SdfPath &path,
     }
     if (kind->container && isDirty(kind->hydra)) {
         to.Topology(*kind);
+    }
+    if (prim.primType == "mesh" && (isDirty("mesh") || isDirty("geomSubset"))) {
+        TranslateSubsets(scene, path, &result.fields);
+    }
+    if (isDirty("materialBindings")) {
+        to.Replace("materialBinding", MaterialBinding(data));
     }
     if (isDirty("primvars") || isDirty("extComputationPrimvars")) {
         to.Primvars(dirty);
@@ -216,7 +238,8 @@ bool IsTranslated(const HdDataSourceLocatorSet &dirty) {
         HdDataSourceLocatorSet set;
         for (const char *name :
              {"xform", "visibility", "purpose", "instancedBy", "instancerTopology", "primvars",
-              "extComputationPrimvars", "hairProc", "primrow", "sceneGlobals"}) {
+              "extComputationPrimvars", "hairProc", "primrow", "sceneGlobals", "materialBindings",
+              "light"}) {
             set.insert(At(name));
         }
         for (const Kind &kind : kinds) {

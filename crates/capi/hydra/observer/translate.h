@@ -15,7 +15,7 @@ struct Field {
 };
 
 struct Translation {
-    /// primrow's type, which is empty for all but geometry and instancers.
+    /// primrow's type, which is empty for a prim that it has no use for.
     const char *kind = "";
     /// In the order in which they are to be set.
     std::vector<Field> fields;
@@ -31,5 +31,17 @@ bool IsTranslated(const PXR_NS::HdDataSourceLocatorSet &dirty);
 /// Adds the arrays and colours of a `PointInstancer`, for Hydra's instancer of any origin.
 void TranslateInstancer(const PXR_NS::HdContainerDataSourceHandle &data,
                         std::vector<Field> *fields);
+
+/// The path of a gprim's or a subset's material, if it has one.
+PXR_NS::HdSampledDataSourceHandle MaterialBinding(const PXR_NS::HdContainerDataSourceHandle &data);
+
+/// Replaces a mesh's subsets, which in Hydra are its children.
+void TranslateSubsets(const PXR_NS::HdSceneIndexBase &scene, const PXR_NS::SdfPath &mesh,
+                      std::vector<Field> *fields);
+
+/// Each replaces all of the prim's own data.
+void TranslateMaterial(const PXR_NS::HdContainerDataSourceHandle &data, std::vector<Field> *fields);
+void TranslateLight(const PXR_NS::HdContainerDataSourceHandle &data, std::vector<Field> *fields);
+void TranslateCamera(const PXR_NS::HdContainerDataSourceHandle &data, std::vector<Field> *fields);
 
 } // namespace primrow

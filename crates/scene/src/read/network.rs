@@ -7,8 +7,12 @@ use crate::{Container, DataSource, FromSource, Token};
 /// The most nodes in one network. Production materials have up to some hundreds.
 pub const MAX_NODES: usize = 1024;
 
-/// MaterialX's types, with the numbers in each. Closures have none.
-const TYPES: [(&str, usize); 19] = [
+/// MaterialX's types, and those of USD's primvar readers, with the numbers in each. Closures have none.
+/// The first that a name starts with counts.
+const TYPES: [(&str, usize); 22] = [
+    ("float2", 2),
+    ("float3", 3),
+    ("float4", 4),
     ("float", 1),
     ("integer", 1),
     ("boolean", 1),
@@ -195,6 +199,7 @@ mod tests {
             ("ND_chiang_hair_absorption_from_color", "chiang_hair_absorption_from_color", ""),
             ("ND_multiply_bsdfC", "multiply", "bsdf"),
             ("ND_UsdUVTexture_23", "UsdUVTexture", ""),
+            ("UsdPrimvarReader_float3", "UsdPrimvarReader", "float3"),
             ("UsdPrimvarReader_normal", "UsdPrimvarReader", ""),
         ] {
             let kind = NodeKind::named(id.into());

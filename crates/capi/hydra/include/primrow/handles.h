@@ -23,6 +23,7 @@ inline void Check(PrimrowStatus status) {
 struct Free {
     void operator()(PrimrowBatch *batch) const { primrow_batch_free(batch); }
     void operator()(PrimrowDevice *device) const { primrow_device_free(device); }
+    void operator()(PrimrowReader *reader) const { primrow_reader_free(reader); }
     void operator()(PrimrowRuntime *runtime) const { primrow_runtime_free(runtime); }
     void operator()(PrimrowScene *scene) const { primrow_scene_free(scene); }
 };

@@ -44,6 +44,7 @@ private:
         PXR_NS::HdDataSourceLocatorSet locators;
     };
 
+    void _DirtySubsets(const PXR_NS::SdfPath &parent);
     void _ReadGlobals(const PXR_NS::SdfPath &path, PrimrowBatch *batch);
     void _Send(const PXR_NS::SdfPath &path, const Field &field, PrimrowBatch *batch) const;
 
