@@ -1,7 +1,9 @@
 //! `cargo xtask`: the commands that work on a fresh machine.
 
+mod builds;
 mod compare;
 mod compat;
+mod conda;
 mod cycles;
 mod fuzz;
 mod hydra;
@@ -22,6 +24,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   compat   Checks that programs written against the release keep working.
            One step alone: declarations, semver [PACKAGE...], c or rust
   cycles   Checks that no modules import each other in a circle
+  minimal  Checks primrow without its default features
+  windows  Type-checks the workspace for Windows
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
   compare  Checks geometry and composition against Pixar's USD, on the scenes
            in ../shared and on random ones
@@ -40,6 +44,8 @@ fn main() -> ExitCode {
         ["test"] => &test,
         ["compat", ..] => &|| compat::check(&arguments[1..]),
         ["cycles"] => &cycles::check,
+        ["minimal"] => &builds::check_minimal,
+        ["windows"] => &builds::check_windows,
         ["hydra"] => &hydra::check,
         ["compare"] => &compare::check,
         ["fuzz", target, seconds] => &move || fuzz::fuzz(target, seconds),
