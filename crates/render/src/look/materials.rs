@@ -224,11 +224,11 @@ impl Materials {
         self.textures.release(path, earlier.clone());
         let hold = |(file, space)| self.textures.hold(path, file, space, &earlier);
         used.textures = match used.network.as_deref() {
-            None => Surface::files(&used.data).map(hold).collect(),
+            Some(Err(cause)) if !cause.spares_inputs() => Vec::new(),
+            None | Some(Err(_)) => Surface::files(&used.data).map(hold).collect(),
             Some(Ok(it)) => {
                 it.images.iter().map(|it| (it.file.clone(), it.space)).map(hold).collect()
             }
-            Some(Err(_)) => Vec::new(),
         };
         used.row.words() > 0 && used.primvars() != old_primvars
     }
@@ -250,7 +250,8 @@ impl Materials {
                 matches!(network.opacity, Opacity::Constant(_)) || network.opacity == shown;
             used.is_translucent = surface.is_translucent() || network.transmits || !is_known;
         } else {
-            let data = if used.network.is_some() { &Container::default() } else { &used.data };
+            let is_faulty = matches!(used.network.as_deref(), Some(Err(it)) if !it.spares_inputs());
+            let data = if is_faulty { &Container::default() } else { &used.data };
             surface = Surface::read(data, &self.textures);
             words = bytemuck::cast_slice(&[surface.row]).to_vec();
             // There are no maps until all of them are loaded.
@@ -268,6 +269,10 @@ impl Materials {
         }
         gpu.write(used.row.address(), &words)?;
         Ok(match used.network.as_deref() {
+            Some(Err(cause)) if cause.spares_inputs() => {
+                [vec![format!("{cause}, so only a part of the material shows")], surface.problems]
+                    .concat()
+            }
             Some(Err(cause)) => vec![format!("{cause}, so its gprims show their display colour")],
             _ => surface.problems,
         })

@@ -2,13 +2,20 @@
 //!
 //! The text depends only on the network's shape. Every value lies in the material's row, and all
 //! that is written comes from the tables here, so no name from a file reaches it.
+#![cfg_attr(not(feature = "materials"), allow(dead_code))]
 
+#[cfg(feature = "materials")]
 mod definition;
+#[cfg(feature = "materials")]
 mod images;
 mod inputs;
+#[cfg(feature = "materials")]
 mod patterns;
+#[cfg(feature = "materials")]
 mod surfaces;
+#[cfg(feature = "materials")]
 mod term;
+#[cfg(feature = "materials")]
 mod translator;
 
 use std::sync::Arc;
@@ -19,6 +26,7 @@ use primrow_scene::{Asset, Token};
 use primrow_shaders::constant;
 
 pub(super) use self::inputs::network_of_inputs;
+#[cfg(feature = "materials")]
 pub(super) use self::translator::translate;
 use super::texture::ColorSpace;
 
@@ -81,4 +89,19 @@ pub(super) enum NetworkError {
     TooDeep,
     #[error("the network has no surface that is known")]
     NoSurface,
+    #[cfg(not(feature = "materials"))]
+    #[error("primrow was built without its `materials` feature")]
+    NoCompiler,
+}
+
+impl NetworkError {
+    /// Whether the material is sound, so that its plain inputs can stand in for it.
+    pub fn spares_inputs(&self) -> bool {
+        !cfg!(feature = "materials")
+    }
+}
+
+#[cfg(not(feature = "materials"))]
+pub(super) fn translate(_: &primrow_scene::Container, _: usize) -> Result<Network, NetworkError> {
+    Err(NetworkError::NoCompiler)
 }
