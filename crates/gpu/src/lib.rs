@@ -36,6 +36,7 @@ mod frame;
 mod future;
 mod gpu;
 mod heap;
+mod host_buffer;
 mod host_image;
 mod image;
 mod pipeline;
@@ -58,8 +59,9 @@ pub use device::{
 pub use error::{Error, Result};
 pub use frame::{CommandBuffer, Compute, DrawCount, Draws, Frame, Pass, Target, Threads, Use};
 pub use future::{Access, GpuFuture};
-pub use gpu::{Gpu, GpuOptions, HostBuffer, Readback, Scope};
+pub use gpu::{Gpu, GpuOptions, Readback, Scope};
 pub use heap::{Address, Block, HeapUsage, HeapView, Segment};
+pub use host_buffer::HostBuffer;
 pub use host_image::HostImage;
 pub use image::{Image, ImageDesc, Sampler, SamplerDesc};
 pub use pipeline::{Blend, Kernel, Pipeline, Raster};

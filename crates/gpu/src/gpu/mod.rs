@@ -14,7 +14,6 @@ use bytemuck::Pod;
 use parking_lot::{Mutex, MutexGuard};
 use primrow_shaders::Shader;
 
-pub use self::import::HostBuffer;
 pub use self::readback::Readback;
 pub use self::timing::Scope;
 use crate::error::ensure;
