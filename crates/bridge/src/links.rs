@@ -41,7 +41,7 @@ impl Dependents {
 impl Links {
     /// Makes `entity` depend on just these paths, and says whether that is a change.
     pub fn set(&mut self, entity: Entity, sources: &[Path]) -> bool {
-        if self.sources.get(&entity).map_or(&[][..], |old| old) == sources {
+        if self.sources(entity) == sources {
             return false;
         }
         for old in self.sources.remove(&entity).into_iter().flatten() {
@@ -70,6 +70,11 @@ impl Links {
     /// Whether nothing depends on anything.
     pub fn is_empty(&self) -> bool {
         self.sources.is_empty()
+    }
+
+    /// The paths that `entity` depends on.
+    pub(crate) fn sources(&self, entity: Entity) -> &[Path] {
+        self.sources.get(&entity).map_or(&[], |sources| sources)
     }
 
     /// Those that depend on `path`, in no order.

@@ -144,10 +144,6 @@ impl Rendering for Runtime {
 
     fn capture(&mut self, submitter: &mut Submitter) -> Result<Capture> {
         frame_deformed_scene(self, submitter)?;
-        let finished = |settings: &mut Settings| {
-            settings.paused = false;
-            settings.waits_for_shaders = true;
-        };
         let frame = with_settings(self, finished, |it| draw(it, submitter))?;
         let renderer = renderer(self)?;
         let size = renderer.settings.size;
@@ -170,15 +166,24 @@ impl Rendering for Runtime {
         let sharp = self.capture(submitter)?;
         let camera = renderer(self)?.camera().expect("a picture was taken");
         let [open, close] = camera.shutter;
+        let moment = |sample: CameraSample| open + (close - open) * sample.moment;
         if samples < 2 || !(camera.has_depth_of_field() || open < close) {
             return Ok(sharp);
+        }
+        if !camera.has_depth_of_field() {
+            let moves =
+                changes_at_any(self, submitter, CameraSample::all(samples).map(moment), seek);
+            if !moves.as_ref().is_ok_and(|&moves| moves) {
+                seek(0.0);
+                return moves.map(|_| sharp);
+            }
         }
 
         let expose = |runtime: &mut Runtime| {
             let mut last = None;
             for sample in CameraSample::all(samples) {
                 if open < close {
-                    seek(open + (close - open) * sample.moment);
+                    seek(moment(sample));
                 }
                 renderer(runtime)?.set_sample(Some(sample));
                 if sample.index + 1 < samples {
@@ -264,6 +269,35 @@ impl Rendering for Runtime {
 fn renderer(runtime: &mut Runtime) -> Result<&mut Renderer> {
     let missing = || Error::Stage("the runtime has no renderer: add one with add_stage".into());
     runtime.stage_mut().ok_or_else(missing)
+}
+
+/// The settings of a picture that lacks nothing.
+fn finished(settings: &mut Settings) {
+    settings.paused = false;
+    settings.waits_for_shaders = true;
+}
+
+/// Whether the picture just taken would differ at any of these offsets in time. It draws nothing.
+fn changes_at_any(
+    runtime: &mut Runtime,
+    submitter: &mut Submitter,
+    offsets: impl Iterator<Item = f64>,
+    seek: &mut dyn FnMut(f64),
+) -> Result<bool> {
+    let probe = |runtime: &mut Runtime| {
+        for offset in offsets {
+            seek(offset);
+            with_demand(runtime, Demand::Batch, |it| it.run(submitter))?;
+            if !renderer(runtime)?.is_current() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    renderer(runtime)?.is_probing = true;
+    let changes = with_settings(runtime, finished, probe);
+    renderer(runtime)?.is_probing = false;
+    changes
 }
 
 /// Runs `work` under changed settings, and puts them back.

@@ -51,7 +51,7 @@ mod sealed {
 impl HairDrawing for Runtime {
     fn cast_hair_shadow(&mut self, frame: &mut Frame, map: &HostShadowMap) -> Result<()> {
         let (canvas, scene) = parts(self)?;
-        canvas.cast(frame, &scene, map)?;
+        canvas.cast(frame, scene, map)?;
         Ok(frame.flush()?)
     }
 

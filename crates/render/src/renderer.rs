@@ -44,6 +44,8 @@ pub struct Renderer {
     linked: Option<(Links, Tables, Block)>,
     /// The part of a blurred picture that the next frame draws.
     sample: Option<CameraSample>,
+    /// Whether the next frame only finds out if the picture is outdated.
+    pub(crate) is_probing: bool,
     /// What the image shows, unless something has changed since.
     shown: Option<(Settings, Tables, GpuFuture)>,
 }
@@ -116,6 +118,11 @@ impl Renderer {
         self.shown = None;
     }
 
+    /// Whether the image shows the scene as of the last frame.
+    pub(crate) fn is_current(&self) -> bool {
+        self.shown.is_some()
+    }
+
     fn find_camera(&mut self, cx: &Update<'_>) -> Result<Camera> {
         let camera = self.chosen_camera().unwrap_or_else(|| {
             let extent = self.framed.or_else(|| {
@@ -172,6 +179,16 @@ impl Renderer {
         Ok(())
     }
 
+    /// Where the host can tell that the first light stands apart, it spares the picture six views that
+    /// the device would find no use for.
+    fn key_needs_cube(&self, cx: &Update<'_>) -> bool {
+        let key = self.lights_and_cameras.lighting.lights.first();
+        key.filter(|key| key.needs_cube_map()).is_some_and(|key| {
+            let extent = Rows::new(cx.world, cx.bridge, cx.geometry).extent_if_quick();
+            !extent.is_some_and(|extent| key.sees_in_one_map(extent))
+        })
+    }
+
     /// A frame that holds no work has changed nothing on the device, whichever stages it has.
     fn is_up_to_date(&self, cx: &Update<'_>) -> bool {
         self.shown.as_ref().is_some_and(|(settings, tables, future)| {
@@ -220,7 +237,7 @@ impl Stage for Renderer {
             return Ok(());
         }
         self.shown = None;
-        if self.settings.paused || self.materials.is_loading() {
+        if self.settings.paused || self.is_probing || self.materials.is_loading() {
             return Ok(());
         }
 
@@ -239,6 +256,7 @@ impl Stage for Renderer {
             tables: cx.geometry.tables(),
             strands: &self.strands,
             has_faded_rows: self.has_faded_rows || camera.has_clipping_planes(),
+            key_needs_cube: self.key_needs_cube(cx),
             links: self.linked.as_ref().map_or(0, |(.., bits)| bits.address()),
             selection: self.selected.as_ref().map_or(0, |(.., bits)| bits.address()),
         };

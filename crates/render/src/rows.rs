@@ -50,6 +50,18 @@ impl<'a> Rows<'a> {
         self.indices().filter(|&row| chosen(row)).filter_map(extent).reduce_with(Extent::union)
     }
 
+    /// The box around all rows, if they are few, and the host knows where all their points are.
+    pub fn extent_if_quick(&self) -> Option<Extent> {
+        let count = self.instances.len() + self.instanced.len();
+        let is_as_authored = |row| {
+            let Some(id) = ShapeId::new(self.row(row).shape) else { return true };
+            let is_displaced = self.geometry.shape(id).is_some_and(|shape| shape.is_displaced());
+            !is_displaced && self.geometry.row(id).deformed_bounds == 0
+        };
+        let is_quick = count <= TASK && (0..count).all(is_as_authored);
+        is_quick.then(|| self.extent(|_| true, &HashMap::default()))?
+    }
+
     fn indices(&self) -> impl ParallelIterator<Item = usize> {
         (0..self.instances.len() + self.instanced.len()).into_par_iter().with_min_len(TASK)
     }

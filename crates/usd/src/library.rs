@@ -13,7 +13,7 @@ use crate::blob::Stamp;
 use crate::cache::Cache;
 use crate::file::{FileAsset, Location, Opener};
 use crate::hash::fingerprint;
-use crate::layer::{Input, Layer};
+use crate::layer::{Include, Input, Layer};
 use crate::{Error, sequence};
 
 /// Stands for a location.
@@ -74,6 +74,10 @@ impl File {
     /// The layer, if it was read and kept.
     pub fn known_layer(&self) -> Option<&Arc<LayerFile>> {
         self.layer.get()?.as_ref().ok()
+    }
+
+    fn includes(&self) -> &[Include] {
+        self.known_layer().map_or(&[], |file| &file.layer.includes)
     }
 
     /// For the scene to hand on unread.
@@ -164,6 +168,7 @@ impl Library {
         let files: Vec<Arc<File>> = self.files.read().values().cloned().collect();
         let versions = files.into_par_iter().with_min_len(64).filter_map(|old| {
             let is_same = old.location.stamp().ok() == old.stamp.as_ref().ok().copied();
+            let is_same = is_same && !old.includes().iter().any(Include::may_have_changed);
             if is_same && (old.is_settled || old.layer.get().is_none()) {
                 return None;
             }
@@ -173,7 +178,8 @@ impl Library {
                 let now = self.layer(&new);
                 differs = !now.is_ok_and(|now| now.checksum == before.checksum);
                 new.was_readable = differs;
-                if !differs {
+                // The stamps of what it includes are those of the new reading.
+                if !differs && before.layer.includes.is_empty() {
                     new.layer = old.layer.clone();
                 }
             }
@@ -199,6 +205,9 @@ impl Library {
     pub fn paths(&self) -> Vec<PathBuf> {
         let disk = |file: &Arc<File>| file.location.disk.clone();
         let mut paths: Vec<PathBuf> = self.files.read().values().map(disk).collect();
+        for file in self.files.read().values() {
+            paths.extend(file.includes().iter().map(|include| include.location.disk.clone()));
+        }
         paths.extend(sequence::members(&paths));
         paths.sort();
         paths.dedup();

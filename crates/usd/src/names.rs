@@ -19,6 +19,8 @@ macro_rules! names {
 names! {
     blend_shape = "BlendShape",
     apply_draw_mode = "model:applyDrawMode",
+    card_visibility = "model:cardVisibility",
+    display_color = "primvars:displayColor",
     draw_mode = "model:drawMode",
     dome_light_1 = "DomeLight_1",
     geom_subset = "GeomSubset",

@@ -72,6 +72,14 @@ fn glossy(alpha: vec2f, normal: vec3f, tangent: vec3f) -> Pbr {
     return surface;
 }
 
+// The thickness is in nanometres.
+fn with_film(bare: Pbr, thickness: f32, ior: f32) -> Pbr {
+    var surface = bare;
+    surface.film = vec2f(1.0, thickness);
+    surface.ior.z = ior;
+    return surface;
+}
+
 // Modes are numbered: it reflects, it transmits, or both.
 fn dielectric(shape: Pbr, tint: vec4f, ior: f32, mode: f32) -> Pbr {
     var surface = shape;
@@ -135,7 +143,8 @@ fn layered(top: Pbr, base: Pbr) -> Pbr {
         surface.metal = top.metal;
         surface.transmission = select(base.transmission, top.transmission, top.transmission.w > 0.0);
         surface.roughness = vec4f(top.roughness.x, surface.roughness.yz, top.roughness.w);
-        surface.ior.x = top.ior.x;
+        surface.ior = vec4f(top.ior.x, surface.ior.y, top.ior.z, surface.ior.w);
+        surface.film = top.film;
         surface.tangent = top.tangent;
     }
     surface.diffuse += top.diffuse;

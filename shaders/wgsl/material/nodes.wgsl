@@ -1,5 +1,6 @@
 // What the nodes of a network do, where that takes more than one expression.
 
+#include "material/matrices.wgsl"
 #include "material/noise.wgsl"
 #include "material/point.wgsl"
 
@@ -115,6 +116,11 @@ fn overlaid(top: vec4f, bottom: vec4f) -> vec4f {
     return select(2.0 * top * bottom, 1.0 - 2.0 * (1.0 - top) * (1.0 - bottom), bottom >= vec4f(0.5));
 }
 
+// Two premultiplied layers that overlap no more than they must.
+fn disjoint_over(top: vec4f, bottom: vec4f) -> vec4f {
+    return top + bottom * saturate((1.0 - top.a) / max(bottom.a, 1e-20));
+}
+
 // Planck's law at the wavelengths of red, green and blue, beside that of daylight.
 fn blackbody(kelvins: f32) -> vec3f {
     let energies = 1.4388e7 / vec3f(610.0, 550.0, 465.0);
@@ -153,6 +159,25 @@ fn distance_to_line(x: vec2f, start: vec2f, end: vec2f) -> f32 {
 fn within_tile(uv: vec2f, staggered: vec4f) -> vec2f {
     let shift = select(0.0, fract(floor(uv.y) * 0.5), is_set(staggered));
     return fract(uv + vec2f(shift, 0.0)) * 2.0 - 1.0;
+}
+
+fn latitude_longitude(direction: vec3f, degrees: f32) -> vec4f {
+    let longitude = degrees / 360.0 - atan2(direction.x, direction.z + 1e-30) / (2.0 * PI);
+    return pair(vec2f(longitude, asin(clamp(direction.y, -1.0, 1.0)) / PI) + 0.5);
+}
+
+// Its corners lie along v.
+fn is_in_hexagon(offset: vec2f, inner_radius: f32) -> bool {
+    return max(abs(offset.x), dot(abs(offset), vec2f(0.5, 0.8660254))) <= inner_radius;
+}
+
+fn is_in_cloverleaf(offset: vec2f, radius: f32) -> bool {
+    let folded = 2.0 * abs(offset);
+    return length(vec2f(max(folded.x, folded.y) - radius, min(folded.x, folded.y))) <= radius;
+}
+
+fn distance_to_diagonals(x: vec2f) -> f32 {
+    return 0.70710678 * abs(abs(x.x) - abs(x.y));
 }
 
 fn triplanar(x: vec4f, y: vec4f, z: vec4f, normal: vec3f, blend: f32) -> vec4f {
@@ -220,6 +245,15 @@ fn height_to_normal(height: mat2x4f, uv: mat2x4f, scale: f32) -> vec3f {
     return unit(vec3f(-slope, 1.0)) * 0.5 + 0.5;
 }
 
+// Steps with which an image is read from a mip level whose texels are at least `size` across.
+fn blurred(steps: mat2x4f, size: f32) -> mat2x4f {
+    if size > min(length(steps[0].xy), length(steps[1].xy)) {
+        let widest = max(size, max(length(steps[0].xy), length(steps[1].xy)));
+        return mat2x4f(vec4f(widest, 0.0, 0.0, 0.0), vec4f(0.0, widest, 0.0, 0.0));
+    }
+    return steps;
+}
+
 // Images have their origin at the bottom.
 fn read_image(image: texture_2d<f32>, wrap: sampler, uv: vec2f, steps: mat2x4f) -> vec4f {
     let flip = vec2f(1.0, -1.0);
@@ -251,6 +285,12 @@ fn to_rec709(color: vec4f, first: u32) -> vec4f {
 fn stretched_alpha(roughness: f32, anisotropy: f32) -> vec2f {
     let aspect = sqrt(1.0 - clamp(anisotropy, 0.0, 0.98));
     return min(roughness * roughness * vec2f(1.0 / aspect, aspect), vec2f(1.0));
+}
+
+// The same as OpenPBR has them.
+fn open_pbr_alpha(roughness: f32, anisotropy: f32) -> vec2f {
+    let ratio = 1.0 - anisotropy;
+    return vec2f(1.0, ratio) * (roughness * roughness * sqrt(2.0 / (1.0 + ratio * ratio)));
 }
 
 // The index that, with no extinction, reflects this much head on.

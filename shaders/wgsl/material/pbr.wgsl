@@ -10,25 +10,30 @@
 const LEAST_ALPHA = 0.02;
 
 // What GGX with height-correlated masking reflects of an even sky, and the part of that which
-// Schlick's term weighs. Both are bicubic fits to the integrals. The first is divided by, so it is fitted
-// for the least relative error: under 4% up to 84 degrees from the normal.
+// Schlick's term weighs. Both are bicubic fits to the integrals, up to 88 degrees from the normal. The
+// first is divided by, so it errs upward alone, by 2% at most. The second is good to 0.01.
 fn ggx_albedo(roughness: f32, to_eye: f32) -> vec2f {
-    let whole = mat4x4f(
-        0.968, 0.037, 0.287, -0.318,
-        0.705, -0.684, -1.901, 1.362,
-        -2.054, 1.146, 1.741, 0.342,
-        0.679, -0.305, 0.066, -1.245,
+    let reciprocal = mat4x4f(
+        1.193, -1.084, 2.509, -1.619,
+        -0.794, 3.266, -3.251, 0.735,
+        1.083, 0.936, -7.622, 7.027,
+        -0.442, -0.495, 7.382, -5.567,
     );
     let grazing = mat4x4f(
-        0.004, -0.147, 0.927, 0.195,
-        -0.001, -0.027, 2.145, -4.101,
-        -0.019, 1.104, -9.79, 9.43,
-        0.017, -0.957, 6.884, -5.581,
+        0.388, 2.507, -2.915, 1.135,
+        -9.32, 25.57, -31.844, 12.13,
+        20.017, -70.631, 88.347, -33.679,
+        -11.325, 44.107, -56.051, 21.598,
     );
-    let rough = cubic_terms(roughness);
-    let slant = 1.0 - to_eye;
-    let all = clamp(dot(cubic_terms(slant), whole * rough), 0.25, 1.0);
-    return vec2f(all, clamp(dot(cubic_terms(slant * slant), grazing * rough), 0.0, all));
+    let rough = max(roughness, 0.1);
+    let cosine = max(to_eye, 0.03);
+    let alpha = rough * rough;
+    // The cosine where the surface is stretched to an alpha of 1.
+    let stretched = cosine * inverseSqrt(mix(alpha * alpha, 1.0, cosine * cosine));
+    let all = 1.0 / max(dot(cubic_terms(stretched), reciprocal * cubic_terms(alpha)), 1.0);
+    let slant = 1.0 - cosine;
+    let part = dot(cubic_terms(rough / (rough + cosine)), grazing * cubic_terms(rough)) * (slant * slant * slant + 0.02);
+    return vec2f(all, clamp(part, 0.0, all));
 }
 
 fn cubic_terms(x: f32) -> vec4f {
@@ -48,9 +53,12 @@ struct Lobe {
 }
 
 fn lobe_of(normal: vec3f, tangent: vec3f, roughness: f32, anisotropy: f32, head_on: vec3f, grazing: vec3f, eye: vec3f) -> Lobe {
-    let ratio = 1.0 - clamp(anisotropy, 0.0, 0.98);
-    let alpha = min(vec2f(1.0, ratio) * (roughness * roughness * sqrt(2.0 / (1.0 + ratio * ratio))), vec2f(1.0));
-    let albedo = ggx_albedo(sqrt(sqrt(alpha.x * alpha.y)), saturate(dot(normal, eye)));
+    let stretch = clamp(anisotropy, 0.0, 0.98);
+    let alpha = min(open_pbr_alpha(roughness, stretch), vec2f(1.0));
+    var albedo = ggx_albedo(sqrt(sqrt(alpha.x * alpha.y)), saturate(dot(normal, eye)));
+    // Seen along its smoother axis, a stretched lobe reflects more than a round one. By numerical
+    // integration, this is the least margin with which it gains nothing from any side.
+    albedo.x = min(albedo.x / (1.0 - 0.15 * stretch), 1.0);
     // Turquin, "Practical multiple scattering compensation for microfacet models" (2019).
     let gain = 1.0 + head_on * (1.0 / albedo.x - 1.0);
     let reflected = (head_on * (albedo.x - albedo.y) + grazing * albedo.y) * gain;
@@ -218,6 +226,11 @@ fn shade_material(surface: Pbr, shadow: f32, strands: Occlusion) -> vec3f {
     }
     let emission = surface.emission * mix(vec3f(1.0), saturate(surface.coat.rgb), saturate(surface.coat.w));
     return (color + emission) * saturate(surface.opacity);
+}
+
+// The share of a curve or a point that is there.
+fn presence(surface: Pbr) -> f32 {
+    return saturate(surface.opacity);
 }
 
 // The rasterizer of strands has applied their opacity, and nothing more shows through them.

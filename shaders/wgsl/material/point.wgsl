@@ -1,9 +1,9 @@
 // The point at which a network is evaluated, and the constants that it reads.
 //
 // The files of this folder are parts of shaders that are made at run time. The generated part
-// declares `surface_here`, `displacement_here`, `DISPLACES` and `PRIMVAR_COUNT`.
+// declares `surface_here`, `displacement_here`, `DISPLACES`, `IS_HAIR` and `PRIMVAR_COUNT`.
 //
-// Every value in a network is a `vec4f`. A single number fills all four, so that one expression
+// Every value but a matrix is a `vec4f`. A single number fills all four, so that one expression
 // serves each of a node's types. The compiler drops the components that nothing reads.
 
 #include "render/primvars.wgsl"

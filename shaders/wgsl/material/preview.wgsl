@@ -28,6 +28,11 @@ fn shade_material(surface: Preview, shadow: f32, strands: Occlusion) -> vec3f {
     return shade_occluded_surface(inputs, surface.flags, here.position, inputs.normal, shadow, strands) * shares.y;
 }
 
+// The share of a curve or a point that is there.
+fn presence(surface: Preview) -> f32 {
+    return cut_out(surface.inputs.opacity, surface.inputs.threshold);
+}
+
 // The rasterizer of strands has applied their opacity.
 fn without_opacity(surface: Preview) -> Preview {
     var solid = surface;

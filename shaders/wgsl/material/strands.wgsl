@@ -1,5 +1,5 @@
-// A network on curves and points. It shades the fragments of the bin `scene.batch`, and
-// `strands/shade.wgsl` then shades all that are left.
+// A network on curves and points. One kernel evaluates the stops of `strands/stops.wgsl`. The other
+// shades the fragments of the bin `scene.batch`, and `strands/shade.wgsl` then shades all that are left.
 
 #include "material/nodes.wgsl"
 #include "strands/shade.wgsl"
@@ -13,34 +13,32 @@ fn value_in_quad(index: u32) -> vec4f {
     return value(index);
 }
 
-fn shade_network(found: Located, sample: vec2u, buried: f32) -> vec3f {
-    let stroke = found.stroke;
-    let site = site_at(stroke, found.t);
+// `position` is where it is drawn, and `normal` that of the tube, the ribbon or the ball there.
+fn move_to(row: u32, stroke: Stroke, t: f32, position: vec3f, normal: vec3f) {
+    let site = site_at(stroke, t);
     here.material = stroke.part.material;
-    here.row = found.row;
+    here.row = row;
     here.display = display_at(stroke.instance, stroke.shape, here.material, site);
-    here.primvars = primvars_at(here.material, found.row, stroke.instance, site);
-
-    var fiber = fiber_at(found, sample, buried);
-    here.position = fiber.position;
-    here.normal = fiber.normal;
-    here.tangent = fiber.tangent;
-    if is_point(stroke) {
-        let ball = ball_at(found, sample);
-        here.position = ball.position;
-        here.normal = ball.normal;
-        here.tangent = basis_around(ball.normal)[0];
-    }
+    here.primvars = primvars_at(here.material, row, stroke.instance, site);
+    here.position = position;
+    here.normal = normal;
+    here.tangent = select(tangent_at(stroke, t), basis_around(normal)[0], is_point(stroke));
     let origin = instance_offset(stroke.instance, scene.eye_high, scene.eye_low);
-    here.object_position = transformed_vector(here.position - origin, true, false);
+    here.object_position = transformed_vector(position - origin, true, false);
+}
+
+fn shade_network(found: Located, sample: vec2u, buried: f32) -> vec3f {
+    let is_fiber = !is_point(found.stroke) && (IS_HAIR || !is_surface(found.stroke));
+    var fiber = fiber_at(found, sample, buried);
+    var receiver = Receiver(fiber.position, fiber.normal, 0.0);
+    if !is_fiber {
+        receiver = surface_at(found, sample);
+    }
+    move_to(found.row, found.stroke, found.t, receiver.position, receiver.normal);
 
     let surface = without_opacity(surface_here());
-    if is_point(stroke) {
-        var strands = Occlusion();
-        if has(STRAND_SHADOWS) {
-            strands = occlusion_at(here.position);
-        }
-        return shade_material(surface, key_light_share(Receiver(here.position, here.normal, 0.0)), strands);
+    if !is_fiber {
+        return shade_material(surface, key_light_share(receiver), strands_over(found, receiver));
     }
     let look = fiber_look(surface);
     fiber.color = saturate(look.color);
@@ -50,27 +48,46 @@ fn shade_network(found: Located, sample: vec2u, buried: f32) -> vec3f {
 
 @compute @workgroup_size(64)
 fn network_strands(@builtin(global_invocation_id) id: vec3u) {
-    let index = thread_index(id);
     open_frame();
-    let sample = sample_of(index);
-    if any(sample >= frame.size) {
-        return;
-    }
-    var showing = 1.0;
-    for (var layer = 0u; layer < LAYERS && showing > HIDDEN; layer++) {
-        let key = load_vec2u(key_address(index, layer));
-        if key.y == 0u {
-            break;
-        }
-        showing *= 1.0 - key_coverage(key.y);
-        if (key.y & SHADED) != 0u {
-            continue;
-        }
-        let row = load_u32(frame.rows + job_of(FOR_CAMERA, key.x));
+    var walk = unshaded_of(thread_index(id));
+    while find_unshaded(&walk) {
+        let row = load_u32(frame.rows + job_of(FOR_CAMERA, walk.key.x));
         if look_at(instance_at(row).shape).first.bin == scene.batch {
             open_links(row);
-            let color = exposure() * shade_network(locate(key, sample), sample, buried_depth(index));
-            store_vec2u(key_address(index, layer), vec2u(pack_color(max(color, vec3f(0.0))), key.y | SHADED));
+            store_shaded(walk, max(shade_network(locate(walk.key, walk.sample), walk.sample, walk.buried), vec3f(0.0)));
         }
     }
+}
+
+// A thread takes a stop. `scene.batch` is the address of the runs, and `scene.step` their number.
+@compute @workgroup_size(64)
+fn network_stops(@builtin(global_invocation_id) id: vec3u) {
+    open_frame();
+    let address = load_StopRun(scene.batch).first + thread_index(id);
+    let run = run_at(scene.batch, scene.step, address);
+    if address >= run.end {
+        return;
+    }
+    let shape = shape_at(instance_at(run.row).shape);
+    if shape.points == 0u {
+        return;
+    }
+    let index = address - run.first;
+    if index == 0u {
+        store_u32(frame.stops + run.row, address);
+    }
+
+    let steps = steps_between_stops(shape_kind(shape.flags) == POINTS);
+    let stroke = stroke_at(run.row, index / (steps + 1u));
+    let t = f32(index % (steps + 1u)) / f32(max(steps, 1u));
+    let position = position_at(stroke, t);
+    let tangent = tangent_at(stroke, t);
+    // A tube or a ball is taken where it faces the camera.
+    let eye = unit(toward(global(Globals_camera + View_source), position));
+    var normal = unit(eye - tangent * dot(tangent, eye));
+    if is_flat_ribbon(shape) {
+        normal = unit(cross(tangent, ribbon_side(stroke, t)));
+    }
+    move_to(run.row, stroke, t, position, normal);
+    store_u32(address, packed_stop(Stop(presence(surface_here()), displacement_here())));
 }

@@ -183,6 +183,12 @@ fn gather(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) ve
     return shade_full(in, winds_front, mat2x3f(dpdx(in.position), dpdy(in.position)), uv_frame(in), Occlusion());
 }
 
+@fragment
+fn gather_basic(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    assume_basic_lighting();
+    return shade_full(in, winds_front, mat2x3f(dpdx(in.position), dpdy(in.position)), uv_frame(in), Occlusion());
+}
+
 // What strands hide from a transparent fragment.
 fn strands_around(position: vec3f) -> Occlusion {
     open_frame();
@@ -200,6 +206,16 @@ fn behind_strands(own: vec4f, fragment: vec3f) -> vec4f {
 
 @fragment
 fn gather_among_strands(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    return among_strands(in, winds_front);
+}
+
+@fragment
+fn gather_among_strands_basic(in: Full, @builtin(front_facing) winds_front: bool) -> @location(0) vec4f {
+    assume_basic_lighting();
+    return among_strands(in, winds_front);
+}
+
+fn among_strands(in: Full, winds_front: bool) -> vec4f {
     let steps = mat2x3f(dpdx(in.position), dpdy(in.position));
     let uv = uv_frame(in);
     return behind_strands(shade_full(in, winds_front, steps, uv, strands_around(in.position)), in.clip.xyz);

@@ -59,10 +59,9 @@ fn placed(instance: InstanceRow, point: vec3f) -> vec3f {
     return instance_axes(instance) * point + instance_offset(instance, scene.eye_high, scene.eye_low);
 }
 
-// Whether it is a mesh whose material moves its points, which bit 5 says. For curves that bit is
-// part of the wrap.
+// Whether a material displaces it.
 fn shape_is_displaced(flags: u32) -> bool {
-    return shape_kind(flags) == MESH && (flags & 32u) != 0u;
+    return (flags & 128u) != 0u;
 }
 
 // What a transform multiplies widths by.
@@ -81,8 +80,9 @@ fn volume_of(instance: InstanceRow, shape: ShapeRow) -> Volume {
     // A Catmull-Rom curve overshoots its points by up to an eighth of their range.
     let swell = select(0.5, 0.625, shape_basis(shape.flags) == CATMULL_ROM);
     let bounds = shape_bounds(shape);
-    // Only its shader knows how far a material displaces, so this allows a quarter of the diagonal.
-    let margin = select(0.0, 0.25 * distance(bounds.min, bounds.max), shape_is_displaced(shape.flags));
+    // Only its shader knows how far a material displaces, so this allows a quarter of the diagonal
+    // and a width.
+    let margin = select(0.0, 0.25 * distance(bounds.min, bounds.max) + shape.max_width, shape_is_displaced(shape.flags));
     let reach = (bounds.max - bounds.min) * swell + margin;
     let axes = mat3x3f(instance.x_axis * reach.x, instance.y_axis * reach.y, instance.z_axis * reach.z);
     return Volume(placed(instance, (bounds.min + bounds.max) * 0.5), axes, shape.max_width * swell * width_scale(instance));

@@ -27,7 +27,7 @@ fn dome_response(roughness: f32, to_eye: f32) -> vec2f {
 }
 
 // The light that leaves a point toward the camera. `shadow` is the share of the first light that
-// gets past the meshes.
+// gets past the meshes. Only `deprecated/render/points.wgsl` calls it.
 fn shade_surface(inputs: Inputs, flags: u32, position: vec3f, normal: vec3f, shadow: f32) -> vec3f {
     var strands = Occlusion();
     if has(STRAND_SHADOWS) {

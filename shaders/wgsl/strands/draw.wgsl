@@ -250,13 +250,37 @@ fn vertex_on(track: Track, piece: u32, pieces: u32) -> Vertex {
     return Vertex(track.clip * powers(t), t, max(dot(track.radius, powers(t)), 0.0) * facing, opacity);
 }
 
+// A piece for each step between a stroke's stops, but none much shorter than a pixel.
+fn pieces_for_stops(stroke: Stroke, track: Track, view: View) -> u32 {
+    let pixel = view.pixel * max(min(track.clip[0].w, (track.clip * powers(1.0)).w), 1e-12);
+    let pixels = distance(position_at(stroke, 1.0), stroke.path[0]) / pixel;
+    return u32(min(pixels, f32(frame.stop_steps)));
+}
+
+// A vertex with the opacity and the displacement of the stroke's stops.
+fn with_stops(plain: Vertex, stroke: Stroke, track: Track, area: f32, view: View) -> Vertex {
+    let displacement = displacement_at(stroke, plain.t);
+    let clip = plain.clip + view.clip * vec4f(displacement.xyz, 0.0);
+    let growth = displacement.w * select(area, sqrt(area), track.is_point) / view.pixel;
+    return Vertex(clip, plain.t, max(plain.radius + growth, 0.0), stroke_opacity(stroke, plain.t));
+}
+
 fn draw_stroke(stroke: Stroke, area: f32, hairline: f32, view: View, size: vec2f, work: Work) {
     let track = track_of(stroke, area, hairline, view, work.is_lines);
-    let pieces = pieces_in(stroke, track, view);
+    let has_stops = !work.is_lines && stroke.stops != 0u;
+    var pieces = pieces_in(stroke, track, view);
+    if has_stops {
+        pieces = max(pieces, pieces_for_stops(stroke, track, view));
+    }
     let end = select(pieces, work.piece + 1u, is_from_queue(work.is_lines));
     for (var piece = work.piece; piece < end; piece++) {
-        let own = Work(work.is_lines, work.thread, piece, work.share);
-        draw_piece(track, vertex_on(track, piece, pieces), vertex_on(track, piece + 1u, pieces), size, own);
+        var a = vertex_on(track, piece, pieces);
+        var b = vertex_on(track, piece + 1u, pieces);
+        if has_stops {
+            a = with_stops(a, stroke, track, area, view);
+            b = with_stops(b, stroke, track, area, view);
+        }
+        draw_piece(track, a, b, size, Work(work.is_lines, work.thread, piece, work.share));
     }
 }
 

@@ -42,7 +42,11 @@ struct StrandFrame {
     map_parts: u32,
     map_views: u32,
     map_texels: u32,
-    padding: array<u32, 3>,
+    // For `strands/stops.wgsl`: the address of each row's stops or null, and the steps between those
+    // of a segment. With no steps, no row has any.
+    stops: u32,
+    stop_steps: u32,
+    padding: u32,
 }
 
 #record aligned

@@ -27,7 +27,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
             }
             let found = locate(key, sample);
             let radius = radius_at(found.stroke, found.t);
-            let opacity = dot(opacities_along(found.stroke), powers(found.t));
+            let opacity = stroke_opacity(found.stroke, found.t);
 
             // A strand counts as a pixel wide at least. Where the layers are full, one that passes
             // the centre may not have been kept, so the last stands in for it.

@@ -35,7 +35,7 @@ fn locate(key: vec2u, sample: vec2u) -> Located {
     let row = load_u32(frame.rows + job);
     let stroke = stroke_at(row, key.x - starts_of(job).x);
     let t = nearest_t(stroke, unproject(vec2f(sample) + 0.5, key_depth(key.y)));
-    return Located(job, row, stroke, t, position_at(stroke, t));
+    return Located(job, row, stroke, t, position_at(stroke, t) + displacement_at(stroke, t).xyz);
 }
 
 // From the strand's axis to the ray through a place in the picture.

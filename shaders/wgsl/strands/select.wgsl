@@ -229,7 +229,8 @@ fn count(@builtin(global_invocation_id) id: vec3u) {
     var job = job_at(index);
     job.ends = select(job.ends, job.ends * BUDGET / wanted, wanted > BUDGET);
     let groom = groom_of(index);
-    let may_be_lines = groom.points_each != 1u && !is_flat_ribbon(shape_at(instance_at(load_u32(frame.rows + index)).shape));
+    let row = load_u32(frame.rows + index);
+    let may_be_lines = groom.points_each != 1u && !is_flat_ribbon(shape_at(instance_at(row).shape)) && stops_of(row) == 0u;
     for (var dispatch = 0u; dispatch < 3u; dispatch++) {
         let end = job.ends[dispatch];
         if end > 0.0 {

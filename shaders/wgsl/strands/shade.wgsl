@@ -1,6 +1,6 @@
 // Shades the fragments that each sample kept, and leaves each one's colour in its key.
 //
-// Curves with no texture are the common case, and have a smaller kernel. The other can bind only so
+// Hair with no texture is the common case, and has a smaller kernel. The other can bind only so
 // many textures. It runs once for each `TEXTURES_PER_BATCH` of them, and shades the fragments whose
 // texture is bound; the first run also those with none.
 
@@ -49,6 +49,44 @@ fn ball_at(found: Located, sample: vec2u) -> Receiver {
     return Receiver(found.center + normal * lift, normal, 0.0);
 }
 
+// The place on a ribbon that a sample shows. Either side is a front.
+fn ribbon_at(found: Located, sample: vec2u) -> Receiver {
+    let eye = unit(toward(global(Globals_camera + View_source), found.center));
+    let tangent = tangent_at(found.stroke, found.t);
+    let side = ribbon_side(found.stroke, found.t);
+    let front = unit(cross(tangent, side));
+    let normal = select(front, -front, dot(front, eye) < 0.0);
+
+    // The ray meets the ribbon where both are equally far from the plane through the axis and the eye.
+    let across = cross(tangent, eye);
+    let rate = dot(side, across);
+    let radius = radius_at(found.stroke, found.t);
+    let reach = dot(offset_to(vec2f(sample) + 0.5, found.center), across) * rate / max(rate * rate, 1e-12);
+    return Receiver(found.center + side * clamp(reach, -radius, radius), normal, 0.0);
+}
+
+// Points and ribbons are shaded as meshes are, and other curves as hair.
+fn is_surface(stroke: Stroke) -> bool {
+    return is_point(stroke) || is_flat_ribbon(stroke.shape);
+}
+
+fn surface_at(found: Located, sample: vec2u) -> Receiver {
+    if is_point(found.stroke) {
+        return ball_at(found, sample);
+    }
+    return ribbon_at(found, sample);
+}
+
+// What strands hide from that place. The maps hold all of a ribbon's width at the depth of its axis.
+// From a radius above the ribbon, no light on that side is behind it.
+fn strands_over(found: Located, surface: Receiver) -> Occlusion {
+    if !has(STRAND_SHADOWS) {
+        return Occlusion();
+    }
+    let lift = radius_at(found.stroke, found.t) + shared_tile(0u).fit.grain;
+    return occlusion_at(surface.position + surface.normal * select(lift, 0.0, is_point(found.stroke)));
+}
+
 // The place on a curve that a sample shows, with no colour or roughness yet.
 fn fiber_at(found: Located, sample: vec2u, buried: f32) -> Fiber {
     let stroke = found.stroke;
@@ -76,9 +114,10 @@ fn shade_fragment(found: Located, sample: vec2u, buried: f32, slot: u32, is_plai
         inputs.diffuse = with_texture(color, material, uv_at(stroke.shape, site), slot);
     }
 
-    if !is_plain && is_point(stroke) {
-        let ball = ball_at(found, sample);
-        return shade_surface(inputs, material_flags(material), ball.position, ball.normal, key_light_share(ball));
+    if !is_plain && is_surface(stroke) {
+        let surface = surface_at(found, sample);
+        let strands = strands_over(found, surface);
+        return shade_occluded_surface(inputs, material_flags(material), surface.position, surface.normal, key_light_share(surface), strands);
     }
     var fiber = fiber_at(found, sample, buried);
     fiber.color = saturate(inputs.diffuse);
@@ -104,35 +143,67 @@ fn buried_depth(index: u32) -> f32 {
     return clear * (1.0 - exp(-rest)) / (1.0 - exp(-total)) * (0.5 * kept + within_rest);
 }
 
-fn shade_sample(index: u32, is_plain: bool) {
-    open_frame();
+// A walk through the fragments of a sample that show and aren't shaded yet, from the nearest.
+struct Unshaded {
+    index: u32,
+    sample: vec2u,
+    buried: f32,
+    // The share of the sample that the layers so far leave.
+    showing: f32,
+    // The layer after that of `key`.
+    next: u32,
+    key: vec2u,
+}
+
+fn unshaded_of(index: u32) -> Unshaded {
     let sample = sample_of(index);
     if any(sample >= frame.size) || load_u32(key_address(index, 0u) + 1u) == 0u {
-        return;
+        return Unshaded();
     }
-    let buried = buried_depth(index);
-    var showing = 1.0;
-    for (var layer = 0u; layer < LAYERS && showing > HIDDEN; layer++) {
-        let key = load_vec2u(key_address(index, layer));
-        if key.y == 0u {
+    return Unshaded(index, sample, buried_depth(index), 1.0, 0u, vec2u());
+}
+
+// Moves on to the next fragment, and says whether there is one.
+fn find_unshaded(walk: ptr<function, Unshaded>) -> bool {
+    while walk.next < LAYERS && walk.showing > HIDDEN {
+        walk.key = load_vec2u(key_address(walk.index, walk.next));
+        walk.next++;
+        if walk.key.y == 0u {
             break;
         }
-        showing *= 1.0 - key_coverage(key.y);
-        if (key.y & SHADED) != 0u {
-            continue;
+        walk.showing *= 1.0 - key_coverage(walk.key.y);
+        if (walk.key.y & SHADED) == 0u {
+            return true;
         }
-        let found = locate(key, sample);
+    }
+    return false;
+}
+
+fn store_shaded(walk: Unshaded, light: vec3f) {
+    store_vec2u(key_address(walk.index, walk.next - 1u), vec2u(pack_color(exposure() * light), walk.key.y | SHADED));
+}
+
+fn shade_sample(index: u32, is_plain: bool) {
+    open_frame();
+    var walk = unshaded_of(index);
+    while find_unshaded(&walk) {
+        let found = locate(walk.key, walk.sample);
         let texture = max(load_u32(frame.textures + found.stroke.part.bin), 1u) - 1u;
         if is_plain || texture / TEXTURES_PER_BATCH == scene.batch {
             open_links(found.row);
-            let color = exposure() * shade_fragment(found, sample, buried, texture % TEXTURES_PER_BATCH, is_plain);
-            store_vec2u(key_address(index, layer), vec2u(pack_color(color), key.y | SHADED));
+            store_shaded(walk, shade_fragment(found, walk.sample, walk.buried, texture % TEXTURES_PER_BATCH, is_plain));
         }
     }
 }
 
 @compute @workgroup_size(64)
 fn any_strands(@builtin(global_invocation_id) id: vec3u) {
+    shade_sample(thread_index(id), false);
+}
+
+@compute @workgroup_size(64)
+fn any_strands_basic(@builtin(global_invocation_id) id: vec3u) {
+    assume_basic_lighting();
     shade_sample(thread_index(id), false);
 }
 

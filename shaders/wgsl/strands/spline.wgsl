@@ -4,6 +4,7 @@
 // fair sample. A strand's place in that order is its rank.
 
 #include "render/primvars.wgsl"
+#include "strands/stops.wgsl"
 
 #record aligned
 struct GroomRow {
@@ -114,6 +115,8 @@ struct Stroke {
     basis: mat4x4f,
     // Its position, as a polynomial in t.
     path: mat4x3f,
+    // The address of its first stop, or null.
+    stops: u32,
 }
 
 // The four points from `offset` after a segment's first control point.
@@ -152,7 +155,11 @@ fn stroke_at(row: u32, number: u32) -> Stroke {
     let local = four_vec3f(shape.points, controls) * basis;
     let axes = instance_axes(instance);
     let path = mat4x3f(placed(instance, local[0]), axes * local[1], axes * local[2], axes * local[3]);
-    return Stroke(instance, shape, look.first, groom.strands, segment, controls, basis, path);
+    var stops = stops_of(row);
+    if stops != 0u {
+        stops += number * (steps_between_stops(shape_kind(shape.flags) == POINTS) + 1u);
+    }
+    return Stroke(instance, shape, look.first, groom.strands, segment, controls, basis, path, stops);
 }
 
 fn is_point(stroke: Stroke) -> bool {
@@ -236,14 +243,18 @@ fn is_flat_ribbon(shape: ShapeRow) -> bool {
     return shape.normals != 0u;
 }
 
+// In the object's space.
+fn authored_normal(stroke: Stroke, t: f32) -> vec3f {
+    return unit(read_vec3f(stroke.shape.normals, site_at(stroke, t), normals_interpolation(stroke.shape.flags)));
+}
+
 // The direction across a ribbon, in the world. It lies in the surface, so it transforms as points do.
 fn ribbon_side(stroke: Stroke, t: f32) -> vec3f {
     let shape = stroke.shape;
-    let normal = read_vec3f(shape.normals, site_at(stroke, t), normals_interpolation(shape.flags));
     let path = four_vec3f(shape.points, stroke.controls) * stroke.basis;
     // The chord gives a direction where control points coincide.
     let velocity = path * slopes(t) + 1e-3 * (path[1] + path[2] + path[3]);
-    return unit(instance_axes(stroke.instance) * cross(unit(normal), unit(velocity)));
+    return unit(instance_axes(stroke.instance) * cross(authored_normal(stroke, t), unit(velocity)));
 }
 
 // The share of its width that a ribbon shows to a view. It is negative from behind.
@@ -264,6 +275,26 @@ fn opacities_along(stroke: Stroke) -> vec4f {
     return powers(0.0) * stroke.instance.opacity;
 }
 
+fn stroke_opacity(stroke: Stroke, t: f32) -> f32 {
+    if stroke.stops != 0u {
+        return between_stops(stroke.stops, is_point(stroke), t).opacity;
+    }
+    return dot(opacities_along(stroke), powers(t));
+}
+
+// What displacement does in the world. It moves a ribbon along its normal, by `xyz`, and adds `w` to
+// the radius of a tube or a ball.
+fn displacement_at(stroke: Stroke, t: f32) -> vec4f {
+    if stroke.stops == 0u {
+        return vec4f(0.0);
+    }
+    let height = between_stops(stroke.stops, is_point(stroke), t).height;
+    if is_flat_ribbon(stroke.shape) {
+        return vec4f(instance_axes(stroke.instance) * authored_normal(stroke, t) * height, 0.0);
+    }
+    return vec4f(0.0, 0.0, 0.0, height * width_scale(stroke.instance));
+}
+
 fn radius_at(stroke: Stroke, t: f32) -> f32 {
-    return 0.5 * max(dot(widths_along(stroke), powers(t)), 0.0);
+    return max(0.5 * dot(widths_along(stroke), powers(t)) + displacement_at(stroke, t).w, 0.0);
 }

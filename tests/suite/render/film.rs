@@ -215,3 +215,21 @@ fn what_moves_is_spread_over_the_shutter_unless_the_settings_say_no() {
     let shot = shoot_blurred(&mut studio, &(settings.to_owned() + &layer));
     assert_eq!([32, 40].map(|y| shot.pixel(16, y)[3]), [255, 0]);
 }
+
+#[test]
+fn a_shutter_draws_one_frame_if_nothing_moves_while_it_is_open() {
+    let motion = r#"double3 xformOp:translate.timeSamples = {1: (0, 0, 0), 2: (0, 32, 0)}
+        uniform token[] xformOpOrder = ["xformOp:translate"]"#;
+    let layer = camera("Eye", "double shutter:close = 0.5")
+        + &card("Card", [0.0, 0.0, 64.0, 8.0], 0.0, motion);
+    let mut studio = Studio::new();
+    let file = studio.open(&layer);
+    let mut runtime = studio.runtime(&Setup::default(), &file, through_camera());
+    // From 0.6, the card starts to move only as the shutter closes.
+    for (time, is_blurred) in [(0.0, false), (0.6, true), (3.0, false)] {
+        let mut seek = |offset| file.set_time(time + offset);
+        seek(0.0);
+        runtime.capture_blurred(&mut studio.submitter, 8, &mut seek).unwrap();
+        assert_eq!(runtime.stats().device.draws > 0, is_blurred, "{time}");
+    }
+}

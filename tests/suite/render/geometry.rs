@@ -233,3 +233,27 @@ fn every_kind_of_points_follows_velocities_and_accelerations() {
         assert_eq!(only_draw(&layer, 12.0).shape.points[1].to_array(), [2.0, 0.0, -1.0], "{kind}");
     }
 }
+
+#[test]
+fn a_cylinder_or_a_capsule_may_have_a_radius_for_each_end() {
+    let mut studio = Studio::new();
+    // The outline of the capsule is two sectors, and two trapezoids along the lines that touch both.
+    let latitude = (8.0_f64 / 24.0).asin();
+    let sectors = (PI / 2.0 + latitude) * 144.0 + (PI / 2.0 - latitude) * 16.0;
+    let capsule = sectors + 16.0 * 24.0 * latitude.cos();
+    for (kind, area) in [("Cylinder_1", 16.0 * 24.0), ("Capsule_1", capsule)] {
+        let layer = format!(
+            r#"def {kind} "Shape" {{
+                uniform token axis = "Y"
+                double height = 24
+                double radiusBottom = 12
+                double radiusTop = 4
+                double3 xformOp:translate = (32, 32, 0)
+                uniform token[] xformOpOrder = ["xformOp:translate"]
+            }}"#
+        );
+        let shot = studio.shoot(&layer, flat());
+        assert!((shot.coverage() / area - 1.0).abs() < 0.01, "{kind}: {}", shot.coverage());
+        assert_eq!([22, 42].map(|y| shot.path(40, y).is_some()), [true, false], "{kind}");
+    }
+}

@@ -207,3 +207,20 @@ fn what_is_left_out_of_a_light_is_reported() {
     shot.assert_warns(&["/Glow: ", "MeshLightAPI"]);
     assert_eq!(shot.warnings.len(), 3);
 }
+
+#[test]
+fn blenders_flat_lights_fade_with_the_cosine() {
+    let mut studio = Studio::new();
+    let inputs = "float inputs:intensity = 800\nbool inputs:normalize = 1\n";
+    let [storms, blenders] =
+        ["", "string userProperties:blender:data_name = \"Area\""].map(|mark| {
+            studio.shoot(
+                &(light("RectLight", "Area", &format!("{inputs}{mark}")) + &white_card()),
+                flat(),
+            )
+        });
+    for (x, cosine) in [(32, 1.0), (52, 20.0 / 20.5_f64.hypot(20.0))] {
+        let share = blenders.light(x, 32).x / storms.light(x, 32).x;
+        assert!((share - cosine).abs() < 0.02, "{x}: {share}");
+    }
+}

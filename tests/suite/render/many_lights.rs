@@ -210,3 +210,17 @@ fn lights_follow_their_instancers_at_any_depth() {
         assert!(instanced.picture.color == expected.picture.color, "at {time}");
     }
 }
+
+#[test]
+fn a_lamp_that_stands_apart_draws_no_more_shadow_maps_than_a_sun() {
+    let mut studio = Studio::new();
+    let mut draws = |light: &str| {
+        let file = studio.open(&(white_card() + light));
+        let mut runtime = studio.runtime(&Setup::default(), &file, flat());
+        studio.capture(&mut runtime);
+        runtime.stats().device.draws
+    };
+    let of_sun = draws("def DistantLight \"Sun\" {}");
+    assert_eq!(draws(&lamp("Far", [32.0, 32.0, 95.0], 1.0, "")), of_sun);
+    assert_eq!(draws(&lamp("Near", [32.0, 32.0, 5.0], 1.0, "")), of_sun + 6);
+}

@@ -17,7 +17,7 @@ const UNLIT: [&str; 3] =
 #[test]
 fn nodes_give_what_the_specification_says() {
     // Each is a node, its inputs, and its output at u = 0.25, v = 0.5.
-    let cases: [(&str, &str, [f64; 3]); 14] = [
+    let cases: [(&str, &str, [f64; 3]); 15] = [
         ("remap_color3FA", "color3f in = (1, 2, 3); float inhigh = 4", [0.25, 0.5, 0.75]),
         ("modulo_color3FA", "color3f in1 = (-0.25, 1.5, 2); float in2 = 1", [0.75, 0.5, 0.0]),
         ("dotproduct_vector2", "float2 in1 = (1, 2); float2 in2 = (0.1, 0.2)", [0.5; 3]),
@@ -36,6 +36,11 @@ fn nodes_give_what_the_specification_says() {
             "ramplr_color3",
             "color3f valuer = (1, 0, 0); color3f valuel = (0, 0, 1)",
             [0.25, 0.0, 0.75],
+        ),
+        (
+            "disjointover_color4",
+            "color4f fg = (0.5, 0, 0, 0.5); color4f bg = (0, 1, 0, 1)",
+            [0.5, 0.5, 0.0],
         ),
         ("checkerboard_color3", "float2 uvtiling = (6, 1)", [1.0; 3]),
         ("tangent_vector3", "string space = \"world\"", [1.0, 0.0, 0.0]),
@@ -78,6 +83,106 @@ fn images_repeat_and_read_the_first_coordinates_under_any_usual_name() {
         let layer = material("Look", &[UNLIT, ["N", id, inputs]]) + &gprims;
         assert_every_kind(&studio.shoot(&layer, flat()), RED, right);
     }
+}
+
+#[test]
+fn matrices_time_and_blur_give_what_the_specification_says() {
+    let mut studio = Studio::new();
+    save(&studio, "halves.png", &[RED, GREEN]);
+    // The quotient undoes the second factor, and so leaves the first: a rotation and a translation.
+    let first = "((0, 1, 0, 0), (-1, 0, 0, 0), (0, 0, 1, 0), (0.5, 0, 0.25, 1))";
+    let second = "((2, 1, 0, 0.5), (0, 3, 1, 0), (1, 0, 2, 0), (1, 2, 3, 1))";
+    let product = format!("matrix4d inputs:in1 = {first}\nmatrix4d inputs:in2 = {second}");
+    let quotient =
+        format!("matrix4d inputs:in1.connect = <Product.out>\nmatrix4d inputs:in2 = {second}");
+    let point =
+        "float3 inputs:in = (0.75, 0.25, 0.25)\nmatrix4d inputs:mat.connect = <Quotient.out>";
+    let matrices = [
+        UNLIT,
+        ["N", "ND_transformmatrix_vector3M4", point],
+        ["Quotient", "ND_divide_matrix44", &quotient],
+        ["Product", "ND_multiply_matrix44", &product],
+    ];
+    let parts = "float inputs:in1.connect = <Frame.out>\nfloat inputs:in2.connect = <Time.out>
+        float inputs:in3.connect = <Volume.out>";
+    let scaling = "matrix3d inputs:in = ((0.5, 0, 0), (0, 0.5, 0), (7, 0, 2))";
+    let times = [
+        UNLIT,
+        ["N", "ND_combine3_color3", parts],
+        ["Frame", "ND_frame_float", ""],
+        ["Time", "ND_time_float", ""],
+        ["Volume", "ND_determinant_matrix33", scaling],
+    ];
+    let blur = [
+        UNLIT,
+        ["N", "ND_blur_color3", "color3f inputs:in.connect = <Image.out>\nfloat inputs:size = 1"],
+        ["Image", "ND_image_color3", "asset inputs:file = @halves.png@"],
+    ];
+    let mut layer = format!("(timeCodesPerSecond = 4)\n{DARK}");
+    for (index, shaders) in (0..).zip([&matrices[..], &times, &blur]) {
+        let y = 20.0 * f64::from(index);
+        let bound = format!("rel material:binding = </L{index}>");
+        layer += &material(&format!("L{index}"), shaders);
+        layer += &card(&format!("C{index}"), [0.0, y, 64.0, y + 20.0], 0.0, &bound);
+    }
+    let file = studio.open(&layer);
+    let mut runtime = studio.runtime(&Setup::default(), &file, flat());
+    for time in [0.5, 1.0] {
+        file.set_time(time);
+        let shot = studio.capture(&mut runtime);
+        assert_eq!(shot.warnings, [""; 0]);
+        for (y, expected) in
+            [(10, [0.25, 0.75, 0.5]), (30, [time, time / 4.0, 0.5]), (50, [0.5, 0.5, 0.0])]
+        {
+            assert!(
+                shot.light(16, y).abs_diff_eq(expected.into(), 0.01),
+                "{y}: {}",
+                shot.light(16, y)
+            );
+        }
+    }
+}
+
+#[test]
+fn an_input_that_would_show_and_is_not_read_gives_a_warning() {
+    let inputs = "float inputs:diffuse_roughness = 0.5\nfloat inputs:coat_anisotropy = 0.5
+        float3 inputs:normal.connect = <Map.out>";
+    let shaders = [
+        ["S", "ND_standard_surface_surfaceshader", inputs],
+        ["Map", "ND_normalmap", "float3 inputs:normal.connect = <Normal.out>"],
+        ["Normal", "ND_normal_vector3", "string inputs:space = \"camera\""],
+    ];
+    let tangents = format!("{BOUND}float3[] primvars:tangents = [(0, 1, 0)]");
+    let others = r#"def Points "Discs" {
+        point3f[] points = [(0, 0, 0)]
+        normal3f[] normals = [(0, 1, 0)]
+    }
+    def Cube "Die" {
+        color3f[] primvars:displayColor = [(1, 0, 0), (0, 1, 0)] (interpolation = "uniform")
+    }
+    "#;
+    let layer = material("Look", &shaders) + &card("Card", WHOLE, 0.0, &tangents) + others;
+    let mut studio = Studio::new();
+    let mut settings = flat();
+    settings.paused = true;
+    let mut runtime = studio.runtime(&Setup::default(), &studio.open(&layer), settings);
+    runtime.run(&mut studio.submitter).unwrap();
+
+    let mut warnings: Vec<_> =
+        runtime.bridge().warnings().list().iter().map(|it| it.to_string()).collect();
+    warnings.sort();
+    let words = [
+        ["/Card", "tangents"],
+        ["/Die", "first value"],
+        ["/Discs", "normals"],
+        ["diffuse_roughness", "camera"],
+    ];
+    assert_eq!(warnings.len(), words.len(), "{warnings:#?}");
+    for (warning, words) in warnings.iter().zip(words) {
+        assert!(words.iter().all(|word| warning.contains(word)), "{warning}");
+    }
+    // There is no coat to stretch.
+    assert!(!warnings.concat().contains("coat"));
 }
 
 #[test]
@@ -276,9 +381,9 @@ fn a_furnace_of_lights_gains_no_energy() {
             *albedo += shot.light(x, y).y * 4.0 * PI / (f64::from(DIRECTIONS) * IRRADIANCE);
         }
     }
-    // The fit of the highlight's albedo is good to 4%, and so few directions to 1%.
+    // The fit of the highlight's albedo loses up to 2%, and so few directions are good to 1%.
     let all = albedos.into_iter().zip(on_balls());
-    let wrong: Vec<_> = all.filter(|(albedo, _)| !(0.93..1.05).contains(albedo)).collect();
+    let wrong: Vec<_> = all.filter(|(albedo, _)| !(0.96..1.012).contains(albedo)).collect();
     assert_eq!(wrong, []);
 }
 

@@ -3,6 +3,7 @@
 mod cameras;
 mod curves;
 mod deformers;
+mod draw_modes;
 mod film;
 mod formats;
 mod geometry;
@@ -16,6 +17,7 @@ mod meshes;
 mod networks;
 mod occlusion;
 mod passes;
+mod strand_materials;
 mod strands;
 mod textures;
 

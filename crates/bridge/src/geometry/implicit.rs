@@ -1,6 +1,6 @@
 //! Cubes, spheres and their kin, as meshes.
 
-use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use primrow_scene::schema::{shape, types};
@@ -26,11 +26,17 @@ type Ring = (Vec2, Vec2);
 impl Tessellation {
     pub(super) fn new(kind: Token, data: &Container) -> Self {
         let measure = |field: Field<f64>, default| data.get(field).unwrap_or(default).abs() as f32;
-        let scale = if kind == types::CAPSULE { 0.5 } else { 1.0 };
+        let is_capsule = [types::CAPSULE, types::CAPSULE_1].contains(&kind);
+        let scale = if is_capsule { 0.5 } else { 1.0 };
         let radius = measure(shape::RADIUS, scale);
+        let [lower, upper] = match kind {
+            types::CYLINDER_1 | types::CAPSULE_1 => {
+                [shape::RADIUS_BOTTOM, shape::RADIUS_TOP].map(|field| measure(field, scale))
+            }
+            types::CONE => [radius, 0.0],
+            _ => [radius; 2],
+        };
         let top = measure(shape::HEIGHT, 2.0 * scale) / 2.0;
-        let rim = |height: f32, normal| (Vec2::new(radius, height), normal);
-        let centre = |height: f32, normal| (Vec2::new(0.0, height), normal);
 
         let mut mesh = Self::default();
         match kind {
@@ -46,20 +52,24 @@ impl Tessellation {
                 };
                 mesh.quad(Vec3::ZERO, Vec3::X * x, Vec3::Y * y, Vec3::Z);
             }
-            types::SPHERE => mesh.revolve(arc(-FRAC_PI_2, AROUND / 2, radius, 0.0)),
-            types::CAPSULE => {
-                let lower = arc(-FRAC_PI_2, AROUND / 4, radius, -top);
-                mesh.revolve(lower.chain(arc(0.0, AROUND / 4, radius, top)));
-            }
-            types::CONE => {
-                let normal = Vec2::new(2.0 * top, radius).normalize_or(Vec2::X);
-                mesh.revolve([centre(-top, -Vec2::Y), rim(-top, -Vec2::Y)]);
-                mesh.revolve([rim(-top, normal), centre(top, normal)]);
+            types::SPHERE => mesh.revolve(arc([-FRAC_PI_2, FRAC_PI_2], radius, 0.0)),
+            _ if is_capsule => {
+                // The side touches both balls, and so meets them at one latitude.
+                let sine = (lower - upper) / (2.0 * top).max(f32::MIN_POSITIVE);
+                let latitude = sine.clamp(-1.0, 1.0).asin();
+                let bottom = arc([-FRAC_PI_2, latitude], lower, -top);
+                mesh.revolve(bottom.chain(arc([latitude, FRAC_PI_2], upper, top)));
             }
             _ => {
-                mesh.revolve([centre(-top, -Vec2::Y), rim(-top, -Vec2::Y)]);
-                mesh.revolve([rim(-top, Vec2::X), rim(top, Vec2::X)]);
-                mesh.revolve([rim(top, Vec2::Y), centre(top, Vec2::Y)]);
+                let normal = Vec2::new(2.0 * top, lower - upper).normalize_or(Vec2::X);
+                let ring = |radius, height, normal| (Vec2::new(radius, height), normal);
+                if lower > 0.0 {
+                    mesh.revolve([ring(0.0, -top, -Vec2::Y), ring(lower, -top, -Vec2::Y)]);
+                }
+                mesh.revolve([ring(lower, -top, normal), ring(upper, top, normal)]);
+                if upper > 0.0 {
+                    mesh.revolve([ring(upper, top, Vec2::Y), ring(0.0, top, Vec2::Y)]);
+                }
             }
         }
 
@@ -117,10 +127,11 @@ impl Tessellation {
     }
 }
 
-/// Part of a half circle around the point `height` on the spine.
-fn arc(from: f32, steps: usize, radius: f32, height: f32) -> impl Iterator<Item = Ring> {
+/// Part of a half circle around the point `height` on the spine, between two latitudes.
+fn arc([from, to]: [f32; 2], radius: f32, height: f32) -> impl Iterator<Item = Ring> {
+    let steps = (((to - from) / TAU * AROUND as f32).round() as usize).max(1);
     (0..=steps).map(move |step| {
-        let mut normal = Vec2::from_angle(from + step as f32 * 2.0 * PI / AROUND as f32);
+        let mut normal = Vec2::from_angle(from + step as f32 * (to - from) / steps as f32);
         if normal.x < 1e-4 {
             normal.x = 0.0;
         }

@@ -18,6 +18,8 @@ pub(crate) struct MaterialReads {
     /// Whether something else shows where the display colour is missing.
     pub has_color_fallback: bool,
     pub displaces: bool,
+    /// Whether it has a normal map or a stretched highlight.
+    pub needs_tangent: bool,
 }
 
 impl MaterialReads {
@@ -37,10 +39,14 @@ impl MaterialReads {
                 && input.source(material::FALLBACK).is_some();
             names.extend(name);
         }
+        reads.needs_tangent = material.container(material::NORMAL).is_some_and(is_texture);
         if let Some(network) = material.container(material::NETWORK) {
             names = network::primvars(network);
             reads.has_color_fallback = names.contains(&primvars::DISPLAY_COLOR.name());
             reads.displaces = network.source(material::DISPLACEMENT_TERMINAL).is_some();
+            let nodes = network.container(material::NODES).into_iter().flat_map(Container::iter);
+            let mut nodes = nodes.filter_map(|(_, node)| node.as_container());
+            reads.needs_tangent |= nodes.any(network::needs_tangent);
         }
 
         let stand_in = |input: Option<&Container>, display: Token| {
@@ -70,6 +76,7 @@ impl FromIterator<Self> for MaterialReads {
             first.colors = first.colors.filter(|_| first.colors == next.colors);
             first.has_color_fallback |= next.has_color_fallback;
             first.displaces |= next.displaces;
+            first.needs_tangent |= next.needs_tangent;
             next.uvs.into_iter().chain(next.others).for_each(|name| first.add(name));
             first
         };

@@ -46,6 +46,8 @@ pub const KINDS: &[Token] = &[
     types::CYLINDER,
     types::CONE,
     types::CAPSULE,
+    types::CYLINDER_1,
+    types::CAPSULE_1,
     types::PLANE,
     schema::curves::HERMITE_CURVES,
     schema::nurbs::NURBS_CURVES,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::Vec3;
+use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, shape, types};
 use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value};
 
@@ -25,6 +26,9 @@ pub const MAX_POINTS: usize = 250_000_000;
 
 /// The types whose authored points are those that are drawn.
 const AS_AUTHORED: [Token; 3] = [types::MESH, types::BASIS_CURVES, types::POINTS];
+
+/// What exporters call the primvar of tangents. USD has no name for it.
+const TANGENTS: [&str; 3] = ["tangents", "tangent", "tangentu"];
 
 /// What reading a gprim gives.
 #[derive(Clone, Debug, Default)]
@@ -188,6 +192,7 @@ impl<'a> ShapeReader<'a> {
             uvs: None,
             uvs_name: None,
             lacks_color: false,
+            is_displaced: false,
             primvars: Vec::new(),
             material: data.get(prim::MATERIAL_BINDING),
         };
@@ -221,6 +226,8 @@ impl<'a> ShapeReader<'a> {
         parts.widths = prim.primvar(primvars::WIDTHS.name(), &layout);
         if kind == types::BASIS_CURVES {
             parts.ribbon_normals = prim.primvar(primvars::NORMALS.name(), &layout);
+        } else {
+            prim.note_unread(primvars::NORMALS.name(), &reads, "points are drawn as balls");
         }
         prim.look(&reads, &self.kept, &layout, parts);
         // Strands are rasterized before they are shaded, with the opacities that lie here.
@@ -266,6 +273,13 @@ impl<'a> ShapeReader<'a> {
         // Faces with no material show the display colour.
         let shown = MaterialReads { colors: parts.material.and(reads.colors), ..reads.clone() };
         prim.look(&shown, &self.kept, &layout, parts);
+        if reads.needs_tangent {
+            let outcome = "its material takes tangents from the texture coordinates";
+            TANGENTS.iter().for_each(|&name| prim.note_unread(name.into(), &reads, outcome));
+        }
+        if implicit.is_some() {
+            prim.note_flattened(parts);
+        }
 
         let is_polygonal =
             matches!(data.get(mesh::SUBDIVISION_SCHEME), Some(mesh::NONE | mesh::BILINEAR));
@@ -300,14 +314,8 @@ impl<'a> ShapeReader<'a> {
 
         let submeshes = faces.submeshes(parts.points.as_deref(), by_corner);
         let double_sided = data.get(prim::DOUBLE_SIDED).unwrap_or(kind == types::PLANE);
-        parts.topology = Topology::Mesh(Mesh {
-            faces,
-            submeshes,
-            by_corner,
-            normals,
-            double_sided,
-            is_displaced: reads.displaces,
-        });
+        parts.topology =
+            Topology::Mesh(Mesh { faces, submeshes, by_corner, normals, double_sided });
         Ok(reads)
     }
 
@@ -386,6 +394,27 @@ impl PrimReader<'_> {
         })
     }
 
+    /// Warns of a primvar that is there, unless a material reads it by its name.
+    fn note_unread(&mut self, name: Token, reads: &MaterialReads, outcome: &str) {
+        if PrimvarReader::find(self.data, name).is_some() && !reads.others.contains(&name) {
+            self.problems.push(format!("the primvar {name} is not read, so {outcome}"));
+        }
+    }
+
+    /// Warns if an implicit shape has several values of anything that is drawn.
+    fn note_flattened(&mut self, parts: &Parts) {
+        let counts = [
+            parts.colors.as_ref().map(|it| it.values.len()),
+            parts.opacities.as_ref().map(|it| it.values.len()),
+            parts.uvs.as_ref().map(|it| it.values.len()),
+        ];
+        let others = parts.primvars.iter().map(|it| it.numbers.len() / it.size as usize);
+        if counts.into_iter().flatten().chain(others).any(|count| count > 1) {
+            let problem = "only the first value of each primvar is used; make the shape a mesh";
+            self.problems.push(problem.to_owned());
+        }
+    }
+
     fn look(&mut self, reads: &MaterialReads, kept: &[Token], layout: &Layout, parts: &mut Parts) {
         let display_color = primvars::DISPLAY_COLOR.name();
         parts.colors = reads.colors.and_then(|name| self.primvar(name, layout));
@@ -397,6 +426,7 @@ impl PrimReader<'_> {
         }
         parts.uvs = reads.uvs.and_then(|name| self.primvar(name, layout));
         parts.uvs_name = reads.uvs;
+        parts.is_displaced = reads.displaces;
         parts.lacks_color =
             reads.has_color_fallback && parts.colors.is_none() && self.tint.color.is_none();
         // A tint belongs to the instance, and must not make shapes differ.

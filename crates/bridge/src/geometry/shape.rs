@@ -70,8 +70,6 @@ pub struct Mesh {
     pub normals: Normals,
     /// Whether the back shows too.
     pub double_sided: bool,
-    /// Whether a material moves its points as it is drawn.
-    pub is_displaced: bool,
 }
 
 /// What joins a shape's points.
@@ -106,6 +104,7 @@ pub(super) struct Parts {
     pub(super) uvs: Option<Primvar<Vec2>>,
     pub(super) uvs_name: Option<Token>,
     pub(super) lacks_color: bool,
+    pub(super) is_displaced: bool,
     pub(super) primvars: Vec<NamedPrimvar>,
     pub(super) material: Option<Path>,
 }
@@ -194,6 +193,11 @@ impl Shape {
         self.parts.lacks_color
     }
 
+    /// Whether a material displaces it as it is drawn.
+    pub fn is_displaced(&self) -> bool {
+        self.parts.is_displaced
+    }
+
     /// The other primvars that the materials read, but for the display colour and opacity; and
     /// then those that are [kept](crate::Bridge::keep_primvars).
     pub fn primvars(&self) -> &[NamedPrimvar] {
@@ -234,6 +238,7 @@ impl Parts {
         key.extend(primvar_key(self.opacities.as_ref()));
         key.extend(primvar_key(self.uvs.as_ref()));
         key.push(self.uvs_name.map_or(0, name_key));
+        key.push(self.is_displaced.into());
         key.push((self.primvars.len() as u64) << 1 | u64::from(self.lacks_color));
         for primvar in &self.primvars {
             key.extend(primvar.numbers.id().0);
@@ -251,7 +256,6 @@ impl Parts {
                 key.extend(mesh.faces.starts().id().0);
                 key.extend(mesh.faces.corner_points().id().0);
                 key.extend([mesh.double_sided, mesh.faces.is_left_handed()].map(u64::from));
-                key.push(mesh.is_displaced.into());
                 key.extend(match &mesh.normals {
                     Normals::Flat => [0; 3],
                     Normals::Smooth(_) => [1; 3],

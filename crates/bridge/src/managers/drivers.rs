@@ -13,7 +13,8 @@ pub(crate) struct Drivers {
     /// From each prim that has weight maps to their drivers.
     links: Links,
     nurbs: HashMap<Entity, Path>,
-    has_changed: bool,
+    /// Where NURBS may have become drivers, or ceased to be.
+    due: Vec<Path>,
 }
 
 pub(crate) struct Row {
@@ -44,36 +45,35 @@ impl Manager for Drivers {
 
     fn apply(&mut self, payload: Payload<Row>, _: &mut Apply<'_>) {
         for (entity, Row { drivers, nurbs }) in payload {
-            self.has_changed |= self.links.set(entity, &drivers);
-            if let Some(path) = nurbs {
-                self.has_changed |= self.nurbs.insert(entity, path) != Some(path);
+            if self.links.sources(entity) != drivers {
+                self.due.extend(self.links.sources(entity).iter().chain(&drivers));
+                self.links.set(entity, &drivers);
             }
+            self.due.extend(nurbs.filter(|&path| self.nurbs.insert(entity, path) != Some(path)));
         }
     }
 
     fn remove(&mut self, entities: &[Entity], _: &mut Apply<'_>) {
-        self.has_changed |= !self.links.is_empty();
-        self.links.remove(entities);
-        if !self.nurbs.is_empty() {
-            entities.iter().for_each(|entity| _ = self.nurbs.remove(entity));
+        if self.links.is_empty() && self.nurbs.is_empty() {
+            return;
         }
+        for entity in entities {
+            self.due.extend(self.links.sources(*entity));
+            self.nurbs.remove(entity);
+        }
+        self.links.remove(entities);
     }
 
     /// A prim whose part has changed is read again in the next batch, which is in the same frame.
     fn settle(&mut self, cx: &mut Apply<'_>) {
-        if !std::mem::take(&mut self.has_changed) {
-            return;
-        }
-        let mut changed = Vec::new();
-        for (&entity, &path) in &self.nurbs {
+        let mut changed = std::mem::take(&mut self.due);
+        changed.retain(|&path| {
             let is_driver = self.links.dependents(path).next().is_some();
-            if let Some(mut gprim) = cx.world.get_mut::<Gprim>(entity)
-                && gprim.is_driver != is_driver
-            {
-                gprim.is_driver = is_driver;
-                changed.push(path);
-            }
-        }
+            let entity = cx.prims.entity(path).filter(|entity| self.nurbs.contains_key(entity));
+            let gprim = entity.and_then(|entity| cx.world.get_mut::<Gprim>(entity));
+            let outdated = gprim.filter(|gprim| gprim.is_driver != is_driver);
+            outdated.map(|mut gprim| gprim.is_driver = is_driver).is_some()
+        });
         cx.pull_again(changed, [NURBS]);
     }
 }

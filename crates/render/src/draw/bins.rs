@@ -118,6 +118,10 @@ impl Bins {
         }
     }
 
+    pub fn get(&self, index: u32) -> Option<&Bin> {
+        self.bins.get(index as usize)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (u32, &Bin)> {
         self.bins.iter().map(|(index, bin)| (index as u32, bin))
     }

@@ -38,15 +38,15 @@ pub(super) struct LightMaps {
 
 impl LightMaps {
     /// The maps of each light. `has_focus` if a part of the scene deserves a sharper one.
-    pub fn plan(lights: &[Light], has_focus: bool) -> Vec<Range<u32>> {
+    pub fn plan(lights: &[Light], has_focus: bool, key_needs_cube: bool) -> Vec<Range<u32>> {
         let mut end = 0;
         let casters = lights.iter().take_while(|light| light.casts_shadow);
         let range = |(index, light): (usize, &Light)| {
             let start = end;
             end += match (index, light.needs_cube_map()) {
                 // The key light has two maps of its own.
-                (0, false) => 0,
-                (0, true) => FACES,
+                (0, true) if key_needs_cube => FACES,
+                (0, _) => 0,
                 (_, false) => u32::from(has_focus) + 1,
                 (_, true) => u32::from(has_focus) + FACES,
             };

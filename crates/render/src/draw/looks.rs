@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use super::bins::Bins;
 use super::pipelines::Style;
 use super::solid::is_solid;
-use super::strands::{Groom, StrandJobs};
+use super::strands::{Groom, StopNeeds, StrandJobs};
 use crate::cache::Cache;
 use crate::look::{Materials, User};
 
@@ -38,6 +38,7 @@ struct Look {
     held: Option<Held>,
     /// What the row's `primvars` points to.
     _primvars: Option<Box<Block>>,
+    needs_stops: bool,
     is_flat: bool,
     triangles: u32,
     /// None for an id that has no shape.
@@ -55,6 +56,8 @@ pub(crate) struct Looks {
     pub(super) flat_shapes: usize,
     /// How many are drawn without their back faces.
     pub(super) solid_shapes: u32,
+    /// How many are curves or points whose network gives them their opacity or displacement.
+    shapes_with_stops: usize,
     /// How many shapes there are, and the triangles of them all.
     shapes: u64,
     triangles: u64,
@@ -93,6 +96,17 @@ impl Looks {
         }
     }
 
+    /// What a shape's stops take, if it has any.
+    fn stop_needs(&self, shape: u32) -> Option<StopNeeds> {
+        let look = self.looks.get(shape as usize).filter(|look| look.needs_stops)?;
+        let Some(Held::Groom(groom)) = &look.held else { return None };
+        Some(StopNeeds {
+            bin: look.row.first.bin,
+            segments: groom.segments,
+            is_points: groom.is_points,
+        })
+    }
+
     /// Tells `materials` which of them the shapes that changed use now.
     pub fn hold_materials(&mut self, cx: &mut Resolve<'_>, materials: &mut Materials) {
         let len = cx.bridge.shapes().table_len();
@@ -112,7 +126,7 @@ impl Looks {
     /// As [`follow`](Self::follow), and then has `strands` follow its rows.
     pub fn follow_with_strands(
         &mut self,
-        cx: &Resolve<'_>,
+        cx: &mut Resolve<'_>,
         materials: &Materials,
         regrouped: &HashSet<Path>,
         strands: &mut StrandJobs,
@@ -122,7 +136,10 @@ impl Looks {
         let has_kinds_changed = self.follow(cx, materials, regrouped)?;
         if self.has_strands() {
             strands.follow(cx, has_kinds_changed || !had_strands);
-        } else if had_strands {
+        }
+        // This comes before a reset, which would forget a warning that is to be taken back.
+        strands.follow_stops(cx.bridge, self.shapes_with_stops > 0, |shape| self.stop_needs(shape));
+        if had_strands && !self.has_strands() {
             strands.reset();
         }
         Ok(())
@@ -158,6 +175,7 @@ impl Looks {
             let mut new = self.build(cx.gpu, cx.geometry, id, materials)?;
             new.add_primvars(cx, id, materials)?;
             self.flat_shapes += usize::from(new.is_flat);
+            self.shapes_with_stops += usize::from(new.needs_stops);
             self.shapes += u64::from(new.is_mesh.is_some());
             self.triangles += u64::from(new.triangles);
             self.solid_shapes += new.row.is_solid;
@@ -165,6 +183,7 @@ impl Looks {
             let old = std::mem::replace(&mut self.looks[id.index() as usize], new);
             has_kinds_changed |= old.is_mesh.zip(is_mesh).is_some_and(|(old, new)| old != new);
             self.flat_shapes -= usize::from(old.is_flat);
+            self.shapes_with_stops -= usize::from(old.needs_stops);
             self.shapes -= u64::from(old.is_mesh.is_some());
             self.triangles -= u64::from(old.triangles);
             self.solid_shapes -= old.row.is_solid;
@@ -197,13 +216,18 @@ impl Looks {
         };
         let path = shape.material().unwrap_or(Path::ROOT);
         let used = materials.get(path);
-        let style = if shape.curves().is_some() { Style::Curves } else { Style::Points };
+        let style = match shape.curves() {
+            Some(_) if shape.ribbon_normals().is_some() => Style::Ribbons,
+            Some(_) => Style::Curves,
+            None => Style::Points,
+        };
         let bin = self.bins.join(style, 0, used.maps.as_ref(), gpu);
         let first = PartRow { bin, material: used.row.address(), ..PartRow::default() };
         Ok(Look {
             row: LookRow { first, table: groom.address(), ..LookRow::default() },
             parts: smallvec![(path, bin)],
             held: Some(Held::Groom(groom)),
+            needs_stops: used.needs_stops,
             is_mesh: Some(false),
             ..Look::default()
         })
@@ -287,7 +311,12 @@ impl Look {
 
 fn user_of(shape: &Shape) -> User {
     let is_strands = shape.mesh().is_none();
-    User { is_strands, uvs_name: shape.uvs_name(), lacks_color: shape.lacks_color() }
+    User {
+        is_strands,
+        uvs_name: shape.uvs_name(),
+        lacks_color: shape.lacks_color(),
+        lacks_opacities: is_strands && shape.opacities().is_none(),
+    }
 }
 
 fn ids(set: &DirtySet, len: u32) -> impl Iterator<Item = ShapeId> + use<> {

@@ -60,6 +60,8 @@ pub(crate) struct Shot<'a> {
     pub strands: &'a StrandJobs,
     /// Whether any row may have a display opacity below 1, or be cut by a clipping plane.
     pub has_faded_rows: bool,
+    /// Whether the first light may stand among what it lights.
+    pub key_needs_cube: bool,
     /// One bit for each row, or null.
     pub selection: Address,
     /// For each row, the bits of the lights' collections that it lies outside; or null.
@@ -178,7 +180,7 @@ impl Canvas {
         &'a mut self,
         frame: &'a mut Frame,
         looks: &'a mut Looks,
-        shot: &Shot,
+        shot: &Shot<'a>,
         passes: &PassList,
     ) -> Result<Recording<'a>> {
         let rig = Light::rig(shot.camera.axes());
@@ -234,6 +236,7 @@ impl Canvas {
             occlusion: self.occlusion.as_ref(),
             composer: self.composer.get_or_insert_with(Composer::new),
             strands: self.strands.as_ref(),
+            stops: shot.strands.stops(),
             clusters: self.clusters.as_ref(),
             light_maps: self.light_maps.as_ref(),
             has_distant_key: lights.first().is_some_and(Light::is_distant),
@@ -255,7 +258,8 @@ impl Canvas {
         // In the default rig, meshes cast the key light's shadow alone.
         let has_maps = scene.has(globals::SHADOWS) && shot.lighting.is_some();
         let has_focus = scene.has(globals::FOCUS_ON_STRANDS | globals::FOCUS_ON_SOLIDS);
-        let plan = LightMaps::plan(if has_maps { lights } else { &[] }, has_focus);
+        let plan =
+            LightMaps::plan(if has_maps { lights } else { &[] }, has_focus, shot.key_needs_cube);
         LightMaps::update(&mut self.light_maps, gpu, plan, shot.settings.size)?;
         Clusters::update(&mut self.clusters, gpu, scene.light_count)?;
 

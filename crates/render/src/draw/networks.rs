@@ -20,7 +20,7 @@ static BACKGROUND: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
 
 pub(super) enum Compiled {
     Mesh(Vec<(Step, Style, Pipeline)>),
-    Strands(Kernel),
+    Strands { shade: Kernel, stops: Kernel },
 }
 
 /// One network's shader, for meshes or for strands.
@@ -58,7 +58,10 @@ impl NetworkShader {
                 primrow_shaders::compile_cached("network", &text, "network_", folder.as_deref())?;
             Ok(match self.is_mesh {
                 true => Compiled::Mesh(network_pipelines(&shader, self.displaces)),
-                false => Compiled::Strands(Kernel::new(&shader)),
+                false => Compiled::Strands {
+                    shade: Kernel::named(&shader, "network_strands"),
+                    stops: Kernel::named(&shader, "network_stops"),
+                },
             })
         });
     }

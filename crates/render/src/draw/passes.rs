@@ -4,7 +4,7 @@ use primrow_gpu::{
     Access, Compute, DrawCount, Draws, Frame, Image, Kernel, Pass, Pipeline, Raster, Resource,
     Result, Target, TextureSet, Threads, Use,
 };
-use primrow_shaders::render::{ACCUMULATE, ENCODE, MESH, RESOLVE};
+use primrow_shaders::render::{ACCUMULATE, ENCODE, RESOLVE};
 
 use super::bindings::Bindings;
 use super::bins::{Bin, Bins, LANES, SOLID_LANE};
@@ -14,7 +14,7 @@ use super::lights::{Clusters, LightMaps};
 use super::networks::Compiled;
 use super::occlusion::{Occlusion, PHASES};
 use super::pipelines::{Step, Style, pipeline};
-use super::strands::Strands;
+use super::strands::{Stops, Strands};
 use super::targets::{Blended, DepthTarget, Resolved, Targets};
 
 /// A pass that every renderer has.
@@ -65,6 +65,7 @@ pub(super) struct Recording<'a> {
     pub occlusion: Option<&'a Occlusion>,
     pub composer: &'a Composer,
     pub strands: Option<&'a Strands>,
+    pub stops: &'a Stops,
     pub clusters: Option<&'a Clusters>,
     pub light_maps: Option<&'a LightMaps>,
     pub has_distant_key: bool,
@@ -106,7 +107,7 @@ fn assign_lights(it: &mut Recording) -> Result<()> {
 }
 
 fn select_strands(it: &mut Recording) -> Result<()> {
-    it.strands.map_or(Ok(()), |strands| strands.select(it.frame, &it.scene))
+    it.strands.map_or(Ok(()), |strands| strands.select(it.frame, &it.scene, it.stops, it.bins))
 }
 
 fn shadow(it: &mut Recording) -> Result<()> {
@@ -337,23 +338,8 @@ fn cleared_and_resolved(images: &Resolved) -> Target<'_> {
     Target::clear(&images.samples, [0.0; 4]).resolve_to(&images.image).discard()
 }
 
-/// The smaller pipeline of an opaque style, if the lighting allows it.
-fn basic_pipeline(step: Step, style: Style, scene: &Scene) -> Option<Pipeline> {
-    let (vertex, fragment) = match (step, style) {
-        _ if !scene.has_basic_lighting() => return None,
-        (Step::Opaque, Style::Plain) => ("plain", "shade_plain_basic"),
-        (Step::Opaque, Style::Textured) => ("full", "shade_textured_basic"),
-        _ => return None,
-    };
-    let mut raster = Raster::default();
-    raster.depth_test = primrow_gpu::vk::CompareOp::GREATER_OR_EQUAL;
-    raster.depth_write = true;
-    Some(Pipeline::new(&MESH, vertex, Some(fragment), raster))
-}
-
 fn draw_bins(draws: &mut Draws, bins: &Bins, step: Step, scene: &Scene) -> Result<()> {
-    let pipeline =
-        |step, style| basic_pipeline(step, style, scene).or_else(|| pipeline(step, style));
+    let pipeline = |step, style| pipeline(step, style, scene.has_basic_lighting());
     for (index, bin) in bins.iter() {
         for (lane, commands) in bin.commands.iter().enumerate().filter(|(_, it)| it.words() > 0) {
             let Some(pipeline) = pipeline(step, bin.style(lane)) else { continue };

@@ -12,14 +12,15 @@ pub(super) enum Style {
     Textured,
     /// A mesh that something shows through.
     Translucent,
-    /// Kernels draw these two, which have a bin for its textures and its network alone.
+    /// Kernels draw these three, which have a bin for its textures and its network alone.
     Curves,
+    Ribbons,
     Points,
 }
 
 impl Style {
     pub fn is_mesh(self) -> bool {
-        !matches!(self, Self::Curves | Self::Points)
+        !matches!(self, Self::Curves | Self::Ribbons | Self::Points)
     }
 
     pub fn is_translucent(self) -> bool {
@@ -52,8 +53,15 @@ const STEPS: [Step; 8] = [
 ];
 
 /// The built-in pipeline of a style, if the step draws it.
-pub(super) fn pipeline(step: Step, style: Style) -> Option<Pipeline> {
+pub(super) fn pipeline(step: Step, style: Style, has_basic_lighting: bool) -> Option<Pipeline> {
     let (vertex, fragment) = entries(step, style)?;
+    let fragment = fragment.map(|name| match name {
+        "shade_plain" if has_basic_lighting => "shade_plain_basic",
+        "shade_textured" if has_basic_lighting => "shade_textured_basic",
+        "gather" if has_basic_lighting => "gather_basic",
+        "gather_among_strands" if has_basic_lighting => "gather_among_strands_basic",
+        _ => name,
+    });
     Some(Pipeline::new(&MESH, vertex, fragment, raster(step)))
 }
 

@@ -14,7 +14,7 @@ const MAX_TRIANGLES: usize = 4096;
 pub(super) fn is_solid(shape: &Shape) -> bool {
     let Some((mesh, points)) = shape.mesh().zip(shape.points()) else { return false };
     let count: usize = mesh.submeshes.iter().map(|submesh| submesh.triangles.len()).sum();
-    if count > MAX_TRIANGLES || mesh.is_displaced {
+    if count > MAX_TRIANGLES || shape.is_displaced() {
         return false;
     }
     let point = |index: u32| match mesh.by_corner {

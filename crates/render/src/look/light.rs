@@ -8,6 +8,8 @@ use primrow_scene::schema::{light as fields, types};
 use primrow_scene::{Container, Field, Token};
 use primrow_shaders::{constant, record};
 
+use crate::Extent;
+
 const WIDEST_CONE_DEGREES: u32 = constant!(WIDEST_CONE_DEGREES, "render/views.wgsl");
 
 /// A light that shines from a point or a direction.
@@ -173,6 +175,14 @@ impl Light {
         !self.is_distant() && self.shaping.cone[1] > (WIDEST_CONE_DEGREES as f32).to_radians()
     }
 
+    /// Whether one map surely covers whichever part of a box is visible.
+    pub fn sees_in_one_map(&self, extent: Extent) -> bool {
+        let Emitter::Local { position, .. } = self.emitter else { return true };
+        // The ball around the box then spans 60 degrees. A map looks at the middle of what is visible,
+        // which may lie at one edge of that, and reaches 67 degrees from there.
+        position.distance(extent.center()) > extent.min.distance(extent.max)
+    }
+
     /// How bright the light is at the origin, which ranks lights wherever the camera goes.
     pub fn strength(&self) -> f32 {
         self.color.element_sum()
@@ -234,10 +244,13 @@ pub(crate) fn unread_inputs(kind: Token, data: &Container) -> Vec<&'static str> 
     let layout = data.get(Field::<Token>::new("light/texture/format"));
     let has_image = data.source(fields::TEXTURE_FILE).is_some();
     let is_mapped = layout.is_some_and(|it| !matches!(it.as_str(), "automatic" | "latlong"));
+    // 90 degrees is the default of a `ShapingAPI`, which exporters apply to every light.
+    let has_cone = data.get(fields::CONE_ANGLE).is_some_and(|angle| angle < 90.0);
     let inputs = [
         ("texture:file", has_image && !is_dome),
         ("texture:format", has_image && is_dome && is_mapped),
         ("shaping:ies:file", data.source("light/shaping/ies/file").is_some()),
+        ("shaping", is_dome && (is_positive("light/shaping/focus") || has_cone)),
         ("shadow:color", shadow_color != Vec3::ZERO),
         ("shadow:distance", is_positive("light/shadow/distance")),
         ("shadow:falloff", is_positive("light/shadow/falloff")),

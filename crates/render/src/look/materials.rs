@@ -32,6 +32,8 @@ pub(crate) struct User {
     /// The one set of coordinates that those shaders read.
     pub uvs_name: Option<Token>,
     pub lacks_color: bool,
+    /// Whether it is curves or points with no array of opacities.
+    pub lacks_opacities: bool,
 }
 
 impl User {
@@ -56,6 +58,8 @@ pub(crate) struct Used {
     pub maps: Option<Arc<Maps>>,
     pub is_translucent: bool,
     pub reads_opacity: bool,
+    /// Whether its network has to give curves and points their opacity or their displacement.
+    pub needs_stops: bool,
     entity: Option<Entity>,
     data: Container,
     /// None if the built-in shaders draw it.
@@ -79,7 +83,7 @@ impl Used {
     /// All that the looks of its shapes depend on, but for its primvars.
     fn class(&self) -> impl PartialEq + use<> {
         let maps = self.maps.as_ref().map(Arc::as_ptr);
-        (maps, self.row.address(), self.is_translucent, self.reads_opacity)
+        (maps, self.row.address(), self.is_translucent, self.reads_opacity, self.needs_stops)
     }
 }
 
@@ -239,8 +243,9 @@ impl Materials {
         let words;
         let surface;
         if let Some(Ok(network)) = used.network.as_deref() {
-            let has_strands = used.users.iter().any(|(user, _)| user.is_strands);
-            let row = NetworkRow::new(network, &used.data, has_strands, &self.textures);
+            let lacks_opacities = used.users.iter().any(|(user, _)| user.lacks_opacities);
+            let row = NetworkRow::new(network, &used.data, lacks_opacities, &self.textures);
+            used.needs_stops = row.needs_stops;
             let keys = network.primvars.iter().map(|&name| self.keys.get_or_add(gpu, name));
             words = row.words(keys.collect::<Result<_>>()?);
             surface = row.stand_in;
@@ -261,6 +266,7 @@ impl Materials {
             let images = images.filter(|images| !images.is_empty());
             used.maps = images.map(|it| self.maps.built_in(gpu.device(), it)).transpose()?;
             used.is_translucent = surface.is_translucent();
+            used.needs_stops = false;
         }
         used.reads_opacity = surface.reads_opacity();
 

@@ -12,34 +12,34 @@ use super::texture::{TextureKey, Textures};
 pub(super) struct NetworkRow {
     /// What draws until the shader is compiled, and gives strands their opacity.
     pub stand_in: Surface,
+    /// Whether that won't do for strands, which then need those of `strands/stops.wgsl`.
+    pub needs_stops: bool,
     values: Vec<Vec4>,
     pub images: Vec<Option<Image>>,
 }
 
 impl NetworkRow {
-    /// `data` is the material's. `has_strands` says whether curves or points use it.
+    /// `data` is the material's. `lacks_opacities` says whether any of its curves or points do.
     pub fn new(
         network: &Network,
         data: &Container,
-        has_strands: bool,
+        lacks_opacities: bool,
         textures: &Textures,
     ) -> Self {
         let mut stand_in = Surface::read(&Container::default(), textures);
         stand_in.problems.clone_from(&network.problems);
+        let mut needs_stops = network.displaces;
         match network.opacity {
             Opacity::Constant(opacity) => stand_in.set_opacity(Some(opacity), network.threshold),
             Opacity::Primvar(name) if is_held_as_opacity(name, data) => {
                 stand_in.set_opacity(None, network.threshold);
+                // Only the network knows the fallback, and what instancers give.
+                needs_stops |= lacks_opacities && name != primvars::DISPLAY_OPACITY.name();
             }
             _ => {
                 stand_in.set_opacity(Some(1.0), 0.0);
-                let problem = "curves and points take their opacity from a value or straight from \
-                               a primvar, so they are opaque";
-                stand_in.problems.extend(has_strands.then(|| problem.to_owned()));
+                needs_stops = true;
             }
-        }
-        if has_strands && network.displaces {
-            stand_in.problems.push("curves and points are not displaced".to_owned());
         }
 
         let mut values = network.values.clone();
@@ -56,7 +56,7 @@ impl NetworkRow {
                 stand_in.warn(&*read.file, &format!("{error}, so {outcome}"));
             }
         }
-        Self { stand_in, values, images }
+        Self { stand_in, needs_stops, values, images }
     }
 
     /// `keys` are those of the network's primvars.

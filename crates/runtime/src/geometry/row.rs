@@ -49,9 +49,8 @@ pub struct ShapeRow {
     /// The normals. A mesh with none is flat shaded.
     pub normals: Address,
     /// From bit 0: the [`ShapeKind`] (2 bits); whether a mesh is double-sided (1); the basis (2)
-    /// and wrap (2) of curves; a spare bit; and the interpolations (4 bits each) of the normals,
-    /// texture coordinates, colours, opacities, widths and weights.
-    /// A mesh has bit 5 set if a material displaces it.
+    /// and wrap (2) of curves; whether a material displaces it (1); and the interpolations (4 bits
+    /// each) of the normals, texture coordinates, colours, opacities, widths and weights.
     pub flags: u32,
     /// Texture coordinates, as two `f32` each.
     pub uvs: Address,
@@ -129,7 +128,10 @@ impl ShapeRow {
             min: shape.bounds().min,
             max: shape.bounds().max,
             max_width,
-            flags: kind as u32 | topology_flags(shape) | interpolation_flags(shape),
+            flags: kind as u32
+                | topology_flags(shape)
+                | u32::from(shape.is_displaced()) << 7
+                | interpolation_flags(shape),
             point_count: shape.point_count(),
             ..Self::default()
         }
@@ -138,9 +140,7 @@ impl ShapeRow {
 
 fn topology_flags(shape: &Shape) -> u32 {
     match shape.topology() {
-        Topology::Mesh(mesh) => {
-            u32::from(mesh.double_sided) << 2 | u32::from(mesh.is_displaced) << 5
-        }
+        Topology::Mesh(mesh) => u32::from(mesh.double_sided) << 2,
         Topology::Curves(curves) => (curves.basis() as u32) << 3 | (curves.wrap() as u32) << 5,
         Topology::Points => 0,
     }

@@ -45,7 +45,7 @@ const SURFACES: [&str; 7] = [
 ];
 
 /// What reads the first texture coordinates unless told otherwise, by how its category starts.
-const READS_TEXCOORD: [&str; 23] = [
+const READS_TEXCOORD: [&str; 26] = [
     "image",
     "tiled",
     "gltf_image",
@@ -63,6 +63,9 @@ const READS_TEXCOORD: [&str; 23] = [
     "circle",
     "grid",
     "crosshatch",
+    "cloverleaf",
+    "hexagon",
+    "gltf_iridescence_thickness",
     "normalmap",
     "heighttonormal",
     "bump",
@@ -175,14 +178,17 @@ fn implied_coordinates(node: &Container) -> Option<Token> {
     if category == "UsdUVTexture" {
         return (!is_connected("st")).then(|| texcoord(0));
     }
-    // An anisotropic highlight runs along the tangent, which follows the coordinates.
+    let has_default = READS_TEXCOORD.iter().any(|start| category.starts_with(start));
+    (needs_tangent(node) || (has_default && !is_connected("texcoord"))).then(|| texcoord(0))
+}
+
+/// Whether a node shows which way the tangent runs, as a normal map or a stretched highlight does.
+pub fn needs_tangent(node: &Container) -> bool {
     let is_anisotropic = |(name, source): (Token, &DataSource)| {
         name.as_str().contains("anisotropy") && *source != DataSource::from(0.0)
     };
-    let needs_tangent = category.ends_with("normalmap")
-        || node.container(INPUTS).is_some_and(|inputs| inputs.iter().any(is_anisotropic));
-    let has_default = READS_TEXCOORD.iter().any(|start| category.starts_with(start));
-    (needs_tangent || (has_default && !is_connected("texcoord"))).then(|| texcoord(0))
+    NodeKind::of(node).category.ends_with("normalmap")
+        || node.container(INPUTS).is_some_and(|inputs| inputs.iter().any(is_anisotropic))
 }
 
 #[cfg(test)]

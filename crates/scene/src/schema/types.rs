@@ -12,6 +12,8 @@ schema! {
         CYLINDER = "Cylinder";
         CONE = "Cone";
         CAPSULE = "Capsule";
+        CYLINDER_1 = "Cylinder_1";
+        CAPSULE_1 = "Capsule_1";
         PLANE = "Plane";
         POINT_INSTANCER = "PointInstancer";
         MATERIAL = "Material";

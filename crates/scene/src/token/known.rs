@@ -11,7 +11,7 @@ pub const NAMES: &[&str] = &[
     // types
     "Xform", "Scope", "Mesh", "BasisCurves", "Points", "Cube", "Sphere", "Cylinder", "Cone",
     "Capsule", "Plane", "PointInstancer", "Material", "Camera", "DistantLight", "SphereLight",
-    "RectLight", "DomeLight", "SkelRoot", "Skeleton",
+    "RectLight", "DomeLight", "SkelRoot", "Skeleton", "Cylinder_1", "Capsule_1",
     // primvars
     "primvars", "points", "value", "normals", "widths", "displayColor", "displayOpacity",
     "interpolation", "indices", "elementSize", "constant", "uniform", "varying", "vertex",
@@ -27,7 +27,8 @@ pub const NAMES: &[&str] = &[
     "bspline", "catmullRom", "nonperiodic", "periodic", "pinned",
     "tangents", "HermiteCurves",
     // shape
-    "shape", "size", "radius", "height", "width", "length", "axis", "X", "Y", "Z",
+    "shape", "size", "radius", "height", "width", "length", "axis", "X", "Y", "Z", "radiusTop",
+    "radiusBottom",
     // instancer
     "instanceOf", "prototype", "instancer", "prototypes", "protoIndices", "ids", "positions",
     "orientations", "scales", "transforms", "mask",

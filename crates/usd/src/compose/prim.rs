@@ -101,6 +101,12 @@ impl Composed {
         self.opinions.iter().filter_map(|opinion| opinion.spec().fields.metadata.as_deref())
     }
 
+    /// Whether any spec has a property. That is quicker to tell than to make a view.
+    #[inline]
+    pub fn has_property(&self, name: Token) -> bool {
+        self.opinions.iter().any(|opinion| opinion.layer().property(opinion.spec, name).is_some())
+    }
+
     pub fn has_payload(&self) -> bool {
         self.metadata().any(|metadata| !metadata.payloads.is_empty())
     }

@@ -107,7 +107,7 @@ impl Description {
         let has_new_file =
             |found: &Findings| found.files.iter().any(|&file| changes.has_file(file));
         let stale = self.findings.iter().filter(|(_, found)| has_new_file(found));
-        let stale = stale.map(|(path, _)| *path).collect();
+        let stale: Vec<Path> = stale.map(|(path, _)| *path).collect();
         let wanted = |this: &mut Self| {
             let missing = std::mem::take(&mut this.missing).into_iter();
             let reader = |path| Some((path, *this.readers.get(&path)?.iter().next()?));
@@ -117,6 +117,7 @@ impl Description {
                 .collect()
         };
         self.placement.update(cx);
+        self.placement.reread_stand_ins(cx, &stale);
         let asked = wanted(self);
         self.settle(cx, &mut patch, stale, asked)?;
 

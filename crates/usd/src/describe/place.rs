@@ -8,11 +8,12 @@ use primrow_scene::{Path, PathMap, Token};
 
 use super::Context;
 use super::scope::{Handed, Scope};
-use super::stand_in::{self, PrototypeBounds};
+use super::stand_in::{self, PrototypeBounds, Report};
 use crate::compose::{Composed, Prototype};
 use crate::hash::fingerprint;
 use crate::kinds::{Class, can_be_instance, class};
 use crate::limits;
+use crate::names::NAMES;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -32,6 +33,8 @@ pub struct Placed {
     pub role: Role,
     /// Absent for a leaf or an instance.
     family: Option<Family>,
+    /// Of a model that has a draw mode, if there is anything to report.
+    pub stand_in: Option<Box<Report>>,
 }
 
 /// A prim's children.
@@ -174,6 +177,12 @@ impl Placement {
         }
     }
 
+    /// Places again those of `paths` whose stand-ins are made from files.
+    pub fn reread_stand_ins(&mut self, cx: &Context<'_>, paths: &[Path]) {
+        let has_stand_in = |path: &Path| self.find(*path).is_some_and(|it| it.stand_in.is_some());
+        self.place_again(cx, paths.iter().copied().filter(has_stand_in).collect());
+    }
+
     /// Makes exceptions of the instances and undefined prims that keep prims out of the scene.
     /// Gives those of `paths` that the stage has.
     pub fn reach(&mut self, cx: &Context<'_>, paths: impl Iterator<Item = Path>) -> HashSet<Path> {
@@ -286,9 +295,15 @@ impl Placement {
                 return None;
             }
         };
-        let mut placed =
-            Placed { path, prim: prim.clone(), scope: scope.clone(), role, family: None };
-        let stand_in = self.stand_in(cx, &placed);
+        let mut placed = Placed {
+            path,
+            prim: prim.clone(),
+            scope: scope.clone(),
+            role,
+            family: None,
+            stand_in: None,
+        };
+        let stand_in = self.stand_in(cx, &mut placed);
         let prototype = prim.prototype().filter(|_| stand_in.is_none());
         let prototype =
             prototype.and_then(|name| Some((name, cx.composition.prototypes.get(&name)?)));
@@ -329,14 +344,20 @@ impl Placement {
 
     /// What takes the place of the children of a model that has a draw mode.
     #[inline]
-    fn stand_in(&mut self, cx: &Context<'_>, placed: &Placed) -> Option<Arc<Composed>> {
-        // Most prims are gprims, and their own geometry would stay anyway.
-        if class(placed.prim.kind) == Class::Gprim || placed.path == Path::ROOT {
+    fn stand_in(&mut self, cx: &Context<'_>, placed: &mut Placed) -> Option<Arc<Composed>> {
+        // Most prims are gprims with no kind, and one of those is a model only if it asks to be.
+        let is_plain = class(placed.prim.kind) == Class::Gprim
+            && placed.prim.metadata().all(|metadata| metadata.settings.0.is_empty())
+            && !placed.prim.has_property(NAMES.apply_draw_mode);
+        if is_plain || placed.path == Path::ROOT {
             return None;
         }
-        let view = placed.prim.view(placed.path, &placed.scope.origins);
-        let mode = placed.scope.draw_mode(&view).filter(|_| stand_in::applies(&view))?;
-        stand_in::body(cx, &view, mode, &mut self.prototype_bounds)
+        let (body, report) = {
+            let view = placed.prim.view(placed.path, &placed.scope.origins);
+            stand_in::make(cx, &view, placed.scope.draw_mode.of(&view), &mut self.prototype_bounds)?
+        };
+        placed.stand_in = (report != Report::default()).then(|| Box::new(report));
+        body
     }
 
     /// Lets go of what a prim held, but for the children that it has `now`.
@@ -400,6 +421,7 @@ fn looks_the_same(old: &Placed, new: &Placed) -> bool {
     let has_problems =
         |placed: &Placed| placed.family.as_ref().is_some_and(|it| it.body.has_problems());
     old.role == new.role
+        && old.stand_in == new.stand_in
         && Arc::ptr_eq(&old.scope, &new.scope)
         && old.prim.has_same_opinions(&new.prim)
         && old.prim.problems() == new.prim.problems()

@@ -58,12 +58,17 @@ pub fn warning(cx: &Context<'_>, view: &PrimView<'_>) -> Option<String> {
         let has = |name| purposes.contains(&Token::new(name));
         has("render") && !has("proxy") && !has("guide")
     };
+    // The schema's default starts with `full`, and a binding for that alone has a warning of its own.
+    let are_common = |purposes: Array<Token>| {
+        purposes.iter().all(|it| ["", "allPurpose", "full", "preview"].contains(&it.as_str()))
+    };
     let is_rec_709 = |space: Token| space == Token::EMPTY || space.as_str().contains("709");
     let unread = [
         unless(view, "pixelAspectRatio", |ratio: f64| ratio == 1.0),
         unless(view, "dataWindowNDC", |it: Vec4| it == Vec4::new(0.0, 0.0, 1.0, 1.0)),
         unless(view, "aspectRatioConformPolicy", |it: Token| it.as_str() == "expandAperture"),
         unless(view, "includedPurposes", is_usual),
+        unless(view, "materialBindingPurposes", are_common),
         unless(view, "renderingColorSpace", is_rec_709),
         (view.targets(Token::new("products")).len() > 1).then_some("products after the first"),
     ];

@@ -12,11 +12,10 @@ use crate::time::{Formula, Leaf};
 
 pub fn describe(cx: &Context<'_>, placement: &Placement, faults: Vec<Arc<str>>) -> Prim {
     let metadata = &cx.composition.root_layer.layer.metadata().settings;
-    let either = |key, old_key| metadata.number(key).or(metadata.number(old_key));
     let positive = |key| metadata.number(key).filter(|&number| number > 0.0);
     let numbers = [
-        (globals::START_TIME, either("startTimeCode", "startFrame")),
-        (globals::END_TIME, either("endTimeCode", "endFrame")),
+        (globals::START_TIME, cx.start_time()),
+        (globals::END_TIME, metadata.number("endTimeCode").or(metadata.number("endFrame"))),
         (globals::TIME_CODES_PER_SECOND, Some(cx.time_codes_per_second())),
         (globals::FRAMES_PER_SECOND, positive("framesPerSecond")),
         (globals::METERS_PER_UNIT, positive("metersPerUnit")),
@@ -33,7 +32,7 @@ pub fn describe(cx: &Context<'_>, placement: &Placement, faults: Vec<Arc<str>>) 
     let default_prim =
         metadata.token("defaultPrim").map(|name| name.as_str().trim_start_matches('/'));
     let others = [
-        (globals::UP_AXIS.locator(), metadata.token("upAxis").map(Into::into)),
+        (globals::UP_AXIS.locator(), cx.up_axis().map(Into::into)),
         (globals::DEFAULT_PRIM.locator(), default_prim.map(|name| Token::new(name).into())),
         (globals::TIME.locator(), Leaf::source(Formula::Time, cx.clock)),
         (WARNINGS.locator(), (!warnings.is_empty()).then(|| warnings.into())),
@@ -44,6 +43,15 @@ pub fn describe(cx: &Context<'_>, placement: &Placement, faults: Vec<Arc<str>>) 
 }
 
 impl Context<'_> {
+    pub fn start_time(&self) -> Option<f64> {
+        let metadata = &self.composition.root_layer.layer.metadata().settings;
+        metadata.number("startTimeCode").or(metadata.number("startFrame"))
+    }
+
+    pub fn up_axis(&self) -> Option<Token> {
+        self.composition.root_layer.layer.metadata().settings.token("upAxis")
+    }
+
     pub fn time_codes_per_second(&self) -> f64 {
         self.composition.root_layer.layer.metadata().time_codes_per_second()
     }

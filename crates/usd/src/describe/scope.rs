@@ -10,8 +10,8 @@ use super::Context;
 use super::binding::Bindings;
 use super::primvars::{inheritable, is_tint};
 use super::skel_scope::SkelScope;
-use crate::compose::{Composed, Origins, PrimView};
-use crate::names::NAMES;
+use super::stand_in::DrawMode;
+use crate::compose::{Composed, Origins};
 use crate::time::Leaf;
 
 #[derive(Clone, Default, PartialEq)]
@@ -24,7 +24,7 @@ pub struct Scope {
     /// Beneath a point instancer or an undefined prim nothing is drawn in its own place, and an
     /// `over` is as good as a `def`.
     pub takes_undefined: bool,
-    draw_mode: Option<Token>,
+    pub draw_mode: DrawMode,
 }
 
 impl Scope {
@@ -39,8 +39,9 @@ impl Scope {
         let view = prim.view(path, &outer.origins);
         let mut scope = outer.clone();
 
-        if outer.draw_mode(&view) != outer.draw_mode {
-            Arc::make_mut(&mut scope).draw_mode = outer.draw_mode(&view);
+        let draw_mode = outer.draw_mode.of(&view);
+        if draw_mode != outer.draw_mode {
+            Arc::make_mut(&mut scope).draw_mode = draw_mode;
         }
         if let Some(primvars) = inheritable(cx, &view, &outer.primvars) {
             Arc::make_mut(&mut scope).primvars = primvars;
@@ -55,14 +56,6 @@ impl Scope {
             Arc::make_mut(&mut scope).takes_undefined = true;
         }
         scope
-    }
-
-    /// The stand-in that a prim asks for or inherits, such as `cards`.
-    #[inline]
-    pub fn draw_mode(&self, view: &PrimView<'_>) -> Option<Token> {
-        let own =
-            view.uniform::<Token>(NAMES.draw_mode).filter(|mode| mode.as_str() != "inherited");
-        own.or(self.draw_mode).filter(|mode| mode.as_str() != "default")
     }
 
     /// What an instance hands to its prototype, with paths inside the one moved into the other.
@@ -93,7 +86,7 @@ pub struct Handed {
     primvars: Vec<(Token, DataSource)>,
     bindings: Bindings,
     skel: SkelScope,
-    draw_mode: Option<Token>,
+    draw_mode: DrawMode,
 }
 
 impl Handed {
@@ -101,7 +94,7 @@ impl Handed {
         self.primvars.is_empty()
             && self.bindings == Bindings::default()
             && self.skel == SkelScope::default()
-            && self.draw_mode.is_none()
+            && self.draw_mode == DrawMode::default()
     }
 
     /// The scope of the copy at `place` of a prototype that was composed beneath `source`.
@@ -122,7 +115,8 @@ impl Handed {
 impl Hash for Handed {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.bindings.hash(state);
-        self.draw_mode.inspect(|mode| mode.as_str().hash(state));
+        self.draw_mode.name.inspect(|name| name.as_str().hash(state));
+        self.draw_mode.has_simple_cards.then(|| true.hash(state));
         format!("{:?}", (self.skel != SkelScope::default()).then_some(&self.skel)).hash(state);
         for (name, primvar) in &self.primvars {
             let value =

@@ -1,9 +1,11 @@
 //! A prim's `xformOpOrder`.
 
-use primrow_scene::Token;
+use primrow_scene::{Array, Token, Value};
 
+use crate::compose::PrimView;
+use crate::datum::Datum;
 use crate::names::NAMES;
-use crate::time::XformOp;
+use crate::time::{Signal, XformOp};
 
 /// One `xformOpOrder`, parsed.
 #[derive(Default)]
@@ -15,6 +17,22 @@ pub struct Order {
 }
 
 impl Order {
+    /// Lends a prim's entries to `read`.
+    #[inline]
+    pub fn with_entries<T>(view: &PrimView<'_>, read: impl FnOnce(&Array<Token>) -> T) -> T {
+        let authored = view.attribute(NAMES.xform_op_order).map(|order| order.first());
+        match authored.as_deref() {
+            Some(Datum::Value(Value::Tokens(entries))) => read(entries),
+            _ => read(&Array::default()),
+        }
+    }
+
+    /// The ops that a prim has a value for, outermost first.
+    #[inline]
+    pub fn signals(&self, view: &PrimView<'_>) -> impl Iterator<Item = (XformOp, Signal)> {
+        self.ops.iter().filter_map(|&(op, name)| Some((op, view.attribute(name)?.signal())))
+    }
+
     pub fn parse(entries: &[Token]) -> Self {
         let mut order = Self::default();
         for &entry in entries {

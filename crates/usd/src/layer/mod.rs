@@ -27,7 +27,7 @@ pub use target::Target;
 pub use text::{Kind, Lexeme, Mistake, Scanner, numeric, parse as parse_text};
 
 use crate::Error;
-use crate::blob::Blob;
+use crate::blob::{Blob, Stamp};
 use crate::cache::Cache;
 use crate::file::Location;
 
@@ -63,7 +63,6 @@ impl PrimFields {
 pub struct Input {
     pub blob: Blob,
     pub name: String,
-    #[cfg_attr(not(feature = "gltf"), expect(dead_code))]
     pub location: Location,
     /// No other file has it, nor another version of this one.
     pub version: u64,
@@ -108,6 +107,28 @@ pub struct Layer {
     child_index: OnceLock<HashMap<(SpecId, Token), SpecId>>,
     /// What was wrong with the file, though it could be read.
     pub warnings: Vec<String>,
+    /// The other files that it was made from, or that were looked for.
+    pub includes: Vec<Include>,
+}
+
+/// A file whose content is part of a layer, as it was when that was read.
+#[derive(Debug)]
+pub struct Include {
+    pub location: Location,
+    stamp: Option<Stamp>,
+    /// Whether it can't change without its stamp changing.
+    is_settled: bool,
+}
+
+impl Include {
+    fn look(location: Location) -> Self {
+        let stamp = location.stamp().ok();
+        Self { location, stamp, is_settled: stamp.is_none_or(|stamp| stamp.is_settled()) }
+    }
+
+    pub fn may_have_changed(&self) -> bool {
+        !self.is_settled || self.location.stamp().ok() != self.stamp
+    }
 }
 
 impl Layer {
@@ -125,7 +146,7 @@ impl Layer {
         let bytes = bytes.map_err(|cause| Error::unreadable(input.name.clone(), cause))?;
         let layer = match bytes.starts_with(MAGIC) {
             true => binary::parse(&bytes).map_err(in_file)?,
-            false if materialx::is_document(&input.name) => materialx::parse(&bytes, input)?,
+            false if materialx::is_document(&input.name) => return materialx::parse(&bytes, input),
             false => text::parse(&bytes, &input.name)?,
         };
         Ok((layer, xxhash_rust::xxh3::xxh3_64(&bytes)))

@@ -5,7 +5,7 @@ use primrow_scene::schema::{material, prim, primvars};
 use primrow_scene::{Array, Path, SceneIndex};
 use primrow_usd::UsdScene;
 
-use crate::{Folder, data, prims, warnings};
+use crate::{Folder, assert_says, data, prims, warnings};
 
 /// Its parts reach from (-1, -1, -1) to (5, 2, 2). The guide and the hidden one don't count.
 const PROP: &str = r#"def Xform "Prop" (kind = "component") {
@@ -106,5 +106,52 @@ fn cards_find_their_textures_and_show_them_from_both_sides() {
         let look = data(&scene, &look.to_string());
         let file = look.container(material::DIFFUSE_COLOR).unwrap().get(material::FILE).unwrap();
         assert!(file.name().ends_with("fr@@@nt.png"), "{}", file.name());
+    }
+}
+
+#[test]
+fn simple_cards_are_inherited_and_leave_out_those_of_the_up_axis() {
+    let folder = Folder::new();
+    folder.layer("props/prop.usda", PROP);
+    let visibility = |name| format!("uniform token model:cardVisibility = \"{name}\"\n");
+    for (up, own, expected) in [
+        ("Y", "inherited", &["XPos", "XNeg", "ZPos", "ZNeg"][..]),
+        ("Z", "inherited", &["XPos", "XNeg", "YPos", "YNeg"]),
+        ("Z", "full", &["XPos", "XNeg", "YPos", "YNeg", "ZPos", "ZNeg"]),
+    ] {
+        let set = set("cards", "", &visibility(own)).replacen(
+            '\n',
+            &format!("\n{}", visibility("simple")),
+            1,
+        );
+        let scene = folder.open(&format!("(upAxis = \"{up}\")\n{set}")).unwrap();
+        assert_eq!((&*children(&scene), warnings(&scene)), (expected, Vec::new()));
+    }
+}
+
+#[test]
+fn a_box_is_measured_at_the_start_and_without_what_resets_its_transform() {
+    let folder = Folder::new();
+    let moving = PROP.replace(" = (3, 0, 0)", ".timeSamples = {0: (3, 0, 0), 9: (7, 0, 0)}");
+    folder.layer("props/prop.usda", &moving);
+    let scene = folder.open(&format!("(startFrame = 9)\n{}", set("bounds", "", ""))).unwrap();
+    assert_eq!(span(&scene, "/Set/A/Bounds")[1].x, 9.0);
+
+    folder
+        .layer("props/prop.usda", &PROP.replace("[\"xformOp", "[\"!resetXformStack!\", \"xformOp"));
+    let scene = folder.open(&set("bounds", "", "")).unwrap();
+    assert_eq!(span(&scene, "/Set/A/Bounds"), [Vec3::NEG_ONE, Vec3::ONE]);
+    assert_says(warnings(&scene).concat(), &["/Set/A", "resets", "extentsHint"]);
+}
+
+#[test]
+fn a_model_that_is_a_gprim_is_drawn_in_full_with_a_warning() {
+    let mode = "uniform token model:drawMode = \"bounds\"";
+    for (metadata, more) in
+        [("kind = \"component\"", ""), ("", "uniform bool model:applyDrawMode = 1")]
+    {
+        let scene =
+            Folder::new().open(&format!("def Cube \"A\" ({metadata}) {{\n{mode}\n{more}\n}}"));
+        assert_says(warnings(&scene.unwrap()).concat(), &["/A", "bounds", "in full"]);
     }
 }

@@ -97,3 +97,29 @@ fn the_newer_dome_has_its_pole_where_it_says() {
         assert!(rotation.unwrap_or_default().transform_vector3(DVec3::Y).abs_diff_eq(pole, 1e-9));
     }
 }
+
+#[test]
+fn what_a_schema_asks_for_in_vain_gives_one_warning() {
+    let folder = Folder::new();
+    for (kind, schema, properties, word) in [
+        ("Mesh", "MaterialBindingAPI", "rel material:binding:full = </A>", "purpose full"),
+        ("Xform", "VisibilityAPI", "token renderVisibility = \"invisible\"", "renderVisibility"),
+        ("Xform", "MotionAPI", "float motion:blurScale = 0", "blurScale"),
+        ("Scope", "ColorSpaceAPI", "token colorSpace:name = \"lin_ap1_scene\"", "lin_ap1_scene"),
+        ("Camera", "BackPlateAPI:plate", "", "back plate"),
+        ("Points", "", "color3f[] primvars:displayColor = [] (colorSpace = \"acescg\")", "acescg"),
+        ("RectLight", "", "color3f inputs:color = (1, 0, 0) (colorSpace = \"acescg\")", "acescg"),
+        ("RectLight", "", "float inputs:intensity.connect = </A.inputs:other>", "connection"),
+        ("Material", "", "token outputs:volume.connect = </A/Fog.outputs:out>", "volume"),
+        ("GeomSubset", "", "rel material:binding = </A>", "faces"),
+    ] {
+        let prim = |schemas: &str, properties: &str| {
+            let layer = format!("def {kind} \"A\" (apiSchemas = [{schemas}]) {{\n{properties}\n}}");
+            warnings(&folder.open(&layer).unwrap())
+        };
+        let schemas = if schema.is_empty() { String::new() } else { format!("{schema:?}") };
+        let found = prim(&schemas, properties);
+        assert_eq!(found.iter().filter(|it| it.contains(word)).count(), 1, "{word}: {found:?}");
+        assert_eq!(prim(if properties.is_empty() { "" } else { &schemas }, ""), [""; 0]);
+    }
+}

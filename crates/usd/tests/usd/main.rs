@@ -8,6 +8,7 @@ mod incremental;
 mod inspection;
 mod live;
 mod looks;
+mod materialx;
 mod mutations;
 mod shortcuts;
 mod streaming;

@@ -1,14 +1,14 @@
 //! Cubic curves that are not quite as the renderer takes them.
 
 use glam::Vec3;
+use primrow_scene::Container;
 use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::curves::{self, CURVE_VERTEX_COUNTS};
-use primrow_scene::schema::primvars::{INDICES, POINTS, PRIMVARS, VARYING, VERTEX};
-use primrow_scene::{Container, Value};
+use primrow_scene::schema::primvars::{POINTS, PRIMVARS, VARYING, VERTEX};
 use smallvec::smallvec;
 
 use super::resample::{Resampling, resampled};
-use crate::geometry::ShapeError;
+use crate::geometry::{ShapeError, numbers};
 
 /// A pinned curve has a varying value for each point. Some exporters write as many as it would
 /// have unpinned, two fewer; as in Storm, the values at the ends are then repeated.
@@ -50,17 +50,7 @@ pub(super) fn with_pinned_ends(data: &Container) -> Option<Container> {
 }
 
 fn element_count(primvar: &Container) -> usize {
-    let indices = primvar.get(INDICES).filter(|indices| !indices.is_empty());
-    match (indices, PrimvarReader::new(primvar).value()) {
-        (Some(indices), _) => indices.len(),
-        (_, Some(Value::Floats(values))) => values.len(),
-        (_, Some(Value::Doubles(values))) => values.len(),
-        (_, Some(Value::Ints(values))) => values.len(),
-        (_, Some(Value::Vec2s(values))) => values.len(),
-        (_, Some(Value::Vec3s(values))) => values.len(),
-        (_, Some(Value::Vec4s(values))) => values.len(),
-        _ => 0,
-    }
+    numbers(PrimvarReader::new(primvar)).map_or(0, |(numbers, size)| numbers.len() / size)
 }
 
 /// The inner control points of a Bézier segment lie a third of a tangent from its ends. The authored

@@ -3,10 +3,14 @@
 use std::iter::Sum;
 use std::ops::Mul;
 
+use bytemuck::Pod;
+use glam::{Vec2, Vec3, Vec4};
 use primrow_scene::read::primvar::PrimvarReader;
 use primrow_scene::schema::primvars::{INTERPOLATION, POINTS, PRIMVARS, VALUE, VERTEX};
 use primrow_scene::{Array, Container, DataSource, Token, Value};
 use smallvec::SmallVec;
+
+use crate::geometry::numbers;
 
 /// The authored elements that make a new one, with their weights.
 pub(super) type Stencil = SmallVec<[(usize, f32); 16]>;
@@ -23,33 +27,32 @@ pub(super) struct Resampling<'a> {
 }
 
 impl Resampling<'_> {
-    fn array<T>(&self, primvar: PrimvarReader<'_>, values: Array<T>) -> Option<Value>
+    fn array<T>(&self, numbers: &[f32]) -> Value
     where
-        T: Copy + Mul<f32, Output = T> + Sum,
+        T: Pod + Mul<f32, Output = T> + Sum,
         Array<T>: Into<Value>,
     {
-        let values = primvar.flatten(values).ok().filter(|values| values.len() >= self.inputs)?;
-        let element = |index| {
-            (self.stencil)(index).into_iter().map(|(from, weight)| values[from] * weight).sum()
+        // A `Vec4` is aligned more strictly than the numbers are.
+        let value = |index: usize| -> T {
+            let bytes: &[u8] = bytemuck::cast_slice(numbers);
+            bytemuck::pod_read_unaligned(&bytes[index * size_of::<T>()..][..size_of::<T>()])
         };
-        Some((0..self.outputs).map(element).collect::<Array<T>>().into())
+        let element = |index| {
+            (self.stencil)(index).into_iter().map(|(from, weight)| value(from) * weight).sum()
+        };
+        (0..self.outputs).map(element).collect::<Array<T>>().into()
     }
 
     fn apply(&self, primvar: PrimvarReader<'_>) -> Option<Container> {
-        let value = match primvar.value()? {
-            Value::Floats(values) => self.array(primvar, values),
-            Value::Doubles(values) => {
-                self.array(primvar, values.iter().map(|&it| it as f32).collect())
-            }
-            Value::Ints(values) => {
-                self.array(primvar, values.iter().map(|&it| it as f32).collect())
-            }
-            Value::Vec2s(values) => self.array(primvar, values),
-            Value::Vec3s(values) => self.array(primvar, values),
-            Value::Vec4s(values) => self.array(primvar, values),
-            _ => None,
+        let (numbers, size) = numbers(primvar).ok()?;
+        let value = match size {
+            _ if numbers.len() < self.inputs * size => return None,
+            1 => self.array::<f32>(&numbers),
+            2 => self.array::<Vec2>(&numbers),
+            3 => self.array::<Vec3>(&numbers),
+            _ => self.array::<Vec4>(&numbers),
         };
-        Some(primvar_of(value?, self.interpolation))
+        Some(primvar_of(value, self.interpolation))
     }
 }
 

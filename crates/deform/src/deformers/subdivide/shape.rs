@@ -25,12 +25,12 @@ const CAGE_TAGS: [Locator; 5] = [
 /// Whether two cages give the same refined shape, wherever their points are.
 pub(super) fn look_alike(a: &Shape, b: &Shape) -> bool {
     let same_mesh = |(a, b): (&Mesh, &Mesh)| {
-        (a.double_sided, a.is_displaced) == (b.double_sided, b.is_displaced)
-            && (Arc::ptr_eq(&a.faces, &b.faces) || a.faces == b.faces)
+        a.double_sided == b.double_sided && (Arc::ptr_eq(&a.faces, &b.faces) || a.faces == b.faces)
     };
     (a.uvs(), a.colors(), a.opacities(), a.material())
         == (b.uvs(), b.colors(), b.opacities(), b.material())
         && a.primvars() == b.primvars()
+        && a.is_displaced() == b.is_displaced()
         && a.mesh().zip(b.mesh()).is_some_and(same_mesh)
 }
 

@@ -57,13 +57,17 @@ impl HostCanvas {
         self.maps.begin_frame();
     }
 
-    pub fn cast(&mut self, frame: &mut Frame, host: &HostScene, map: &HostShadowMap) -> Result<()> {
+    pub fn cast(&mut self, frame: &mut Frame, host: HostScene, map: &HostShadowMap) -> Result<()> {
         let map = Map::new(map, Usage::SAMPLED | Usage::DEPTH_STENCIL_ATTACHMENT)?;
         if host.strands.table().len == 0 {
             return Ok(());
         }
         let _scope = frame.scope("hair into a shadow map")?;
         self.maps.keep_before_cast(frame, &map)?;
+        if host.strands.stops().steps() > 0 {
+            self.update_bindings(frame, host.looks)?;
+            host.looks.bins.compile(host.waits_for_shaders)?;
+        }
 
         let mut settings = Settings::new(map.reduced_size());
         settings.shadows = false;
@@ -77,7 +81,7 @@ impl HostCanvas {
         let strands =
             self.for_shadow_maps.get_or_insert_with(|| Strands::for_shadow_maps(frame.device()));
         scene.strands = strands.prepare(frame, &shot, 0, &[])?;
-        strands.select(frame, &scene)?;
+        strands.select(frame, &scene, host.strands.stops(), &host.looks.bins)?;
         strands.rasterize_for_shadow_map(frame, &scene)?;
         Ok(frame.with_host_image(image, |frame, depth| {
             compose::write_shadow(frame, &scene, &map.lens, depth)
@@ -100,7 +104,7 @@ impl HostCanvas {
         let (Some(strands), Some(bindings)) = (&self.for_camera, &self.bindings) else {
             unreachable!("both were just made");
         };
-        strands.select(frame, &scene)?;
+        strands.select(frame, &scene, host.strands.stops(), &host.looks.bins)?;
         if scene.has(globals::STRAND_SHADOWS) {
             strands.cast_shadows(frame, &scene)?;
         }
@@ -195,6 +199,7 @@ impl HostScene<'_> {
             tables: self.tables,
             strands: self.strands,
             has_faded_rows: false,
+            key_needs_cube: false,
             selection: 0,
             links: 0,
         }

@@ -14,6 +14,8 @@ pub(crate) struct Groom {
     /// The ranks and the hints, if the curves differ in length.
     _tables: [Block; 2],
     pub strands: u32,
+    pub segments: u32,
+    pub is_points: bool,
 }
 
 impl Groom {
@@ -85,6 +87,12 @@ impl Groom {
     }
 
     fn upload(gpu: &Gpu, row: GroomRow, tables: [Block; 2]) -> Result<Self> {
-        Ok(Self { row: gpu.upload(&[row])?, _tables: tables, strands: row.strands })
+        Ok(Self {
+            row: gpu.upload(&[row])?,
+            _tables: tables,
+            strands: row.strands,
+            segments: row.segments,
+            is_points: row.points_each == 1,
+        })
     }
 }

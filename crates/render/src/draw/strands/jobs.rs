@@ -5,17 +5,20 @@
 //! picture would otherwise depend on the frames before it.
 
 use bevy_ecs::entity::Entity;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use primrow_bridge::{Bridge, GroupId, RowReader, ShapeId, Signature};
 use primrow_gpu::{Block, Gpu, Result};
 use primrow_runtime::{Resolve, Table, Tables};
 use primrow_scene::Path;
 
+use super::stops::{StopNeeds, Stops};
+
 #[derive(Default)]
 pub(crate) struct StrandJobs {
     /// The instances, dirtied only by a new shape or slot.
     group: Option<GroupId>,
-    entities: HashSet<Entity>,
+    /// Those that are curves or points, each with its shape.
+    entities: HashMap<Entity, u32>,
     /// The same in order, each with the path that it was sorted by. None if they have changed.
     sorted: Option<Vec<(Entity, Path)>>,
     /// The shape of each instanced row that is curves or points.
@@ -25,6 +28,7 @@ pub(crate) struct StrandJobs {
     listed: Option<(Vec<u32>, [u32; 2])>,
     rows: Vec<u32>,
     list: Block,
+    stops: Stops,
 }
 
 impl StrandJobs {
@@ -45,6 +49,21 @@ impl StrandJobs {
         &self.rows
     }
 
+    pub fn stops(&self) -> &Stops {
+        &self.stops
+    }
+
+    /// Finds the rows that have stops, if `any` may. `needs` says what those of a shape take.
+    pub(in crate::draw) fn follow_stops(
+        &mut self,
+        bridge: &mut Bridge,
+        any: bool,
+        needs: impl Fn(u32) -> Option<StopNeeds>,
+    ) {
+        let shapes = self.entities.values().chain(self.instanced.values()).take_while(|_| any);
+        self.stops.follow(bridge, shapes.filter_map(|&shape| Some((shape, needs(shape)?))));
+    }
+
     /// Follows the rows that changed, or with `everything` all of them.
     pub fn follow(&mut self, cx: &Resolve<'_>, everything: bool) {
         let bridge = &*cx.bridge;
@@ -56,14 +75,15 @@ impl StrandJobs {
 
         let mut has_changed = false;
         for entity in group.left() {
-            has_changed |= self.entities.remove(entity);
+            has_changed |= self.entities.remove(entity).is_some();
         }
         let all = group.entities().iter().copied().take_while(|_| everything);
         if let Some(reader) = RowReader::shared(cx.world, bridge.prims()) {
             for entity in group.dirty_entities().chain(all) {
-                has_changed |= match is_strands(reader.row(entity).shape) {
-                    true => self.entities.insert(entity),
-                    false => self.entities.remove(&entity),
+                let shape = reader.row(entity).shape;
+                has_changed |= match is_strands(shape) {
+                    true => self.entities.insert(entity, shape).is_none(),
+                    false => self.entities.remove(&entity).is_some(),
                 };
             }
         }
@@ -83,12 +103,23 @@ impl StrandJobs {
         self.sorted_instanced.take_if(|_| has_changed);
     }
 
-    /// Uploads the list, if it has changed.
+    /// Uploads the list, if it has changed, and makes room for the stops.
     pub fn sync(&mut self, gpu: &Gpu, bridge: &Bridge, tables: Tables) -> Result<()> {
+        self.sync_list(gpu, bridge, tables)?;
+        let own_rows = tables.instances.len;
+        let shape_of = |row: u32| match row.checked_sub(own_rows) {
+            Some(row) => self.instanced.get(&row),
+            None => self.entities.get(&bridge.instances().entities()[row as usize]),
+        };
+        let rows = self.rows.iter().map(|&row| (row, shape_of(row).copied().unwrap_or(0)));
+        self.stops.sync(gpu, rows, own_rows + tables.instanced.len)
+    }
+
+    fn sync_list(&mut self, gpu: &Gpu, bridge: &Bridge, tables: Tables) -> Result<()> {
         let path_of = |entity| bridge.prims().path(entity).unwrap_or(Path::ROOT);
         self.sorted.take_if(|sorted| sorted.iter().any(|&(entity, path)| path_of(entity) != path));
         let sorted = self.sorted.get_or_insert_with(|| {
-            let mut all: Vec<_> = self.entities.iter().map(|&it| (it, path_of(it))).collect();
+            let mut all: Vec<_> = self.entities.keys().map(|&it| (it, path_of(it))).collect();
             all.sort_by_cached_key(|(_, path)| path.to_string());
             all
         });

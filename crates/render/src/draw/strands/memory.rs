@@ -82,6 +82,8 @@ impl Memory {
             map_side: if shot.settings.shadows { map_side(shot, casters, map_parts) } else { 0 },
             light_maps: casters,
             map_parts,
+            stops: shot.strands.stops().address(),
+            stop_steps: shot.strands.stops().steps(),
             ..StrandFrame::default()
         };
         self.allocate(gpu)?;

@@ -3,6 +3,7 @@
 mod groom;
 mod jobs;
 mod memory;
+mod stops;
 
 use primrow_gpu::{
     Address, Compute, Device, Frame, Gpu, Image, Kernel, Result, TextureSet, Threads, Use,
@@ -15,6 +16,7 @@ use primrow_shaders::{Shader, constant};
 pub(super) use self::groom::Groom;
 pub(crate) use self::jobs::StrandJobs;
 use self::memory::Memory;
+pub(super) use self::stops::{StopNeeds, Stops};
 use super::bins::Bins;
 use super::globals::Scene;
 use super::networks::Compiled;
@@ -46,6 +48,7 @@ pub(super) struct Strands {
     late_lines: Kernel,
     identify: Kernel,
     shade_any_strands: Kernel,
+    shade_any_strands_basic: Kernel,
     shade_plain_curves: Kernel,
     shade_plain_curves_basic: Kernel,
 }
@@ -84,6 +87,7 @@ impl Strands {
             late_lines: Kernel::named(raster, "late_lines"),
             identify: Kernel::new(&IDENTIFY),
             shade_any_strands: Kernel::named(&SHADE, "any_strands"),
+            shade_any_strands_basic: Kernel::named(&SHADE, "any_strands_basic"),
             shade_plain_curves: Kernel::named(&SHADE, "plain_curves"),
             shade_plain_curves_basic: Kernel::named(&SHADE, "plain_curves_basic"),
         }
@@ -111,7 +115,15 @@ impl Strands {
         self.memory.strands_drawn()
     }
 
-    pub fn select(&self, frame: &mut Frame, scene: &Scene) -> Result<()> {
+    /// It first evaluates the `stops`, on which the choice depends.
+    pub fn select(
+        &self,
+        frame: &mut Frame,
+        scene: &Scene,
+        stops: &Stops,
+        bins: &Bins,
+    ) -> Result<()> {
+        stops.evaluate(frame, scene, bins)?;
         // One thread more writes the end. The first workgroup has threads enough to fit the maps.
         let threads = Threads::AtLeast(self.memory.frame.job_count + 1);
         self.selection.iter().try_for_each(|kernel| run(frame, kernel, threads, scene))
@@ -201,7 +213,9 @@ impl Strands {
     ) -> Result<()> {
         for (batch, bin) in bins.iter() {
             let Some(textures) = bin.network_textures.as_ref() else { continue };
-            let Some(Compiled::Strands(kernel)) = bins.compiled(bin) else { continue };
+            let Some(Compiled::Strands { shade: kernel, .. }) = bins.compiled(bin) else {
+                continue;
+            };
             if bins.waits || bins.note_ready(frame.prepare(kernel, Some(textures))?) {
                 self.for_each_sample(frame, kernel, textures, &Scene { batch, ..*scene }, uses)?;
             }
@@ -209,11 +223,12 @@ impl Strands {
 
         let is_plain = bins.iter().all(|(_, bin)| match bin.style(0) {
             Style::Curves => bin.maps.as_ref().is_none_or(|maps| maps.network.is_some()),
-            style => style != Style::Points,
+            style => style.is_mesh(),
         });
         let kernel = match is_plain {
             true if scene.has_basic_lighting() => &self.shade_plain_curves_basic,
             true => &self.shade_plain_curves,
+            false if scene.has_basic_lighting() => &self.shade_any_strands_basic,
             false => &self.shade_any_strands,
         };
         for (batch, textures) in (0..).zip(batches) {

@@ -12,8 +12,10 @@ pub(super) struct Definition {
     /// | --- | --- |
     /// | `@uv` | The first texture coordinates |
     /// | `@N`, `@T`, `@B` | The normal, the tangent and the bitangent, in the world |
+    /// | `@V` | The way that the eye looks, in the world |
     /// | `@P`, `@O` | The position and the normal, in the object's space |
     /// | `@closure` | A surface that reflects nothing |
+    /// | `@I`, `@0` | The identity matrix, and one of zeros |
     /// | `@file` | An image, read at `coordinates` |
     pub inputs: &'static str,
     pub output: Output,
@@ -23,6 +25,7 @@ pub(super) struct Definition {
     /// | --- | --- |
     /// | `$in` | The input `in` |
     /// | `$#in` | The same, with zeros past its last component |
+    /// | `$+in` | The same, but with a last component of 1 if it has fewer than four |
     /// | `$~in` | How it changes from pixel to pixel |
     /// | `$?file` | Whether the image gave a texel |
     /// | `$SIZE` | The number of components of the node's type |
@@ -37,6 +40,7 @@ pub(super) enum Output {
     /// Numbers of the type in its id.
     Typed,
     Numbers(usize),
+    Matrix,
     Closure,
     Preview,
 }

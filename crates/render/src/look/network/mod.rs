@@ -10,6 +10,8 @@ mod definition;
 mod images;
 mod inputs;
 #[cfg(feature = "materials")]
+mod matrices;
+#[cfg(feature = "materials")]
 mod patterns;
 #[cfg(feature = "materials")]
 mod surfaces;
@@ -17,6 +19,8 @@ mod surfaces;
 mod term;
 #[cfg(feature = "materials")]
 mod translator;
+#[cfg(feature = "materials")]
+mod unread;
 
 use std::sync::Arc;
 
@@ -52,6 +56,8 @@ pub(super) struct Network {
     pub threshold: f32,
     pub transmits: bool,
     pub displaces: bool,
+    /// Whether it has the hair BSDF.
+    pub is_hair: bool,
     /// What is left out.
     pub problems: Vec<String>,
 }

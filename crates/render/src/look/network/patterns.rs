@@ -33,10 +33,17 @@ pub(super) const PATTERNS: &[Definition] = &[
         "file=@file default=0 texcoord=@uv uvtiling=1,1 uvoffset=0,0 realworldimagesize=1,1 realworldtilesize=1,1",
         "select($default, $file, $?file)")
         .reading(&["quotient($texcoord * $uvtiling - $uvoffset, $realworldimagesize) * $realworldtilesize"]),
-    node("triplanarprojection", "filex=@file filey=@file filez=@file default=0 position=@P normal=@O blend=1",
+    node("triplanarprojection", "filex=@file filey=@file filez=@file default=0 position=@P normal=@O blend=1 upaxis=2",
         "triplanar(select($default, $filex, $?filex), select($default, $filey, $?filey), \
             select($default, $filez, $?filez), $normal.xyz, $blend.x)")
-        .reading(&["$position.yzxw", "$position.xzyw", "$position"]),
+        .reading(&[
+            "select($position.zyxw, $position.yzxw, $upaxis.x == 2.0)",
+            "select($position.xzyw, $position.zxyw, $upaxis.x == 0.0)",
+            "select($position, pair(vec2f(-$position.y, $position.x)), $upaxis.x == 0.0)",
+        ]),
+    node("latlongimage", "file=@file default=0 viewdir=0,0,1 rotation=0", "select($default, $file, $?file)")
+        .sized(3).reading(&["latitude_longitude($viewdir.xyz, $rotation.x)"]),
+    node("blur", "in=0 size=0", ""),
     node("gltf_image", "file=@file factor=1 default=0 texcoord=@uv pivot=0,1 scale=1,1 rotate=0 offset=0,0 operationorder=0",
         "$factor * select($default, $file, $?file)").reading(GLTF_PLACE),
     node("gltf_colorimage",
@@ -47,6 +54,14 @@ pub(super) const PATTERNS: &[Definition] = &[
             tangent=@T bitangent=@B",
         "vector(normal_mapped(select($default, $file, $?file).xyz, vec2f(1.0), here.normal, $tangent.xyz, $bitangent.xyz))")
         .sized(3).reading(GLTF_PLACE),
+    node("gltf_iridescence_thickness",
+        "file=@file default=0 texcoord=@uv pivot=0,0 scale=1,1 rotate=0 offset=0,0 operationorder=0 \
+            thicknessMin=100 thicknessMax=400",
+        "mix($thicknessMin, $thicknessMax, select($default, $file, $?file).g)").sized(1).reading(GLTF_PLACE),
+
+    // The scene gives these their inputs.
+    node("frame", "timeCode=0", "$timeCode"),
+    node("time", "timeCode=0 timeCodesPerSecond=24", "quotient($timeCode, $timeCodesPerSecond)"),
 
     // Geometry
     node("position", SPACE,
@@ -56,8 +71,8 @@ pub(super) const PATTERNS: &[Definition] = &[
     node("bitangent", SPACE, "vector(unit(transformed_vector($bitangent.xyz, true, is_world($space))))"),
     node("viewdirection", "space=world:model|object|world",
         "vector(unit(transformed_vector(-eye_here(), true, is_world($space))))"),
-    node("facingratio", "normal=@N faceforward=1 invert=0",
-        "vec4f(mix(dot($normal.xyz, eye_here()), abs(dot($normal.xyz, eye_here())), $faceforward.x)) \
+    node("facingratio", "viewdirection=@V normal=@N faceforward=1 invert=0",
+        "vec4f(mix(-dot($normal.xyz, $viewdirection.xyz), abs(dot($normal.xyz, $viewdirection.xyz)), $faceforward.x)) \
             * (1.0 - 2.0 * $invert) + $invert"),
     node("normalmap", "in=0.5,0.5,1 scale=1 normal=@N tangent=@T bitangent=@B",
         "vector(normal_mapped($in.xyz, $scale.xy, $normal.xyz, $tangent.xyz, $bitangent.xyz))").sized(3),
@@ -91,6 +106,10 @@ pub(super) const PATTERNS: &[Definition] = &[
     node("line", "texcoord=@uv center=0,0 radius=0.1 point1=0.25,0.25 point2=0.75,0.75",
         "number(distance_to_line(($texcoord - $center).xy, $point1.xy, $point2.xy) <= $radius.x)"),
     node("circle", "texcoord=@uv center=0,0 radius=0.5", "number(distance($texcoord.xy, $center.xy) <= $radius.x)"),
+    node("hexagon", "texcoord=@uv center=0,0 radius=0.5", "number(is_in_hexagon(($texcoord - $center).xy, $radius.x))"),
+    node("cloverleaf", "texcoord=@uv center=0,0 radius=0.5", "number(is_in_cloverleaf(($texcoord - $center).xy, $radius.x))"),
+    node("crosshatch", TILES,
+        "number(distance_to_diagonals(within_tile(($texcoord * $uvtiling - $uvoffset).xy, $staggered)) <= $thickness.x)"),
     node("grid", TILES,
         "number(any(abs(within_tile(($texcoord * $uvtiling - $uvoffset).xy, $staggered)) > 1.0 - $thickness.xx))"),
     node("tiledcircles", TILES,
@@ -159,6 +178,7 @@ pub(super) const PATTERNS: &[Definition] = &[
     node("rotate3d", "in=0 amount=0 axis=0,1,0", "vector(rotated_3d($in.xyz, $amount.x, $axis.xyz))"),
     node("place2d", "texcoord=0,0 pivot=0,0 scale=1,1 rotate=0 offset=0,0 operationorder=0",
         "placed_2d($texcoord, $pivot, $scale, $rotate.x, $offset, $operationorder.x)"),
+    node("transformmatrix", "in=0 mat=@I", "$mat * homogeneous($in, $SIZE)"),
     node("transformpoint", SPACES, "vector(transformed_point($in.xyz, is_world($fromspace), is_world($tospace)))"),
     node("transformvector", SPACES, "vector(transformed_vector($in.xyz, is_world($fromspace), is_world($tospace)))"),
     node("transformnormal", SPACES, "vector(transformed_normal($in.xyz, is_world($fromspace), is_world($tospace)))"),
@@ -195,6 +215,7 @@ pub(super) const PATTERNS: &[Definition] = &[
     node("out", LAYERS, "mix($bg, $fg * (1.0 - $bg.a), $mix)"),
     node("mask", LAYERS, "mix($bg, $bg * $fg.a, $mix)"),
     node("over", LAYERS, "mix($bg, $fg + $bg * (1.0 - $fg.a), $mix)"),
+    node("disjointover", LAYERS, "mix($bg, disjoint_over($fg, $bg), $mix)"),
     node("matte", LAYERS, "mix($bg, mix($bg, vector($fg.rgb), $fg.a), $mix)"),
     node("inside", "in=0 mask=1", "$in * $mask"),
     node("outside", "in=0 mask=0", "$in * (1.0 - $mask)"),
@@ -232,6 +253,9 @@ pub(super) const PATTERNS: &[Definition] = &[
     // What BSDFs take
     node("roughness_anisotropy", "roughness=0 anisotropy=0",
         "pair(stretched_alpha($roughness.x, $anisotropy.x))").sized(2),
+    node("glossiness_anisotropy", "glossiness=1 anisotropy=0",
+        "pair(stretched_alpha(1.0 - $glossiness.x, $anisotropy.x))").sized(2),
+    node("open_pbr_anisotropy", "roughness=0 anisotropy=0", "pair(open_pbr_alpha($roughness.x, $anisotropy.x))").sized(2),
     node("roughness_dual", "roughness=0", "$roughness * $roughness").sized(2),
     node("artistic_ior", "reflectivity=0.944,0.776,0.373", "vector(ior_reflecting($reflectivity.rgb))").sized(3),
     node("artistic_ior.extinction", "", "vec4f()").sized(3),

@@ -90,13 +90,21 @@ pub(super) const SURFACES: &[Definition] = &[
     closure("oren_nayar_diffuse", DIFFUSE, MATTE),
     closure("burley_diffuse", DIFFUSE, MATTE),
     closure("subsurface", DIFFUSE, MATTE),
-    closure("dielectric", "weight=1 tint=1 ior=1.5 roughness=0.05 normal=@N tangent=@T scatter_mode=R:R|T|RT",
-        "dielectric(glossy($roughness.xy, $normal.xyz, $tangent.xyz), weighted($tint, $weight), $ior.x, $scatter_mode.x)"),
-    closure("conductor", "weight=1 ior=0.183,0.421,1.373 extinction=3.424,2.346,1.77 roughness=0.05 normal=@N tangent=@T",
-        "conductor(glossy($roughness.xy, $normal.xyz, $tangent.xyz), \
+    closure("dielectric",
+        "weight=1 tint=1 ior=1.5 roughness=0.05 thinfilm_thickness=0 thinfilm_ior=1.5 normal=@N tangent=@T \
+            scatter_mode=R:R|T|RT",
+        "dielectric(with_film(glossy($roughness.xy, $normal.xyz, $tangent.xyz), $thinfilm_thickness.x, $thinfilm_ior.x), \
+            weighted($tint, $weight), $ior.x, $scatter_mode.x)"),
+    closure("conductor",
+        "weight=1 ior=0.183,0.421,1.373 extinction=3.424,2.346,1.77 roughness=0.05 thinfilm_thickness=0 \
+            thinfilm_ior=1.5 normal=@N tangent=@T",
+        "conductor(with_film(glossy($roughness.xy, $normal.xyz, $tangent.xyz), $thinfilm_thickness.x, $thinfilm_ior.x), \
             vec4f(conductor_color($ior.rgb, $extinction.rgb), $weight.x))"),
-    closure("generalized_schlick", "weight=1 color0=1 roughness=0.05 normal=@N tangent=@T scatter_mode=R:R|T|RT",
-        "schlick_surface(glossy($roughness.xy, $normal.xyz, $tangent.xyz), weighted($color0, $weight), $scatter_mode.x)"),
+    closure("generalized_schlick",
+        "weight=1 color0=1 roughness=0.05 thinfilm_thickness=0 thinfilm_ior=1.5 normal=@N tangent=@T \
+            scatter_mode=R:R|T|RT",
+        "schlick_surface(with_film(glossy($roughness.xy, $normal.xyz, $tangent.xyz), $thinfilm_thickness.x, $thinfilm_ior.x), \
+            weighted($color0, $weight), $scatter_mode.x)"),
     closure("sheen", "weight=1 color=1 roughness=0.3", "sheen(weighted($color, $weight), $roughness.x)"),
     closure("chiang_hair", "absorption_coefficient=0 roughness_R=0.1,0.1 tint_R=1 ior=1.55 normal=@N",
         "hair_surface($absorption_coefficient.rgb, $roughness_R.x, $tint_R, $ior.x, $normal.xyz)"),

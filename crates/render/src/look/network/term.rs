@@ -1,6 +1,6 @@
 //! The result of translating an input or an output.
 
-use glam::Vec4;
+use glam::{DMat3, DMat4, Mat4, Vec4};
 use primrow_scene::{DataSource, Token, Value};
 
 use super::definition::Output;
@@ -27,7 +27,7 @@ impl Term {
         Self::new(code.into(), Output::Numbers(size))
     }
 
-    /// The number of its components; 0 for a surface.
+    /// The number of its components; 0 for a matrix or a surface.
     pub fn size(&self) -> usize {
         if let Output::Numbers(size) = self.kind { size } else { 0 }
     }
@@ -91,7 +91,17 @@ pub(super) fn numbers_of(source: &DataSource) -> Option<(Vec4, usize)> {
     numbers.is_finite().then_some((numbers, size))
 }
 
-/// The same of a default in a [`Definition`](super::definition::Definition).
+/// A value as a matrix, if it is a finite one.
+pub(super) fn matrix_of(source: &DataSource) -> Option<Mat4> {
+    let matrix = match &*source.value(0.0)? {
+        Value::Matrix(matrix) => **matrix,
+        Value::Doubles(nine) if nine.len() == 9 => DMat4::from_mat3(DMat3::from_cols_slice(nine)),
+        _ => return None,
+    };
+    Some(matrix.as_mat4()).filter(Mat4::is_finite)
+}
+
+/// The numbers of a default in a [`Definition`](super::definition::Definition).
 pub(super) fn parse_default(text: &str) -> (Vec4, usize) {
     let numbers: Vec<f32> = text.split(',').filter_map(|number| number.parse().ok()).collect();
     let value = match numbers[..] {

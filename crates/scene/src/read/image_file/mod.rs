@@ -4,6 +4,7 @@ mod openexr;
 
 use std::io::{self, Cursor};
 
+use glam::DMat4;
 use image::{
     DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
 };
@@ -16,6 +17,8 @@ pub const MAX_SIDE: u32 = 16_384;
 
 /// The bytes of the largest pixel: four channels of `f32`.
 const MAX_PIXEL_BYTES: u64 = 16;
+
+const WORLD_TO_SCREEN: &str = "worldtoscreen";
 
 /// Why a file gives no image.
 #[derive(Debug, thiserror::Error)]
@@ -109,6 +112,23 @@ pub fn decode_asset(asset: &dyn Asset) -> Result<DynamicImage, DecodeError> {
         }
     };
     Ok(image.expect("pixels are counted when they are made"))
+}
+
+/// The matrix of the camera that took a picture, from an OpenEXR attribute or a PNG's text.
+pub fn world_to_screen(bytes: &[u8]) -> Option<DMat4> {
+    let numbers = match format_of(bytes).ok()? {
+        ImageFormat::OpenExr => openexr::world_to_screen(bytes)?.map(f64::from),
+        ImageFormat::Png => {
+            let reader = png::Decoder::new(Cursor::new(bytes)).read_info().ok()?;
+            let chunks = &reader.info().uncompressed_latin1_text;
+            let chunk =
+                chunks.iter().find(|it| it.keyword.eq_ignore_ascii_case(WORLD_TO_SCREEN))?;
+            let words = chunk.text.split([' ', ',', '(', ')']).filter(|word| !word.is_empty());
+            words.map(|word| word.parse().ok()).collect::<Option<Vec<f64>>>()?.try_into().ok()?
+        }
+        _ => return None,
+    };
+    Some(DMat4::from_cols_array(&numbers))
 }
 
 fn format_of(bytes: &[u8]) -> Result<ImageFormat, ImageError> {

@@ -5,13 +5,13 @@ use std::io::Cursor;
 
 use exr::block::chunk::CompressedBlock;
 use exr::compression::Compression;
-use exr::meta::attribute::{ChannelDescription, SampleType};
+use exr::meta::attribute::{AttributeValue, ChannelDescription, SampleType};
 use exr::meta::{MetaData, header};
 use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel, Text, Vec2};
 use image::error::DecodingError;
 use image::{DynamicImage, ImageError, ImageFormat, Rgba, Rgba32FImage};
 
-use super::{DecodeError, Header, Precision, check_size};
+use super::{DecodeError, Header, Precision, WORLD_TO_SCREEN, check_size};
 
 /// The channels that make the image.
 struct Channels {
@@ -91,6 +91,16 @@ pub(super) fn decode(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
         .from_buffered(Cursor::new(bytes))
         .map_err(corrupt)?;
     Ok(image.layer_data.channel_data.pixels.into())
+}
+
+/// OpenImageIO before 2.2 wrote it under OpenEXR's own name, `worldToNDC`.
+pub(super) fn world_to_screen(bytes: &[u8]) -> Option<[f32; 16]> {
+    let attributes = first_part(bytes).ok()?.0.own_attributes;
+    let is_named = |name: &Text| name.to_string().eq_ignore_ascii_case(WORLD_TO_SCREEN);
+    match attributes.other.iter().find(|(name, _)| is_named(name)) {
+        Some((_, AttributeValue::Matrix4x4(matrix))) => Some(*matrix),
+        _ => attributes.world_to_normalized_device,
+    }
 }
 
 fn first_part(bytes: &[u8]) -> Result<(header::Header, Channels), DecodeError> {

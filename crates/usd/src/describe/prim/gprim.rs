@@ -52,9 +52,11 @@ const NURBS: [Locator; 14] = [
     nurbs::ORIENTATION.locator(),
 ];
 
-const MEASURES: [Locator; 6] = [
+const MEASURES: [Locator; 8] = [
     shape::SIZE.locator(),
     shape::RADIUS.locator(),
+    shape::RADIUS_TOP.locator(),
+    shape::RADIUS_BOTTOM.locator(),
     shape::HEIGHT.locator(),
     shape::WIDTH.locator(),
     shape::LENGTH.locator(),
@@ -70,6 +72,7 @@ impl<'a> Describer<'a> {
             entries.push((prim::MATERIAL_BINDING.name(), material.into()));
         }
         self.copy(view, prim::DOUBLE_SIDED.name(), entries);
+        self.check_color_space(view, NAMES.display_color);
 
         let mut all = self.primvars(view, &placed.scope.primvars);
         self.point_attributes(view, &mut all);
@@ -92,6 +95,8 @@ impl<'a> Describer<'a> {
             | types::CYLINDER
             | types::CONE
             | types::CAPSULE
+            | types::CYLINDER_1
+            | types::CAPSULE_1
             | types::PLANE => {
                 self.group(view, &MEASURES, entries);
             }

@@ -19,11 +19,15 @@ impl<'a> Describer<'a> {
             let Some(at) = name.as_str().strip_prefix("inputs:").and_then(locator) else {
                 continue;
             };
+            if view.has_targets(name) {
+                self.warn(format_args!("the connection of {name} is ignored; give it a value"));
+            }
             if let Some(source) = self.source(view, name) {
                 inputs = inputs.with_source(at, source);
             }
         }
         let mut data = Container::default().with_source(light::LIGHT, inputs);
+        self.check_color_space(view, "inputs:color".into());
 
         let is_shaped = view.api_schemas().iter().any(|schema| schema.as_str() == "ShapingAPI");
         if is_shaped && data.source(light::CONE_ANGLE).is_none() {
@@ -34,6 +38,11 @@ impl<'a> Describer<'a> {
         }
         if let Some(scale) = unit_scale(view) {
             data = data.with(light::UNIT_SCALE, scale);
+        }
+        // In Cycles a flat light fades with the cosine, which is what a focus of 1 does.
+        let is_flat = [types::RECT_LIGHT, types::DISK_LIGHT].contains(&view.prim.kind);
+        if is_flat && is_blenders(view) && data.source(light::FOCUS).is_none() {
+            data = data.with(light::FOCUS, 1.0_f32);
         }
         for field in [light::LIGHT_LINK, light::SHADOW_LINK] {
             if let Some(link) = self.link(view, field) {
@@ -96,12 +105,17 @@ fn names_a_file(view: &PrimView<'_>, name: &str) -> bool {
     matches!(first.as_deref(), Some(Datum::Asset(file)) if !file.is_empty())
 }
 
+/// Whether it is a light as Blender exports one.
+fn is_blenders(view: &PrimView<'_>) -> bool {
+    view.names().any(|name| name.as_str().starts_with("userProperties:blender:"))
+        && view.uniform("inputs:normalize") == Some(true)
+}
+
 /// The scene's lights are in Storm's units. Blender writes a quarter of a sun's irradiance, and
 /// normalizes a sphere by its whole surface, which is four times the outline that Storm takes.
 fn unit_scale(view: &PrimView<'_>) -> Option<f32> {
-    view.names().find(|name| name.as_str().starts_with("userProperties:blender:"))?;
-    view.uniform::<bool>("inputs:normalize").filter(|&is_normalized| is_normalized)?;
     match view.prim.kind {
+        _ if !is_blenders(view) => None,
         types::DISTANT_LIGHT => Some(4.0),
         types::SPHERE_LIGHT => Some(0.25),
         _ => None,

@@ -11,6 +11,7 @@ use crate::describe::place::Placed;
 use crate::describe::sharing::Entries;
 use crate::limits;
 use crate::names::NAMES;
+use crate::time::Formula;
 
 /// The render contexts whose outputs may hold a surface, in the order in which Storm tries them.
 const CONTEXTS: [&str; 3] = ["glslfx:", "mtlx:", ""];
@@ -53,6 +54,10 @@ impl<'a> Describer<'a> {
     pub fn material(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
         if let Some(problem) = view.uniform::<Token>("info:mtlx:problem") {
             self.warn(problem);
+        }
+        let is_volume = |context| view.has_targets(Token::new(&format!("outputs:{context}volume")));
+        if CONTEXTS.into_iter().any(is_volume) {
+            self.warn("its volume is left out");
         }
         match self.surface(view) {
             Ok(surface) => entries.extend(surface.map(|it| (fields::SURFACE.name(), it.into()))),
@@ -124,7 +129,9 @@ impl<'a> Describer<'a> {
         let mut shaders = Shaders::default();
         let mut network = Container::default()
             .with(fields::SURFACE_TERMINAL, shaders.connect(surface, "surface"));
-        let output = Token::new(&format!("outputs:{context}displacement"));
+        // As in USD, the output for all renderers stands in for one that a context lacks.
+        let own = Token::new(&format!("outputs:{context}displacement"));
+        let output = if material.has_targets(own) { own } else { "outputs:displacement".into() };
         if let Some(Feed::Shader(shader, _)) = self.feed(material, output, 0)?
             && self.displaces(shader)?
         {
@@ -186,6 +193,10 @@ impl<'a> Describer<'a> {
             }
         }
         let id = view.uniform::<Token>("info:id").unwrap_or_default();
+        if matches!(NodeKind::named(id).category, "frame" | "time") {
+            inputs.extend(self.computed(Formula::Time).map(|now| ("timeCode".into(), now)));
+            inputs.push(("timeCodesPerSecond".into(), self.cx.time_codes_per_second().into()));
+        }
         let node = [
             (fields::ID.name(), id.into()),
             (fields::INPUTS.name(), inputs.into_iter().collect::<Container>().into()),

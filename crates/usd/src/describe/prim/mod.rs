@@ -9,6 +9,7 @@ mod preview_surface;
 mod primvars;
 mod skel;
 mod transform;
+mod unread;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -23,13 +24,14 @@ use super::place::{Placed, Placement, Role};
 use super::primvars::PrimvarNames;
 use super::rigs::Rigs;
 use super::sharing::{Entries, Sharing};
-use super::{Context, Findings, render_settings, stand_in};
+use super::{Context, Findings, render_settings};
 use crate::compose::{Attribute, PrimView, Site};
 use crate::datum::Datum;
 use crate::error::printable;
 use crate::kinds::{Class, class, scene_kind};
 use crate::layer::Target;
 use crate::limits;
+use crate::names::NAMES;
 use crate::time::{Formula, Leaf, Signal, varying_leaves};
 use crate::udim::{self, TileSet};
 
@@ -80,7 +82,7 @@ impl<'a> Describer<'a> {
         self.findings.reads.extend(placed.collected());
         self.common(&view, &mut entries);
         self.by_kind(placed, &view, &mut entries);
-        self.check_draw_mode(placed, &view);
+        self.report_stand_in(placed);
         if !self.warnings.is_empty() {
             let warnings: Array<_> = self.warnings.drain(..).collect();
             entries.push((prim::WARNINGS.name(), warnings.into()));
@@ -94,22 +96,11 @@ impl<'a> Describer<'a> {
         (Prim { kind: scene_kind(placed.prim.kind), data }, findings.map(Box::new))
     }
 
-    /// Warns of what a model's stand-in leaves out.
-    fn check_draw_mode(&mut self, placed: &Placed, view: &PrimView<'a>) {
-        let mode = placed.scope.draw_mode(view).filter(|_| stand_in::applies(view));
-        let Some(mode) = mode.map(Token::as_str) else { return };
-        let is = |name, value| view.uniform::<Token>(name).is_some_and(|it| it.as_str() == value);
-        if class(view.prim.kind) == Class::Gprim || !["cards", "bounds", "origin"].contains(&mode) {
-            self.warn(format_args!("its drawMode is {mode}, but the model is drawn in full"));
-        } else if self.placement.children(placed.path).next().is_none() {
-            self.warn(format_args!(
-                "its drawMode is {mode}, but it has no bounds to draw; give it an extentsHint"
-            ));
-        } else if mode == "cards" && is("model:cardGeometry", "fromTexture") {
-            self.warn("its cards are not placed by their textures' metadata, and form a cross");
-        } else if mode == "cards" && is("model:cardVisibility", "simple") {
-            self.warn("its cardVisibility is simple, but all of its cards are drawn");
-        }
+    /// Tells of what a model's stand-in leaves out, and of the files that it is made from.
+    fn report_stand_in(&mut self, placed: &Placed) {
+        let Some(report) = &placed.stand_in else { return };
+        self.findings.files.extend(&report.files);
+        report.problems.iter().for_each(|problem| self.warn(problem));
     }
 
     fn common(&mut self, view: &PrimView<'a>, entries: &mut Entries) {
@@ -127,6 +118,7 @@ impl<'a> Describer<'a> {
         let schemas = view.api_schemas();
         if !schemas.is_empty() {
             self.check_emission(class, &schemas);
+            self.check_schemas(view, &schemas);
             self.check_collections(view);
             entries.push((prim::API_SCHEMAS.name(), schemas.into()));
         }
@@ -156,6 +148,7 @@ impl<'a> Describer<'a> {
             (types::SKELETON, _) => self.skeleton(placed, view, entries),
             (types::CAMERA, _) => self.camera(view, entries),
             (_, Class::Light) => self.light(view, entries),
+            (kind, _) if kind == NAMES.geom_subset => self.check_subset(view),
             (kind, Class::Folded)
                 if matches!(kind.as_str(), "RenderSettings" | "RenderProduct") =>
             {

@@ -32,9 +32,8 @@ impl<'a> Describer<'a> {
             entries.push((RESET_XFORM_STACK.name(), true.into()));
         }
 
-        let authored = |&(op, name)| Some((op, view.attribute(name)?.signal()));
         let ops: SmallVec<[(XformOp, Signal); 4]> =
-            order.ops.iter().filter_map(authored).chain(self.pole(view)).collect();
+            order.signals(view).chain(self.pole(view)).collect();
         let source = if ops.iter().any(|(_, signal)| signal.varies()) {
             self.computed(Formula::Transform(Transform(ops.into_vec())))
         } else {
@@ -45,23 +44,18 @@ impl<'a> Describer<'a> {
     }
 
     fn order(&mut self, view: &PrimView<'a>) -> Rc<Order> {
-        let authored = view.attribute(NAMES.xform_op_order).map(|order| order.first());
-        let order = match authored.as_deref() {
-            Some(Datum::Value(Value::Tokens(order))) => order,
-            _ => &Array::default(),
-        };
-        match self.orders.get(order) {
+        Order::with_entries(view, |entries| match self.orders.get(entries) {
             Some(known) => known.clone(),
             None => {
-                self.orders.entry(order.clone()).or_insert(Rc::new(Order::parse(order))).clone()
+                self.orders.entry(entries.clone()).or_insert(Rc::new(Order::parse(entries))).clone()
             }
-        }
+        })
     }
 
     /// The scene's domes have their pole along Y. A `DomeLight_1` may have it along Z, as it does
     /// by default on a stage where Z is up.
     fn pole(&self, view: &PrimView<'a>) -> Option<(XformOp, Signal)> {
-        let up = || self.cx.composition.root_layer.layer.metadata().settings.token("upAxis");
+        let up = || self.cx.up_axis();
         if is_unrotated_blender_world(view) && up()?.as_str() == "Z" {
             let (op, _) = XformOp::parse("xformOp:rotateXYZ")?;
             return Some((op, Signal::Constant(Datum::Vector(DVec3::new(90.0, 0.0, 90.0)))));

@@ -1,7 +1,7 @@
 //! The box around a model, in its own space, at the start of the stage.
 
 use foldhash::HashMap;
-use glam::{BVec3, DMat4, Vec3};
+use glam::{BVec3, Vec3};
 use primrow_scene::schema::{prim, shape, types};
 use primrow_scene::{Array, Path, Token};
 
@@ -9,27 +9,35 @@ use crate::compose::{Composed, Origins, PrimView};
 use crate::describe::Context;
 use crate::describe::xform_order::Order;
 use crate::names::NAMES;
+use crate::time::Transform;
 
 /// The least and the greatest corner.
 pub type Bounds = [Vec3; 2];
 
-/// Those of each prototype that was measured, for its other instances.
-pub type PrototypeBounds = HashMap<Path, Option<Bounds>>;
+/// What measuring some prims gives.
+#[derive(Clone, Copy, Default)]
+pub struct Measured {
+    pub bounds: Option<Bounds>,
+    /// Whether any was passed over because it resets the transforms above it, and so has no fixed
+    /// place in the model.
+    pub has_detached_parts: bool,
+}
 
-pub fn of_model(
-    cx: &Context<'_>,
-    view: &PrimView<'_>,
-    known: &mut PrototypeBounds,
-) -> Option<Bounds> {
-    let time = cx.composition.root_layer.layer.metadata().settings.number("startTimeCode");
-    let mut walk = Walk { cx, time: time.unwrap_or(0.0), known };
-    walk.prim(view).filter(|[min, max]| (*max - *min).is_finite())
+/// That of each prototype that was measured, for its other instances.
+pub type PrototypeBounds = HashMap<Path, Measured>;
+
+pub fn of_model(cx: &Context<'_>, view: &PrimView<'_>, known: &mut PrototypeBounds) -> Measured {
+    let time = cx.start_time().unwrap_or(0.0);
+    let mut walk = Walk { cx, time, known, has_detached_parts: false };
+    let bounds = walk.prim(view).filter(|[min, max]| (*max - *min).is_finite());
+    Measured { bounds, has_detached_parts: walk.has_detached_parts }
 }
 
 struct Walk<'a> {
     cx: &'a Context<'a>,
     time: f64,
     known: &'a mut PrototypeBounds,
+    has_detached_parts: bool,
 }
 
 impl Walk<'_> {
@@ -56,12 +64,18 @@ impl Walk<'_> {
         let measure =
             |name: Token, default| view.signal(name).get::<f32>(self.time).unwrap_or(default);
         let radius = |default| measure(shape::RADIUS.name(), default);
+        let widest = |default| {
+            measure(shape::RADIUS_TOP.name(), default)
+                .max(measure(shape::RADIUS_BOTTOM.name(), default))
+        };
         let half = |name: Token, default| 0.5 * measure(name, default);
         let reach = match view.prim.kind {
             types::CUBE => half(shape::SIZE.name(), 2.0),
             types::SPHERE => radius(1.0),
             types::CYLINDER | types::CONE => radius(1.0).max(half(shape::HEIGHT.name(), 2.0)),
             types::CAPSULE => radius(0.5) + half(shape::HEIGHT.name(), 1.0),
+            types::CYLINDER_1 => widest(1.0).max(half(shape::HEIGHT.name(), 2.0)),
+            types::CAPSULE_1 => widest(0.5) + half(shape::HEIGHT.name(), 1.0),
             types::PLANE => half(shape::WIDTH.name(), 2.0).max(half(shape::LENGTH.name(), 2.0)),
             _ => return None,
         };
@@ -70,12 +84,15 @@ impl Walk<'_> {
 
     fn beneath(&mut self, parent: &Composed) -> Option<Bounds> {
         let Some(prototype) = parent.prototype() else { return self.children(parent) };
-        if let Some(&known) = self.known.get(&prototype) {
-            return known;
-        }
-        let bounds = self.children(&self.cx.composition.prototypes.get(&prototype)?.root);
-        self.known.insert(prototype, bounds);
-        bounds
+        let root = &self.cx.composition.prototypes.get(&prototype)?.root;
+        let outer = std::mem::take(&mut self.has_detached_parts);
+        let measured = self.known.get(&prototype).copied().unwrap_or_else(|| {
+            let bounds = self.children(root);
+            Measured { bounds, has_detached_parts: self.has_detached_parts }
+        });
+        self.known.insert(prototype, measured);
+        self.has_detached_parts = outer || measured.has_detached_parts;
+        measured.bounds
     }
 
     fn children(&mut self, parent: &Composed) -> Option<Bounds> {
@@ -89,19 +106,15 @@ impl Walk<'_> {
             let is_hidden =
                 view.signal(prim::VISIBILITY.name()).get(self.time) == Some(NAMES.invisible);
             let bounds = (!is_guide && !is_hidden).then(|| self.prim(&view))??;
-            let matrix = self.local_transform(&view);
+            let order = Order::with_entries(&view, |entries| Order::parse(entries));
+            self.has_detached_parts |= order.resets;
+            let ops = (!order.resets).then(|| order.signals(&view).collect())?;
+            let matrix = Transform(ops).at(self.time);
             Some((0..8).map(move |bits| {
                 matrix.transform_point3(corner(bounds, bits).as_dvec3()).as_vec3()
             }))
         });
         around(corners.flatten())
-    }
-
-    fn local_transform(&self, view: &PrimView<'_>) -> DMat4 {
-        let names: Array<Token> =
-            view.signal(NAMES.xform_op_order).get(self.time).unwrap_or_default();
-        let ops = Order::parse(&names).ops.into_iter();
-        ops.filter_map(|(op, name)| op.matrix(&view.signal(name), self.time)).product()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The text of each kind of stand-in.
 
-use glam::Vec3;
+use glam::{DMat4, DVec3, Vec2, Vec3};
 
 use super::bounds::{Bounds, corner};
 
@@ -25,27 +25,51 @@ pub const CARDS: [Card; 6] = [
 /// Both sides of a face are drawn, so at one depth they would fight.
 const CROSS_OFFSET: f32 = 0.002;
 
+/// The corners of a card, counter-clockwise from its front.
+const CORNERS: [Vec2; 4] =
+    [Vec2::new(-1.0, -1.0), Vec2::new(1.0, -1.0), Vec2::new(1.0, 1.0), Vec2::new(-1.0, 1.0)];
+
 impl Card {
-    /// `picture` is a texture's path, with the side that it is given for.
-    pub fn layer(
+    /// The card of a box or a cross. `picture` is a texture's path, with the side that it is given for.
+    pub fn in_bounds(
         &self,
         [min, max]: Bounds,
         is_box: bool,
         color: Vec3,
         picture: Option<(&Self, &str)>,
     ) -> String {
-        let name = self.name;
         let outward = self.right.cross(self.up) * if is_box { 1.0 } else { CROSS_OFFSET };
-        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
-        let corners = corners.map(|(x, y)| outward + self.right * x + self.up * y);
-        let points = corners.map(|corner| tuple(min + (max - min) * (0.5 + 0.5 * corner)));
+        let corners = CORNERS.map(|corner| outward + self.right * corner.x + self.up * corner.y);
+        let points = corners.map(|corner| min + (max - min) * (0.5 + 0.5 * corner));
         let side = picture.map_or(self, |(side, _)| side);
-        let uvs = corners
-            .map(|corner| (0.5 + 0.5 * corner.dot(side.right), 0.5 + 0.5 * corner.dot(side.up)));
-        let look = match picture {
-            Some((_, file)) => textured(name, file, color),
-            None => plain(color),
-        };
+        let places = corners.map(|corner| Vec2::new(corner.dot(side.right), corner.dot(side.up)));
+        self.layer(points, places, color, picture.map(|(_, file)| file))
+    }
+
+    /// The card that fills the view of the camera that took its picture, unless that has none. As in
+    /// Hydra, it lies at a depth of 0, and the screen's y runs down.
+    pub fn in_view(&self, world_to_screen: DMat4, color: Vec3, file: &str) -> Option<String> {
+        let to_world = world_to_screen.try_inverse()?;
+        let on_screen = CORNERS.map(|corner| DVec3::new(corner.x.into(), (-corner.y).into(), 0.0));
+        let points = on_screen.map(|corner| to_world.project_point3(corner).as_vec3());
+        let front = (points[1] - points[0]).cross(points[3] - points[0]).try_normalize()?;
+        let offset = front * (0.5 * CROSS_OFFSET * points[0].distance(points[2]));
+        let points = points.map(|point| point + offset);
+        let is_finite = points.iter().all(|point| point.is_finite());
+        is_finite.then(|| self.layer(points, CORNERS, color, Some(file)))
+    }
+
+    /// `places` are those of the points in the picture, from -1 to 1.
+    fn layer(
+        &self,
+        points: [Vec3; 4],
+        places: [Vec2; 4],
+        color: Vec3,
+        file: Option<&str>,
+    ) -> String {
+        let points = points.map(tuple);
+        let uvs = places.map(|place| <(f32, f32)>::from(0.5 + 0.5 * place));
+        let look = file.map_or_else(|| plain(color), |file| textured(self.name, file, color));
         let geometry = format!(
             r#"int[] faceVertexCounts = [4]
             int[] faceVertexIndices = [0, 1, 2, 3]
@@ -53,7 +77,7 @@ impl Card {
             point3f[] points = {points:?}
             texCoord2f[] primvars:st = {uvs:?} (interpolation = "vertex")"#
         );
-        layer("Mesh", name, &geometry, &look)
+        layer("Mesh", self.name, &geometry, &look)
     }
 }
 

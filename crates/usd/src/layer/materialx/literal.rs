@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use roxmltree::Node;
 
+use super::source::joined;
+
 /// A name as an identifier.
 pub fn identifier(name: &str) -> String {
     let is_kept = |letter: char| letter.is_ascii_alphanumeric();
@@ -31,6 +33,8 @@ pub fn usd_type(name: &str) -> (&'static str, usize) {
         "vector4" => ("float4", 4),
         "color3" => ("color3f", 3),
         "color4" => ("color4f", 4),
+        "matrix33" => ("matrix3d", 9),
+        "matrix44" => ("matrix4d", 16),
         "filename" => ("asset", 0),
         "string" => ("string", 0),
         _ => ("token", 0),
@@ -40,8 +44,9 @@ pub fn usd_type(name: &str) -> (&'static str, usize) {
 /// An input's value does not fit its type.
 pub struct Misfit;
 
-/// What follows an attribute's name to give it the value of `input`, if that has one.
-pub fn assignment(input: Node, type_name: &str) -> Result<Option<String>, Misfit> {
+/// What follows an attribute's name to give it the value of `input`, if that has one. A file
+/// lies in `folder`.
+pub fn assignment(input: Node, type_name: &str, folder: &str) -> Result<Option<String>, Misfit> {
     let Some(value) = input.attribute("value").filter(|value| !value.is_empty()) else {
         return Ok(None);
     };
@@ -53,6 +58,7 @@ pub fn assignment(input: Node, type_name: &str) -> Result<Option<String>, Misfit
         ("int", _) => value.trim().parse::<i32>().map_err(|_| Misfit)?.to_string(),
         ("asset", _) => {
             let path = [inherited("fileprefix").unwrap_or_default(), value].concat();
+            let path = joined(folder, &path);
             if path.contains(char::is_control) || path.contains("@@@") || path.ends_with('@') {
                 return Err(Misfit);
             }
@@ -69,12 +75,16 @@ pub fn assignment(input: Node, type_name: &str) -> Result<Option<String>, Misfit
 }
 
 fn numbers(text: &str, size: usize) -> Result<String, Misfit> {
-    let words = text.split([',', ' ']).filter(|word| !word.is_empty());
+    let words = text.split([',', ' ', '\n', '\t']).filter(|word| !word.is_empty());
     let number = |word: &str| word.parse::<f32>().ok().filter(|it| it.is_finite());
     let numbers: Vec<_> = words.map(number).collect::<Option<_>>().ok_or(Misfit)?;
     let words: Vec<_> = numbers.iter().map(|number| format!("{number:?}")).collect();
     match (size, &words[..]) {
         (1, [only]) => Ok(only.clone()),
+        (9 | 16, _) if words.len() == size => {
+            let rows = words.chunks(size.isqrt()).map(|row| format!("({})", row.join(", ")));
+            Ok(format!("({})", Vec::from_iter(rows).join(", ")))
+        }
         _ if words.len() == size => Ok(format!("({})", words.join(", "))),
         _ => Err(Misfit),
     }

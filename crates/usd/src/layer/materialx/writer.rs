@@ -1,19 +1,16 @@
 //! Writes a document's materials, node graphs and nodes as prims.
 
 use foldhash::{HashMap, HashSet};
+use primrow_scene::read::network::NodeKind;
 use roxmltree::Node;
 
+use super::element::{attribute, children, distinct, inputs, name_of, type_of};
 use super::literal::{self, identifier, string};
+use super::looks::Looks;
 use crate::limits;
 
 /// The elements that are neither nodes nor node graphs.
 const NOT_NODES: [&str; 6] = ["input", "output", "parameter", "token", "backdrop", "nodedef"];
-
-/// What the document says that is not read, by the element that says it.
-const UNREAD: [(&str, &str); 2] = [
-    ("include", "the files that the document includes are not read; flatten it"),
-    ("look", "the document's looks are not read; bind its materials in USD"),
-];
 
 /// The most bytes of text. Definitions that use each other can multiply a small document.
 const MAX_TEXT: usize = 256 << 20;
@@ -35,7 +32,12 @@ struct Scope<'p> {
 
 pub struct Writer<'a> {
     pub text: String,
-    root: Node<'a, 'a>,
+    /// What is left out, of no one material.
+    pub warnings: Vec<String>,
+    /// That of each document, with the way to its folder.
+    roots: Vec<(Node<'a, 'a>, &'a str)>,
+    /// Their children. Of two with one name, the first counts.
+    top: Vec<Node<'a, 'a>>,
     by_name: HashMap<&'a str, Node<'a, 'a>>,
     /// The document's own definitions by category, each with the graph that implements it.
     definitions: HashMap<&'a str, Vec<[Node<'a, 'a>; 2]>>,
@@ -43,32 +45,10 @@ pub struct Writer<'a> {
     problems: Vec<String>,
 }
 
-fn name_of<'a>(element: Node<'a, 'a>) -> &'a str {
-    element.attribute("name").unwrap_or_default()
-}
-
-fn type_of<'a>(element: Node<'a, 'a>) -> &'a str {
-    element.attribute("type").unwrap_or_default()
-}
-
-/// The children that `keeps` picks by their tag, without any that repeats a name.
-fn children<'a>(parent: Node<'a, 'a>, keeps: impl Fn(&str) -> bool) -> Vec<Node<'a, 'a>> {
-    let mut names = HashSet::default();
-    let elements = parent.children().filter(|it| it.is_element() && keeps(it.tag_name().name()));
-    elements.filter(|&element| names.insert(identifier(name_of(element)))).collect()
-}
-
-fn inputs<'a>(parent: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
-    children(parent, |tag| tag == "input" || tag == "parameter")
-}
-
-fn attribute<'a>(element: Node<'a, 'a>, name: &str) -> Option<&'a str> {
-    element.attribute(name).filter(|value| !value.is_empty())
-}
-
 impl<'a> Writer<'a> {
-    pub fn new(root: Node<'a, 'a>) -> Self {
-        let top = children(root, |_| true);
+    pub fn new(roots: Vec<(Node<'a, 'a>, &'a str)>) -> Self {
+        let top =
+            distinct(roots.iter().flat_map(|(root, _)| root.children()).filter(Node::is_element));
         let by_name: HashMap<_, _> = top.iter().map(|&it| (name_of(it), it)).collect();
         let mut definitions = HashMap::<_, Vec<_>>::default();
         for &element in &top {
@@ -80,28 +60,41 @@ impl<'a> Writer<'a> {
             let definition = element.attribute("nodedef").and_then(|name| by_name.get(name));
             if let Some((&definition, &graph)) = definition.zip(graph) {
                 let category = definition.attribute("node").unwrap_or_default();
-                definitions.entry(category).or_default().push([definition, graph]);
+                // An included library may define those as graphs of BSDFs, which would look worse.
+                if !NodeKind::named(category.into()).is_surface() {
+                    definitions.entry(category).or_default().push([definition, graph]);
+                }
             }
         }
-        Self { text: String::new(), root, by_name, definitions, problems: Vec::new() }
+        let namespaces = roots.iter().skip(1).filter_map(|&(root, _)| attribute(root, "namespace"));
+        let warning = |name| format!("what it includes is known without its namespace {name}");
+        let warnings = namespaces.map(warning).collect();
+        Self {
+            text: String::new(),
+            warnings,
+            roots,
+            top,
+            by_name,
+            definitions,
+            problems: Vec::new(),
+        }
     }
 
     /// Writes all, and returns the names of the materials' prims.
     pub fn document(&mut self) -> Result<Vec<String>, TooLarge> {
         self.text += "#usda 1.0\n(defaultPrim = \"MaterialX\")\ndef \"MaterialX\" {\n";
-        let top = children(self.root, |tag| !NOT_NODES.contains(&tag));
+        let top = self.top.clone();
         let is = |tag| top.iter().copied().filter(move |it| it.has_tag_name(tag));
         let mut materials: Vec<_> = is("surfacematerial").collect();
         // A document with no material often holds just a surface.
         if materials.is_empty() {
-            materials.extend(top.iter().filter(|&&element| type_of(element) == "surfaceshader"));
+            let nodes = top.iter().filter(|it| !NOT_NODES.contains(&it.tag_name().name()));
+            materials.extend(nodes.filter(|&&element| type_of(element) == "surfaceshader"));
         }
 
-        let mut tags = self.root.children().map(|child| child.tag_name().name());
-        let unread = tags.find_map(|tag| UNREAD.iter().find(|it| it.0 == tag));
         self.text += "def \"Materials\" {\n";
         for &material in &materials {
-            self.problems = unread.iter().map(|it| it.1.to_owned()).collect();
+            self.problems.clear();
             self.material(material)?;
         }
         self.text += "}\ndef \"NodeGraphs\" {\n";
@@ -109,7 +102,16 @@ impl<'a> Writer<'a> {
             let top = "/MaterialX/NodeGraphs";
             self.element(graph, Scope { top, graph: top, depth: 0 }, None)?;
         }
-        self.text += "}\n}\n";
+        self.text += "}\n";
+
+        let mut looks = Looks::new(&self.by_name);
+        for look in is("look") {
+            looks.add(look, MAX_TEXT).ok_or(TooLarge)?;
+        }
+        self.text += &looks.scope();
+        self.text += "}\n";
+        self.text += &looks.model_root();
+        self.warnings.extend(looks.warnings);
         Ok(materials.into_iter().map(|material| identifier(name_of(material))).collect())
     }
 
@@ -164,7 +166,7 @@ impl<'a> Writer<'a> {
     /// A material, and the document's own elements that its connections lead to.
     fn used_by(&self, material: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
         let mut used = vec![material];
-        let mut known = HashSet::from_iter([material.id()]);
+        let mut known = HashSet::from_iter([material]);
         let mut next = 0;
         while let Some(&element) = used.get(next) {
             next += 1;
@@ -172,7 +174,7 @@ impl<'a> Writer<'a> {
                 let names =
                     ["nodename", "nodegraph", "interfacename"].map(|it| input.attribute(it));
                 let found = names.into_iter().filter_map(|name| self.by_name.get(name?));
-                used.extend(found.filter(|element| known.insert(element.id())));
+                used.extend(found.filter(|element| known.insert(**element)));
             }
         }
         used
@@ -212,7 +214,10 @@ impl<'a> Writer<'a> {
             let path = format!("{}/{name}", scope.graph);
             self.graph(graph, Scope { graph: &path, depth: scope.depth + 1, ..scope })?;
         } else {
-            let id = match type_of(element) {
+            // These are named for the matrix that they take, and not for what they give.
+            let matrix = own.iter().map(|&it| type_of(it)).find(|it| it.starts_with("matrix"));
+            let matrix = matrix.filter(|_| ["determinant", "extract"].contains(&category));
+            let id = match matrix.unwrap_or(type_of(element)) {
                 "BSDF" | "EDF" | "" if category.ends_with("df") => format!("ND_{category}"),
                 type_name => format!("ND_{category}_{type_name}"),
             };
@@ -265,7 +270,9 @@ impl<'a> Writer<'a> {
     fn value(&mut self, input: Node<'a, 'a>) {
         let (type_name, _) = literal::usd_type(type_of(input));
         let name = identifier(name_of(input));
-        match literal::assignment(input, type_of(input)) {
+        let own =
+            self.roots.iter().find(|(root, _)| std::ptr::eq(root.document(), input.document()));
+        match literal::assignment(input, type_of(input), own.map_or("", |&(_, folder)| folder)) {
             Ok(Some(value)) => self.text += &format!("{type_name} inputs:{name}{value}\n"),
             Ok(None) => {}
             Err(_) => self.problems.push(format!(

@@ -5,7 +5,7 @@ mod reads;
 use std::fmt::Display;
 
 use foldhash::HashMap;
-use glam::{Vec3, Vec4};
+use glam::{Mat4, Vec4};
 use primrow_scene::read::color_space::ColorSpace;
 use primrow_scene::read::network::{self, MAX_NODES, NodeKind};
 use primrow_scene::schema::material as fields;
@@ -13,15 +13,20 @@ use primrow_scene::{Container, DataSource, Token};
 use primrow_shaders::render::MESH;
 
 use super::definition::{Definition, Output};
+use super::matrices::MATRICES;
 use super::patterns::PATTERNS;
 use super::surfaces::{PREVIEW_DISPLACEMENT, SURFACES, see_through_inputs};
-use super::term::{Term, channel, numbers_of, parse_default};
+use super::term::{Term, channel, matrix_of, numbers_of, parse_default};
+use super::unread::unread_inputs;
 use super::{MAX_DEPTH, Network, NetworkError, Opacity};
 
 type Result<T> = std::result::Result<T, NetworkError>;
 
-/// The inputs of patterns that change them unless they are zero or empty, and are not read.
-const UNREAD: [&str; 6] = ["layer", "framerange", "mirrorU", "mirrorV", "stagger", "noiseUV"];
+/// A node is translated once more for each blur that it feeds. This bounds the text of a function.
+const MAX_TRANSLATIONS: usize = 4 * MAX_NODES;
+
+/// The marks of a [`Definition`]'s expression that come between `$` and a name.
+const MARKS: [char; 4] = ['#', '+', '~', '?'];
 
 /// Translates a network that may bind `max_images` files.
 pub(in crate::look) fn translate(network: &Container, max_images: usize) -> Result<Network> {
@@ -62,6 +67,7 @@ fn declarations(network: &Network) -> String {
     let samplers = (0..network.samplers.len()).map(|index| format!("sampler_{index}: sampler"));
     let mut text = format!("const PRIMVAR_COUNT = {}u;\n", network.primvars.len());
     text += &format!("const DISPLACES = {};\n", network.displaces);
+    text += &format!("const IS_HAIR = {};\n", network.is_hair);
     for (binding, variable) in (MESH.bindings.len()..).zip(images.chain(samplers)) {
         text += &format!("@group(1) @binding({binding}) var {variable};\n");
     }
@@ -76,8 +82,8 @@ struct Translator<'a> {
     /// The statements of the function at hand.
     body: String,
     variables: usize,
-    /// What that function has of each node, by the name of its definition and by `is_differentiated`.
-    done: HashMap<(Token, &'static str, bool), Term>,
+    /// What that function has of each node, by the name of its definition, `is_differentiated` and `blur`.
+    done: HashMap<(Token, &'static str, bool, Option<String>), Term>,
     /// The nodes that are being translated, outermost first.
     open: Vec<Token>,
     /// Whether the function runs where there are no derivatives.
@@ -86,6 +92,8 @@ struct Translator<'a> {
     is_in_normal: bool,
     /// Whether derivatives are taken of what is being translated.
     is_differentiated: bool,
+    /// The variable that says how widely images are blurred, within a `blur`.
+    blur: Option<String>,
     has_surface: bool,
 }
 
@@ -105,13 +113,12 @@ impl Node<'_> {
 }
 
 fn find_definition(kind: NodeKind, output: &str) -> Option<&'static Definition> {
-    // No matrix fits in four numbers.
     let is_emitter = kind.type_name.eq_ignore_ascii_case("edf");
     let table = match kind.size {
         _ if is_emitter && kind.category == "generalized_schlick" => return None,
         0 if kind.type_name != "displacementshader" => [SURFACES, &[]],
         0..=4 => [PATTERNS, SURFACES],
-        _ => return None,
+        _ => [MATRICES, &[]],
     };
     let category = kind.category.strip_prefix("logical_").unwrap_or(kind.category);
     let named = |name: &str| table.into_iter().flatten().find(|it| it.name == name);
@@ -143,6 +150,11 @@ impl<'a> Translator<'a> {
         let code = self.load(self.network.values.len());
         self.network.values.push(numbers);
         Term { constant: Some(numbers), ..Term::numbers(code, size) }
+    }
+
+    fn matrix(&mut self, matrix: Mat4) -> Term {
+        let columns = [0, 1, 2, 3].map(|index| self.value((matrix.col(index), 4)).code);
+        Term::new(format!("mat4x4f({})", columns.join(", ")), Output::Matrix)
     }
 
     fn load(&self, index: usize) -> String {
@@ -202,7 +214,7 @@ impl<'a> Translator<'a> {
         data: &'a Container,
         definition: &'static Definition,
     ) -> Result<Term> {
-        let key = (name, definition.name, self.is_differentiated);
+        let key = (name, definition.name, self.is_differentiated, self.blur.clone());
         if let Some(term) = self.done.get(&key) {
             return Ok(term.clone());
         }
@@ -212,13 +224,19 @@ impl<'a> Translator<'a> {
         if self.open.len() == MAX_DEPTH {
             return Err(NetworkError::TooDeep);
         }
+        if self.done.len() > MAX_TRANSLATIONS {
+            return Err(NetworkError::TooLarge);
+        }
         self.open.push(name);
         let mut node =
             Node { name, data, kind: NodeKind::of(data), definition, inputs: Vec::new() };
         let term = self.evaluate(&mut node)?;
         self.open.pop();
         self.note_opacity(&node);
-        self.note_unread(&node);
+        self.network.is_hair |= definition.name == "chiang_hair";
+        for input in unread_inputs(data) {
+            self.warn(format_args!("the {input} of {name} is ignored"));
+        }
         self.done.insert(key, term.clone());
         Ok(term)
     }
@@ -231,6 +249,7 @@ impl<'a> Translator<'a> {
         let code = match node.definition.name {
             "constant" => return self.input(node, "value"),
             "dot" => return self.input(node, "in"),
+            "blur" => return self.blurred(node),
             reads::PRIMVAR => return self.primvar_node(node),
             "convert" => self.input(node, "in")?.widened(),
             "swizzle" => swizzled(&self.input(node, "in")?, node.data),
@@ -245,7 +264,11 @@ impl<'a> Translator<'a> {
             }
             _ => self.expand(node, node.definition.code)?,
         };
-        let code = if kind == Output::Numbers(1) { format!("vec4f(({code}).x)") } else { code };
+        let code = match kind {
+            Output::Numbers(1) => format!("vec4f(({code}).x)"),
+            Output::Matrix if node.kind.size == 9 => format!("as_3x3({code})"),
+            _ => code,
+        };
         let coordinates = node.inputs.iter().find_map(|(_, term)| term.coordinates.clone());
         Ok(Term { coordinates, ..Term::new(self.variable("let", &code), kind) })
     }
@@ -255,7 +278,7 @@ impl<'a> Translator<'a> {
         let mut parts = template.split('$');
         let mut code = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let (mark, part) = part.split_at(usize::from(part.starts_with(['#', '~', '?'])));
+            let (mark, part) = part.split_at(usize::from(part.starts_with(MARKS)));
             let end = part.find(|letter: char| !letter.is_alphanumeric() && letter != '_');
             let (name, rest) = part.split_at(end.unwrap_or(part.len()));
             if name == "SIZE" {
@@ -268,6 +291,7 @@ impl<'a> Translator<'a> {
             };
             code += &match mark {
                 "#" => input.masked(),
+                "+" => input.widened(),
                 "~" => self.steps(&input.code),
                 "?" => input.code + "_found",
                 _ => input.code,
@@ -301,9 +325,14 @@ impl<'a> Translator<'a> {
         let former = || network::input(node.data, former?.1);
         let mut source = network::input(node.data, name).or_else(former);
         let wants_closure = default == "@closure";
+        let wants_matrix = ["@I", "@0"].contains(&default);
         if let Some(DataSource::Container(connection)) = source {
             match self.connection(connection)? {
-                Some(term) if term.size() > 0 && !wants_closure => return Ok(Some(term)),
+                Some(term) if term.size() == 1 && wants_matrix => return Ok(Some(filled(&term))),
+                Some(term) if term.kind == Output::Matrix && wants_matrix => return Ok(Some(term)),
+                Some(term) if term.size() > 0 && !wants_closure && !wants_matrix => {
+                    return Ok(Some(term));
+                }
                 Some(term) if term.kind == Output::Closure && wants_closure => {
                     return Ok(Some(term));
                 }
@@ -316,12 +345,20 @@ impl<'a> Translator<'a> {
             source = connection.source(fields::UNCONNECTED_VALUE);
         }
         let Some(source) = source.filter(|_| !wants_closure) else { return Ok(None) };
+        if wants_matrix {
+            let of_number = numbers_of(source).map(|number| filled(&self.value(number)));
+            return Ok(of_number.or_else(|| Some(self.matrix(matrix_of(source)?))));
+        }
         let Some((mut numbers, size)) = numbers_of(source).or_else(|| choice(default, source))
         else {
+            if let Some(word) = source.get_at::<Token>(0.0).filter(|&word| word != Token::EMPTY) {
+                let node = node.name;
+                self.warn(format_args!("{name} of {node} can't be {word}, so it has its default"));
+            }
             return Ok(None);
         };
         // Exporters write zero for a direction that is not connected.
-        if ["@N", "@T", "@B", "@O"].contains(&default) && numbers.truncate().length() == 0.0 {
+        if ["@N", "@T", "@B", "@O", "@V"].contains(&default) && numbers.truncate().length() == 0.0 {
             return Ok(None);
         }
         if let Some(space) = self.color_space(node, name).filter(|_| size >= 3) {
@@ -343,8 +380,11 @@ impl<'a> Translator<'a> {
     fn default_of(&mut self, default: &'static str) -> Term {
         let code = match default {
             "@closure" => return Term::new("black()".to_owned(), Output::Closure),
+            "@I" => return self.matrix(Mat4::IDENTITY),
+            "@0" => return self.matrix(Mat4::ZERO),
             "@uv" => return Term::numbers(self.first_coordinates(), 2),
             "@N" => "vector(here.normal)".to_owned(),
+            "@V" => "vector(-eye_here())".to_owned(),
             "@P" => "vector(here.object_position)".to_owned(),
             "@O" => "vector(transformed_normal(here.normal, true, false))".to_owned(),
             "@T" | "@B" => {
@@ -378,16 +418,6 @@ impl<'a> Translator<'a> {
         Ok(Term::numbers(format!("vector(unit({axes} * {}.xyz))", local.code), 3))
     }
 
-    fn note_unread(&mut self, node: &Node<'a>) {
-        for name in UNREAD {
-            let Some(source) = network::input(node.data, name) else { continue };
-            let is_empty = source.get_at(0.0) == Some(Token::EMPTY);
-            if !is_empty && numbers_of(source).is_none_or(|it| it.0.truncate() != Vec3::ZERO) {
-                self.warn(format_args!("the {name} of {} is ignored", node.name));
-            }
-        }
-    }
-
     /// Records what a surface lets through, which decides the passes that draw it.
     fn note_opacity(&mut self, node: &Node<'a>) {
         let Some([opacity, transmission]) = see_through_inputs(node.definition.name) else {
@@ -414,6 +444,11 @@ impl<'a> Translator<'a> {
             if is_mixed || has_computed_cut { Opacity::Computed } else { opacity };
         self.has_surface = true;
     }
+}
+
+/// A matrix with one number all over, which MaterialX adds to and takes from others.
+fn filled(number: &Term) -> Term {
+    Term::new(format!("filled_matrix({})", number.code), Output::Matrix)
 }
 
 /// The position of a name among the choices of a default such as `b:a|b|c`.
@@ -471,6 +506,29 @@ mod tests {
     }
 
     #[test]
+    fn every_node_of_matrices_compiles() {
+        let mut network = network_of(MATRICES, "matrix33");
+        // Each sum reads a matrix through a node that takes one.
+        for (index, definition) in MATRICES.iter().enumerate() {
+            let sum = format!("nodes/sum{}", index + 1);
+            if definition.output == Output::Matrix {
+                let connection =
+                    Container::default().with(fields::NODE, Token::new(definition.name));
+                let earlier =
+                    Container::default().with(fields::NODE, Token::new(&format!("sum{index}")));
+                network = network
+                    .with_source(&*format!("{sum}/id"), Token::new("ND_transformmatrix_vector3"))
+                    .with_source(&*format!("{sum}/inputs/mat"), connection)
+                    .with_source(&*format!("{sum}/inputs/in"), earlier);
+            }
+        }
+        let network = translate(&network, 16).unwrap();
+        assert_eq!(network.problems, [""; 0]);
+        let text = format!("{}#include \"material/mesh.wgsl\"", network.source);
+        primrow_shaders::compile_cached("a", &text, "network_opaque", None).unwrap();
+    }
+
+    #[test]
     fn every_closure_compiles() {
         for definition in SURFACES.iter().filter(|it| it.output == Output::Closure) {
             let id = Token::new(&format!("ND_{}_BSDF", definition.name));
@@ -486,10 +544,10 @@ mod tests {
 
     #[test]
     fn every_mark_names_an_input() {
-        for definition in PATTERNS.iter().chain(SURFACES) {
+        for definition in PATTERNS.iter().chain(SURFACES).chain(MATRICES) {
             let code = [definition.code, &definition.coordinates.concat()].concat();
             for part in code.split('$').skip(1) {
-                let part = part.trim_start_matches(['#', '~', '?']);
+                let part = part.trim_start_matches(MARKS);
                 let name =
                     part.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap();
                 let is_known = name == "SIZE" || definition.defaults().any(|it| it.0 == name);

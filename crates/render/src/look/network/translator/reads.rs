@@ -98,6 +98,24 @@ impl<'a> Translator<'a> {
         Ok(Term { coordinates: Some(place), ..Term::numbers(texel, 4) })
     }
 
+    /// The input of a `blur`, with its images read from coarser mip levels.
+    pub(super) fn blurred(&mut self, node: &mut Node<'a>) -> Result<Term> {
+        let size = self.input(node, "size")?;
+        let outer = self.blur.as_deref().unwrap_or("0.0");
+        let sum = format!("{outer} + {}.x", size.code);
+        let sum = self.variable("let", &sum);
+        let outer = self.blur.replace(sum);
+        let term = self.input(node, "in");
+        self.blur = outer;
+
+        let term = term?;
+        let is_pattern = term.coordinates.is_none() && term.constant.is_none();
+        if is_pattern && size.constant != Some(Vec4::ZERO) {
+            self.warn(format_args!("{} blurs only images, so its input stays sharp", node.name));
+        }
+        Ok(term)
+    }
+
     /// Derivatives are taken before any branch, and before the coordinates are cut into tiles.
     fn sample(
         &mut self,
@@ -107,7 +125,11 @@ impl<'a> Translator<'a> {
         place: &str,
         texel: &str,
     ) {
-        let steps = self.variable("let", &self.steps(place));
+        let steps = match &self.blur {
+            Some(size) => format!("blurred({}, {size})", self.steps(place)),
+            None => self.steps(place),
+        };
+        let steps = self.variable("let", &steps);
         let (mut desc, ends) = sampler_of(node.data);
         let read = |this: &mut Self, file, desc, condition: &str, at: &str, then: &str| {
             let Some(image) = this.bind(file, space) else { return };
