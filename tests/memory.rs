@@ -209,3 +209,33 @@ fn spawning_for_ever_under_pooled_paths_leaves_host_and_device_memory_flat() {
     assert!(late.0 - early.0 < 16_000, "the host grew by {} bytes", late.0 - early.0);
     assert_eq!((late.1, late.2), (early.1, early.2));
 }
+
+#[test]
+fn a_seek_of_4096_frames_needs_no_more_memory_at_its_end_than_near_its_start() {
+    let _turn = take_turn();
+    let device = TestDevice::new();
+    let scene = RetainedScene::new();
+    scene.edit(|edit| {
+        add_furry(edit, Path::ROOT);
+        edit.set("/Fur", sim::LIVE, false).unwrap();
+        edit.set("/Fur", sim::STEPS_PER_SECOND, 24.0).unwrap();
+        edit.set(Path::ROOT, globals::TIME, 4096.0).unwrap();
+    });
+    let runtime = &mut Setup::default().runtime(scene, &device).unwrap();
+    let submitter = &mut Submitter::new(&device).unwrap();
+
+    let mut pieces = Vec::with_capacity(100);
+    let piece = |runtime: &mut Runtime, submitter: &mut Submitter| {
+        runtime.run(submitter)?;
+        pieces.push((live_bytes(), device.live().bytes));
+        Ok::<_, primrow::runtime::Error>(())
+    };
+    primrow::deform::seek(runtime, submitter, piece, |_| Ok(())).unwrap();
+    assert_eq!(runtime.bridge().warnings().list(), []);
+    assert!(pieces.len() >= 64, "{} pieces", pieces.len());
+
+    // By then the groom has all of its checkpoints.
+    let early = pieces[8];
+    let is_flat = |late: &(isize, u64)| late.0 - early.0 < 64_000 && late.1 <= early.1;
+    assert!(pieces[8..].iter().all(is_flat), "{pieces:?}");
+}

@@ -7,7 +7,9 @@ use primrow::bridge::ShapeId;
 use primrow::glam::DVec3;
 use primrow::gpu::Submitter;
 use primrow::gpu::testing::TestDevice;
-use primrow::{OpenOptions, Runtime, SceneFile, Setup};
+use primrow::scene::filter::{Merging, Prefixing};
+use primrow::scene::schema::globals;
+use primrow::{OpenOptions, Prim, RetainedScene, Runtime, SceneFile, Setup};
 
 /// Written by `cases/record.py`: a line for each file and time, and beneath it one for each gprim.
 const EXPECTED: &str = include_str!("../cases/expected.txt");
@@ -98,4 +100,36 @@ fn binary_layers_and_packages_show_the_same() {
         mismatches.extend(play(&device, &format!("binary/{name}"), &expected[&*text]));
     }
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
+}
+
+#[test]
+fn each_copy_under_a_prefix_shows_what_its_file_shows_before_and_after_a_rename() {
+    let device = TestDevice::new();
+    let submitter = &mut Submitter::new(&device).unwrap();
+    let expected = expected();
+    for name in ["bindings.usda", "inside_instances.usda", "instancers.usda", "skinning.usda"] {
+        let file = SceneFile::open(case(name), &OpenOptions::default()).unwrap();
+        let game = RetainedScene::new();
+        let copies = Prefixing::new(file.index());
+        let scene = Merging::new(vec![game.clone(), copies.clone()]);
+        let mut runtime = Setup::default().runtime(scene, &device).unwrap();
+        copies.add("/A").unwrap();
+        copies.add("/Old").unwrap();
+        runtime.run(submitter).unwrap();
+
+        let (time, wanted) = expected[name].last().unwrap();
+        file.set_time(*time);
+        game.edit(|edit| edit.update("/", Prim::default().with(globals::TIME, *time)));
+        copies.rename("/Old", "/B/C").unwrap();
+        runtime.run(submitter).unwrap();
+        let found = summary(&runtime, submitter);
+        assert_eq!(found.len(), 2 * wanted.len(), "{name}");
+        for (path, wanted) in wanted {
+            for found in ["/A", "/B/C"].map(|prefix| &found[&format!("{prefix}{path}")]) {
+                assert_eq!((found.0, &found.1), (wanted.0, &wanted.1), "{name}: {path}");
+                assert!(found.2.distance(wanted.2) < 2e-3, "{name}: {path}");
+            }
+        }
+        assert_eq!(runtime.bridge().warnings().list(), []);
+    }
 }
