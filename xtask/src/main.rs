@@ -21,6 +21,7 @@ use shell::run;
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   test     Runs every check: formatting, lints, tests and doc tests
+  python   Runs those of Python alone: lints, types and the module's tests
   compat   Checks that programs written against the release keep working.
            One step alone: declarations, semver [PACKAGE...], c or rust
   cycles   Checks that no modules import each other in a circle
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     let task: &dyn Fn() -> io::Result<()> = match arguments[..] {
         ["test"] => &test,
+        ["python"] => &test_python,
         ["compat", ..] => &|| compat::check(&arguments[1..]),
         ["cycles"] => &cycles::check,
         ["minimal"] => &builds::check_minimal,
@@ -80,7 +82,14 @@ fn test() -> io::Result<()> {
     python::check()?;
     check_glsl()?;
     run("cargo", ["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])?;
-    run("cargo", ["test", "--workspace", "--no-fail-fast"])
+    run("cargo", ["test", "--workspace", "--no-fail-fast"])?;
+    python::test_module()
+}
+
+fn test_python() -> io::Result<()> {
+    system::provide(system::FOR_RENDERING)?;
+    python::check()?;
+    python::test_module()
 }
 
 /// Compiles a host's shader, with the GLSL declarations that primrow ships.

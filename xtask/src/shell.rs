@@ -1,15 +1,25 @@
 //! Runs other programs.
 
+use std::ffi::OsStr;
 use std::io;
 use std::process::Command;
 
 /// Shows a command and runs it. Any exit status but 0 is an error.
 pub fn run<'a>(program: &str, arguments: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
+    run_with(&[], program, arguments)
+}
+
+/// As [`run`], with more variables in the environment.
+pub fn run_with<'a>(
+    variables: &[(&str, &OsStr)],
+    program: &str,
+    arguments: impl IntoIterator<Item = &'a str>,
+) -> io::Result<()> {
     let arguments: Vec<_> = arguments.into_iter().collect();
     let line = format!("{program} {}", arguments.join(" "));
     eprintln!("$ {line}");
 
-    let status = Command::new(program).args(arguments).status();
+    let status = Command::new(program).args(arguments).envs(variables.iter().copied()).status();
     match status.map_err(|error| io::Error::other(format!("can't run {program}: {error}")))? {
         status if status.success() => Ok(()),
         status => Err(io::Error::other(format!("`{line}` failed with {status}"))),

@@ -42,6 +42,10 @@ impl Monitor for Listener {
             ControlFlow::Continue(())
         }
     }
+
+    fn is_cancelled(&mut self) -> bool {
+        self.cancels_at.is_some()
+    }
 }
 
 #[test]
@@ -78,6 +82,16 @@ fn settings_out_of_range_are_refused_by_name() {
     assert!(matches!(bind.write(&output, &mut ()), Err(Error::Setting { name: "scale", .. })));
     let as_image = Grow::new(Meshes::of(&meshes), 7).write(folder.path().join("fur.png"), &mut ());
     assert!(matches!(as_image, Err(Error::NotLayerName(_))));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn fur_that_is_cancelled_is_not_written() {
+    let (folder, meshes) = project();
+    let mut listener = Listener { cancels_at: Some(0), ..Listener::default() };
+    let output = folder.path().join("new/fur.usda");
+    let cancelled = Grow::new(Meshes::of(meshes), 7).write(output, &mut listener);
+    assert!(matches!(cancelled, Err(Error::Cancelled)));
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 

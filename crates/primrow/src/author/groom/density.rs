@@ -45,9 +45,13 @@ impl Map {
         match density {
             Density::Even => Ok(Self::Even),
             Density::Primvar(name) => Ok(Self::Primvar(*name)),
-            Density::Image(file) => read_image(file)
-                .map(Self::Image)
-                .map_err(|cause| Error::DensityImage { file: file.clone(), cause: cause.into() }),
+            Density::Image(file) => read_image(file).map(Self::Image).map_err(|cause| {
+                let cause = match cause {
+                    image::ImageError::IoError(cause) => cause.into(),
+                    cause => cause.into(),
+                };
+                Error::DensityImage { file: file.clone(), cause }
+            }),
         }
     }
 
