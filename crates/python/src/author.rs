@@ -60,6 +60,9 @@ type BoundCurves = (String, HashMap<String, usize>, String, Vec<u32>, f32, f32);
 /// The fields of `primrow.GrownCurves`.
 type GrownCurves = (String, String, usize);
 
+/// The fields of `primrow.Baked`.
+type Baked = (usize, Vec<f64>);
+
 #[pyfunction]
 pub fn bind(
     py: Python<'_>,
@@ -113,7 +116,6 @@ pub fn grow(
     Ok((prims.collect(), warnings))
 }
 
-/// Returns the number of prims, and the times.
 #[pyfunction]
 pub fn bake(
     py: Python<'_>,
@@ -121,7 +123,7 @@ pub fn bake(
     opening: Opening,
     residence: Residence,
     frames: Option<[f64; 3]>,
-) -> PyResult<((usize, Vec<f64>), Vec<Warning>)> {
+) -> PyResult<(Baked, Vec<Warning>)> {
     let frames = frames.map(|[first, last, step]| Frames::new(first..=last, step)).transpose();
     let frames = frames.map_err(|cause| match cause {
         author::FramesError::Malformed => refused("frames must be finite numbers"),

@@ -47,7 +47,7 @@ impl Map {
             Density::Primvar(name) => Ok(Self::Primvar(*name)),
             Density::Image(file) => read_image(file).map(Self::Image).map_err(|cause| {
                 let cause = match cause {
-                    image::ImageError::IoError(cause) => cause.into(),
+                    DecodeError::Unreadable(cause) => cause.into(),
                     cause => cause.into(),
                 };
                 Error::DensityImage { file: file.clone(), cause }
