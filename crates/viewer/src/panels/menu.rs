@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use egui::{
-    Align, Button, Grid, Key, KeyboardShortcut, Layout, MenuBar, Modifiers, ScrollArea, Ui,
+    Align, Atom, AtomExt, Button, Grid, Key, KeyboardShortcut, Layout, MenuBar, Modifiers,
+    RichText, ScrollArea, Ui,
 };
 use primrow::scene::schema::prim::VISIBILITY;
 
@@ -170,7 +171,9 @@ pub fn recent(ui: &mut Ui, workspace: &mut Workspace) {
     for file in &workspace.recent.files {
         let name = file.file_name().unwrap_or_default().display().to_string();
         let folder = file.parent().unwrap_or(file).display().to_string();
-        let button = Button::new(name).shortcut_text(folder).frame_when_inactive(false);
+        // Where there is no room for both, it is the folder that is cut short.
+        let folder = RichText::new(folder).weak().atom_shrink(true);
+        let button = Button::new((name, Atom::grow(), folder)).frame_when_inactive(false);
         if ui.add(button.truncate()).on_hover_text(file.display().to_string()).clicked() {
             chosen = Some(file.clone());
         }
