@@ -33,7 +33,8 @@ impl Species {
     pub fn new(strands: usize) -> Result<Self> {
         let ball = ball();
         let counts = vec![3; ball.indices.len() / 3];
-        let surface = Surface::new(ball.points.clone().into(), &counts, ball.indices.clone().into())?;
+        let surface =
+            Surface::new(ball.points.clone().into(), &counts, ball.indices.clone().into())?;
         let is_furry = |at: Vec3| at.distance(FACE) > 0.55 * RADIUS && at.y > 0.2 * RADIUS;
         let density = |anchor| f32::from(surface.position(anchor).is_some_and(is_furry));
         let mut style = Style::fur(surface.area(), strands);

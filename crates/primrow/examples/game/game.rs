@@ -45,7 +45,8 @@ impl<'a> Game<'a> {
     pub fn new(vulkan: &'a Vulkan, species: &'a Species, size: [u32; 2]) -> Result<Self> {
         let instance = vulkan.instance.clone();
         let raw = vulkan.device.clone();
-        let host = HostDevice::new(instance, vulkan.adapter, raw, Features::required(), vulkan.family);
+        let host =
+            HostDevice::new(instance, vulkan.adapter, raw, Features::required(), vulkan.family);
         // SAFETY: `vulkan` outlives the device, and each frame is finished before it is retired.
         let device = unsafe { Device::from_host(host) }?;
 

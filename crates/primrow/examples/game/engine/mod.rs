@@ -156,7 +156,8 @@ impl<'a> Engine<'a> {
         self.camera = camera;
         self.instance_count = instances.len() as u32;
 
-        let mut floats = [camera, self.previous_camera, Camera::of_sun()].map(|it| it.clip()).concat();
+        let mut floats =
+            [camera, self.previous_camera, Camera::of_sun()].map(|it| it.clip()).concat();
         for vector in [SUN_DIRECTION.normalize(), SUN, LAMP_POSITION, LAMP, SKY, GROUND] {
             floats.extend(vector.extend(0.0).to_array());
         }
@@ -187,7 +188,11 @@ impl<'a> Engine<'a> {
     pub fn draw_scene(&self) {
         self.shadow_map.transition(Layout::SHADER_READ_ONLY_OPTIMAL);
         let sky = (1.6 * SKY).extend(1.0).to_array();
-        self.draw(self.pipelines.scene, &[(&self.color, sky), (&self.motion, [0.0; 4])], &self.depth);
+        self.draw(
+            self.pipelines.scene,
+            &[(&self.color, sky), (&self.motion, [0.0; 4])],
+            &self.depth,
+        );
     }
 
     /// Blends the frame with those before it along the motion vectors, and makes the picture.
@@ -201,7 +206,8 @@ impl<'a> Engine<'a> {
     /// That of the last frame, which has finished.
     pub fn picture(&self) -> Result<RgbaImage> {
         let [width, height] = self.color.size;
-        Ok(RgbaImage::from_raw(width, height, self.pixels.read()?).ok_or("the picture is cut short")?)
+        Ok(RgbaImage::from_raw(width, height, self.pixels.read()?)
+            .ok_or("the picture is cut short")?)
     }
 
     /// Whatever follows sees what it writes.

@@ -63,7 +63,8 @@ impl<'a> Pipelines<'a> {
         let image = image.image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
         let images = images.map(|it| [image.image_view(it.view)]);
         let write = |kind| vk::WriteDescriptorSet::default().descriptor_type(kind);
-        let buffers = buffers.iter().map(|it| write(DescriptorType::STORAGE_BUFFER).buffer_info(it));
+        let buffers =
+            buffers.iter().map(|it| write(DescriptorType::STORAGE_BUFFER).buffer_info(it));
         let images = images.iter().map(|it| write(DescriptorType::SAMPLED_IMAGE).image_info(it));
         let mut writes: Vec<_> = buffers.chain(images).collect();
 
@@ -98,7 +99,8 @@ impl<'a> Pipelines<'a> {
     /// A module of one entry point.
     fn stage(&mut self, name: &'static CStr) -> Result<vk::PipelineShaderStageCreateInfo<'static>> {
         let module = naga::front::wgsl::parse_str(include_str!("engine.wgsl"))?;
-        let types = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
+        let types =
+            Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
         let entry_point = name.to_str()?.to_owned();
         let entry = module.entry_points.iter().find(|entry| entry.name == entry_point);
         let shader_stage = entry.ok_or("the shader lacks an entry point")?.stage;
@@ -160,7 +162,8 @@ impl<'a> Pipelines<'a> {
                 .rasterization_samples(vk::SampleCountFlags::TYPE_1),
             p_color_blend_state: &vk::PipelineColorBlendStateCreateInfo::default()
                 .attachments(&blends),
-            p_dynamic_state: &vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic),
+            p_dynamic_state: &vk::PipelineDynamicStateCreateInfo::default()
+                .dynamic_states(&dynamic),
             layout: self.layout,
             ..Default::default()
         };

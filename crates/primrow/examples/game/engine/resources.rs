@@ -23,7 +23,12 @@ impl<'a> Buffer<'a> {
         Self::new(vulkan, bytes, usage, Memory::DEVICE_LOCAL)
     }
 
-    fn new(vulkan: &'a Vulkan, bytes: u64, usage: vk::BufferUsageFlags, kind: Memory) -> Result<Self> {
+    fn new(
+        vulkan: &'a Vulkan,
+        bytes: u64,
+        usage: vk::BufferUsageFlags,
+        kind: Memory,
+    ) -> Result<Self> {
         let device = &vulkan.device;
         let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
         // SAFETY: the memory meets the buffer's requirements.
