@@ -333,7 +333,7 @@ typedef struct PrimrowHairPass {
   const struct PrimrowImage *color;
   // The opaque scene's depth: an attachment that can be sampled.
   const struct PrimrowImage *depth;
-  // A colour attachment for motion vectors, or null. They need `previous_points`.
+  // For motion vectors, or null. They need `previous_points` and `instance_history`.
   const struct PrimrowImage *motion;
   // With `motion`, the view in the frame before.
   const struct PrimrowView *previous_view;

@@ -1,7 +1,7 @@
 //! The stage that draws hair into a host's picture.
 
 use primrow_bridge::{Bridge, Signature, geometry};
-use primrow_gpu::Frame;
+use primrow_gpu::{Address, Frame};
 use primrow_runtime::{Resolve, Result, Runtime, Stage, Tables, Update};
 use primrow_scene::schema::types;
 
@@ -56,19 +56,28 @@ impl HairDrawing for Runtime {
     }
 
     fn draw_hair(&mut self, frame: &mut Frame, pass: &HairPass) -> Result<()> {
-        if pass.motion.is_some() && !self.options().previous_points {
-            return Err(HostError::NoPreviousPoints.into());
+        let previous_rows = previous_rows(self);
+        if pass.motion.is_some() && previous_rows.is_none() {
+            return Err(HostError::NoHistory.into());
         }
-        let (canvas, scene) = parts(self)?;
+        let (canvas, mut scene) = parts(self)?;
+        scene.previous_rows = previous_rows.unwrap_or_default();
         canvas.draw(frame, scene, pass)?;
         Ok(frame.flush()?)
     }
+}
+
+/// The two tables of instances as they were in the frame before, if that and its points are kept.
+fn previous_rows(runtime: &Runtime) -> Option<[Address; 2]> {
+    let outputs = runtime.outputs().filter(|_| runtime.options().previous_points)?;
+    Some([outputs.previous_instances()?.address, outputs.previous_instanced()?.address])
 }
 
 fn parts(runtime: &mut Runtime) -> Result<(&mut HostCanvas, HostScene<'_>), HostError> {
     let stage = runtime.stage_mut::<HairRenderer>().ok_or(HostError::NoRenderer)?;
     let scene = HostScene {
         tables: stage.tables,
+        previous_rows: [0; 2],
         strands: &stage.strands,
         looks: &mut stage.looks,
         waits_for_shaders: stage.waits_for_shaders,

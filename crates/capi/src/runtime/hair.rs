@@ -103,7 +103,7 @@ pub struct PrimrowHairPass {
     pub color: *const PrimrowImage,
     /// The opaque scene's depth: an attachment that can be sampled.
     pub depth: *const PrimrowImage,
-    /// A colour attachment for motion vectors, or null. They need `previous_points`.
+    /// For motion vectors, or null. They need `previous_points` and `instance_history`.
     pub motion: *const PrimrowImage,
     /// With `motion`, the view in the frame before.
     pub previous_view: *const PrimrowView,

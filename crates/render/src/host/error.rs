@@ -13,8 +13,8 @@ pub enum HostError {
     #[error("hair is drawn by a HairRenderer: add one to the runtime before its frame")]
     NoRenderer,
     /// Motion vectors were asked of a runtime that forgets its last frame.
-    #[error("motion vectors need the last frame's points: set Options::previous_points")]
-    NoPreviousPoints,
+    #[error("motion vectors need the frame before: set previous_points and instance_history")]
+    NoHistory,
     /// A view's matrices are not those of a camera.
     #[error("the matrices of {view} can't be used: {cause}")]
     View {

@@ -41,7 +41,8 @@ pub struct HairPass {
 }
 
 /// Motion vectors for a temporal filter: from each pixel of hair to where that hair was in the frame
-/// before. They need [`Options::previous_points`](primrow_runtime::Options::previous_points).
+/// before. They need [`Options::previous_points`](primrow_runtime::Options::previous_points) and
+/// [`Options::instance_history`](primrow_runtime::Options::instance_history).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HairMotion {

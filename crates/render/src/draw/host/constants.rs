@@ -28,8 +28,6 @@ impl HostFrame {
         self.current = matrix(view).as_mat4().to_cols_array_2d();
         self.previous = matrix(&motion.previous).as_mat4().to_cols_array_2d();
         self.motion_scale = motion.scale;
-        self.previous_instances = shot.tables.instances.address;
-        self.previous_instanced = shot.tables.instanced.address;
     }
 }
 

@@ -6,7 +6,7 @@ mod maps;
 
 use glam::DVec3;
 use primrow_gpu::vk::ImageUsageFlags as Usage;
-use primrow_gpu::{Block, Frame, Gpu, Image, Kernel, Resource, TextureSet};
+use primrow_gpu::{Address, Block, Frame, Gpu, Image, Kernel, Resource, TextureSet};
 use primrow_runtime::{Result, Tables};
 use primrow_shaders::host::{CLEAR, CLEAR_MULTISAMPLED};
 
@@ -25,6 +25,8 @@ use crate::{HairPass, HostError, HostShadowMap, Settings};
 /// What there is to draw in this frame.
 pub(crate) struct HostScene<'a> {
     pub tables: Tables,
+    /// The two tables of instances in the frame before, for motion vectors.
+    pub previous_rows: [Address; 2],
     pub strands: &'a StrandJobs,
     pub looks: &'a mut Looks,
     pub waits_for_shaders: bool,
@@ -167,6 +169,7 @@ impl HostCanvas {
         record.solid_coverage = pass.solid_coverage;
         if let Some(motion) = &pass.motion {
             record.add_motion(&shot, &pass.view, motion);
+            [record.previous_instances, record.previous_instanced] = host.previous_rows;
         }
         let copies = self.maps.copies_of(frame, lights.maps.iter().flatten())?;
         let mut constants = Constants::new(record, &shot, &lights.maps);

@@ -68,6 +68,7 @@ impl Engine {
         let studio = Studio::new();
         let mut setup = Setup::default();
         setup.options.previous_points = true;
+        setup.options.instance_history = true;
         let mut runtime = setup.runtime(scene.clone(), &studio.device).unwrap();
         runtime.add_stage(HairRenderer::default()).unwrap();
         Self { runtime, wall: primrow::shaders::compile("wall", WALL).unwrap(), studio }

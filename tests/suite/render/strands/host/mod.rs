@@ -5,6 +5,7 @@ mod engine;
 use std::f32::consts::PI;
 use std::sync::Arc;
 
+use primrow::Setup;
 use primrow::glam::dcamera::rh::proj::{directx, vulkan};
 use primrow::glam::{DMat4, DVec2, DVec3, Vec2, Vec3, vec2, vec3};
 use primrow::gpu::vk::{Format, ImageUsageFlags};
@@ -204,6 +205,11 @@ fn motion_leads_to_where_hair_was_and_leaves_out_jitter(
     scene.edit(|edit| edit.set("/Hair", primvars::POINTS, raised)).unwrap();
     assert_motion(lens(), pixels(DVec2::Y * -0.1));
 
+    let step = DVec2::new(0.5, -0.15);
+    scene
+        .edit(|edit| edit.set("/Hair", prim::XFORM, DMat4::from_translation(step.extend(0.0))))
+        .unwrap();
+    assert_motion(lens(), pixels(-step));
     assert_motion(lens(), Vec2::ZERO);
 }
 
@@ -362,5 +368,12 @@ fn a_bad_pass_is_refused_and_records_nothing(engine: &mut Engine) {
         assert!(matches!(error, primrow::runtime::Error::Stage(cause) if cause.is::<HostError>()));
     }
     assert_eq!(drawing.frame.counters(), before);
+
+    let mut bare = Setup::default().runtime(RetainedScene::new(), &engine.studio.device).unwrap();
+    let mut pass = drawing.pass.clone();
+    let mut refusal = |pass: &HairPass| bare.draw_hair(&mut drawing.frame, pass).unwrap_err();
+    assert!(refusal(&pass).to_string().contains("HairRenderer"));
+    pass.motion = Some(HairMotion::new(lent(&small), pass.view));
+    assert!(refusal(&pass).to_string().contains("instance_history"));
     assert_near(engine.colors(drawing)[MIDDLE][3], 1.0, 0.01);
 }
