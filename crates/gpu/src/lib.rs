@@ -48,6 +48,8 @@ mod swapchain;
 pub mod testing;
 mod timer;
 mod upload;
+#[cfg(feature = "wgpu")]
+mod wgpu_host;
 
 pub use ash::{self, vk};
 pub use counters::Counters;
@@ -70,3 +72,7 @@ pub use submitter::Submitter;
 pub use swapchain::Swapchain;
 pub use timer::Timing;
 pub use upload::UploadMethod;
+#[cfg(feature = "wgpu")]
+pub use wgpu;
+#[cfg(feature = "wgpu")]
+pub use wgpu_host::{WgpuFrame, WgpuHost};

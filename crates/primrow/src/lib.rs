@@ -176,6 +176,9 @@ pub use primrow_scene as scene;
 pub use primrow_usd as usd;
 
 // The versions of these crates whose types are part of the API.
+#[cfg(feature = "wgpu")]
+#[doc(no_inline)]
+pub use primrow_gpu::wgpu;
 #[doc(no_inline)]
 pub use {bevy_ecs, glam};
 

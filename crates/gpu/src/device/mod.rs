@@ -99,6 +99,9 @@ struct Shared {
     allocator: Mutex<Box<dyn Allocator>>,
     /// Last, so that the Vulkan device outlives the allocator.
     owner: Option<Owner>,
+    /// The same for a device that wgpu destroys.
+    #[cfg(feature = "wgpu")]
+    lender: std::sync::OnceLock<wgpu::Device>,
 }
 
 #[derive(Default)]
@@ -166,7 +169,14 @@ impl Device {
             state: Mutex::default(),
             allocator: Mutex::new(allocator),
             owner,
+            #[cfg(feature = "wgpu")]
+            lender: std::sync::OnceLock::new(),
         })))
+    }
+
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn keep_alive(&self, lender: wgpu::Device) {
+        self.0.lender.get_or_init(|| lender);
     }
 
     /// The logical device.

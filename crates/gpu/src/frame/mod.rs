@@ -168,6 +168,20 @@ impl Frame {
         &mut self.route.commands
     }
 
+    /// Ends its part of a command buffer, for someone else's commands to follow.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn pause(&mut self) -> Result<()> {
+        self.flush()?;
+        self.order_after_everything();
+        Ok(())
+    }
+
+    /// Goes on in another command buffer of the main queue, which is submitted after the last.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn resume(&mut self, commands: vk::CommandBuffer) {
+        self.route.commands.raw = commands;
+    }
+
     /// A frame records dozens of passes with nothing queued between them, and spares those a batch.
     fn flush_if_needed(&mut self) -> Result<()> {
         let is_recorded = self.gpu.state().is_sealed(self.recorded);

@@ -139,6 +139,11 @@ impl HeapView {
         last as u64 * u64::from(self.0.page_words) + self.0.buffers[last].bytes / 4
     }
 
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn shared_page(&self, raw: vk::Buffer) -> Option<Arc<Buffer>> {
+        self.0.buffers.iter().find(|buffer| buffer.raw() == raw).cloned()
+    }
+
     pub(crate) fn page(&self, index: u32) -> Option<vk::Buffer> {
         self.0.buffers.get(index as usize).map(|buffer| buffer.raw())
     }
