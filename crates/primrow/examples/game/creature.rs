@@ -54,7 +54,10 @@ impl Species {
             .with(sim::ENABLED, true)
             .with(sim::LIVE, true)
             .with(sim::HOLD_STYLE, 1.0)
-            .with(sim::DAMPING, 0.5);
+            .with(sim::DAMPING, 0.5)
+            .with(sim::GUIDE_COUNT, 256)
+            // That would build a distance field of the skin in every frame.
+            .with(sim::COLLIDE_WITH_TARGET, false);
         let body = Prim::new(types::MESH)
             .with(mesh::FACE_VERTEX_COUNTS, counts)
             .with(mesh::FACE_VERTEX_INDICES, ball.indices.clone())

@@ -45,7 +45,7 @@ fn main() -> Result<()> {
     let mut number = |default| arguments.next().map_or(Ok(default), |text| text.parse::<u32>());
     let width = number(1280)?.clamp(16, 4096);
     let strands = number(40_000)?;
-    let seconds = f64::from(number(4)?);
+    let seconds = arguments.next().map_or(Ok(4.0), |text| text.parse())?;
     std::fs::create_dir_all(&folder)?;
 
     let vulkan = Vulkan::new(Features::required(), None)?;

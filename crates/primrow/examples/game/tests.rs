@@ -100,7 +100,7 @@ fn fur_shows_in_the_engines_picture_unless_a_stone_hides_it_or_it_is_removed() {
             // The second frame has a history to filter.
             (0..2).for_each(|_| game.frame(0.016).unwrap());
             let picture = game.engine.picture().unwrap();
-            picture.pixels().filter(|pixel| u32::from(pixel[0]) > 30 + u32::from(pixel[1])).count()
+            picture.pixels().filter(|pixel| u32::from(pixel[0]) > 2 * u32::from(pixel[1])).count()
         };
         let standing = |z| Pose { place: DMat4::from_translation(DVec3::Z * z), ..Pose::REST };
         game.is_shown = true;
