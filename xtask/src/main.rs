@@ -27,6 +27,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   cycles   Checks that no modules import each other in a circle
   minimal  Checks primrow without its default features
   windows  Type-checks the workspace for Windows
+  wgpu     Lints the feature `wgpu`, and runs its example under the validation layers
   hydra    Builds the adapters for Pixar's Hydra, and checks them against it
   compare  Checks geometry and composition against Pixar's USD, on the scenes
            in ../shared and on random ones
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
         ["cycles"] => &cycles::check,
         ["minimal"] => &builds::check_minimal,
         ["windows"] => &builds::check_windows,
+        ["wgpu"] => &wgpu,
         ["hydra"] => &hydra::check,
         ["compare"] => &compare::check,
         ["fuzz", target, seconds] => &move || fuzz::fuzz(target, seconds),
@@ -90,6 +92,14 @@ fn test_python() -> io::Result<()> {
     system::provide(system::FOR_RENDERING)?;
     python::check()?;
     python::test_module()
+}
+
+/// Apart from `test`, because the feature builds `naga` and `bevy_ecs` a second time.
+fn wgpu() -> io::Result<()> {
+    system::provide(system::FOR_TESTS)?;
+    let example = ["--workspace", "--features=primrow/wgpu", "--example=wgpu_host"];
+    run("cargo", [&["clippy"], &example[..], &["--", "-D", "warnings"]].concat())?;
+    run("cargo", [&["test"], &example[..]].concat())
 }
 
 /// Compiles a host's shader, with the GLSL declarations that primrow ships.

@@ -43,6 +43,17 @@ impl HostImage {
         (self.raw, self.layer) == (other.raw, other.layer)
     }
 
+    /// Whether the device blends colours into its format. None blends whole numbers.
+    #[doc(hidden)]
+    pub fn is_blendable(&self, device: &Device) -> bool {
+        let adapter = device.raw_adapter();
+        // SAFETY: the adapter belongs to the instance.
+        let format = unsafe {
+            device.raw_instance().get_physical_device_format_properties(adapter, self.desc.format)
+        };
+        format.optimal_tiling_features.contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND)
+    }
+
     /// A texture that shaders read in the host's layout, with all its mip levels.
     #[doc(hidden)]
     pub fn as_texture(&self, device: &Device) -> Result<Image> {

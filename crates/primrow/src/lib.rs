@@ -10,6 +10,7 @@
 //! | Keep the scene on the GPU | [`Setup`], [`Runtime`] |
 //! | Run frames on a device of primrow's own | [`Device`], [`Submitter`] |
 //! | Run frames on your Vulkan device | [`HostDevice`], [`CommandBuffer`] |
+//! | Draw hair into your own targets | [`render::HairRenderer`], [`render::HairDrawing`] |
 //! | Draw pictures | [`Renderer`], [`Rendering`] |
 //! | Take finished pictures, as `primrow render` does | [`Shot`] |
 #![cfg_attr(feature = "usd", doc = "| Bind a groom, grow fur, or bake | [`author`] |")]
@@ -49,7 +50,8 @@
 //!
 //! Lend primrow your device once, and a command buffer in each frame. It records its uploads and
 //! deformers there, and you draw from its buffers. It never submits or waits. `examples/host` is a
-//! whole program, and `docs/embedding.md` has the rules of ownership and synchronization.
+//! whole program, and `examples/game` one that has primrow draw hair into its targets.
+//! `docs/embedding.md` has the rules of ownership and synchronization.
 //!
 //! ```no_run
 //! use primrow::gpu::{Access, Segment, vk};

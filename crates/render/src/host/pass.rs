@@ -1,8 +1,8 @@
 //! One call that draws hair into a host's picture.
 
 use glam::{Vec2, Vec3};
-use primrow_gpu::HostImage;
-use primrow_gpu::vk::ImageUsageFlags as Usage;
+use primrow_gpu::vk::{Format, ImageUsageFlags as Usage};
+use primrow_gpu::{Device, HostImage};
 
 use super::{HostError, HostLight, HostView};
 
@@ -83,12 +83,25 @@ impl HairPass {
     }
 
     /// Checks all but its views and lights.
-    pub(crate) fn check(&self) -> Result<(), HostError> {
+    pub(crate) fn check(&self, device: &Device) -> Result<(), HostError> {
         let depth_usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::SAMPLED;
         HostError::check_image("depth", &self.depth, depth_usage)?;
         self.check_target("colour", &self.color)?;
+        let unsuited = |image, format| {
+            let cause = format!("has the format {format:?}, which the device doesn't blend into");
+            Err(HostError::Image { image, cause })
+        };
+        if !self.color.is_blendable(device) {
+            return unsuited("colour", self.color.desc().format);
+        }
         if let Some(motion) = &self.motion {
             self.check_target("motion", &motion.image)?;
+            // Nothing is blended here, but of the formats that don't blend only these take floats.
+            let format = motion.image.desc().format;
+            let is_wide = matches!(format, Format::R32G32_SFLOAT | Format::R32G32B32A32_SFLOAT);
+            if !is_wide && !motion.image.is_blendable(device) {
+                return unsuited("motion", format);
+            }
             if motion.image.overlaps(&self.color) {
                 let cause = "is the colour image too".to_owned();
                 return Err(HostError::Image { image: "motion", cause });

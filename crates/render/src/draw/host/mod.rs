@@ -91,7 +91,7 @@ impl HostCanvas {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, host: HostScene, pass: &HairPass) -> Result<()> {
-        pass.check()?;
+        pass.check(frame.device())?;
         let lens = pass.view.lens("the pass")?;
         pass.motion.map(|motion| motion.previous.lens("the previous view")).transpose()?;
         let lights = Lights::new(pass)?;

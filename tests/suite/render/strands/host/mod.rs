@@ -259,10 +259,19 @@ fn the_hosts_casters_shade_hair_and_its_own_cast_does_not(
 
     for view in [distant, near] {
         let mut drawing = engine.begin(lens(), SIZE, None);
-        let image = engine.image([64, 64], Format::D16_UNORM, 1);
+        // The map is the second layer of two, as a cascade is.
+        let mut desc = ImageDesc::target([64, 64], Format::D16_UNORM, 1);
+        desc.layers = Some(2);
+        let cascades = engine.runtime.gpu().create_image(desc).unwrap();
+        let layer = lent(&cascades).with_layer(1);
         let wall = Wall { right: 0.5, through: DVec3::Z * 2.0 };
-        engine.draw(&mut drawing.frame, &view, None, &image, Some(wall));
-        let map = HostShadowMap::new(lent(&image), view);
+        drawing.frame.flush().unwrap();
+        let drawn = drawing.frame.with_host_image(&layer, |frame, image| {
+            engine.draw(frame, &view, None, image, Some(wall));
+            Ok(())
+        });
+        drawn.unwrap();
+        let map = HostShadowMap::new(layer, view);
         engine.runtime.cast_hair_shadow(&mut drawing.frame, &map).unwrap();
 
         let mut light = HostLight::distant(Vec3::NEG_Z, Vec3::splat(PI));
@@ -341,9 +350,11 @@ fn textures_are_raw_pixels_or_the_hosts_images(engine: &mut Engine, scene: &Reta
 fn a_bad_pass_is_refused_and_records_nothing(engine: &mut Engine) {
     let mut drawing = engine.begin(lens(), SIZE, None);
     let small = engine.image([8, 8], Format::R8G8B8A8_UNORM, 1);
+    let whole = engine.image(SIZE, Format::R32_UINT, 1);
     let sun = HostLight::distant(Vec3::NEG_Z, Vec3::ONE);
     type Spoiler<'a> = &'a dyn Fn(&mut HairPass);
-    let cases: [(Spoiler, &str); 8] = [
+    let cases: [(Spoiler, &str); 9] = [
+        (&|it| it.color = lent(&whole), "R32_UINT, which the device doesn't blend into"),
         (&|it| it.color = lent(&small), "colour image is 8×8 with 1 samples, and the depth 32×32"),
         (&|it| it.depth = it.color, "depth image has the format R32G32B32A32_SFLOAT"),
         (&|it| it.motion = Some(HairMotion::new(it.color, it.view)), "is the colour image too"),
