@@ -12,7 +12,7 @@ use crate::{Vulkan, time_step};
 const RED: Vec3 = Vec3::new(0.9, 0.0, 0.0);
 
 fn play(strands: usize, test: impl FnOnce(&mut Game)) {
-    let messages = Box::leak(Box::new(Mutex::new(Vec::new())));
+    let messages = &*Box::leak(Box::new(Mutex::new(Vec::new())));
     let vulkan = Vulkan::new(Features::required(), Some(messages)).unwrap();
     let species = Species::new(strands).unwrap();
     let mut game = Game::new(&vulkan, &species, [96, 54]).unwrap();
