@@ -97,10 +97,10 @@ fn hair_is_calm_on_a_steady_run_follows_its_joints_and_starts_where_it_is_spawne
 fn fur_shows_in_the_engines_picture_unless_a_stone_hides_it_or_it_is_removed() {
     play(600, |game| {
         let red_pixels = |game: &mut Game| {
-            // The second frame has a history to filter.
-            (0..2).for_each(|_| game.frame(0.016).unwrap());
+            // The temporal filter takes some frames to forget what was there.
+            (0..6).for_each(|_| game.frame(0.016).unwrap());
             let picture = game.engine.picture().unwrap();
-            picture.pixels().filter(|pixel| u32::from(pixel[0]) > 2 * u32::from(pixel[1])).count()
+            picture.pixels().filter(|pixel| u32::from(pixel[0]) > 30 + u32::from(pixel[1])).count()
         };
         let standing = |z| Pose { place: DMat4::from_translation(DVec3::Z * z), ..Pose::REST };
         game.is_shown = true;
