@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::Vec3;
 use primrow_scene::read::primvar::PrimvarReader;
-use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, shape, types};
+use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, rig, shape, types};
 use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value};
 
 use super::convert::converted;
@@ -226,7 +226,8 @@ impl<'a> ShapeReader<'a> {
         parts.widths = prim.primvar(primvars::WIDTHS.name(), &layout);
         if kind == types::BASIS_CURVES {
             parts.ribbon_normals = prim.primvar(primvars::NORMALS.name(), &layout);
-        } else {
+        } else if prim.data.source(rig::DEFORMERS).is_none() {
+            // A displacement or a kernel may read them.
             prim.note_unread(primvars::NORMALS.name(), &reads, "points are drawn as balls");
         }
         prim.look(&reads, &self.kept, &layout, parts);
