@@ -10,7 +10,7 @@ use primrow_runtime::{Resolve, Result, Runtime, Stage};
 use primrow_scene::Path;
 
 use crate::chain::{ChainManager, Chains, Evaluation};
-use crate::contract::Deformer;
+use crate::contract::{Deformer, Order};
 use crate::deformers::{self, host_points};
 use crate::sampled::{SampledPrim, sample_all};
 
@@ -145,7 +145,7 @@ impl Deform {
         let chains = self.chains.read();
         let mut stray = None;
         self.host_inputs.write().retain(|&path, given| {
-            let is_taken = chains.has_link(path, host_points::ORDER);
+            let is_taken = chains.has_link(path, Order::HOST_POINTS);
             if std::mem::take(&mut given.is_unread) && !is_taken {
                 stray = Some(path);
             }

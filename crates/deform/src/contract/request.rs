@@ -9,6 +9,9 @@ pub struct Order(pub i32);
 impl Order {
     /// Blend shapes and joints.
     pub const SKINNING: Self = Self(0);
+    /// A host's points replace the skin's. The skin stays in the chain, since hair that is bound on
+    /// load takes its rest from it.
+    pub(crate) const HOST_POINTS: Self = Self(500);
     /// Strands move with their targets.
     pub const HAIR: Self = Self(1000);
     /// Strands swing.

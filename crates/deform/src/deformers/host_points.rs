@@ -11,10 +11,6 @@ use primrow_scene::{Locator, LocatorSet, Path};
 
 use crate::contract::{Build, Deformer, Job, Order, Request, Run};
 
-/// After skinning, whose points it replaces. The skin stays in the chain, since hair that is bound
-/// on load takes its rest from it.
-pub(crate) const ORDER: Order = Order(Order::SKINNING.0 + 500);
-
 /// The bytes of a point.
 pub(crate) const POINT_BYTES: u32 = 12;
 
@@ -78,7 +74,7 @@ impl Deformer for HostPoints {
     fn find(&self, prim: &PulledPrim<'_>, requests: &mut Vec<Request>) {
         // A new prim doesn't inherit what was given for an earlier one at its path.
         if self.inputs.read().get(&prim.path).is_some_and(|it| it.is_unread || !prim.is_new) {
-            requests.push(Request::new(ORDER));
+            requests.push(Request::new(Order::HOST_POINTS));
         }
     }
 

@@ -5,8 +5,7 @@ use primrow_scene::schema::{globals, prim, primvars, rig, sim};
 use primrow_scene::{Container, DataSource, Locator, Path};
 
 use crate::compare::{is_animated, same, same_container};
-use crate::contract::Build;
-use crate::deformers::host_points;
+use crate::contract::{Build, Order};
 
 /// What changes how simulated hair shows, but not how it moves.
 const SHOWING: [Locator; 15] = [
@@ -57,7 +56,7 @@ impl Dependencies {
             moved.push(path);
             for link in cx.links_of(path) {
                 if path != cx.prim.path || link.request.order < cx.request.order {
-                    found.has_host_points |= link.request.order == host_points::ORDER;
+                    found.has_host_points |= link.request.order == Order::HOST_POINTS;
                     chains.extend(&link.request.inputs);
                     watched.extend(&link.outcome.watched_data);
                     moved.extend(&link.outcome.watched_transforms);
