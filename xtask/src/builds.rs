@@ -22,8 +22,13 @@ const OPTIONAL: [&str; 8] = [
 
 /// Type-checks every library and program for Windows, which needs no linker for it.
 pub fn check_windows() -> io::Result<()> {
-    let mut check =
-        vec!["check".to_owned(), "--workspace".to_owned(), format!("--target={WINDOWS}")];
+    let mut check = vec![
+        "check".to_owned(),
+        "--workspace".to_owned(),
+        format!("--target={WINDOWS}"),
+        // This stands in for the build script of the allocator, whose C needs Microsoft's tools.
+        format!("--config=target.{WINDOWS}.mimalloc.rustc-link-lib=[]"),
+    ];
     let folder = output("rustc", &["--print", "target-libdir", "--target", WINDOWS]);
     if !folder.is_some_and(|folder| Path::new(folder.trim()).is_dir()) {
         match sysroot_from_conda() {

@@ -271,6 +271,7 @@ fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {
         ));
     }
 
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     // The usual permissions of a new file, where a temporary one is private.
     #[cfg(unix)]
