@@ -1,13 +1,15 @@
 //! A Vulkan instance of our own, and the adapters that it finds.
 
 use std::ffi::CStr;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use ash::ext::debug_utils;
 use ash::khr::portability_enumeration;
 use ash::vk;
 
-use super::{Features, ValidationLog, loader};
+use super::loader::{self, LIFECYCLE};
+use super::{Features, ValidationLog};
 use crate::{Error, Result};
 
 /// How to create an [`Instance`].
@@ -52,6 +54,18 @@ pub struct Adapter {
 impl Instance {
     /// Loads Vulkan and creates an instance.
     pub fn new(options: &InstanceOptions) -> Result<Self> {
+        // The loader unloads a driver with its last instance, and NVIDIA's can be loaded only some
+        // thirty times in a process. So a program that comes back keeps one for good.
+        static HAS_HAD_ONE: AtomicBool = AtomicBool::new(false);
+        static KEPT: OnceLock<Option<Instance>> = OnceLock::new();
+        if HAS_HAD_ONE.swap(true, Ordering::Relaxed) {
+            KEPT.get_or_init(|| Self::create(&InstanceOptions::default()).ok());
+        }
+        Self::create(options)
+    }
+
+    fn create(options: &InstanceOptions) -> Result<Self> {
+        let alone = LIFECYCLE.lock();
         let entry = loader::load()?;
         let log = ValidationLog::default();
 
@@ -88,6 +102,7 @@ impl Instance {
                     }
                     other => Error::NoVulkan(other.to_string()),
                 })?;
+        drop(alone);
 
         let mut shared = Shared { raw, messenger: None, log, entry };
         if options.validation {
@@ -210,6 +225,7 @@ pub(super) fn name_of(properties: &vk::PhysicalDeviceProperties) -> String {
 
 impl Drop for Shared {
     fn drop(&mut self) {
+        let _alone = LIFECYCLE.lock();
         // SAFETY: every device holds a handle to the instance, so none is left.
         unsafe {
             if let Some(messenger) = self.messenger {

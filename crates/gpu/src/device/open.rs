@@ -7,6 +7,7 @@ use ash::vk;
 use parking_lot::Mutex;
 
 use super::instance::has_extension;
+use super::loader::LIFECYCLE;
 use super::{Device, Features, HostDevice, Instance, InstanceOptions, features};
 use crate::{Error, QueueKind, Result};
 
@@ -92,8 +93,10 @@ impl Instance {
         };
         let mut features = Features::required().with_optional(&offered);
         let enabled = features;
+        let alone = LIFECYCLE.lock();
         // SAFETY: the adapter offers these features and extensions.
         let device = unsafe { self.raw().create_device(adapter, &features.enable(info), None) }?;
+        drop(alone);
 
         let owner = Owner::new(self, device.clone(), families)?;
         let host = HostDevice {
@@ -206,6 +209,7 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        let _alone = LIFECYCLE.lock();
         // SAFETY: the device is idle, and everything else made from it is destroyed.
         unsafe {
             self.device.destroy_semaphore(self.semaphore, None);

@@ -1,11 +1,11 @@
-//! A driver that the loader hides unless it is asked for it, as it hides MoltenVK.
+//! Drivers with ways of their own. The loader hides some unless it is asked for them, as MoltenVK.
 
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
 use primrow_gpu::testing::TestDevice;
-use primrow_gpu::{ash, vk};
+use primrow_gpu::{Device, ash, vk};
 
 use crate::passes::{PICTURE, picture};
 use crate::rig::Rig;
@@ -50,4 +50,12 @@ fn a_portability_driver_is_found_and_draws() {
         .unwrap();
     let log = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && log.contains("1 passed"), "{log}");
+}
+
+/// NVIDIA's driver fails at about the thirtieth time that it is loaded.
+#[test]
+fn a_process_can_open_one_device_after_another() {
+    for round in 0..40 {
+        assert!(Device::open(None).is_ok(), "round {round}");
+    }
 }
