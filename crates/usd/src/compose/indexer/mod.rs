@@ -92,6 +92,7 @@ pub struct Indexer<'a> {
     steps: BTreeSet<(Step, Id)>,
     /// Nodes whose classes are still to be implied in their parents' stacks.
     implying: Vec<Id>,
+    /// Those that wait, from the last to be looked at.
     variant_sets: Vec<VariantSet>,
     selections: Selections,
 }

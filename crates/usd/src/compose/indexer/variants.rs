@@ -1,11 +1,16 @@
 //! Variant sets. They come last, strongest first, since any opinion may select a variant.
 
+use std::cmp::Ordering;
+
+use foldhash::{HashMap, HashSet};
 use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
 use super::{Indexer, Link};
 use crate::compose::changes::root_name;
-use crate::compose::index::{Id, Kind, ROOT, inside_variants_of, is_variant, without_variants};
+use crate::compose::index::{
+    Id, Index, Kind, ROOT, inside_variants_of, is_variant, without_variants,
+};
 use crate::layer::{ListEdit, variant, variant_name};
 
 /// How far the search for a selection has come, in the order of the searches.
@@ -29,15 +34,28 @@ pub struct VariantSet {
     search: Search,
 }
 
+impl VariantSet {
+    /// The set that is looked at first is the lesser. New nodes don't change the order of old ones.
+    fn compare(&self, other: &Self, index: &Index) -> Ordering {
+        let by_search = (self.is_own, self.search).cmp(&(other.is_own, other.search));
+        let by_place = || (self.site.depth(), self.order).cmp(&(other.site.depth(), other.order));
+        by_search.then_with(|| index.compare(self.node, other.node)).then_with(by_place)
+    }
+}
+
 /// A node, and its name for a prim.
 type Place = (Id, Path);
 
-/// The selections that have been looked for since the last arc was followed. A search visits every
-/// node, and the sets of many nodes are one set of one prim.
+/// What searches for selections have found. A search visits every node, and the sets of many nodes
+/// are one set of one prim.
 #[derive(Default)]
 pub struct Selections {
+    /// The results, which hold for as long as there are this many arcs.
     arcs: usize,
     found: SmallVec<[(Place, Token, Option<Token>); 2]>,
+    /// A node's name for a path of its parent's, and where a set is not selected. No arc changes these.
+    names: HashMap<Place, Option<Path>>,
+    unselected: HashSet<(Place, Token)>,
 }
 
 impl Indexer<'_> {
@@ -58,7 +76,13 @@ impl Indexer<'_> {
             };
         let search = Search::Authored;
         let set = |(order, name)| VariantSet { node: id, site, is_own, name, order, search };
-        self.variant_sets.extend(names.into_iter().enumerate().map(set));
+        names.into_iter().enumerate().map(set).for_each(|set| self.enqueue(set));
+    }
+
+    /// The next set is the last.
+    fn enqueue(&mut self, set: VariantSet) {
+        let place = self.variant_sets.partition_point(|it| it.compare(&set, &self.index).is_ge());
+        self.variant_sets.insert(place, set);
     }
 
     /// Those of a node and of the prims above it, as far as the variant that it lies in.
@@ -75,14 +99,7 @@ impl Indexer<'_> {
 
     /// Looks for the next set's selection. Returns whether there was a set.
     pub(super) fn select_next(&mut self) -> bool {
-        let sets = self.variant_sets.iter().enumerate();
-        let next = sets.min_by(|(_, a), (_, b)| {
-            let by_node = || self.index.compare(a.node, b.node);
-            let by_place = (a.site.depth(), a.order).cmp(&(b.site.depth(), b.order));
-            (a.is_own, a.search).cmp(&(b.is_own, b.search)).then_with(by_node).then(by_place)
-        });
-        let Some((place, _)) = next else { return false };
-        let set = self.variant_sets.swap_remove(place);
+        let Some(set) = self.variant_sets.pop() else { return false };
         let (choice, search) = match set.search {
             _ if set.site.depth() >= self.index[set.node].silent_from => return true,
             Search::Authored => (self.selection(&set), Search::Fallback),
@@ -91,7 +108,7 @@ impl Indexer<'_> {
         };
         match choice.filter(|&choice| choice != Token::EMPTY) {
             Some(choice) => self.add_variant(&set, choice),
-            None => self.variant_sets.push(VariantSet { search, ..set }),
+            None => self.enqueue(VariantSet { search, ..set }),
         }
         true
     }
@@ -114,6 +131,7 @@ impl Indexer<'_> {
             stack.specs(variant).map(|((file, _), spec)| file.layer.spec(spec).fields.metadata());
         if added.is_some() && written.any(|it| it.has_arcs() || !it.selections.0.is_empty()) {
             self.variant_sets.iter_mut().for_each(|set| set.search = Search::Authored);
+            self.variant_sets.sort_by(|a, b| b.compare(a, &self.index));
         }
     }
 
@@ -137,7 +155,8 @@ impl Indexer<'_> {
 
     fn selection_beneath(&mut self, top: Place, set: &VariantSet) -> Option<Token> {
         if self.selections.arcs != self.notes.count {
-            self.selections = Selections { arcs: self.notes.count, found: SmallVec::new() };
+            self.selections.arcs = self.notes.count;
+            self.selections.found.clear();
         }
         let mut found = self.selections.found.iter();
         if let Some(&(.., choice)) = found.find(|it| (it.0, it.1) == (top, set.name)) {
@@ -157,9 +176,15 @@ impl Indexer<'_> {
             (name == set.name.as_str() && prim == path).then(|| Token::new(choice))
         };
         let earlier = places.iter().find_map(chosen);
-        earlier.or_else(|| {
-            places.into_iter().find_map(|(id, path)| self.selection_at(id, path, set.name))
-        })
+        let written = |place: Place| {
+            if self.selections.unselected.contains(&(place, set.name)) {
+                return None;
+            }
+            let choice = self.selection_at(place.0, place.1, set.name);
+            self.selections.unselected.extend(choice.is_none().then_some((place, set.name)));
+            choice
+        };
+        earlier.or_else(|| places.into_iter().find_map(written))
     }
 
     /// The last node on the way to the root that knows the prim which the node `id` calls `path`.
@@ -174,13 +199,17 @@ impl Indexer<'_> {
     }
 
     /// Each node at or beneath `top` that knows its prim, strongest first.
-    fn places(&self, top: Place) -> Vec<Place> {
+    fn places(&mut self, top: Place) -> Vec<Place> {
         let index = &self.index;
+        let names = &mut self.selections.names;
         let mut pending = vec![top];
         let mut places = Vec::new();
         while let Some((id, path)) = pending.pop() {
             places.push((id, path));
-            let down = |&child: &Id| Some((child, index[child].edge.to_parent.unapply(path)?));
+            let down = |&child: &Id| {
+                let name = || index[child].edge.to_parent.unapply(path);
+                Some((child, (*names.entry((child, path)).or_insert_with(name))?))
+            };
             pending.extend(index[id].children.iter().rev().filter_map(down));
         }
         places
