@@ -75,7 +75,7 @@ impl WgpuHost {
         // SAFETY: the caller's promise, and a slice lies within its buffer.
         unsafe {
             let raw = buffer.as_hal::<Vulkan>().ok_or_else(|| foreign("buffer"))?.raw_handle();
-            Ok(HostBuffer::new(raw, slice.offset(), slice.size().into()))
+            Ok(HostBuffer::new(raw, slice.offset(), slice.size()))
         }
     }
 
