@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use glam::{DMat4, Vec2};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use primrow_bridge::geometry::Faces;
 use primrow_groom::{Anchor, Surface};
 use primrow_scene::Path;
@@ -27,13 +27,13 @@ pub(super) struct Scalp {
     /// From the target's own space to that of the surfaces.
     pub alignment: DMat4,
     faces: Arc<Faces>,
-    rest: Mutex<Rest>,
+    rest: RwLock<Rest>,
     pub frames: Mutex<Frames>,
 }
 
 /// The scalps in use, by target.
 #[derive(Default)]
-pub(super) struct Scalps(Mutex<HashMap<Path, Vec<Weak<Scalp>>>>);
+pub(super) struct Scalps(RwLock<HashMap<Path, Vec<Weak<Scalp>>>>);
 
 impl Scalps {
     /// The scalp of `mesh` at `rest`.
@@ -52,16 +52,18 @@ impl Scalps {
             all.get(&mesh.path).into_iter().flatten().filter_map(Weak::upgrade).collect()
         };
         // Every groom of a herd comes here in every frame, so it compares outside the lock.
-        let candidates = known(&self.0.lock());
+        let candidates = known(&self.0.read());
         let is_wanted = |scalp: &Arc<Scalp>| scalp.is(faces, count, &rest, refinement);
         if let Some(scalp) = candidates.into_iter().find(is_wanted) {
-            // Equal arrays are compared in full once, and by address from then on.
-            *scalp.rest.lock() = rest;
+            // Equal arrays are then compared by address. Any one groom can see to that, so none waits.
+            if let Some(mut own) = scalp.rest.try_write() {
+                *own = rest;
+            }
             return Ok(scalp);
         }
 
         // It is built under the lock, so that the grooms of one large scalp build it once.
-        let mut all = self.0.lock();
+        let mut all = self.0.write();
         if let Some(scalp) = known(&all).into_iter().find(is_wanted) {
             return Ok(scalp);
         }
@@ -78,7 +80,7 @@ impl Scalps {
 
     /// Forgets all, along with their frames on the device.
     pub fn clear(&self) {
-        self.0.lock().clear();
+        self.0.write().clear();
     }
 }
 
@@ -111,7 +113,7 @@ impl Scalp {
             refinement: refinement.cloned(),
             alignment: rest.alignment,
             faces: faces.clone(),
-            rest: Mutex::new(rest),
+            rest: RwLock::new(rest),
         })
     }
 
@@ -136,7 +138,7 @@ impl Scalp {
         let key = |faces: &Faces| (faces.starts().id(), faces.corner_points().id());
         (key(&self.faces), self.cage.points().len()) == (key(faces), points)
             && self.refinement.as_ref().map(Arc::as_ptr) == refinement.map(Arc::as_ptr)
-            && self.rest.lock().is(rest)
+            && self.rest.read().is(rest)
     }
 }
 
