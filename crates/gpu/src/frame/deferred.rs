@@ -18,7 +18,7 @@ primrow_shaders::record!(struct CountedList, "gpu/count_draws.wgsl");
 primrow_shaders::record!(struct CountedLists, "gpu/count_draws.wgsl");
 
 /// A Vulkan command, given the heap as it is when the pass begins.
-type Command = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer, &HeapView)>;
+type Command = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer, &HeapView) + Send + Sync>;
 
 /// The commands of a pass that has not begun.
 #[derive(Default)]

@@ -446,7 +446,7 @@ impl Draws<'_> {
 
     fn record(
         &mut self,
-        command: impl FnOnce(&ash::Device, vk::CommandBuffer, &HeapView) + 'static,
+        command: impl FnOnce(&ash::Device, vk::CommandBuffer, &HeapView) + Send + Sync + 'static,
     ) {
         match &mut self.deferred {
             Some(deferred) => deferred.commands.push(Box::new(command)),
