@@ -9,6 +9,7 @@ use primrow_gpu::{Block, Gpu};
 use primrow_runtime::{Geometry, Mirror, Resolve, Result, Table, Triangles};
 use primrow_scene::Path;
 use primrow_shaders::record;
+use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::bins::Bins;
@@ -21,6 +22,17 @@ use crate::look::{Materials, User};
 record!(struct PartRow, "render/rows.wgsl");
 record!(struct LookRow, "render/rows.wgsl");
 record!(struct PrimvarRow, "material/point.wgsl");
+
+/// Occlusion culling of one view costs an H200 about 0.7 ms. A block of cubes wins that back from
+/// about this many triangles on.
+const LEAST_TRIANGLES: u64 = 3 << 19;
+/// Each of its phases records every bin's call again. This allows them some microseconds in all.
+const TRIANGLES_PER_BIN: u64 = 1 << 13;
+/// Fewer meshes than this seldom hide one another whole.
+const LEAST_ROWS: u32 = 16;
+
+/// The fewest shapes that one thread examines: some tens of microseconds, if they are cubes.
+const SOLIDS_TASK: usize = 64;
 
 /// What the row's `table` points to.
 enum Held {
@@ -40,6 +52,7 @@ struct Look {
     _primvars: Option<Box<Block>>,
     needs_stops: bool,
     is_flat: bool,
+    may_be_solid: bool,
     triangles: u32,
     /// None for an id that has no shape.
     is_mesh: Option<bool>,
@@ -56,6 +69,8 @@ pub(crate) struct Looks {
     pub(super) flat_shapes: usize,
     /// How many are drawn without their back faces.
     pub(super) solid_shapes: u32,
+    /// The shapes that changed since solids were last looked for, which only a large scene repays.
+    unexamined: DirtySet,
     /// How many are curves or points whose network gives them their opacity or displacement.
     shapes_with_stops: usize,
     /// How many shapes there are, and the triangles of them all.
@@ -83,9 +98,12 @@ impl Looks {
         self.bins.any(|_| true) && self.bins.lacks_shaders()
     }
 
-    /// Those of a shape, on average.
-    pub(super) fn mean_triangles(&self) -> u64 {
-        self.triangles / self.shapes.max(1)
+    /// Whether this many rows are enough to draw for culling what is hidden to pay.
+    pub(super) fn is_large(&self, rows: u32) -> bool {
+        // The host doesn't count the rows of each shape, so it takes them to be average.
+        let triangles = u64::from(rows) * (self.triangles / self.shapes.max(1));
+        let bins = self.bins.iter().count() as u64;
+        rows >= LEAST_ROWS && triangles >= LEAST_TRIANGLES + TRIANGLES_PER_BIN * bins
     }
 
     /// The curves or the points of a shape.
@@ -178,7 +196,7 @@ impl Looks {
             self.shapes_with_stops += usize::from(new.needs_stops);
             self.shapes += u64::from(new.is_mesh.is_some());
             self.triangles += u64::from(new.triangles);
-            self.solid_shapes += new.row.is_solid;
+            self.unexamined.insert(id.index());
             let is_mesh = new.is_mesh;
             let old = std::mem::replace(&mut self.looks[id.index() as usize], new);
             has_kinds_changed |= old.is_mesh.zip(is_mesh).is_some_and(|(old, new)| old != new);
@@ -189,8 +207,28 @@ impl Looks {
             self.solid_shapes -= old.row.is_solid;
             old.parts.iter().for_each(|&(_, bin)| self.bins.leave(bin));
         }
+        let tables = cx.geometry.tables();
+        if self.is_large(tables.instances.len + tables.instanced.len) {
+            widened = self.find_solids(cx.geometry);
+            dirty = &widened;
+        }
         self.rows.sync(cx.gpu, len, dirty, |id| self.looks[id as usize].row)?;
         Ok(has_kinds_changed)
+    }
+
+    /// Marks the solids among the shapes that wait to be examined, and returns all of those.
+    fn find_solids(&mut self, geometry: &Geometry) -> DirtySet {
+        let examined = std::mem::take(&mut self.unexamined);
+        let shapes: Vec<_> = ids(&examined, self.looks.len() as u32)
+            .filter(|id| self.looks[id.index() as usize].may_be_solid)
+            .filter_map(|id| Some((id, geometry.shape(id)?)))
+            .collect();
+        let solids = shapes.into_par_iter().with_min_len(SOLIDS_TASK).filter(|it| is_solid(it.1));
+        for (id, _) in solids.collect::<Vec<_>>() {
+            self.looks[id.index() as usize].row.is_solid = 1;
+            self.solid_shapes += 1;
+        }
+        examined
     }
 
     fn build(
@@ -272,7 +310,7 @@ impl Looks {
         look.row.shift = u32::BITS - (vertices.max(1) - 1).leading_zeros();
         look.row.first = rows.first().copied().unwrap_or_default();
         look.row.parts = rows.len() as u32;
-        look.row.is_solid = (is_opaque && !is_flat && is_solid(shape)).into();
+        look.may_be_solid = is_opaque && !is_flat;
         if rows.len() > 1 {
             let block = gpu.upload(&rows)?;
             look.row.table = block.address();

@@ -205,7 +205,7 @@ impl Canvas {
 
         looks.bins.compile(shot.settings.waits_for_shaders)?;
         let culler = self.culler.get_or_insert_with(Culler::new);
-        let is_large = occlusion::is_worthwhile(looks, scene.row_count);
+        let is_large = looks.is_large(scene.row_count);
         let lanes = [true, shot.has_faded_rows, is_large && looks.solid_shapes > 0];
         let bins = looks.bins.reserve(frame, lanes)?;
         culler.prepare(frame, &mut scene, globals, &bins)?;

@@ -12,7 +12,7 @@ use primrow_shaders::{constant, record};
 use super::cull::Dispatches;
 use super::globals::Scene;
 use super::targets::{DepthTarget, Targets};
-use super::{Looks, fit, run};
+use super::{fit, run};
 
 record!(struct PhasedView, "render/phases.wgsl");
 
@@ -28,14 +28,6 @@ const MAX_SPAN: u32 = constant!(MAX_SPAN, "render/pyramid.wgsl");
 
 const COMMAND_WORDS: u32 = 4 * DISPATCHES * (PHASES + 1);
 
-/// The phases of one view cost an H200 about 0.7 ms. A block of cubes wins that back from about
-/// this many triangles on.
-const LEAST_TRIANGLES: u64 = 3 << 19;
-/// Each phase records every bin's call again. This allows them some microseconds in all.
-const TRIANGLES_PER_BIN: u64 = 1 << 13;
-/// Fewer meshes than this seldom hide one another whole.
-const LEAST_ROWS: u32 = 16;
-
 /// Vulkan's standard sample locations, in sixteenths of a pixel: x in the high digit, y in the low.
 const SAMPLE_LOCATIONS: [&[u8]; 4] = [
     &[0x88],
@@ -46,14 +38,6 @@ const SAMPLE_LOCATIONS: [&[u8]; 4] = [
         0x10,
     ],
 ];
-
-/// Whether there is enough to draw for occlusion culling to pay.
-pub(super) fn is_worthwhile(looks: &Looks, rows: u32) -> bool {
-    // The host doesn't count the rows of each shape, so it takes them to be average.
-    let triangles = u64::from(rows) * looks.mean_triangles();
-    let bins = looks.bins.iter().count() as u64;
-    rows >= LEAST_ROWS && triangles >= LEAST_TRIANGLES + TRIANGLES_PER_BIN * bins
-}
 
 pub(super) struct Occlusion {
     spread: Kernel,
