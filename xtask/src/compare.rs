@@ -21,7 +21,7 @@ pub fn check() -> io::Result<()> {
     }
 
     system::provide(system::FOR_RENDERING)?;
-    let python = python::provide("target/pixar", &["usd-core", "numpy", "scipy", "pillow"])?;
+    let python = usd_core()?;
     // Naming a test gives the features of `cargo xtask test`, and so shares what that has built.
     run("cargo", ["build", "--workspace", "--bins", "--test", "cli", "--example", "list_prims"])?;
     let program = env::current_exe()?.with_file_name(format!("primrow{EXE_SUFFIX}"));
@@ -68,7 +68,11 @@ pub fn speed() -> io::Result<()> {
     system::provide(system::FOR_EGL)?;
     let python = pixar::provide()?.join("bin/python");
     run("cargo", ["build", "--release", "--package", "primrow-cli"])?;
-    let python = python.to_string_lossy();
-    run(&python, ["benches/compare.py"])?;
-    run(&python, ["benches/opening.py", &format!("{SHARED}/tools/make_scenes.py")])
+    run(&python.to_string_lossy(), ["benches/compare.py"])?;
+    run(&usd_core()?, ["benches/opening.py", &format!("{SHARED}/tools/make_scenes.py")])
+}
+
+/// A Python with the latest USD, which has no Storm, and what the checkers and generators import.
+fn usd_core() -> io::Result<String> {
+    python::provide("target/pixar", &["usd-core", "numpy", "scipy", "pillow"])
 }
