@@ -3,6 +3,7 @@
 mod entries;
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -13,12 +14,18 @@ use self::entries::Entries;
 /// Enough that sixteen loading threads seldom meet.
 const SHARDS: usize = 64;
 
+/// The names and paths of some dozen assets fit, in 32 kB.
+const RECENT: usize = 4096;
+
 /// Reading an entry takes no lock. Entries stay for good, so loading the same names again
 /// costs no memory.
 pub(crate) struct Interner<T> {
     entries: Entries<T>,
     /// Each id is stored with its hash, so that neither growing nor a miss touches `entries`.
     shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+    /// The hashes and ids of keys that were asked for again lately, each in one word. All threads ask
+    /// for the same few, and would pass their shards' locks back and forth.
+    recent: Box<[AtomicU64]>,
     hasher: RandomState,
 }
 
@@ -27,6 +34,7 @@ impl<T> Interner<T> {
         Self {
             entries: Entries::new(),
             shards: std::array::from_fn(|_| Mutex::default()),
+            recent: (0..RECENT).map(|_| AtomicU64::new(0)).collect(),
             hasher: RandomState::default(),
         }
     }
@@ -49,10 +57,16 @@ impl<T> Interner<T> {
     ) -> u32 {
         let full = self.hasher.hash_one(key);
         let hash = full as u32;
-        let mut shard = self.shards[(full >> 32) as usize % SHARDS].lock();
-
         let is_match = |&(id, other): &(u32, u32)| other == hash && matches(self.get(id));
+        let recent = &self.recent[(full >> 40) as usize % RECENT];
+        let word = recent.load(Ordering::Acquire);
+        if word != 0 && is_match(&(word as u32, (word >> 32) as u32)) {
+            return word as u32;
+        }
+
+        let mut shard = self.shards[(full >> 32) as usize % SHARDS].lock();
         if let Some(&(id, _)) = shard.find(widen(hash), is_match) {
+            recent.store(u64::from(hash) << 32 | u64::from(id), Ordering::Release);
             return id;
         }
         let id = self.push(make());
