@@ -28,6 +28,13 @@ impl Builder {
     /// The rank of a variant, which is no child.
     pub const VARIANT: u32 = u32::MAX;
 
+    /// Makes room for so many specs, with so many properties between them.
+    pub fn reserve(&mut self, specs: usize, properties: usize) {
+        self.layer.specs.reserve_exact(specs);
+        self.layer.links.reserve_exact(specs);
+        self.layer.property_names.reserve_exact(properties);
+    }
+
     /// Starts the pseudo-root, or a prim or variant inside the open spec.
     pub fn open(&mut self, name: Token, fields: PrimFields) {
         let first_child = self.children.len();

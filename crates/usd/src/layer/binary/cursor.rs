@@ -165,53 +165,55 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads `count` compressed 32-bit integers.
-    pub fn coded_i32(&mut self, count: usize) -> Result<Vec<i32>> {
-        self.coded::<i8, i16, i32, _>(count, |sum| sum as i32)
+    pub fn coded_i32(&mut self, count: usize) -> Result<impl Iterator<Item = i32> + use<>> {
+        Ok(self.coded::<i8, i16, i32>(count)?.map(|sum| sum as i32))
     }
 
     /// Reads `count` compressed 64-bit integers.
-    pub fn coded_i64(&mut self, count: usize) -> Result<Vec<i64>> {
-        self.coded::<i16, i32, i64, _>(count, |sum| sum)
+    pub fn coded_i64(&mut self, count: usize) -> Result<impl Iterator<Item = i64> + use<>> {
+        self.coded::<i16, i32, i64>(count)
     }
 
     /// Each integer is a difference from the one before, with two bits that say whether it is the
-    /// commonest difference or is stored in a small, medium or large form.
-    fn coded<Small, Medium, Large, T>(
+    /// commonest difference or is stored in a small, medium or large form. They are decoded as they
+    /// are used, since the tables' would be a third of the memory that reading a layer takes.
+    fn coded<Small, Medium, Large>(
         &mut self,
         count: usize,
-        narrow: impl Fn(i64) -> T,
-    ) -> Result<Vec<T>>
+    ) -> Result<impl Iterator<Item = i64> + use<Small, Medium, Large>>
     where
         Small: Pod + Into<i64>,
         Medium: Pod + Into<i64>,
         Large: Pod + Into<i64>,
     {
-        let expanded =
-            self.decompress(count.saturating_add(1).saturating_mul(size_of::<Large>() + 1))?;
-        if count == 0 {
-            return Ok(Vec::new());
+        let sizes = [0, size_of::<Small>(), size_of::<Medium>(), size_of::<Large>()];
+        let mut bytes = self.decompress(count.saturating_add(1).saturating_mul(sizes[3] + 1))?;
+        bytes.shrink_to_fit();
+        let code = move |bytes: &[u8], index: usize| {
+            usize::from(bytes[sizes[3] + index / 4] >> (index % 4 * 2) & 3)
+        };
+        let mut position = sizes[3] + count.div_ceil(4);
+        let stored = || (0..count).map(|index| sizes[code(&bytes, index)]).sum::<usize>();
+        if count > 0 && (position > bytes.len() || position + stored() > bytes.len()) {
+            return Err(TRUNCATED);
         }
-        let mut data = &expanded[..];
-        let common = next::<Large>(&mut data)?;
-        let codes = data.split_off(..count.div_ceil(4)).ok_or(TRUNCATED)?;
 
         let mut sum = 0i64;
-        let mut integers = Vec::with_capacity(count);
-        for index in 0..count {
-            sum = sum.wrapping_add(match codes[index / 4] >> (index % 4 * 2) & 3 {
-                0 => common,
-                1 => next::<Small>(&mut data)?,
-                2 => next::<Medium>(&mut data)?,
-                _ => next::<Large>(&mut data)?,
+        Ok((0..count).map(move |index| {
+            let code = code(&bytes, index);
+            sum = sum.wrapping_add(match code {
+                0 => first::<Large>(&bytes),
+                1 => first::<Small>(&bytes[position..]),
+                2 => first::<Medium>(&bytes[position..]),
+                _ => first::<Large>(&bytes[position..]),
             });
-            integers.push(narrow(sum));
-        }
-        Ok(integers)
+            position += sizes[code];
+            sum
+        }))
     }
 }
 
 #[inline]
-fn next<T: Pod + Into<i64>>(data: &mut &[u8]) -> Result<i64> {
-    let bytes = data.split_off(..size_of::<T>()).ok_or(TRUNCATED)?;
-    Ok(bytemuck::pod_read_unaligned::<T>(bytes).into())
+fn first<T: Pod + Into<i64>>(bytes: &[u8]) -> i64 {
+    bytemuck::pod_read_unaligned::<T>(&bytes[..size_of::<T>()]).into()
 }

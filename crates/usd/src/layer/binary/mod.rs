@@ -25,7 +25,7 @@ use self::packed::Packed;
 use self::properties::PropertyReader;
 use self::tables::{Element, Row, Tables};
 use self::values::Values;
-use super::{Builder, Input, Layer, Metadata, PrimFields, Specifier};
+use super::{Builder, Input, Layer, Metadata, PrimFields, Property, Specifier};
 use crate::limits;
 use crate::threads::Pool;
 
@@ -45,6 +45,39 @@ pub fn stream(input: &Input) -> Result<Layer> {
 fn read(file: File<'_>, streamed: Option<&Input>) -> Result<Layer> {
     let tables = &Tables::read(file)?;
     let values = &Values::new(file, tables);
+    let (sets, places) = property_sets(tables);
+
+    let decoder = PropertyReader::new(values, streamed);
+    let mut properties = Vec::from_iter(sets.iter().map(|_| Property::default()));
+    let decode =
+        |(property, &(element, set)): (&mut _, &_)| decoder.read(element, set as usize, property);
+    let specs = || read_specs(values, &places);
+    let (layer, decoded) = match streamed {
+        Some(_) => rayon::join(specs, || properties.par_iter_mut().zip(&sets).try_for_each(decode)),
+        None => (specs(), properties.iter_mut().zip(&sets).try_for_each(decode)),
+    };
+    let layer = layer?;
+    decoded.map(|()| Layer { properties, ..layer })
+}
+
+/// The field sets that properties have, and for each field set its place among those.
+fn property_sets(tables: &Tables) -> (Vec<(Element, u32)>, Vec<u32>) {
+    let mut sets = Vec::new();
+    let mut places = vec![ABSENT; tables.field_set_span()];
+    let is_property =
+        |row: &&Row| matches!(row.element, Element::Attribute | Element::Relationship);
+    for row in tables.rows().iter().filter(is_property) {
+        if let Some(set) = row.field_set().filter(|&set| places[set] == ABSENT) {
+            places[set] = sets.len() as u32;
+            sets.push((row.element, set as u32));
+        }
+    }
+    (sets, places)
+}
+
+/// All of a layer but its properties' values.
+fn read_specs<'a>(values: &'a Values<'a>, places: &'a [u32]) -> Result<Layer> {
+    let tables = values.tables;
     let mut reader = Reader {
         tables,
         values,
@@ -52,10 +85,11 @@ fn read(file: File<'_>, streamed: Option<&Input>) -> Result<Layer> {
         open: Vec::new(),
         ranks: vec![0; tables.words.len()],
         shadowed: Vec::new(),
-        places: vec![ABSENT; tables.field_set_span()],
-        properties: Vec::new(),
+        places,
         metadata: HashMap::default(),
     };
+    let prims = tables.rows().iter().filter(|row| row.is_prim_or_variant()).count();
+    reader.builder.reserve(prims, tables.rows().len() - prims);
     for row in tables.rows() {
         reader.row(row)?;
     }
@@ -65,14 +99,7 @@ fn read(file: File<'_>, streamed: Option<&Input>) -> Result<Layer> {
     while !reader.open.is_empty() {
         reader.close();
     }
-
-    let decoder = PropertyReader::new(values, streamed);
-    let decode = |&(element, set): &_| decoder.property(element, set);
-    let properties = match streamed {
-        Some(_) => reader.properties.par_iter().map(decode).collect::<Result<_>>()?,
-        None => reader.properties.iter().map(decode).collect::<Result<_>>()?,
-    };
-    Ok(Layer { properties, ..reader.builder.finish() })
+    Ok(reader.builder.finish())
 }
 
 /// A prim or variant whose content is still coming.
@@ -95,10 +122,8 @@ struct Reader<'a> {
     ranks: Vec<u32>,
     /// The ranks that were replaced, to put back.
     shadowed: Vec<(u32, u32)>,
-    /// Each field set's place in `properties`.
-    places: Vec<u32>,
-    /// The field sets of the layer's properties, to be decoded afterwards.
-    properties: Vec<(Element, usize)>,
+    /// Each field set's place among the layer's properties.
+    places: &'a [u32],
     metadata: HashMap<PackedFields<'a>, Option<Arc<Metadata>>>,
 }
 
@@ -116,10 +141,6 @@ impl Reader<'_> {
             Element::None => Ok(()),
             Element::Prim | Element::Variant => self.prim(row, set),
             Element::Attribute | Element::Relationship => {
-                if self.places[set] == ABSENT {
-                    self.places[set] = self.properties.len() as u32;
-                    self.properties.push((row.element, set));
-                }
                 match self.builder.attach(self.tables.words.token(row.name)?, self.places[set]) {
                     true => Ok(()),
                     false => Err(Corrupt(limits::TOO_MANY_PROPERTIES)),

@@ -188,19 +188,21 @@ impl<'a> Numbers<'a> {
 fn compressed(mut at: Cursor<'_>, numeric: Numeric, count: usize) -> Result<Datum> {
     let reals: Vec<f64> = match numeric {
         Numeric(_, Shape::Vector(_) | Shape::Quat | Shape::Matrix(_)) => return Err(DAMAGED),
-        Numeric(Scalar::Int, _) => return Ok(Datum::Value(at.coded_i32(count)?.into())),
-        Numeric(Scalar::Long, _) => return Ok(Datum::Longs(at.coded_i64(count)?.into())),
+        Numeric(Scalar::Int, _) => {
+            return Ok(Datum::Value(Value::Ints(at.coded_i32(count)?.collect())));
+        }
+        Numeric(Scalar::Long, _) => return Ok(Datum::Longs(at.coded_i64(count)?.collect())),
         Numeric(Scalar::Uint, _) => {
-            at.coded_i32(count)?.into_iter().map(|int| int.cast_unsigned().into()).collect()
+            at.coded_i32(count)?.map(|int| int.cast_unsigned().into()).collect()
         }
         // Compressed reals are either all integers, or indices into a table of a few values.
         _ => match at.read()? {
-            b'i' => at.coded_i32(count)?.into_iter().map(f64::from).collect(),
+            b'i' => at.coded_i32(count)?.map(f64::from).collect(),
             b't' => {
                 let size = (at.read::<u32>()? as usize).min(count);
                 let table = reals(&mut at, numeric, size)?;
                 let look_up = |index| table.get(index as usize).copied().ok_or(DAMAGED);
-                at.coded_i32(count)?.into_iter().map(look_up).collect::<Result<_>>()?
+                at.coded_i32(count)?.map(look_up).collect::<Result<_>>()?
             }
             _ => return Err(DAMAGED),
         },

@@ -69,8 +69,7 @@ impl<'a> PropertyReader<'a> {
         }
     }
 
-    pub fn property(&self, element: Element, set: usize) -> Result<Property> {
-        let mut property = Property::default();
+    pub fn read(&self, element: Element, set: usize, property: &mut Property) -> Result<()> {
         if element == Element::Relationship {
             property.rare_mut().is_relationship = true;
         }
@@ -86,8 +85,8 @@ impl<'a> PropertyReader<'a> {
                 "default" if packed.unread().is_some() => {
                     property.rare_mut().unread = packed.unread()
                 }
-                "default" => self.default(packed, &mut property)?,
-                "timeSamples" => self.samples(packed, &mut property)?,
+                "default" => self.default(packed, property)?,
+                "timeSamples" => self.samples(packed, property)?,
                 "spline" if packed.kind() == kind::SPLINE => {
                     property.set(Form::Spline, self.values.numbers.spline(packed)?);
                 }
@@ -101,7 +100,7 @@ impl<'a> PropertyReader<'a> {
                 _ => {}
             }
         }
-        Ok(property)
+        Ok(())
     }
 
     fn datum(&self, packed: Packed) -> Result<Datum> {
@@ -118,9 +117,18 @@ impl<'a> PropertyReader<'a> {
                     || StoredDefault { file: file.clone(), packed, value: OnceLock::new() };
                 property.defer_default(self.deferred.get(packed, || Ok(Arc::new(stored())))?);
             }
+            _ if self.is_tiny(packed) => property.set_default(self.values.datum(packed)?),
             _ => property.set_default(self.datum(packed)?),
         }
         Ok(())
+    }
+
+    /// Whether it is an array such as a colour or an extent, which is smaller than its entry in
+    /// `arrays` would be.
+    fn is_tiny(&self, packed: Packed) -> bool {
+        let is_short = |(count, _)| count <= 2;
+        packed.numeric_array().is_some()
+            && self.values.numbers.open_array(packed).is_ok_and(is_short)
     }
 
     fn samples(&self, packed: Packed, property: &mut Property) -> Result<()> {

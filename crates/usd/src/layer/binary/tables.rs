@@ -38,6 +38,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn is_prim_or_variant(&self) -> bool {
+        matches!(self.element, Element::Prim | Element::Variant)
+    }
+
     pub fn field_set(&self) -> Option<usize> {
         (self.field_set != ABSENT).then_some(self.field_set as usize)
     }
@@ -169,10 +173,10 @@ impl Tables {
         if names && sets { Ok(()) } else { Err(BAD_INDEX) }
     }
 
-    fn add_specs(&mut self, [paths, sets, kinds]: [Vec<i32>; 3]) -> Result<()> {
+    fn add_specs(&mut self, [paths, sets, kinds]: [impl Iterator<Item = i32>; 3]) -> Result<()> {
         const RELATIONSHIP: i32 = 8;
 
-        for ((path, set), kind) in paths.into_iter().zip(sets).zip(kinds) {
+        for ((path, set), kind) in paths.zip(sets).zip(kinds) {
             let row = self.row_of_path.get(path as usize);
             let row = row.and_then(|&row| self.rows.get_mut(row as usize)).ok_or(BAD_INDEX)?;
             self.field_sets.get(set as usize).ok_or(BAD_INDEX)?;
@@ -204,10 +208,10 @@ fn read_fields(
     file_size: usize,
 ) -> Result<(Vec<i32>, Array<u64>, Vec<i32>)> {
     let count = table_size(&mut fields, file_size)?;
-    let names = fields.coded_i32(count)?;
+    let names = fields.coded_i32(count)?.collect();
     let values = File::Whole(&fields.decompress(count * 8)?).at(0).array(count)?;
     let count = table_size(&mut sets, file_size)?;
-    Ok((names, values, sets.coded_i32(count)?))
+    Ok((names, values, sets.coded_i32(count)?.collect()))
 }
 
 fn read_words(mut tokens: Cursor<'_>, mut strings: Cursor<'_>, file_size: usize) -> Result<Words> {
@@ -251,7 +255,7 @@ fn read_paths(mut cursor: Cursor<'_>, words: &Words, size: usize) -> Result<(Vec
     let mut row_of_path = vec![ABSENT; path_count];
     // The open parents, each with whether a sibling follows its subtree.
     let mut open: Vec<(u32, bool)> = Vec::new();
-    for (((path, name), jump), row) in paths.into_iter().zip(names).zip(jumps).zip(0..) {
+    for (((path, name), jump), row) in paths.zip(names).zip(jumps).zip(0..) {
         *row_of_path.get_mut(path as usize).ok_or(BAD_INDEX)? = row;
         let (parent, element) = match open.last() {
             Some(&(parent, _)) => (parent, element(&rows[parent as usize], name, words)?),
@@ -275,7 +279,7 @@ fn read_paths(mut cursor: Cursor<'_>, words: &Words, size: usize) -> Result<(Vec
 }
 
 fn element(parent: &Row, name: i32, words: &Words) -> Result<Element> {
-    if !matches!(parent.element, Element::Prim | Element::Variant) {
+    if !parent.is_prim_or_variant() {
         return Ok(Element::None);
     }
     if name < 0 {
