@@ -26,7 +26,14 @@ pub struct Sample {
 /// The sample that holds at `time`, and the next. Beyond either end, both are the one at that end.
 #[inline]
 pub fn bracket(times: &[f64], time: f64, map: TimeMap) -> [Sample; 2] {
-    let next = times.partition_point(|&sample| map.apply(sample) <= time);
+    let has_begun = |&sample: &f64| map.apply(sample) <= time;
+    // Most samples are evenly spaced, and each step of a search may miss the cache.
+    let [first, last] = [times[0], times[times.len() - 1]].map(|end| map.apply(end));
+    let guess = ((time - first) / (last - first) * (times.len() - 1) as f64) as usize;
+    let next = match times.get(guess..) {
+        Some([held, next, ..]) if has_begun(held) && !has_begun(next) => guess + 1,
+        _ => times.partition_point(has_begun),
+    };
     [next.saturating_sub(1), next.min(times.len() - 1)].map(|index| Sample {
         time: map.apply(times[index]),
         index,
@@ -286,5 +293,24 @@ fn is_known_equal(a: &Datum, b: &Datum) -> bool {
         (Datum::Value(Value::Vec3s(a)), Datum::Value(Value::Vec3s(b))) => Arc::ptr_eq(a, b),
         (Datum::Value(Value::Ints(a)), Datum::Value(Value::Ints(b))) => Arc::ptr_eq(a, b),
         _ => a == b,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bracket_is_that_of_a_plain_search_however_the_samples_are_spaced() {
+        let map = TimeMap::new(-2.5, 0.1);
+        let even = Vec::from_iter((0..50).map(f64::from));
+        for times in [&[3.0][..], &[0.0, 1.0, 1.5, 40.0, 41.0], &even] {
+            let within = (-8..220).map(|quarter| map.apply(f64::from(quarter) / 4.0));
+            for time in within.chain([f64::MIN, f64::MAX, f64::NEG_INFINITY, f64::NAN]) {
+                let begun = times.iter().filter(|&&sample| map.apply(sample) <= time).count();
+                let wanted = [begun.saturating_sub(1), begun.min(times.len() - 1)];
+                assert_eq!(bracket(times, time, map).map(|it| it.index), wanted, "{time}");
+            }
+        }
     }
 }

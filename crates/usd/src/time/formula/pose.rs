@@ -1,10 +1,12 @@
 //! A skeleton's pose.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DMat4, DQuat, Quat, Vec3};
-use primrow_scene::Array;
+use primrow_scene::{Array, Value};
 
+use crate::datum::Datum;
 use crate::time::Signal;
 
 /// A skeleton, and how an animation's arrays drive it. The characters of a crowd share one, which
@@ -35,32 +37,49 @@ pub struct Pose {
 
 impl Pose {
     pub fn skinning_transforms(&self, time: f64) -> Array<DMat4> {
-        let animated = self.animated(time);
+        // Borrowed, since threads that count references to one cycle's arrays wait for each other.
+        let arrays = self.animation.each_ref().map(|signal| signal.at(time));
+        let channels = Channels::of(&arrays).filter(|it| it.are_whole(self.rig.channel_count));
         let mut posed: Vec<DAffine3> = Vec::with_capacity(self.rig.joints.len());
         let pose = |joint: &Joint| {
-            let channel = animated.as_ref().zip(joint.channel);
-            let local = channel.map_or(joint.rest, |(local, index)| local(index));
+            let channel = channels.as_ref().zip(joint.channel);
+            let local = channel.map_or(joint.rest, |(channels, index)| channels.local(index));
             let transform = joint.parent.map_or(local, |parent| posed[parent] * local);
             posed.push(transform);
             DMat4::from(transform * joint.inverse_bind)
         };
         self.rig.joints.iter().map(pose).collect()
     }
+}
 
-    /// The local transform of each channel. As in USD, an animation moves no joint unless it has
-    /// all three arrays, whole.
-    fn animated(&self, time: f64) -> Option<impl Fn(usize) -> DAffine3> {
-        let [translations, rotations, scales] = &self.animation;
-        let translations: Array<Vec3> = translations.get(time)?;
-        let rotations: Array<Quat> = rotations.get(time)?;
-        let scales: Array<Vec3> = scales.get(time)?;
-        let lengths = [translations.len(), rotations.len(), scales.len()];
-        (lengths == [self.rig.channel_count; 3]).then_some(move |channel: usize| {
-            // USD does not normalise first, and a file's rounding shows through a long chain.
-            let rotation = Some(rotations[channel]).filter(|rotation| rotation.is_finite());
-            let axes = DMat3::from_quat(rotation.map_or(DQuat::IDENTITY, Quat::as_dquat));
-            let scaled = axes.mul_diagonal_scale(scales[channel].as_dvec3());
-            DAffine3::from_mat3_translation(scaled, translations[channel].into())
-        })
+/// An animation at one time. As in USD, it moves no joint unless it has all three arrays, whole.
+struct Channels<'a> {
+    translations: &'a [Vec3],
+    rotations: &'a [Quat],
+    scales: &'a [Vec3],
+}
+
+impl<'a> Channels<'a> {
+    fn of(arrays: &'a [Cow<'_, Datum>; 3]) -> Option<Self> {
+        use {Datum::Value as Any, Value::Quats, Value::Vec3s};
+        match arrays.each_ref().map(|array| &**array) {
+            [Any(Vec3s(translations)), Any(Quats(rotations)), Any(Vec3s(scales))] => {
+                Some(Self { translations, rotations, scales })
+            }
+            _ => None,
+        }
+    }
+
+    fn are_whole(&self, count: usize) -> bool {
+        [self.translations.len(), self.rotations.len(), self.scales.len()] == [count; 3]
+    }
+
+    #[inline]
+    fn local(&self, channel: usize) -> DAffine3 {
+        // USD does not normalise first, and a file's rounding shows through a long chain.
+        let rotation = Some(self.rotations[channel]).filter(|rotation| rotation.is_finite());
+        let axes = DMat3::from_quat(rotation.map_or(DQuat::IDENTITY, Quat::as_dquat));
+        let scaled = axes.mul_diagonal_scale(self.scales[channel].as_dvec3());
+        DAffine3::from_mat3_translation(scaled, self.translations[channel].into())
     }
 }

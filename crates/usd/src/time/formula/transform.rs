@@ -26,6 +26,8 @@ pub struct XformOp {
 }
 
 impl XformOp {
+    pub const MATRIX: Self = Self { kind: Kind::Matrix, is_inverse: false };
+
     /// The op that an entry of `xformOpOrder` stands for, and the name of its attribute.
     pub fn parse(entry: &str) -> Option<(Self, &str)> {
         let attribute = entry.strip_prefix("!invert!").unwrap_or(entry);
