@@ -70,7 +70,7 @@ impl Stage {
         let patch = self.finish(sources, patch, || needed.clone())?;
         self.composition = composition;
         let mut files = self.composition.files.clone();
-        files.extend(self.description.findings.values().flat_map(|found| &found.files));
+        files.extend(self.description.files.values().flatten());
         sources.library.retain(&files);
         sources.stacks.retain(&files);
         Ok(patch)

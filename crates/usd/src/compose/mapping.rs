@@ -15,6 +15,10 @@ impl Mapping {
         Self(smallvec![[Some(Path::ROOT); 2]])
     }
 
+    pub fn is_identity(&self) -> bool {
+        self.0[..] == [[Some(Path::ROOT); 2]]
+    }
+
     /// A prefix that becomes the root has no image.
     pub fn new(pairs: impl IntoIterator<Item = (Path, Path)>) -> Self {
         Self::tidy(

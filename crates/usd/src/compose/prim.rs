@@ -1,17 +1,19 @@
 //! A composed prim's values: for each, the strongest opinion.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
 use super::{Composed, Site};
 use crate::VariantSet;
 use crate::datum::Datum;
-use crate::layer::{Form, ListEdit, Metadata, Property, RareFields, Target, variant};
+use crate::layer::{Form, ListEdit, Metadata, Property, RareFields, SpecId, Target, variant};
 use crate::time::{Signal, grouped};
 
 /// So few properties are found faster by scanning than by hashing.
@@ -73,15 +75,25 @@ pub struct PrimView<'a> {
     properties: SmallVec<[(Token, &'a Site, &'a Property); 16]>,
     /// Where each name's lie, if there are many.
     ranges: Option<HashMap<Token, Range<usize>>>,
+    /// The [`bit`] of each name. Most of the names that a prim is asked for, it lacks.
+    name_bits: u64,
+}
+
+#[inline]
+fn bit(name: Token) -> u64 {
+    1 << (FixedState::default().hash_one(name) % 64)
 }
 
 impl Composed {
     /// `origins` are those of the prim's parent.
     pub fn view<'a>(&'a self, path: Path, origins: &'a Origins) -> PrimView<'a> {
         let mut properties = SmallVec::new();
+        let mut name_bits = 0;
         for opinion in &self.opinions {
-            let own = opinion.layer().properties(opinion.spec);
-            properties.extend(own.map(|(name, property)| (name, &*opinion.site, property)));
+            for (name, property) in opinion.layer().properties(opinion.spec) {
+                properties.push((name, &*opinion.site, property));
+                name_bits |= bit(name);
+            }
         }
         let ranges = (properties.len() > FEW).then(|| {
             let groups = grouped(properties.drain(..).map(|entry: (Token, _, _)| (entry.0, entry)));
@@ -92,7 +104,17 @@ impl Composed {
             };
             groups.into_iter().map(place).collect()
         });
-        PrimView { prim: self, path, origins, properties, ranges }
+        PrimView { prim: self, path, origins, properties, ranges, name_bits }
+    }
+
+    /// Whether an arc has brought any of its specs from another path.
+    pub fn has_mapped_specs(&self) -> bool {
+        self.opinions.iter().any(|it| !it.site.paths.is_identity())
+    }
+
+    /// Its specs, strongest first, each as the address of its layer and its place there.
+    pub fn spec_ids(&self) -> impl Iterator<Item = (usize, SpecId)> {
+        self.opinions.iter().map(|it| (Arc::as_ptr(&it.site.file).addr(), it.spec))
     }
 
     /// The metadata of each spec that has any, strongest first.
@@ -153,6 +175,7 @@ impl<'a> PrimView<'a> {
     #[inline]
     fn specs(&self, name: Token) -> impl DoubleEndedIterator<Item = (&'a Site, &'a Property)> {
         let near = match &self.ranges {
+            _ if self.name_bits & bit(name) == 0 => &[],
             Some(ranges) => &self.properties[ranges.get(&name).cloned().unwrap_or_default()],
             None => &self.properties[..],
         };

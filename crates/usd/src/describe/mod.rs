@@ -59,6 +59,7 @@ pub struct Findings {
 impl Findings {
     fn is_empty(&self) -> bool {
         self.varying.is_empty()
+            && self.streamed.is_empty()
             && self.files.is_empty()
             && self.reads.is_empty()
             && self.read_primvars.is_empty()
@@ -84,7 +85,9 @@ pub struct Patch {
 #[derive(Default)]
 pub struct Description {
     placement: Placement,
-    pub findings: HashMap<Path, Findings>,
+    pub findings: HashMap<Path, Box<Findings>>,
+    /// The files among those, for the few prims that have any. Every reload goes over them.
+    pub files: HashMap<Path, Vec<FileId>>,
     /// For each path, the prims that looked for it. The root stands for the scene's user.
     readers: HashMap<Path, HashSet<Path>>,
     /// How often materials read each primvar.
@@ -104,9 +107,8 @@ impl Description {
         needed: HashSet<Path>,
     ) -> Result<Patch, Error> {
         let mut patch = Patch::default();
-        let has_new_file =
-            |found: &Findings| found.files.iter().any(|&file| changes.has_file(file));
-        let stale = self.findings.iter().filter(|(_, found)| has_new_file(found));
+        let has_new_file = |files: &[FileId]| files.iter().any(|&file| changes.has_file(file));
+        let stale = self.files.iter().filter(|(_, files)| has_new_file(files));
         let stale: Vec<Path> = stale.map(|(path, _)| *path).collect();
         let wanted = |this: &mut Self| {
             let missing = std::mem::take(&mut this.missing).into_iter();
@@ -215,17 +217,19 @@ impl Description {
         asked: &mut Vec<(Path, Path)>,
     ) {
         let placement = &self.placement;
-        let chunks = due.par_chunks(CHUNK).map(|chunk| {
-            let mut describer = Describer::new(cx, placement);
+        let describer = || Describer::new(cx, placement);
+        let chunks = due.par_chunks(CHUNK).map_init(describer, |describer, chunk| {
             let placed = chunk.iter().filter_map(|&path| placement.find(path));
-            placed.map(|placed| (placed.path, describer.describe(placed))).collect::<Vec<_>>()
+            let mut described = Vec::with_capacity(chunk.len());
+            described.extend(placed.map(|placed| (placed.path, describer.describe(placed))));
+            described
         });
         for (path, (prim, found)) in chunks.collect::<Vec<_>>().into_iter().flatten() {
             if patch.prims.insert(path, prim).is_none() {
                 patch.paths.push(path);
             }
             patch.retimes |= self.forget(path);
-            let Some(found) = found else { continue };
+            let Some(mut found) = found else { continue };
             patch.retimes |= !found.varying.is_empty();
             for &read in &found.reads {
                 self.readers.entry(read).or_default().insert(path);
@@ -235,13 +239,17 @@ impl Description {
                 .read_primvars
                 .iter()
                 .for_each(|&name| *self.primvars.entry(name).or_default() += 1);
-            self.findings.insert(path, *found);
+            if !found.files.is_empty() {
+                self.files.insert(path, std::mem::take(&mut found.files));
+            }
+            self.findings.insert(path, found);
         }
     }
 
     /// Takes back a prim's findings. Returns whether it varied in time.
     fn forget(&mut self, path: Path) -> bool {
         let Some(found) = self.findings.remove(&path) else { return false };
+        self.files.remove(&path);
         for read in found.reads {
             self.readers.entry(read).and_modify(|readers| _ = readers.remove(&path));
         }

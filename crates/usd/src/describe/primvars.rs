@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use primrow_scene::schema::primvars::{
     CONSTANT, DISPLAY_COLOR, DISPLAY_OPACITY, ELEMENT_SIZE, INDICES, INTERPOLATION, VALUE,
 };
-use primrow_scene::{Container, DataSource, Token};
+use primrow_scene::{Container, Token};
 
 use super::Context;
-use super::sharing::Entries;
+use super::sharing::{Lent, LentEntries, container};
 use crate::compose::PrimView;
 use crate::time::{Formula, Leaf};
 
@@ -36,13 +36,13 @@ pub fn is_tint(name: Token) -> bool {
 
 /// The entries of one primvar, if it has a value.
 #[inline]
-pub fn primvar(
+pub fn primvar<'a>(
     view: &PrimView<'_>,
     attribute: Token,
     indices: Token,
-    mut source: impl FnMut(Token) -> Option<DataSource>,
-) -> Option<Entries> {
-    let mut entries = Entries::new();
+    mut source: impl FnMut(Token) -> Option<Lent<'a>>,
+) -> Option<LentEntries<'a>> {
+    let mut entries = LentEntries::new();
     entries.push((VALUE.name(), source(attribute)?));
     entries.push((INTERPOLATION.name(), view.interpolation(attribute).unwrap_or(CONSTANT).into()));
     entries.extend(source(indices).map(|indices| (INDICES.name(), indices)));
@@ -54,14 +54,17 @@ pub fn primvar(
 /// The primvars that a prim's children inherit, if it changes them. One that isn't constant hides
 /// the inherited one of its name.
 pub fn inheritable(cx: &Context<'_>, view: &PrimView<'_>, outer: &Container) -> Option<Container> {
-    let source = |name| Leaf::source(Formula::Attribute(view.attribute(name)?.signal()), cx.clock);
+    let source = |name| {
+        let formula = Formula::Attribute(view.attribute(name)?.signal());
+        Leaf::source(formula, cx.clock).map(Lent::Source)
+    };
     let mut own = Vec::new();
     let mut hidden = Vec::new();
     for (attribute, names) in view.names().filter_map(|name| Some((name, Names::of(name)?))) {
-        let Some(entries) = primvar(view, attribute, names.indices, source) else { continue };
+        let Some(mut entries) = primvar(view, attribute, names.indices, source) else { continue };
         hidden.push(names.primvar);
         if view.interpolation(attribute).is_none_or(|interpolation| interpolation == CONSTANT) {
-            own.push((names.primvar, entries.into_iter().collect::<Container>().into()));
+            own.push((names.primvar, container(&mut entries).into()));
         }
     }
     let kept = outer.iter().filter(|(name, _)| !hidden.contains(name));

@@ -6,8 +6,8 @@ use primrow_scene::{Array, Container, Locator, Path, Token};
 use super::Describer;
 use crate::compose::PrimView;
 use crate::describe::binding::Bindings;
-use crate::describe::place::Placed;
-use crate::describe::sharing::Entries;
+use crate::describe::place::{Placed, Role};
+use crate::describe::sharing::{Entries, LentEntries};
 use crate::names::NAMES;
 
 const TOPOLOGY: [Locator; 13] = [
@@ -64,20 +64,49 @@ const MEASURES: [Locator; 8] = [
 ];
 
 impl<'a> Describer<'a> {
-    pub fn gprim(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
+    /// All references to an asset share the data of its gprims, but for their materials' paths.
+    pub fn gprim(&mut self, placed: &Placed, view: &PrimView<'a>) -> Container {
         let own = placed.scope.bindings.with(self.cx, view);
         self.findings.reads.extend(own.iter().flat_map(|own| own.collected_by(placed.path)));
         let bindings = own.as_ref().unwrap_or(&placed.scope.bindings);
-        if let Some(material) = self.bound_material(bindings, placed.path) {
-            entries.push((prim::MATERIAL_BINDING.name(), material.into()));
+        let material = self.bound_material(bindings, placed.path);
+
+        let read = |this: &mut Self, material: Option<Path>| {
+            this.data(placed, view, |this, entries| {
+                entries.extend(material.map(|it| (prim::MATERIAL_BINDING.name(), it.into())));
+                this.geometry(placed, view, bindings, entries);
+            })
+        };
+        if !may_share(placed) {
+            return read(self, material);
         }
+        let inherited = &placed.scope.primvars;
+        let shared = self.sharing.gprim(&placed.prim, inherited).unwrap_or_else(|| {
+            self.is_particular = false;
+            let data = read(self, None);
+            if !self.is_particular {
+                self.sharing.keep_gprim(&placed.prim, inherited, &data);
+            }
+            data
+        });
+        material.into_iter().fold(shared, |data, it| data.with(prim::MATERIAL_BINDING, it))
+    }
+
+    /// The primvars, the skin, and the topology or measures.
+    fn geometry(
+        &mut self,
+        placed: &Placed,
+        view: &PrimView<'a>,
+        bindings: &Bindings,
+        entries: &mut Entries,
+    ) {
         self.copy(view, prim::DOUBLE_SIDED.name(), entries);
         self.check_color_space(view, NAMES.display_color);
 
         let mut all = self.primvars(view, &placed.scope.primvars);
         self.point_attributes(view, &mut all);
         self.skinning(placed, view, &mut all, entries);
-        entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
+        entries.push((primvars::PRIMVARS.name(), self.sharing.container(&mut all).into()));
 
         match view.prim.kind {
             types::MESH => self.mesh(placed, view, bindings, entries),
@@ -111,8 +140,8 @@ impl<'a> Describer<'a> {
         bindings: &Bindings,
         entries: &mut Entries,
     ) {
-        let mut topology = Entries::new();
-        TOPOLOGY.iter().for_each(|field| self.copy(view, field.names()[1], &mut topology));
+        let mut topology = LentEntries::new();
+        self.lend_fields(view, &TOPOLOGY, &mut topology);
 
         let subsets = self
             .cx
@@ -127,7 +156,7 @@ impl<'a> Describer<'a> {
         if !subsets.is_empty() {
             topology.push((mesh::SUBSETS.name(), subsets.into()));
         }
-        entries.push((mesh::MESH.name(), self.sharing.container(topology).into()));
+        entries.push((mesh::MESH.name(), self.sharing.container(&mut topology).into()));
     }
 
     /// A set of faces, if it has a material other than its mesh's.
@@ -158,4 +187,10 @@ impl<'a> Describer<'a> {
         }
         Some(material)
     }
+}
+
+/// Skins and subsets depend on other prims, and specs at their own paths have no second use.
+fn may_share(Placed { prim, scope, role, .. }: &Placed) -> bool {
+    let is_leaf = prim.children.is_empty() && prim.prototype().is_none();
+    is_leaf && *role == Role::Plain && !scope.skel.in_root && prim.has_mapped_specs()
 }

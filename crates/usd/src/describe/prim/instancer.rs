@@ -26,7 +26,7 @@ impl<'a> Describer<'a> {
         let mut all = self.primvars(view, &placed.scope.primvars);
         all.retain(|entry| is_tint(entry.0));
         if !all.is_empty() {
-            entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
+            entries.push((primvars::PRIMVARS.name(), self.sharing.container(&mut all).into()));
         }
     }
 
@@ -49,8 +49,8 @@ impl<'a> Describer<'a> {
         entries
             .push((instancer::INSTANCER.name(), arrays.into_iter().collect::<Container>().into()));
 
-        let all = self.primvars(view, &placed.scope.primvars);
-        entries.push((primvars::PRIMVARS.name(), self.sharing.container(all).into()));
+        let mut all = self.primvars(view, &placed.scope.primvars);
+        entries.push((primvars::PRIMVARS.name(), self.sharing.container(&mut all).into()));
     }
 
     fn instance_transforms(&mut self, view: &PrimView<'a>, arrays: &mut Entries) {

@@ -11,6 +11,7 @@ mod skel;
 mod transform;
 mod unread;
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ use self::transform::Orders;
 use super::place::{Placed, Placement, Role};
 use super::primvars::PrimvarNames;
 use super::rigs::Rigs;
-use super::sharing::{Entries, Sharing};
+use super::sharing::{Entries, Entry, Lent, LentEntries, Sharing, container};
 use super::{Context, Findings, render_settings};
 use crate::compose::{Attribute, PrimView, Site};
 use crate::datum::Datum;
@@ -52,6 +53,9 @@ pub struct Describer<'a> {
     pub(super) findings: Findings,
     warnings: Vec<Arc<str>>,
     varies: bool,
+    /// Whether what was read lately may differ for another reference to the same specs, or has to be
+    /// told of again: samples, asset paths, targets and warnings.
+    is_particular: bool,
     /// Whether it can use every tile of a UDIM set.
     reads_tiles: bool,
 }
@@ -69,31 +73,52 @@ impl<'a> Describer<'a> {
             passed: HashMap::default(),
             warnings: Vec::new(),
             varies: false,
+            is_particular: false,
             reads_tiles: false,
         }
     }
 
     pub fn describe(&mut self, placed: &'a Placed) -> (Prim, Option<Box<Findings>>) {
         let view = self.view(placed);
-        let mut entries = Entries::new();
         self.reads_tiles = placed.prim.kind == types::MATERIAL;
         self.varies = !placed.scope.primvars.is_empty();
         self.placement.problems(placed).into_iter().for_each(|problem| self.warn(problem));
         self.findings.reads.extend(placed.collected());
-        self.common(&view, &mut entries);
-        self.by_kind(placed, &view, &mut entries);
+        let mut data = match class(placed.prim.kind) {
+            Class::Gprim => self.gprim(placed, &view),
+            _ => self.data(placed, &view, |this, entries| this.by_kind(placed, &view, entries)),
+        };
         self.report_stand_in(placed);
         if !self.warnings.is_empty() {
-            let warnings: Array<_> = self.warnings.drain(..).collect();
-            entries.push((prim::WARNINGS.name(), warnings.into()));
+            data = data.with(prim::WARNINGS, self.warnings.drain(..).collect::<Array<_>>());
         }
-
-        let data = self.pass_through(&view, entries.into_iter().collect());
         if self.varies {
             self.findings.varying = varying_leaves(&data);
         }
-        let findings = Some(std::mem::take(&mut self.findings)).filter(|found| !found.is_empty());
-        (Prim { kind: scene_kind(placed.prim.kind), data }, findings.map(Box::new))
+        let findings =
+            (!self.findings.is_empty()).then(|| std::mem::take(&mut self.findings).into());
+        (Prim { kind: scene_kind(placed.prim.kind), data }, findings)
+    }
+
+    /// What any prim may have, with what `own` adds for its kind.
+    #[inline]
+    fn data(
+        &mut self,
+        placed: &Placed,
+        view: &PrimView<'a>,
+        own: impl FnOnce(&mut Self, &mut Entries),
+    ) -> Container {
+        let mut entries = Entries::new();
+        self.common(view, &mut entries);
+        match placed.role {
+            Role::Undefined | Role::Prototype => entries.push((PROTOTYPE.name(), true.into())),
+            Role::InstanceOf(prototype) => {
+                self.native_instance(placed, view, prototype, &mut entries);
+            }
+            Role::Plain => {}
+        }
+        own(self, &mut entries);
+        self.pass_through(view, container(&mut entries))
     }
 
     /// Tells of what a model's stand-in leaves out, and of the files that it is made from.
@@ -136,13 +161,7 @@ impl<'a> Describer<'a> {
     }
 
     fn by_kind(&mut self, placed: &Placed, view: &PrimView<'a>, entries: &mut Entries) {
-        match placed.role {
-            Role::Undefined | Role::Prototype => entries.push((PROTOTYPE.name(), true.into())),
-            Role::InstanceOf(prototype) => self.native_instance(placed, view, prototype, entries),
-            Role::Plain => {}
-        }
         match (view.prim.kind, class(view.prim.kind)) {
-            (_, Class::Gprim) => self.gprim(placed, view, entries),
             (types::POINT_INSTANCER, _) => self.point_instancer(placed, view, entries),
             (types::MATERIAL, _) => self.material(view, entries),
             (types::SKELETON, _) => self.skeleton(placed, view, entries),
@@ -171,18 +190,12 @@ impl<'a> Describer<'a> {
             };
             data = source.into_iter().fold(data, |data, source| data.with_source(at, source));
         }
-        if self.warnings.is_empty() {
-            return data;
-        }
-        let earlier = data.get(prim::WARNINGS).unwrap_or_default();
-        data.with(
-            prim::WARNINGS,
-            earlier.iter().cloned().chain(self.warnings.drain(..)).collect::<Array<_>>(),
-        )
+        data
     }
 
     pub fn warn(&mut self, message: impl Display) {
         let message: Arc<str> = printable(&message.to_string()).into();
+        self.is_particular = true;
         if !self.warnings.contains(&message) {
             self.warnings.push(message);
         }
@@ -200,6 +213,7 @@ impl<'a> Describer<'a> {
 
     /// The prims that a relationship leads to, also through other relationships.
     pub fn prim_targets(&mut self, view: &PrimView<'a>, name: Token) -> Vec<Path> {
+        self.is_particular = true;
         let mut paths = Vec::new();
         let mut forwarded = Vec::new();
         let mut pending: Vec<Target> = view.targets(name).into_iter().rev().collect();
@@ -219,9 +233,18 @@ impl<'a> Describer<'a> {
     /// Adds the attributes named as the ends of `fields`, in the container that those start with.
     #[inline]
     pub fn group(&mut self, view: &PrimView<'a>, fields: &[Locator], entries: &mut Entries) {
-        let mut inner = Entries::new();
-        fields.iter().for_each(|field| self.copy(view, field.names()[1], &mut inner));
-        entries.push((fields[0].names()[0], self.sharing.container(inner).into()));
+        let mut inner = LentEntries::new();
+        self.lend_fields(view, fields, &mut inner);
+        entries.push((fields[0].names()[0], self.sharing.container(&mut inner).into()));
+    }
+
+    #[inline]
+    fn lend_fields(&mut self, view: &PrimView<'a>, fields: &[Locator], to: &mut LentEntries<'a>) {
+        for name in fields.iter().map(|field| field.names()[1]) {
+            if let Some(source) = self.lend(view, name) {
+                to.push((name, source));
+            }
+        }
     }
 
     /// Adds an attribute under its own name, if it has a value.
@@ -234,12 +257,18 @@ impl<'a> Describer<'a> {
 
     #[inline]
     pub fn source(&mut self, view: &PrimView<'a>, name: Token) -> Option<DataSource> {
+        self.lend(view, name).map(Lent::into_source)
+    }
+
+    #[inline]
+    fn lend(&mut self, view: &PrimView<'a>, name: Token) -> Option<Lent<'a>> {
         let attribute = view.attribute(name)?;
-        match attribute.constant().as_deref() {
-            Some(Datum::Value(value)) => Some(DataSource::Value(value.clone())),
+        match attribute.constant() {
+            Some(Cow::Borrowed(Datum::Value(value))) => Some(Lent::Value(value)),
+            Some(Cow::Owned(Datum::Value(value))) => Some(DataSource::Value(value).into()),
             _ => {
                 let signal = self.with_assets_found(attribute);
-                self.computed(Formula::Attribute(signal))
+                self.computed(Formula::Attribute(signal)).map(Lent::Source)
             }
         }
     }
@@ -247,6 +276,7 @@ impl<'a> Describer<'a> {
     /// A leaf if the formula depends on time, and otherwise its value.
     pub fn computed(&mut self, formula: Formula) -> Option<DataSource> {
         self.varies |= formula.varies();
+        self.is_particular |= formula.varies();
         let streamed = formula.signals().filter(|signal| signal.is_streamed() && signal.varies());
         self.findings.streamed.extend(streamed.cloned());
         Leaf::source(formula, self.cx.clock)
@@ -257,6 +287,7 @@ impl<'a> Describer<'a> {
         if !attribute.is_asset {
             return signal;
         }
+        self.is_particular = true;
         let mut find = |name: &Arc<str>| self.asset(attribute.site, name);
         signal.map(|value| match value {
             Datum::Asset(name) => {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use primrow_scene::Container;
 use primrow_scene::schema::primvars::{INTERPOLATION, NORMALS, VALUE, VERTEX, WIDTHS};
-use primrow_scene::{Container, DataSource};
 
 use super::Describer;
 use crate::compose::PrimView;
 use crate::describe::primvars::{Names, primvar};
-use crate::describe::sharing::Entries;
+use crate::describe::sharing::{Entries, Lent};
 use crate::names::NAMES;
 use crate::time::{Formula, InstanceArray, Motion, Signal};
 
@@ -20,9 +20,10 @@ impl<'a> Describer<'a> {
             let names =
                 *self.primvar_names.entry(attribute).or_insert_with(|| Names::of(attribute));
             let Some(Names { primvar: name, indices }) = names else { continue };
-            if let Some(entries) = primvar(view, attribute, indices, |name| self.source(view, name))
+            if let Some(mut entries) =
+                primvar(view, attribute, indices, |name| self.lend(view, name))
             {
-                all.push((name, self.sharing.container(entries).into()));
+                all.push((name, self.sharing.container(&mut entries).into()));
             }
         }
         let own = all.len();
@@ -41,29 +42,30 @@ impl<'a> Describer<'a> {
             let source =
                 all.iter().all(|entry| entry.0 != name).then(|| match name == NAMES.points {
                     true => self.points(view),
-                    false => self.source(view, name),
+                    false => self.lend(view, name),
                 });
             let Some(source) = source.flatten() else { continue };
             let interpolation = view.interpolation(name).unwrap_or(VERTEX);
-            let entries = [(VALUE.name(), source), (INTERPOLATION.name(), interpolation.into())];
-            all.push((name, self.sharing.container(entries.into_iter().collect()).into()));
+            let mut entries =
+                [(VALUE.name(), source), (INTERPOLATION.name(), interpolation.into())];
+            all.push((name, self.sharing.container(&mut entries).into()));
         }
     }
 
     /// Between samples, points that have velocities follow those, as the instances of an instancer do.
     #[inline]
-    fn points(&mut self, view: &PrimView<'a>) -> Option<DataSource> {
+    fn points(&mut self, view: &PrimView<'a>) -> Option<Lent<'a>> {
         let velocities = view.attribute(NAMES.velocities).map(|attribute| attribute.signal());
         let Some(velocities) = velocities.filter(Signal::is_sampled) else {
-            return self.source(view, NAMES.points);
+            return self.lend(view, NAMES.points);
         };
         let [points, accelerations] = ["points", "accelerations"].map(|name| view.signal(name));
         if !points.is_sampled() {
-            return self.source(view, NAMES.points);
+            return self.lend(view, NAMES.points);
         }
         let signals =
             [points, Signal::ABSENT, Signal::ABSENT, velocities, accelerations, Signal::ABSENT];
         let motion = Motion { signals, time_codes_per_second: self.cx.time_codes_per_second() };
-        self.computed(Formula::Motion(Arc::new(motion), InstanceArray::Positions))
+        self.computed(Formula::Motion(Arc::new(motion), InstanceArray::Positions)).map(Lent::Source)
     }
 }

@@ -6,11 +6,11 @@ use foldhash::HashMap;
 use glam::{DMat4, DVec3, Vec3};
 use primrow_scene::schema::prim::{RESET_XFORM_STACK, XFORM};
 use primrow_scene::schema::types;
-use primrow_scene::{Array, Token, Value};
+use primrow_scene::{Array, DataSource, Token, Value};
 use smallvec::SmallVec;
 
 use super::Describer;
-use crate::compose::PrimView;
+use crate::compose::{Attribute, PrimView};
 use crate::datum::Datum;
 use crate::describe::sharing::Entries;
 use crate::describe::xform_order::Order;
@@ -32,8 +32,16 @@ impl<'a> Describer<'a> {
             entries.push((RESET_XFORM_STACK.name(), true.into()));
         }
 
-        let ops: SmallVec<[(XformOp, Signal); 4]> =
-            order.signals(view).chain(self.pole(view)).collect();
+        // Most exporters write one matrix, which the scene then shares with the layer.
+        let pole = self.pole(view);
+        if let ([(XformOp::MATRIX, name)], None) = (&order.ops[..], &pole)
+            && let Some(datum) = view.attribute(*name).and_then(Attribute::constant)
+            && let Datum::Value(matrix @ Value::Matrix(_)) = &*datum
+        {
+            return entries.push((XFORM.name(), DataSource::Value(matrix.clone())));
+        }
+
+        let ops: SmallVec<[(XformOp, Signal); 4]> = order.signals(view).chain(pole).collect();
         let source = if ops.iter().any(|(_, signal)| signal.varies()) {
             self.computed(Formula::Transform(Transform(ops.into_vec())))
         } else {
