@@ -1,5 +1,6 @@
 //! The files that a scene uses, each read once, and how they have changed since.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, Weak};
@@ -19,6 +20,13 @@ use crate::{Error, sequence};
 /// Stands for a location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u64);
+
+impl FileId {
+    /// For a word that tells at a glance which files a set lacks.
+    pub fn bit(self) -> u64 {
+        1 << (self.0 % 64)
+    }
+}
 
 /// A layer, and where it came from.
 #[derive(Debug)]
@@ -78,6 +86,12 @@ impl File {
 
     fn includes(&self) -> &[Include] {
         self.known_layer().map_or(&[], |file| &file.layer.includes)
+    }
+
+    /// Whether it is, lies in or includes one of these files on disk.
+    pub fn is_among(&self, saved: &HashSet<&OsStr>) -> bool {
+        let is_saved = |location: &Location| saved.contains(location.disk.as_os_str());
+        is_saved(&self.location) || self.includes().iter().any(|it| is_saved(&it.location))
     }
 
     /// For the scene to hand on unread.
@@ -163,9 +177,9 @@ impl Library {
         self.newly_broken.lock().take()
     }
 
-    /// Moves on to the files' present versions, and gives those that differ.
-    pub fn refresh(&self) -> Vec<Change> {
-        let files: Vec<Arc<File>> = self.files.read().values().cloned().collect();
+    /// Moves on to the present versions of the files that `may_differ` picks, and gives those that do.
+    pub fn refresh(&self, may_differ: impl Fn(&File) -> bool) -> Vec<Change> {
+        let files = Vec::from_iter(self.files.read().values().filter(|it| may_differ(it)).cloned());
         let versions = files.into_par_iter().with_min_len(64).filter_map(|old| {
             let is_same = old.location.stamp().ok() == old.stamp.as_ref().ok().copied();
             let is_same = is_same && !old.includes().iter().any(Include::may_have_changed);

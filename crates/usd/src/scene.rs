@@ -13,7 +13,7 @@ use crate::cache::Cache;
 use crate::compose::{Changes, Choices, Composed, Composer, Composition};
 use crate::describe::Patch;
 use crate::file::Location;
-use crate::library::Library;
+use crate::library::{File, Library};
 use crate::prims::Prims;
 use crate::stage::{Sources, Stage, check_variant};
 use crate::threads::Pool;
@@ -149,9 +149,23 @@ impl UsdScene {
     /// Reads again the layers that changed on disk, and says whether the scene did. If a layer that
     /// was readable no longer is, the scene stays as it was.
     pub fn reload(&self) -> Result<bool, Error> {
+        self.reload_where(|_| true)
+    }
+
+    /// As [`reload`](Self::reload), for a caller that knows which of the [`files`](Self::files) were
+    /// saved. No other is looked at, which in a large set is most of a reload's time.
+    ///
+    /// After an error, all of `saved` are still to be reloaded.
+    pub fn reload_files(&self, saved: &[PathBuf]) -> Result<bool, Error> {
+        let saved = Vec::from_iter(saved.iter().map(|file| Location::on_disk(file).disk));
+        let saved = saved.iter().map(|file| file.as_os_str()).collect();
+        self.reload_where(|file| file.is_among(&saved))
+    }
+
+    fn reload_where(&self, may_differ: impl Fn(&File) -> bool + Send) -> Result<bool, Error> {
         let mut stage = self.stage.lock();
         let Sources { library, stacks, .. } = &self.sources;
-        let files = Pool::Scene.run(|| library.refresh());
+        let files = Pool::Scene.run(|| library.refresh(may_differ));
         library.opener.close();
         if files.is_empty() {
             return Ok(false);

@@ -1,40 +1,71 @@
 //! Tells when a scene's files have been saved.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{self, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use notify_debouncer_mini::notify::{self, RecommendedWatcher, RecursiveMode};
 use notify_debouncer_mini::{
     DebounceEventResult, DebouncedEventBatch, DebouncedEventKind, Debouncer, new_debouncer,
 };
+use parking_lot::Mutex;
 
 /// An editor saves in several steps, so a file must have been quiet for this long.
 const QUIET: Duration = Duration::from_millis(120);
 
-/// Whether a file has been saved, for another thread to ask.
+/// The files that have been saved, for other threads to ask.
 #[derive(Clone, Default)]
-pub struct Saves(Arc<AtomicBool>);
+pub struct Saves(Arc<Mutex<Unread>>);
+
+#[derive(Default)]
+struct Unread {
+    is_new: bool,
+    files: Vec<PathBuf>,
+    /// Whether any other may have changed too.
+    is_incomplete: bool,
+}
 
 impl Saves {
     /// Whether a save has ended since the last call.
     pub fn take(&self) -> bool {
-        self.0.swap(false, Ordering::Relaxed)
+        std::mem::take(&mut self.0.lock().is_new)
     }
 
-    fn note(&self, context: &egui::Context) {
-        self.0.store(true, Ordering::Relaxed);
+    /// Those that were saved since the last call, unless it isn't known which.
+    pub fn take_files(&self) -> Option<Vec<PathBuf>> {
+        let mut unread = self.0.lock();
+        let files = std::mem::take(&mut unread.files);
+        (!std::mem::take(&mut unread.is_incomplete)).then_some(files)
+    }
+
+    /// Has the next reload look at every file.
+    pub fn lose_track(&self) {
+        self.0.lock().is_incomplete = true;
+    }
+
+    /// `files` is none if it isn't known which they are.
+    fn note(&self, files: Option<Vec<PathBuf>>, context: &egui::Context) {
+        if files.as_ref().is_some_and(Vec::is_empty) {
+            return;
+        }
+        let mut unread = self.0.lock();
+        unread.is_new = true;
+        unread.is_incomplete |= files.is_none();
+        unread.files.extend(files.into_iter().flatten());
+        drop(unread);
         context.request_repaint();
     }
 }
 
+/// For each name under which the system tells of a file, the scene's names for it.
+type Names = HashMap<PathBuf, Vec<PathBuf>>;
+
 pub struct Watcher {
     context: egui::Context,
     /// What watches the present files, and their names.
-    debouncer: Option<(Debouncer<RecommendedWatcher>, HashSet<PathBuf>)>,
-    saves: Saves,
+    debouncer: Option<(Debouncer<RecommendedWatcher>, Names)>,
+    pub saves: Saves,
 }
 
 impl Watcher {
@@ -44,40 +75,41 @@ impl Watcher {
 
     /// Watches `files` from now on. One that has changed since they were `read` counts as saved.
     pub fn watch(&mut self, files: &[PathBuf], read: SystemTime) -> notify::Result<()> {
-        let names: HashSet<PathBuf> = files.iter().flat_map(|file| real_names(file)).collect();
+        let mut names = Names::new();
+        for file in files {
+            real_names(file).for_each(|name| names.entry(name).or_default().push(file.clone()));
+        }
         // A new debouncer would forget a save that is under way.
         if self.debouncer.as_ref().is_none_or(|(_, watched)| *watched != names) {
             self.debouncer = Some((self.start(&names)?, names));
         }
 
-        let mut times = files.iter().flat_map(|file| file.metadata()?.modified());
-        if times.any(|time| (read..SystemTime::now()).contains(&time)) {
-            self.saves.note(&self.context);
-        }
+        let is_newer = |file: &&PathBuf| {
+            let time = file.metadata().and_then(|metadata| metadata.modified());
+            time.is_ok_and(|time| (read..SystemTime::now()).contains(&time))
+        };
+        self.saves.note(Some(files.iter().filter(is_newer).cloned().collect()), &self.context);
         Ok(())
     }
 
-    fn start(&self, names: &HashSet<PathBuf>) -> notify::Result<Debouncer<RecommendedWatcher>> {
+    fn start(&self, names: &Names) -> notify::Result<Debouncer<RecommendedWatcher>> {
         let context = self.context.clone();
         let saves = self.saves.clone();
         let watched = names.clone();
-        let mut debouncer = new_debouncer(QUIET, move |batch: DebounceEventResult| {
-            let has_ended = match batch {
+        let mut debouncer = new_debouncer(QUIET, move |batch: DebounceEventResult| match batch {
+            Ok(DebouncedEventBatch::Events(events)) => {
                 // The other kind tells of a file that is still being written.
-                Ok(DebouncedEventBatch::Events(events)) => events
-                    .iter()
-                    .any(|it| it.kind == DebouncedEventKind::Any && watched.contains(&it.path)),
-                // The system has lost events, which may have been a save's.
-                Ok(_) => true,
-                Err(_) => false,
-            };
-            if has_ended {
-                saves.note(&context);
+                let ended = events.iter().filter(|it| it.kind == DebouncedEventKind::Any);
+                let files = ended.filter_map(|it| watched.get(&it.path)).flatten();
+                saves.note(Some(files.cloned().collect()), &context);
             }
+            // The system has lost events, which may have been a save's.
+            Ok(_) => saves.note(None, &context),
+            Err(_) => {}
         })?;
 
         // Saving by rename replaces a file, so it is the folders that are watched.
-        let folders: HashSet<_> = names.iter().flat_map(|name| name.parent()).collect();
+        let folders: HashSet<_> = names.keys().flat_map(|name| name.parent()).collect();
         for folder in folders {
             debouncer.watcher().watch(folder, RecursiveMode::NonRecursive)?;
         }
@@ -120,5 +152,8 @@ mod tests {
             thread::sleep(QUIET / 4);
         }
         assert!(!saves.take());
+        assert_eq!(saves.take_files().map(HashSet::from_iter), Some(HashSet::from([scene])));
+        saves.lose_track();
+        assert_eq!([saves.take_files(), saves.take_files()], [None, Some(Vec::new())]);
     }
 }

@@ -215,7 +215,7 @@ impl Workspace {
         }
         let Some(document) = &mut self.document else { return Ok(None) };
         if document.worker.take_save() {
-            document.send(Command::Change(Change::Reload));
+            document.send(Command::Change(Change::Saved));
         }
         match document.report.frames_to_simulate {
             0 if document.picture.is_some() => document.playback.advance(Instant::now()),

@@ -15,6 +15,8 @@ pub struct Changes {
     whole: HashSet<FileId>,
     /// The root prims that may differ in other stacks.
     roots: HashSet<Use>,
+    /// The [bit](FileId::bit) of each file in those three.
+    file_bits: u64,
     /// A prim for which something else was chosen, and those above it.
     chosen: HashSet<Path>,
     /// That prim, if the choice holds for all beneath it.
@@ -47,13 +49,16 @@ impl Changes {
                 }
             }
         }
-        found
+        let files = found.files.iter().chain(&found.whole);
+        let files = files.chain(found.roots.iter().map(|(file, _)| file));
+        Self { file_bits: files.fold(0, |bits, file| bits | file.bit()), ..found }
     }
 
     /// Arcs within the stage's stack that lead to `prim` get its variant too.
     pub fn of_variant(prim: Path, stage: &Composition) -> Self {
         let roots = HashSet::from_iter([(stage.root_layer.id, root_name(prim))]);
-        Self { roots, chosen: prim.ancestors().collect(), ..Self::default() }
+        let file_bits = stage.root_layer.id.bit();
+        Self { roots, file_bits, chosen: prim.ancestors().collect(), ..Self::default() }
     }
 
     pub fn of_payloads(prim: Path) -> Self {
@@ -75,9 +80,10 @@ impl Changes {
                 || self.roots.contains(used)
                 || (used.1 == Token::EMPTY && self.files.contains(&used.0))
         };
-        let mut arcs = prim.with_arcs(|_| true).flat_map(|prim| &prim.arcs);
+        let may_differ = |prim: &Composed| prim.contents.file_bits & self.file_bits != 0;
+        let mut arcs = prim.with_arcs(may_differ).flat_map(|prim| &prim.arcs);
         self.chosen.contains(&prim.path)
-            || prim.opinions.iter().any(|opinion| self.is_new(opinion))
+            || (may_differ(prim) && prim.opinions.iter().any(|opinion| self.is_new(opinion)))
             || arcs.any(|arcs| arcs.uses.iter().any(is_changed))
     }
 }

@@ -108,7 +108,10 @@ struct Arcs {
 #[derive(Clone, Copy, Default)]
 struct Contents {
     prims: usize,
+    /// The [bit](FileId::bit) of each file that has a say in them, or that their arcs looked at.
+    file_bits: u64,
     has_arcs: bool,
+    has_instances: bool,
     has_problems: bool,
     /// A camera or a light, which an instancer doesn't copy.
     has_rig: bool,

@@ -16,7 +16,8 @@ use crate::limits;
 type Prototypes = HashMap<Path, Prototype>;
 
 fn instances(root: &Arc<Composed>) -> impl Iterator<Item = (Path, &Arc<Composed>)> {
-    root.with_arcs(|_| true).filter_map(|prim| Some((prim.prototype()?, prim)))
+    root.with_arcs(|prim| prim.contents.has_instances)
+        .filter_map(|prim| Some((prim.prototype()?, prim)))
 }
 
 impl Composer<'_> {

@@ -280,11 +280,21 @@ impl Composed {
         let has_problems = !arcs.problems.is_empty();
         let has_arcs = has_problems || !arcs.uses.is_empty() || self.has_choices();
         let is_rig = self.kind == types::CAMERA || crate::kinds::is_light(self.kind);
-        let mut all =
-            Contents { prims: 1, has_arcs, has_problems, has_rig: is_rig && self.is_active };
+        let files = self.opinions.iter().map(|opinion| opinion.site.file.id);
+        let files = files.chain(arcs.uses.iter().map(|used| used.0));
+        let mut all = Contents {
+            prims: 1,
+            file_bits: files.fold(0, |bits, file| bits | file.bit()),
+            has_arcs,
+            has_instances: arcs.prototype.is_some(),
+            has_problems,
+            has_rig: is_rig && self.is_active,
+        };
         for child in &self.children {
             all.prims += child.contents.prims;
+            all.file_bits |= child.contents.file_bits;
             all.has_arcs |= child.contents.has_arcs;
+            all.has_instances |= child.contents.has_instances;
             all.has_problems |= child.contents.has_problems;
             all.has_rig |= child.contents.has_rig;
         }

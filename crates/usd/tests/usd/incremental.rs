@@ -155,8 +155,9 @@ fn any_sequence_of_changes_ends_equal_to_a_fresh_load() {
             match (rng.usize(..8), rng.choice(scene.variant_sets()), rng.choice(scene.payloads())) {
                 (layer @ 0..4, ..) => {
                     seeds[layer][rng.usize(..4)] = rng.u64(..);
-                    write(layer, seeds[layer]);
-                    scene.reload().unwrap();
+                    let saved = [write(layer, seeds[layer])];
+                    if step % 2 == 0 { scene.reload() } else { scene.reload_files(&saved) }
+                        .unwrap();
                 }
                 (4 | 5, Some(set), _) => {
                     let choice = ["x", "y"][rng.usize(..2)];

@@ -57,6 +57,31 @@ fn a_reload_tells_of_just_what_differs_and_a_failed_one_changes_nothing() {
 }
 
 #[test]
+fn a_reload_of_some_files_looks_at_no_other() {
+    let folder = Folder::new();
+    let save = |name: &str, radius| {
+        let body = format!("def Sphere \"{name}\" {{ double radius = {radius}; }}");
+        folder.layer(&format!("{name}.usda"), &body)
+    };
+    let [first, second] = ["First", "Second"].map(|name| save(name, 1));
+    let scene = folder.open("(subLayers = [@First.usda@, @Second.usda@])").unwrap();
+    let radii = || ["/First", "/Second"].map(|path| data(&scene, path).get(shape::RADIUS).unwrap());
+
+    save("First", 2);
+    save("Second", 3);
+    assert!(!scene.reload_files(&[first.with_file_name("Unrelated.usda")]).unwrap());
+    assert!(scene.reload_files(&[first.with_file_name("./First.usda")]).unwrap());
+    assert_eq!(radii(), [2.0, 1.0]);
+
+    folder.layer("First.usda", "def {");
+    let both = [first, second];
+    assert_says(scene.reload_files(&both).unwrap_err(), &["First.usda"]);
+    save("First", 4);
+    assert!(scene.reload_files(&both).unwrap());
+    assert_eq!(radii(), [4.0, 3.0]);
+}
+
+#[test]
 fn a_layer_that_is_deleted_stays_in_the_scene_until_nothing_uses_it() {
     let folder = Folder::new();
     let pair = folder.layer("pair.usda", PAIR);

@@ -42,7 +42,8 @@ fn includes_share_their_nodes_and_are_files_of_the_scene() {
         let input = format!("<input name='diffuseColor' type='color3' value='{red}, 0, 0'/>");
         let more = folder.write("library/more.mtlx", document(&preview("Paint", &input)));
         assert!(scene.files().contains(&more));
-        scene.reload().unwrap();
+        let saved = std::slice::from_ref(&more);
+        if red == 0.25 { scene.reload() } else { scene.reload_files(saved) }.unwrap();
         let paint = data(&scene, "/MaterialX/Materials/Paint");
         assert_eq!(paint.get(material::DIFFUSE_COLOR), Some(Vec3::X * red));
         assert_eq!(warnings(&scene), [""; 0]);

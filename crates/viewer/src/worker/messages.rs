@@ -36,8 +36,17 @@ pub struct Wanted {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
     Reload,
-    Variant { prim: Path, set: Token, choice: Token },
-    Payload { prim: Path, is_loaded: bool },
+    /// A reload of the files that the watcher has seen saved.
+    Saved,
+    Variant {
+        prim: Path,
+        set: Token,
+        choice: Token,
+    },
+    Payload {
+        prim: Path,
+        is_loaded: bool,
+    },
 }
 
 /// A move of the camera.

@@ -27,6 +27,8 @@ struct Session<'a> {
     device: Device,
     link: &'a Link,
     watcher: Watcher,
+    /// When the files were read, if the watcher doesn't know of that yet.
+    unwatched_since: Option<SystemTime>,
     player: Player,
     navigator: Navigator,
     inspector: Inspector,
@@ -50,6 +52,7 @@ impl<'a> Session<'a> {
         let mut session = Self {
             player: Player::new(file, &options, &device)?,
             watcher: link.watcher(),
+            unwatched_since: None,
             navigator: Navigator::default(),
             inspector: Inspector::default(),
             wanted: None,
@@ -87,6 +90,7 @@ impl<'a> Session<'a> {
             let mut report = self.player.report();
             report.commands = self.commands;
             self.link.tell(Event::Drawn(Box::new(report)));
+            self.watch();
         }
     }
 
@@ -176,7 +180,12 @@ impl<'a> Session<'a> {
             return Ok(());
         };
         let outcome = match change {
-            Change::Reload => scene.reload().map(drop),
+            Change::Reload | Change::Saved => {
+                let saves = &self.watcher.saves;
+                let saved = saves.take_files().filter(|_| change == Change::Saved);
+                let outcome = saved.map_or_else(|| scene.reload(), |it| scene.reload_files(&it));
+                outcome.map(drop).inspect_err(|_| saves.lose_track())
+            }
             Change::Variant { prim, set, choice } => {
                 scene.select_variant(prim, set.as_str(), choice.as_str())
             }
@@ -185,12 +194,18 @@ impl<'a> Session<'a> {
         Ok(outcome.map_err(OpenError::from)?)
     }
 
-    /// Tells of the scene as the files were `read`, and watches those.
+    /// Tells of the scene as the files were `read`.
     fn announce(&mut self, read: SystemTime) {
         let survey = Arc::new(Survey::of(&self.player.file));
         self.player.adopt(survey.clone());
         self.inspector = Inspector::default();
         self.link.tell(Event::Surveyed(survey));
+        self.unwatched_since.get_or_insert(read);
+    }
+
+    /// For thousands of files this takes longer than a reload, so it follows the picture.
+    fn watch(&mut self) {
+        let Some(read) = self.unwatched_since.take() else { return };
         if let Err(error) = self.watcher.watch(&self.player.file.files(), read) {
             self.link.tell(Event::Failed(Error::Unwatched(error.to_string())));
         }
