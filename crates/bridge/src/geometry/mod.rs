@@ -16,6 +16,7 @@ mod named_primvar;
 mod normals;
 mod primvar;
 mod reader;
+mod seen;
 mod shape;
 mod triangulate;
 
@@ -33,8 +34,9 @@ use primrow_scene::{Locator, Token};
 pub(crate) use primvar::{Element, constant_tint, elements};
 pub use primvar::{Interpolation, Primvar};
 
-pub use reader::{MAX_POINTS, ShapeRead, ShapeReader};
-pub use shape::{Bounds, Mesh, Normals, Shape, Topology};
+pub use reader::{MAX_POINTS, ShapeReader};
+pub(crate) use seen::SeenByAll;
+pub use shape::{Bounds, Mesh, Normals, Shape, ShapeRead, Topology};
 
 /// The prim types that have a [`Shape`].
 pub const KINDS: &[Token] = &[

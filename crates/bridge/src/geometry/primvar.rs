@@ -47,6 +47,13 @@ pub struct Primvar<T> {
     pub interpolation: Interpolation,
 }
 
+/// Whether `tint` stands for the primvar `name`.
+#[inline]
+pub(super) fn is_tint(tint: Tint, name: Token) -> bool {
+    (name == fields::DISPLAY_COLOR.name() && tint.color.is_some())
+        || (name == fields::DISPLAY_OPACITY.name() && tint.opacity.is_some())
+}
+
 /// For each interpolation as authored: what it is read as, and how many values that takes.
 pub(super) type Layout = [(Interpolation, usize); 5];
 

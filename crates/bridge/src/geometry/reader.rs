@@ -1,23 +1,25 @@
 //! From a prim's data to its shape.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::Vec3;
 use primrow_scene::read::primvar::PrimvarReader;
-use primrow_scene::schema::{curves, mesh, nurbs, prim, primvars, rig, shape, types};
-use primrow_scene::{Array, Container, DataSource, Path, SceneView, Token, Value};
+use primrow_scene::schema::{mesh, prim, primvars, rig, types};
+use primrow_scene::{Array, Container, Path, SceneView, Token};
 
 use super::convert::converted;
 use super::faces::Authored;
 use super::implicit::Tessellation;
 use super::moved::{authored_points, moved};
 use super::normals::smooth;
-use super::primvar::{self, Element, Layout};
+use super::primvar::{self, Element, Layout, is_tint};
+use super::seen::{PointsKey, Seen, SeenByAll};
 use super::shape::Parts;
 use super::{
     Bounds, Content, Curves, Faces, Interpolation, MaterialReads, Mesh, NamedPrimvar, Normals,
-    Primvar, PrimvarError, Shape, ShapeError, Topology, constant_tint,
+    Primvar, PrimvarError, Shape, ShapeError, ShapeRead, Topology, constant_tint,
 };
 use crate::Tint;
 
@@ -30,33 +32,16 @@ const AS_AUTHORED: [Token; 3] = [types::MESH, types::BASIS_CURVES, types::POINTS
 /// What exporters call the primvar of tangents. USD has no name for it.
 const TANGENTS: [&str; 3] = ["tangents", "tangent", "tangentu"];
 
-/// What reading a gprim gives.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ShapeRead {
-    /// The geometry, unless it is empty or unusable.
-    pub shape: Option<Arc<Shape>>,
-    /// The display colour and opacity, where they don't vary.
-    pub tint: Tint,
-    /// What was wrong, each with what was done about it.
-    pub problems: Vec<String>,
-}
-
 /// Reads shapes from one state of a scene, and shares its work among prims that look alike.
 pub struct ShapeReader<'a> {
     scene: &'a dyn SceneView,
-    /// Earlier results, by the address of their points. Holding the data keeps that address taken.
+    /// Earlier results, by the address of their points.
     seen: HashMap<usize, Seen<'a>>,
+    seen_by_all: Option<&'a SeenByAll>,
     last: usize,
     faces: Option<Arc<Faces>>,
     materials: HashMap<Path, MaterialReads>,
     kept: Vec<Token>,
-}
-
-struct Seen<'a> {
-    kind: Token,
-    data: &'a Container,
-    read: ShapeRead,
 }
 
 impl<'a> ShapeReader<'a> {
@@ -65,6 +50,7 @@ impl<'a> ShapeReader<'a> {
         Self {
             scene,
             seen: HashMap::default(),
+            seen_by_all: None,
             last: 0,
             faces: None,
             materials: HashMap::default(),
@@ -77,6 +63,11 @@ impl<'a> ShapeReader<'a> {
     #[must_use]
     pub fn keeping(self, names: impl IntoIterator<Item = Token>) -> Self {
         Self { kept: names.into_iter().collect(), ..self }
+    }
+
+    /// This reader, sharing its work with others that keep the same primvars of the same scene.
+    pub(crate) fn sharing(self, all: &'a SeenByAll) -> Self {
+        Self { seen_by_all: Some(all), ..self }
     }
 
     /// Reads a gprim. `previous`, its shape before a change, spares work on what stayed the same.
@@ -99,15 +90,11 @@ impl<'a> ShapeReader<'a> {
         is_only_moved: bool,
     ) -> ShapeRead {
         let tint = constant_tint(data);
-        let address = match data.source(primvars::POINTS) {
-            Some(DataSource::Value(Value::Vec3s(points))) => points.as_ptr().addr(),
-            Some(DataSource::Sampled(points)) => Arc::as_ptr(points).addr(),
-            _ => 0,
-        };
-        for key in [address, self.last] {
-            if let Some(seen) = self.seen.get(&key).filter(|seen| seen.matches(kind, data, tint)) {
-                return ShapeRead { tint, ..seen.read.clone() };
-            }
+        let key = PointsKey::of(data);
+        // A prim's past decides where its normals are computed, and no race between threads may.
+        let all = self.seen_by_all.filter(|_| previous.is_none());
+        if let Some(read) = self.read_alike(all, key, kind, data, tint) {
+            return read;
         }
 
         if let Some(mesh) = previous.and_then(Shape::mesh) {
@@ -118,9 +105,38 @@ impl<'a> ShapeReader<'a> {
             Some(shape) => ShapeRead { shape: Some(Arc::new(shape)), tint, problems: Vec::new() },
             None => self.read_anew(kind, data, tint, previous, None),
         };
-        self.seen.insert(address, Seen { kind, data, read: read.clone() });
-        self.last = address;
+        let seen = Seen { kind, data: Cow::Borrowed(data), read: read.clone() };
+        all.inspect(|all| all.insert(key, &seen));
+        self.seen.insert(key.address, seen);
+        self.last = key.address;
         read
+    }
+
+    /// The shape of an earlier prim that looks the same, with this one's material.
+    #[inline]
+    fn read_alike(
+        &mut self,
+        all: Option<&SeenByAll>,
+        key: PointsKey,
+        kind: Token,
+        data: &Container,
+        tint: Tint,
+    ) -> Option<ShapeRead> {
+        let alike = |seen: &Seen<'_>| seen.matches(kind, data, tint).then(|| seen.read.clone());
+        let own = |address| alike(self.seen.get(&address)?);
+        let others = || alike(&*all?.get(key)?);
+        let mut read = own(key.address).or_else(|| own(self.last)).or_else(others)?;
+
+        let material = data.get(prim::MATERIAL_BINDING);
+        if let Some(shape) = read.shape.as_mut().filter(|shape| shape.material() != material) {
+            // Each reference has its own copy of the asset's material, which reads the same primvars.
+            let subsets = shape.materials().skip(1);
+            let reads = self.reads([shape.material().and(material)?].into_iter().chain(subsets));
+            let parts =
+                (reads == shape.reads).then(|| Parts { material, ..shape.parts.clone() })?;
+            *shape = Arc::new(Shape::new(parts, reads));
+        }
+        Some(ShapeRead { tint, ..read })
     }
 
     /// Reads a gprim whose `point_count` points a deformer makes on the device. Its faces count
@@ -331,40 +347,8 @@ impl<'a> ShapeReader<'a> {
     }
 }
 
-#[inline]
-fn is_tint(tint: Tint, name: Token) -> bool {
-    (name == primvars::DISPLAY_COLOR.name() && tint.color.is_some())
-        || (name == primvars::DISPLAY_OPACITY.name() && tint.opacity.is_some())
-}
-
 fn is_implicit(kind: Token) -> bool {
     !AS_AUTHORED.contains(&kind)
-}
-
-impl Seen<'_> {
-    /// Whether a prim has the same shape, whatever its transform and tint.
-    #[inline]
-    fn matches(&self, kind: Token, data: &Container, tint: Tint) -> bool {
-        let shaping = |data, tint| {
-            let all = Container::container(data, primvars::PRIMVARS)
-                .into_iter()
-                .flat_map(Container::iter);
-            all.filter(move |&(name, _)| !is_tint(tint, name))
-        };
-        let others = [
-            mesh::MESH.name(),
-            curves::CURVES.name(),
-            nurbs::NURBS.name(),
-            shape::SHAPE.name(),
-            prim::DOUBLE_SIDED.name(),
-            prim::MATERIAL_BINDING.name(),
-        ];
-        let minds_tint = self.read.shape.as_ref().is_some_and(|it| it.reads.has_color_fallback);
-        kind == self.kind
-            && (!minds_tint || tint.color.is_some() == self.read.tint.color.is_some())
-            && shaping(data, tint).eq(shaping(self.data, self.read.tint))
-            && others.iter().all(|&name| data.child(name) == self.data.child(name))
-    }
 }
 
 /// Reads one prim's primvars. One that is unusable is left out, and the rest are drawn.

@@ -7,6 +7,7 @@ use primrow_scene::{Path, Token};
 use smallvec::SmallVec;
 
 use super::{Content, ContentId, Curves, Faces, MaterialReads, NamedPrimvar, Primvar, Submesh};
+use crate::Tint;
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,6 +90,18 @@ pub struct Shape {
     pub(super) parts: Parts,
     id: Option<ContentId>,
     pub(crate) reads: MaterialReads,
+}
+
+/// What reading a gprim gives.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ShapeRead {
+    /// The geometry, unless it is empty or unusable.
+    pub shape: Option<Arc<Shape>>,
+    /// The display colour and opacity, where they don't vary.
+    pub tint: Tint,
+    /// What was wrong, each with what was done about it.
+    pub problems: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -7,7 +7,7 @@ use bevy_ecs::entity::Entity;
 use primrow_scene::Token;
 
 use crate::columns::Columns;
-use crate::geometry::{self, LOCATORS, Shape, ShapeReader};
+use crate::geometry::{self, LOCATORS, SeenByAll, Shape, ShapeReader};
 use crate::{Apply, Interest, Manager, Payload, Priority, Pull, ShapeId, Signature, Tint};
 
 /// A mesh, curves, points or an implicit shape.
@@ -43,6 +43,8 @@ impl Gprim {
 pub(crate) struct Gprims {
     columns: Columns<Gprim>,
     pub(crate) kept_primvars: Vec<Token>,
+    /// In the batch that is being pulled.
+    seen: SeenByAll,
 }
 
 /// The gprims that changed, by how.
@@ -84,7 +86,8 @@ impl Manager for Gprims {
     }
 
     fn pull(&self, pull: &Pull<'_>, payload: &mut Payload<Self::Row>) {
-        let mut reader = ShapeReader::new(pull.scene).keeping(self.kept_primvars.iter().copied());
+        let kept = self.kept_primvars.iter().copied();
+        let mut reader = ShapeReader::new(pull.scene).keeping(kept).sharing(&self.seen);
         for prim in pull.prims() {
             let known = if prim.is_new { None } else { pull.world.get::<Gprim>(prim.entity) };
             if known.is_some_and(|gprim| gprim.is_driver) {
@@ -103,6 +106,7 @@ impl Manager for Gprims {
     }
 
     fn apply_all(&mut self, payloads: Vec<Payload<Row>>, cx: &mut Apply<'_>) {
+        self.seen = SeenByAll::default();
         let write = |entity, row, gprim: &mut Gprim, to: &mut _| gprim.update(entity, row, to);
         let mut all = self.columns.write(cx.world, payloads, write);
         let mut record = |list: fn(&mut Changed) -> &mut Vec<Entity>, bits, held| {

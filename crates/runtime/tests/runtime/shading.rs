@@ -1,10 +1,13 @@
 //! What a host shades with: normals, tangents, primvars, widths and subsets.
 
+use std::collections::HashSet;
+
 use glam::{Quat, Vec2, Vec3, Vec4, vec2};
+use primrow_bridge::Gprim;
 use primrow_bridge::geometry::Interpolation;
 use primrow_gpu::testing::TestDevice;
 use primrow_runtime::{Options, Output, ShapeOutputs};
-use primrow_scene::schema::{mesh, prim, primvars};
+use primrow_scene::schema::{material, mesh, prim, primvars, types};
 use primrow_scene::{Array, Container, DataSource, Field, Path, Prim, RetainedScene, Token};
 
 use crate::Rig;
@@ -65,6 +68,43 @@ fn any_primvar_is_there_on_request_and_not_before() {
     rig.edit(|edit| edit.set("/Quads", field, [1, 2]).unwrap());
     let parts = rig.array("/Quads", |it| it.primvar("part".into())).unwrap();
     assert_eq!(rig.fetch::<f32>(parts), [1.0, 2.0]);
+}
+
+#[test]
+fn meshes_with_one_array_of_points_share_their_triangles_and_keep_their_own_materials() {
+    let device = TestDevice::new();
+    let mut rig = Rig::new(&device);
+    let colors = Array::from_iter((0..40).map(|face| Vec3::splat(face as f32)));
+    let mesh = with_primvar(strip(40, 0.0), "paint", colors, primvars::UNIFORM);
+    let input = Container::default().with(material::PRIMVAR, "paint");
+    let painted = Container::default().with_source(material::DIFFUSE_COLOR, input);
+    let path = |name: &str, index: usize| Path::new(&format!("/Prop{index}/{name}"));
+    // The last few have no material, or one that reads the primvar.
+    let count = 1200;
+    let binding = |index: usize| (index != count - 2).then(|| path("Look", index));
+    let is_painted = |index: usize| index == count - 1;
+    rig.scene.edit(|edit| {
+        for index in 0..count {
+            let data = if is_painted(index) { painted.clone() } else { Container::default() };
+            edit.add(path("Look", index), Prim { kind: types::MATERIAL, data });
+            let bound = binding(index).map(|it| mesh.clone().with(prim::MATERIAL_BINDING, it));
+            edit.add(path("Mesh", index), bound.unwrap_or(mesh.clone()));
+        }
+    });
+
+    // Several threads that start at once would each read the mesh.
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    one_thread.install(|| rig.frame());
+
+    let mut triangulations = HashSet::new();
+    for index in 0..count {
+        let entity = rig.runtime.bridge().prims().entity(path("Mesh", index)).unwrap();
+        let shape = rig.runtime.world().get::<Gprim>(entity).unwrap().shape().unwrap();
+        assert_eq!(shape.material(), binding(index));
+        assert_eq!(shape.colors().is_some(), is_painted(index));
+        triangulations.insert(shape.mesh().unwrap().submeshes[0].triangles.as_ptr());
+    }
+    assert_eq!(triangulations.len(), 3);
 }
 
 #[test]
