@@ -53,6 +53,8 @@ pub use row::InstanceRow;
 pub use row_reader::RowReader;
 pub use shape_id::ShapeId;
 pub use signature::Signature;
+#[doc(hidden)]
+pub use tasks::work_along;
 pub use tint::Tint;
 pub use warnings::{Warning, Warnings};
 

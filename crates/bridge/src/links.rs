@@ -2,7 +2,7 @@
 
 use bevy_ecs::entity::Entity;
 use foldhash::{HashMap, HashSet};
-use primrow_scene::Path;
+use primrow_scene::{Path, PathMap};
 use smallvec::SmallVec;
 
 use crate::{Apply, Signature};
@@ -13,28 +13,32 @@ use crate::{Apply, Signature};
 #[derive(Debug, Default)]
 pub struct Links {
     sources: HashMap<Entity, SmallVec<[Path; 2]>>,
-    dependents: HashMap<Path, Dependents>,
+    dependents: PathMap<Dependents>,
 }
 
 /// Most paths have one dependent, which is read with no second cache miss.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Dependents {
     first: Option<Entity>,
-    others: HashSet<Entity>,
+    others: Option<Box<HashSet<Entity>>>,
 }
 
 impl Dependents {
+    fn only(entity: Entity) -> Self {
+        Self { first: Some(entity), others: None }
+    }
+
     fn insert(&mut self, entity: Entity) {
         if *self.first.get_or_insert(entity) != entity {
-            self.others.insert(entity);
+            self.others.get_or_insert_default().insert(entity);
         }
     }
 
     /// Says whether any are left.
     fn remove(&mut self, entity: Entity) -> bool {
         self.first.take_if(|first| *first == entity);
-        self.others.remove(&entity);
-        self.first.is_some() || !self.others.is_empty()
+        self.others.take_if(|others| others.remove(&entity) && others.is_empty());
+        self.first.is_some() || self.others.is_some()
     }
 }
 
@@ -45,12 +49,15 @@ impl Links {
             return false;
         }
         for old in self.sources.remove(&entity).into_iter().flatten() {
-            if self.dependents.get_mut(&old).is_some_and(|dependents| !dependents.remove(entity)) {
-                self.dependents.remove(&old);
+            if self.dependents.get_mut(old).is_some_and(|dependents| !dependents.remove(entity)) {
+                self.dependents.remove(old);
             }
         }
         for &source in sources {
-            self.dependents.entry(source).or_default().insert(entity);
+            match self.dependents.get_mut(source) {
+                Some(dependents) => dependents.insert(entity),
+                None => _ = self.dependents.insert(source, Dependents::only(entity)),
+            }
         }
         if !sources.is_empty() {
             self.sources.insert(entity, sources.into());
@@ -79,8 +86,10 @@ impl Links {
 
     /// Those that depend on `path`, in no order.
     pub fn dependents(&self, path: Path) -> impl Iterator<Item = Entity> {
-        let dependents = self.dependents.get(&path).into_iter();
-        dependents.flat_map(|all| all.first.iter().chain(&all.others)).copied()
+        let dependents = self.dependents.get(path).into_iter();
+        dependents
+            .flat_map(|all| all.first.iter().chain(all.others.as_deref().into_iter().flatten()))
+            .copied()
     }
 
     /// Those that depend on one of [`Apply::changed_paths`], each once.

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::manager::{AnyPayload, Registered, members, select};
 use crate::observer::{ManagerSet, Pending};
 use crate::spawn::{CHUNK, spawn};
+use crate::tasks::work_along;
 use crate::{Prims, Priority, Pull};
 
 /// Prims pulled in one go: their data stays in cache while each manager reads it.
@@ -17,6 +18,9 @@ const RUN: usize = 256;
 
 /// Below this many cheap prims, waking other threads takes longer than the pull.
 const PARALLEL_FROM: usize = 2 * RUN;
+
+/// Fewer prims are mostly pulled within a millisecond.
+const BRIEF_BELOW: usize = 16 * RUN;
 
 /// Fewer prims are spawned in a millisecond or two, and leave some threads with no chunk to pull.
 const OVERLAP_FROM: usize = 8 * CHUNK;
@@ -83,6 +87,12 @@ impl Producer<'_> {
             self.pull_run(world, run)
         };
         match self.run_length(pending) {
+            Some(length) if pending.len() < BRIEF_BELOW => {
+                let mut pulled = Vec::from_iter(pending.chunks(length).map(|_| Vec::new()));
+                let tasks = pending.chunks_mut(length).zip(&mut pulled);
+                work_along(tasks, |(run, pulled)| *pulled = pull(run), || ());
+                pulled
+            }
             Some(length) => pending.par_chunks_mut(length).map(pull).collect(),
             None => pending.chunks_mut(RUN).map(pull).collect(),
         }
@@ -156,7 +166,10 @@ impl Producer<'_> {
         });
         match heavy.take(2).count() {
             2 => Some(pending.len().div_ceil(4 * rayon::current_num_threads()).min(RUN)),
-            _ => (pending.len() >= PARALLEL_FROM).then_some(RUN),
+            _ if pending.len() < PARALLEL_FROM => None,
+            // The caller starts at once, and short runs leave some for threads that wake late.
+            _ if pending.len() < BRIEF_BELOW => Some(RUN / 2),
+            _ => Some(RUN),
         }
     }
 }

@@ -12,8 +12,10 @@ pub(crate) fn is_close(a: DMat4, b: DMat4) -> bool {
 }
 
 /// The rows of an affine matrix, as `transform` in `deform/rigid.wgsl` reads them.
+#[inline]
 pub(crate) fn rows(matrix: DMat4) -> [Vec4; 3] {
-    [0, 1, 2].map(|row| matrix.row(row).as_vec4())
+    let rows = matrix.as_mat4().transpose();
+    [rows.x_axis, rows.y_axis, rows.z_axis]
 }
 
 /// `data` with its widths in the space that `matrix` leads to, if that changes them.

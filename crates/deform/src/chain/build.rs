@@ -1,7 +1,7 @@
 //! Builds the links that may have changed.
 
 use foldhash::HashSet;
-use primrow_bridge::Warnings;
+use primrow_bridge::{Warnings, work_along};
 use primrow_scene::{Path, SceneView};
 use rayon::prelude::*;
 
@@ -32,7 +32,7 @@ impl Chains {
         warnings: &mut Warnings,
     ) -> Vec<Path> {
         self.add_readers(&mut paths);
-        paths.retain(|path| self.by_path.contains_key(path));
+        paths.retain(|path| self.by_path.contains(*path));
         sort(&mut paths);
 
         for run in self.schedule(paths.iter().flat_map(|&path| self.links_of(path))) {
@@ -79,20 +79,27 @@ impl Chains {
     }
 
     fn build_run(&mut self, run: &[(Path, usize)], scene: &dyn SceneView) {
-        let take = |&(path, index): &(Path, usize)| self.chain_mut(path).slots[index].link.take();
-        let previous: Vec<_> = run.iter().map(take).collect();
+        let take = |&(path, index): &(Path, usize)| Built {
+            link: self.chain_mut(path).slots[index].link.take(),
+            is_unchanged: false,
+            outcome: None,
+        };
+        let mut built: Vec<_> = run.iter().map(take).collect();
 
-        // A first build may take long, as binding a groom does, so each can have a thread.
-        let at_least = if previous.iter().any(Option::is_none) { 1 } else { REBUILD_TASK };
-        let work = run.par_iter().zip(previous).with_min_len(at_least);
-        let build = |(&(path, index), old): (&(Path, usize), _)| {
-            let (link, outcome) = self.build_link((path, index), old, scene);
-            let slot = &self.by_path[&path].slots[index];
+        let build = |(&(path, index), built): (&(Path, usize), &mut Built)| {
+            let (link, outcome) = self.build_link((path, index), built.link.take(), scene);
+            let slot = &self.by_path[path].slots[index];
             let repeats = link.is_some() == slot.is_built && outcome.repeats(&slot.outcome);
             let is_unchanged = outcome.is_unchanged;
-            Built { link, is_unchanged, outcome: (!repeats).then(|| Box::new(outcome)) }
+            *built = Built { link, is_unchanged, outcome: (!repeats).then(|| Box::new(outcome)) };
         };
-        let built: Vec<_> = work.map(build).collect();
+        if built.iter().any(|built| built.link.is_none()) {
+            // A first build may take long, as binding a groom does, so each can have a thread.
+            run.par_iter().zip(&mut built).for_each(build);
+        } else {
+            let tasks = run.chunks(REBUILD_TASK).zip(built.chunks_mut(REBUILD_TASK));
+            work_along(tasks, |(run, built)| run.iter().zip(built).for_each(build), || ());
+        }
 
         for (&(path, index), built) in run.iter().zip(built) {
             let chain = self.chain_mut(path);
@@ -109,7 +116,7 @@ impl Chains {
         previous: Option<BoxedLink>,
         scene: &dyn SceneView,
     ) -> (Option<BoxedLink>, Outcome) {
-        let chain = &self.by_path[&path];
+        let chain = &self.by_path[path];
         let mut outcome = Outcome::default();
         let slot = &chain.slots[index];
         // A prim with no shape has a warning already, or is empty.
@@ -139,7 +146,7 @@ impl Chains {
 
     /// Records what a chain's links watch, and what they warn of. Says whether there was news.
     fn publish(&mut self, path: Path, warnings: &mut Warnings) -> bool {
-        let Some(chain) = self.by_path.get_mut(&path).filter(|chain| !chain.is_published) else {
+        let Some(chain) = self.by_path.get_mut(path).filter(|chain| !chain.is_published) else {
             return false;
         };
         chain.is_published = true;

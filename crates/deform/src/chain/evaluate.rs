@@ -110,7 +110,7 @@ impl<'a> Evaluation<'a> {
             let Some(chain) = self.chains.get(path) else { return false };
             chain.is_stale || chain.slots[..links].iter().any(|slot| slot.must_run)
         };
-        let chain = &self.chains.by_path[&path];
+        let chain = &self.chains.by_path[path];
         let slot = &chain.slots[index];
         // When the runtime makes a shape anew, it forgets the points that the last writer drew and
         // the overlay of the last link.
@@ -129,7 +129,7 @@ impl<'a> Evaluation<'a> {
     /// Runs links of one kind that don't depend on each other.
     fn run_links(&mut self, run: &[(Path, usize)]) -> Result<()> {
         let Some(&(path, index)) = run.first() else { return Ok(()) };
-        let deformer = self.chains.by_path[&path].slots[index].deformer;
+        let deformer = self.chains.by_path[path].slots[index].deformer;
         let deformer = self.chains.deformers[deformer].clone();
 
         // The links leave their slots, so that the deformer can sample the rest of the chains.
@@ -153,13 +153,14 @@ impl<'a> Evaluation<'a> {
             offset: self.offset,
             is_sample: self.sample.is_some(),
         };
-        let (future, channels) = deformer.run(jobs, &mut cx)?;
+        let (future, remains) = deformer.run(jobs, &mut cx)?;
 
-        let written = outputs.into_iter().zip(channels);
-        for ((&(path, index), link), (output, channels)) in run.iter().zip(links).zip(written) {
+        let ends = links.into_iter().zip(outputs).zip(remains);
+        for (&(path, index), ((link, output), (data, channels))) in run.iter().zip(ends) {
             let chain = self.chains.chain_mut(path);
             let written = Written { channels, ..output };
             chain.slots[index].link = Some(link);
+            chain.slots[index].job_data = data.is(&chain.data).then_some(data);
             match &mut self.sample {
                 Some(sample) => drop(sample.insert(Tap { path, links: index + 1 }, written)),
                 None => {
@@ -177,13 +178,13 @@ impl<'a> Evaluation<'a> {
         link: &'l mut BoxedLink,
     ) -> Result<(Job<'l, BoxedLink>, Written)> {
         let input = self.points(Tap { path, links: index })?;
-        let others = self.chains.by_path[&path].slots[index].inputs().to_vec();
+        let others = self.chains.by_path[path].slots[index].inputs().to_vec();
         let inputs = others.into_iter().map(|other| self.points(self.chains.end_of(other)));
         let inputs = inputs.collect::<Result<_>>()?;
 
         let is_live = self.sample.is_none();
         let chain = self.chains.chain_mut(path);
-        let data = chain.data.clone();
+        let data = chain.slots[index].job_data.take().unwrap_or_else(|| chain.data.clone());
         let shape = chain.id.filter(|_| is_live);
         let drawn = shape.filter(|_| chain.last_writer() == Some(index));
         let slot = &mut chain.slots[index];
@@ -291,11 +292,11 @@ impl<'a> Evaluation<'a> {
 
     /// Animated points at a sample's time. The current ones stand in for any that don't fit.
     fn sampled_points(&mut self, path: Path) -> Result<Option<Written>> {
-        let chain = &self.chains.by_path[&path];
+        let chain = &self.chains.by_path[path];
         let tap = Tap { path, links: 0 };
         let is_animated =
-            matches!(chain.data.source(primvars::POINTS), Some(DataSource::Sampled(_)));
-        let Some(sample) = self.sample.as_mut().filter(|_| is_animated && self.offset != 0.0)
+            || matches!(chain.data.source(primvars::POINTS), Some(DataSource::Sampled(_)));
+        let Some(sample) = self.sample.as_mut().filter(|_| self.offset != 0.0 && is_animated())
         else {
             return Ok(None);
         };

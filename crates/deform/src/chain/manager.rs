@@ -56,7 +56,7 @@ impl Manager for ChainManager {
             let requests = chains.find(&prim);
             if !requests.is_empty() || chains.concerns(&prim) {
                 // A prim that is only watched, as a skeleton is, has no chain to take its data.
-                let has_chain = !requests.is_empty() || chains.by_path.contains_key(&prim.path);
+                let has_chain = !requests.is_empty() || chains.by_path.contains(prim.path);
                 let data = has_chain.then(|| prim.data.clone());
                 payload
                     .push(prim.entity, Pulled { path: prim.path, kind: prim.kind, data, requests });
@@ -104,7 +104,7 @@ impl Chains {
         // With no bit asked for, these are the paths whose prim was removed, replaced or moved.
         let mut touched: Vec<Path> = cx.changed_paths(Signature::NONE).collect();
         let gone: Vec<Chain> =
-            touched.iter().filter_map(|path| self.by_path.remove(path)).collect();
+            touched.iter().filter_map(|&path| self.by_path.remove(path)).collect();
         gone.iter().for_each(|chain| self.forget(chain.entity));
         let orphans = gone.iter().flat_map(|chain| self.dependents(&self.readers, chain.path));
         for path in orphans.collect::<Vec<_>>() {
@@ -119,7 +119,8 @@ impl Chains {
         }
         // A prim that was renamed has kept its entity.
         for old in gone {
-            if let Some(new) = self.paths.get(&old.entity).and_then(|it| self.by_path.get_mut(it)) {
+            if let Some(new) = self.paths.get(&old.entity).and_then(|&it| self.by_path.get_mut(it))
+            {
                 new.inherit(old, &self.deformers);
             }
         }
@@ -134,7 +135,7 @@ impl Chains {
             dirty.extend(self.order());
         }
         let altered = self.build(dirty, cx.scene, cx.warnings);
-        marked.extend(altered.iter().map(|path| self.by_path[path].entity));
+        marked.extend(altered.iter().map(|&path| self.by_path[path].entity));
         self.mark(&marked, cx);
         if is_rewired {
             self.drop_unused();
@@ -144,13 +145,13 @@ impl Chains {
     /// Takes over a prim's data, and says whether the links or their inputs are others now.
     fn update(&mut self, entity: Entity, prim: Pulled, cx: &Apply<'_>) -> bool {
         let Pulled { path, kind, data, requests } = prim;
-        let is_new = !self.by_path.contains_key(&path);
+        let is_new = !self.by_path.contains(path);
         if is_new && requests.is_empty() && self.readers.dependents(path).next().is_none() {
             return false;
         }
         let data = data.unwrap_or_else(|| cx.scene.prim(path).unwrap_or_default().data.clone());
         let new = || Chain::new(path, entity, kind, self.has_started);
-        let chain = self.by_path.entry(path).or_insert_with(new);
+        let chain = self.by_path.get_or_insert_with(path, new);
         chain.refresh(data, cx.world.get::<Gprim>(entity).and_then(Gprim::shape));
         if !chain.request(requests) {
             return is_new;
@@ -190,7 +191,7 @@ impl Chains {
     fn add_inputs(&mut self, cx: &Apply<'_>) {
         let slots = self.by_path.values().flat_map(|chain| &chain.slots);
         let inputs = slots.flat_map(|slot| &slot.request.inputs).copied();
-        let missing: Vec<_> = inputs.filter(|path| !self.by_path.contains_key(path)).collect();
+        let missing: Vec<_> = inputs.filter(|path| !self.by_path.contains(*path)).collect();
         for path in missing {
             if let Some((entity, prim)) = cx.prims.entity(path).zip(cx.scene.prim(path)) {
                 self.update(
@@ -205,8 +206,8 @@ impl Chains {
 
     fn drop_unused(&mut self) {
         let is_read = |path| self.readers.dependents(path).next().is_some();
-        self.by_path.retain(|&path, chain| !chain.slots.is_empty() || is_read(path));
-        self.built.retain(|path| self.by_path.contains_key(path));
+        self.by_path.retain(|chain| !chain.slots.is_empty() || is_read(chain.path));
+        self.built.retain(|path| self.by_path.contains(*path));
         self.memory = Default::default();
         self.is_edited = true;
     }
@@ -217,7 +218,7 @@ impl Chains {
         let mut lost = Vec::new();
         for &entity in entities {
             let Ok(mut prim) = cx.world.get_entity_mut(entity) else { continue };
-            let mut chain = self.paths.get(&entity).and_then(|path| self.by_path.get_mut(path));
+            let mut chain = self.paths.get(&entity).and_then(|&path| self.by_path.get_mut(path));
             let is_rewired =
                 chain.as_mut().is_some_and(|chain| std::mem::take(&mut chain.is_rewired));
             let deformed = chain.and_then(|chain| chain.deformed());

@@ -1,6 +1,7 @@
 //! Every prim's chain of links: finding them, ordering them, building them and running them.
 
 mod build;
+mod by_path;
 mod evaluate;
 mod guides;
 mod manager;
@@ -15,11 +16,13 @@ use primrow_bridge::geometry::{ContentId, Shape};
 use primrow_bridge::{Deformed, Links, ShapeId};
 use primrow_gpu::{Block, GpuFuture};
 use primrow_scene::{Container, Path, Token};
+use smallvec::SmallVec;
 
 use crate::contract::{
     AnyDeformer, BoxedLink, ChainView, Deformer, LinkView, Memo, Memory, Order, Outcome, Replay,
     Request, Tap, Upstream,
 };
+use by_path::ByPath;
 pub(crate) use evaluate::Evaluation;
 use evaluate::Written;
 pub(crate) use manager::ChainManager;
@@ -28,7 +31,7 @@ pub(crate) use manager::ChainManager;
 #[derive(Default)]
 pub(crate) struct Chains {
     deformers: Vec<Arc<dyn AnyDeformer>>,
-    by_path: HashMap<Path, Chain>,
+    by_path: ByPath,
     /// The prims that have links.
     paths: HashMap<Entity, Path>,
     /// Who has which prim as an input, who reads its data, and who reads its transform.
@@ -57,7 +60,7 @@ pub(crate) struct Chain {
     shape: Option<Arc<Shape>>,
     /// What is drawn for the prim, as of the last frame in which the chain was built.
     pub id: Option<ShapeId>,
-    slots: Vec<Slot>,
+    slots: SmallVec<[Slot; 1]>,
     /// Whether all links have to run: the authored points or the flow through the links changed.
     is_stale: bool,
     /// Whether the flow changed, so that what links had the runtime draw has to go.
@@ -88,6 +91,9 @@ struct Slot {
     is_changed: bool,
     must_run: bool,
     written: Written,
+    /// The data that its last job had. Counting a reference anew costs a cache miss that no other
+    /// work can overlap.
+    job_data: Option<Container>,
 }
 
 impl Chains {
@@ -104,7 +110,7 @@ impl Chains {
     }
 
     pub fn get(&self, path: Path) -> Option<&Chain> {
-        self.by_path.get(&path)
+        self.by_path.get(path)
     }
 
     /// Whether the prim at `path` asks for a link at `order`.
@@ -126,11 +132,11 @@ impl Chains {
     }
 
     fn all(&self) -> Vec<Path> {
-        self.by_path.keys().copied().collect()
+        self.by_path.values().map(|chain| chain.path).collect()
     }
 
     fn chain_mut(&mut self, path: Path) -> &mut Chain {
-        self.by_path.get_mut(&path).expect("the path comes from a chain")
+        self.by_path.get_mut(path).expect("the path comes from a chain")
     }
 
     /// The prims with links that depend on `path` in the way that `links` records.
@@ -142,7 +148,7 @@ impl Chains {
     /// frame, so that the same tables are made.
     fn schedule(&self, links: impl Iterator<Item = (Path, usize)>) -> Vec<Vec<(Path, usize)>> {
         let key = |(path, index): (Path, usize)| {
-            let slot = &self.by_path[&path].slots[index];
+            let slot = &self.by_path[path].slots[index];
             ((slot.depth, slot.deformer), (path, index))
         };
         let mut keyed: Vec<_> = links.map(key).collect();
@@ -172,7 +178,7 @@ impl Chain {
             data: Container::default(),
             shape: None,
             id: None,
-            slots: Vec::new(),
+            slots: SmallVec::new(),
             is_stale: true,
             is_rewired: false,
             is_published: false,
@@ -221,6 +227,7 @@ impl Chain {
         self.is_stale |= points(self.shape.as_ref()) != points(shape);
         self.is_published = false;
         self.data = data;
+        self.slots.iter_mut().for_each(|slot| slot.job_data = None);
         self.shape = shape.cloned();
     }
 
@@ -295,6 +302,7 @@ impl Slot {
             is_changed: true,
             must_run: false,
             written: Written::default(),
+            job_data: None,
         }
     }
 

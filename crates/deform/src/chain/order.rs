@@ -45,7 +45,7 @@ impl Chains {
         for chain in self.by_path.values() {
             let inputs = chain.slots.iter().flat_map(|slot| slot.inputs());
             let mut count = 0;
-            for &input in inputs.filter(|input| self.by_path.contains_key(input)) {
+            for &input in inputs.filter(|input| self.by_path.contains(**input)) {
                 readers.entry(input).or_default().push(chain.path);
                 count += 1;
             }
@@ -56,7 +56,7 @@ impl Chains {
         while let Some(path) = ready.pop() {
             let mut depth = 0;
             for (_, index) in self.links_of(path) {
-                let inputs = self.by_path[&path].slots[index].inputs().iter();
+                let inputs = self.by_path[path].slots[index].inputs().iter();
                 let depths = inputs.filter_map(|&input| Some(self.get(input)?.slots.last()?.depth));
                 depth = depths.fold(depth, u32::max) + 1;
                 self.chain_mut(path).slots[index].depth = depth;
@@ -74,7 +74,7 @@ impl Chains {
 
     /// The shortest way from a link's inputs back to its prim, in words.
     fn cycle_through(&self, (path, index): (Path, usize)) -> Option<String> {
-        let first = self.by_path[&path].slots[index].inputs().iter();
+        let first = self.by_path[path].slots[index].inputs().iter();
         // A breadth-first search, which notes through which prim it reached each.
         let mut pending: VecDeque<_> = first.map(|&input| (input, path)).collect();
         let mut reader_of = HashMap::default();

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use primrow_bridge::PulledPrim;
 use primrow_gpu::{GpuFuture, Result};
-use primrow_scene::LocatorSet;
+use primrow_scene::{Container, LocatorSet};
 
 use super::Deformer;
 use super::build::Build;
@@ -22,12 +22,12 @@ pub(crate) trait AnyDeformer: Any + Send + Sync {
 
     fn build(&self, previous: Option<BoxedLink>, cx: &mut Build<'_>) -> Result<BoxedLink, String>;
 
-    /// Returns the channels of each job too.
+    /// Hands back what each job has that is of use in the next frame too.
     fn run(
         &self,
         jobs: Vec<Job<'_, BoxedLink>>,
         cx: &mut Run<'_>,
-    ) -> Result<(GpuFuture, Vec<Channels>)>;
+    ) -> Result<(GpuFuture, Vec<(Container, Channels)>)>;
 
     fn reset(&self);
 
@@ -36,28 +36,29 @@ pub(crate) trait AnyDeformer: Any + Send + Sync {
 
 pub(crate) type BoxedLink = Box<dyn AnyLink>;
 
-/// A link of the deformer `D`.
-struct LinkOf<D: Deformer>(D::Link);
+/// A link of the deformer `D`. It is empty only while it is built again, and so keeps its box.
+struct LinkOf<D: Deformer>(Option<D::Link>);
 
 impl<D: Deformer> AnyLink for LinkOf<D> {
     fn value(&self) -> &dyn Any {
-        &self.0
+        self.0.as_ref().expect(FILLED)
     }
 
     fn exports(&self) -> Option<&dyn Exports> {
-        D::exports(&self.0)
+        D::exports(self.0.as_ref()?)
     }
 }
 
 const OWN_TYPE: &str = "a link returns to the deformer that built it";
+const FILLED: &str = "nothing sees a link while it is built";
 
 impl<D: Deformer> LinkOf<D> {
-    fn unbox(link: BoxedLink) -> D::Link {
-        (link as Box<dyn Any>).downcast::<Self>().expect(OWN_TYPE).0
+    fn place(link: &mut BoxedLink) -> &mut Option<D::Link> {
+        &mut (&mut **link as &mut dyn Any).downcast_mut::<Self>().expect(OWN_TYPE).0
     }
 
     fn inside(link: &mut BoxedLink) -> &mut D::Link {
-        &mut (&mut **link as &mut dyn Any).downcast_mut::<Self>().expect(OWN_TYPE).0
+        Self::place(link).as_mut().expect(FILLED)
     }
 }
 
@@ -71,18 +72,20 @@ impl<D: Deformer> AnyDeformer for D {
     }
 
     fn build(&self, previous: Option<BoxedLink>, cx: &mut Build<'_>) -> Result<BoxedLink, String> {
-        let link = Deformer::build(self, previous.map(LinkOf::<D>::unbox), cx)?;
-        Ok(Box::new(LinkOf::<D>(link)))
+        let mut link = previous.unwrap_or_else(|| Box::new(LinkOf::<D>(None)));
+        let place = LinkOf::<D>::place(&mut link);
+        *place = Some(Deformer::build(self, place.take(), cx)?);
+        Ok(link)
     }
 
     fn run(
         &self,
         jobs: Vec<Job<'_, BoxedLink>>,
         cx: &mut Run<'_>,
-    ) -> Result<(GpuFuture, Vec<Channels>)> {
+    ) -> Result<(GpuFuture, Vec<(Container, Channels)>)> {
         let mut jobs: Vec<_> = jobs.into_iter().map(|job| job.map(LinkOf::<D>::inside)).collect();
         let future = Deformer::run(self, &mut jobs, cx)?;
-        Ok((future, jobs.into_iter().map(|job| job.channels).collect()))
+        Ok((future, jobs.into_iter().map(|job| (job.data, job.channels)).collect()))
     }
 
     fn reset(&self) {

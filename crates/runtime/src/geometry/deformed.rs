@@ -38,10 +38,11 @@ impl Geometry {
     }
 
     fn begin_output(&mut self, id: ShapeId, grows_bounds: bool) -> Result<Redirect> {
-        let before = self.require(id)?.row();
+        self.require(id)?;
         let resident = self.residents[id.index() as usize].as_mut().expect("it was just required");
+        let mut has_new_row = resident.output.is_none();
         if self.keeps_previous && resident.born != self.frame && resident.previous_points == 0 {
-            resident.previous_points = before.points;
+            resident.previous_points = resident.row().points;
             self.moving.push(id);
         }
 
@@ -61,6 +62,7 @@ impl Geometry {
                 output.spare = allocate()?;
             }
             std::mem::swap(&mut output.points, &mut output.spare);
+            has_new_row = true;
         }
         if output.pending.replace(grows_bounds).is_none() {
             self.finishing.to_empty.push(output.bounds.address);
@@ -68,7 +70,7 @@ impl Geometry {
         }
 
         let redirect = Redirect { points: output.points.address(), bounds: output.bounds.address };
-        if resident.row() != before {
+        if has_new_row {
             self.dirty_rows.insert(id.index());
         }
         self.mark_deformed(id);

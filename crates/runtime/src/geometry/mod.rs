@@ -138,6 +138,7 @@ impl Geometry {
     /// The row of a shape as if nothing deformed it, for a deformer to read from.
     ///
     /// If the shape was waiting for the upload budget, it goes at once.
+    #[inline]
     pub fn authored(&mut self, id: ShapeId) -> Result<ShapeRow> {
         Ok(self.require(id)?.authored)
     }
@@ -303,12 +304,16 @@ impl Geometry {
         Ok(is_whole)
     }
 
+    #[inline]
     fn require(&mut self, id: ShapeId) -> Result<&mut Resident> {
-        self.load(id, &mut { u64::MAX })?;
+        if self.whole(id).is_none() {
+            self.load(id, &mut { u64::MAX })?;
+        }
         let resident = self.residents.get_mut(id.index() as usize).and_then(Option::as_mut);
         Ok(resident.ok_or_else(|| primrow_gpu::Error::Misuse(format!("no prim has {id:?}")))?)
     }
 
+    #[inline]
     fn whole(&self, id: ShapeId) -> Option<&Resident> {
         self.residents.get(id.index() as usize)?.as_ref().filter(|resident| resident.is_whole)
     }

@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashMapExt};
 use glam::Vec4;
+use primrow_bridge::work_along;
 use primrow_gpu::{Address, Gpu, Result};
-use rayon::prelude::*;
 
 use super::pose::Pose;
 
@@ -26,8 +26,10 @@ impl<'a> JointTable<'a> {
     pub fn of(poses: &[&'a Pose]) -> Self {
         let mut table = Self { distinct: Vec::new(), len: 0, starts: Vec::new() };
         let mut firsts = HashMap::with_capacity(poses.len());
-        for Pose { joints, .. } in poses {
-            let first = *firsts.entry(joints.id()).or_insert(table.len);
+        // Other threads wrote the poses. In a loop of their own, the cache misses overlap.
+        let all: Vec<_> = poses.iter().map(|pose| (pose.joints.id(), &pose.joints[..])).collect();
+        for (id, joints) in all {
+            let first = *firsts.entry(id).or_insert(table.len);
             if first == table.len && !joints.is_empty() {
                 table.distinct.push(joints);
                 table.len += joints.len();
@@ -49,19 +51,19 @@ impl<'a> JointTable<'a> {
             return work();
         }
         let mut outcome = Ok(());
-        gpu.write_with(address, self.len, |staged| {
-            outcome = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| self.copy_to(staged));
-                work()
+        gpu.write_with(address, self.len, |mut staged| {
+            let tasks = self.distinct.chunks(TASK).map(|poses| {
+                let len = poses.iter().map(|joints| joints.len()).sum();
+                (poses, staged.split_off_mut(..len).unwrap_or_default())
             });
+            outcome = work_along(tasks, |(poses, to)| concatenate(poses, to), work);
         })?;
         outcome
     }
+}
 
-    fn copy_to(&self, mut staged: &mut [[Vec4; 3]]) {
-        let part = |joints: &&[_]| staged.split_off_mut(..joints.len()).unwrap_or_default();
-        let parts: Vec<_> = self.distinct.iter().map(part).collect();
-        let copies = parts.into_par_iter().zip(&self.distinct).with_min_len(TASK);
-        copies.for_each(|(to, from)| to.copy_from_slice(from));
+fn concatenate(poses: &[&[[Vec4; 3]]], mut to: &mut [[Vec4; 3]]) {
+    for joints in poses {
+        to.split_off_mut(..joints.len()).unwrap_or_default().copy_from_slice(joints);
     }
 }

@@ -73,7 +73,7 @@ impl Deformer for Skinning {
         let sample = |job: &Job<'_, SkinLink>| {
             let SkinLink { binding, skeleton, sources, space, .. } = &*job.link;
             let to_space = transforms::between(cx.scene, *skeleton, *space, offset);
-            Pose::read(binding, sources, to_space, offset).ok()
+            Pose::read(binding, sources, to_space, offset, None).ok()
         };
         let sampled: Vec<_> =
             if offset == 0.0 { Vec::new() } else { jobs.par_iter().map(sample).collect() };
@@ -137,8 +137,11 @@ impl Skinning {
                 cx.set_space(space);
             }
         }
-        let pose = Pose::read(&binding, &sources, to_space, 0.0)?;
-        if old_pose.as_ref() == Some(&pose) {
+        let (pose, differs) = match old_pose {
+            Some(old) => old.follow(&binding, &sources, to_space)?,
+            None => (Pose::read(&binding, &sources, to_space, 0.0, None)?, true),
+        };
+        if !differs {
             cx.unchanged();
         }
         Ok(SkinLink { binding, skeleton, sources, space, pose })

@@ -10,7 +10,6 @@ use super::error::Error;
 use crate::contract::{SkinBinding, SkinData};
 use crate::transforms::{fits_single_precision, rows};
 
-#[derive(PartialEq)]
 pub(super) struct Pose {
     pub shape_weights: Vec<f32>,
     /// From the prim's points to the output, short of `shift`, as the [`rows`] of each.
@@ -20,12 +19,14 @@ pub(super) struct Pose {
 }
 
 impl Pose {
-    /// `to_space` leads from the skeleton's space to that of the output.
+    /// `to_space` leads from the skeleton's space to that of the output. The joints take the memory
+    /// of `spare` ones, since freeing what another thread allocated is slow.
     pub fn read(
         binding: &Binding,
         SkinData { skeleton, prim }: &SkinData,
         to_space: DMat4,
         offset: f64,
+        spare: Option<Content<[Vec4; 3]>>,
     ) -> Result<Self, Error> {
         let mut shape_weights = vec![0.0; binding.shape_count];
         let weights = skeleton.get_at(skel::BLEND_SHAPE_WEIGHTS, offset).unwrap_or_default();
@@ -52,13 +53,32 @@ impl Pose {
         let is_identity = axes == DMat4::IDENTITY && bind == DMat4::IDENTITY;
         let to_rows = |&joint: &DMat4| rows(if is_identity { joint } else { axes * joint * bind });
         // Joint 0 moves nothing. It stands for a negative index.
-        let joints: Array<_> = [DMat4::IDENTITY].iter().chain(used).map(to_rows).collect();
+        let posed = [DMat4::IDENTITY].iter().chain(used).map(to_rows);
+        let mut joints = spare.map(|spare| spare.array().clone()).unwrap_or_default();
+        match Array::get_mut(&mut joints).filter(|room| room.len() == used.len() + 1) {
+            Some(room) => room.iter_mut().zip(posed).for_each(|(joint, rows)| *joint = rows),
+            None => joints = posed.collect(),
+        }
         // Zero times anything that isn't finite is NaN, which no sum loses.
-        let poison: Vec4 = joints.as_flattened().iter().map(|&row| row * 0.0).sum();
+        let poison: Vec4 = joints.iter().map(|&[x, y, z]| x * 0.0 + y * 0.0 + z * 0.0).sum();
         if !poison.is_finite() || !fits_single_precision(&to_space) {
             return Err(Error::TransformNotFinite);
         }
         Ok(Self { shape_weights, joints: Content::new(joints), shift: to_space.w_axis.truncate() })
+    }
+
+    /// Reads the current pose in place of this one, and says whether it differs.
+    pub fn follow(
+        self,
+        binding: &Binding,
+        data: &SkinData,
+        to_space: DMat4,
+    ) -> Result<(Self, bool), Error> {
+        let Self { shape_weights, joints, shift } = self;
+        let before = (&shape_weights, joints.id(), shift);
+        let now = Self::read(binding, data, to_space, 0.0, Some(joints))?;
+        let differs = before != (&now.shape_weights, now.joints.id(), now.shift);
+        Ok((now, differs))
     }
 
     /// What `deform/skin.wgsl` does, in double precision.
@@ -96,7 +116,7 @@ impl SkinBinding for Binding {
         to_output: DMat4,
         offset: f64,
     ) -> Option<Array<Vec3>> {
-        let pose = Pose::read(self, data, to_output, offset).ok()?;
+        let pose = Pose::read(self, data, to_output, offset, None).ok()?;
         (points.len() == self.point_count as usize).then(|| pose.apply(self, points))
     }
 }
