@@ -56,13 +56,10 @@ impl HairDrawing for Runtime {
     }
 
     fn draw_hair(&mut self, frame: &mut Frame, pass: &HairPass) -> Result<()> {
-        let previous_rows = previous_rows(self);
-        if pass.motion.is_some() && previous_rows.is_none() {
-            return Err(HostError::NoHistory.into());
-        }
-        let (canvas, mut scene) = parts(self)?;
-        scene.previous_rows = previous_rows.unwrap_or_default();
-        canvas.draw(frame, scene, pass)?;
+        let previous_rows = pass.motion.map(|_| previous_rows(self).ok_or(HostError::NoHistory));
+        let previous_rows = previous_rows.transpose()?;
+        let (canvas, scene) = parts(self)?;
+        canvas.draw(frame, scene, pass, previous_rows)?;
         Ok(frame.flush()?)
     }
 }
@@ -77,7 +74,6 @@ fn parts(runtime: &mut Runtime) -> Result<(&mut HostCanvas, HostScene<'_>), Host
     let stage = runtime.stage_mut::<HairRenderer>().ok_or(HostError::NoRenderer)?;
     let scene = HostScene {
         tables: stage.tables,
-        previous_rows: [0; 2],
         strands: &stage.strands,
         looks: &mut stage.looks,
         waits_for_shaders: stage.waits_for_shaders,

@@ -25,8 +25,6 @@ use crate::{HairPass, HostError, HostShadowMap, Settings};
 /// What there is to draw in this frame.
 pub(crate) struct HostScene<'a> {
     pub tables: Tables,
-    /// The two tables of instances in the frame before, for motion vectors.
-    pub previous_rows: [Address; 2],
     pub strands: &'a StrandJobs,
     pub looks: &'a mut Looks,
     pub waits_for_shaders: bool,
@@ -90,7 +88,14 @@ impl HostCanvas {
         })?)
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, host: HostScene, pass: &HairPass) -> Result<()> {
+    /// A pass with motion vectors needs `previous_rows`: both tables of instances in the frame before.
+    pub fn draw(
+        &mut self,
+        frame: &mut Frame,
+        host: HostScene,
+        pass: &HairPass,
+        previous_rows: Option<[Address; 2]>,
+    ) -> Result<()> {
         pass.check(frame.device())?;
         let lens = pass.view.lens("the pass")?;
         pass.motion.map(|motion| motion.previous.lens("the previous view")).transpose()?;
@@ -102,7 +107,7 @@ impl HostCanvas {
         let _scope = frame.scope("hair")?;
         self.update_bindings(frame, host.looks)?;
         host.looks.bins.compile(host.waits_for_shaders)?;
-        let scene = self.prepare(frame, &host, pass, &lens, &lights)?;
+        let scene = self.prepare(frame, &host, pass, previous_rows, &lens, &lights)?;
         let (Some(strands), Some(bindings)) = (&self.for_camera, &self.bindings) else {
             unreachable!("both were just made");
         };
@@ -154,6 +159,7 @@ impl HostCanvas {
         frame: &mut Frame,
         host: &HostScene,
         pass: &HairPass,
+        previous_rows: Option<[Address; 2]>,
         lens: &Lens,
         lights: &Lights,
     ) -> Result<Scene> {
@@ -167,9 +173,9 @@ impl HostCanvas {
 
         let mut record = HostFrame::new(lens, desc.size);
         record.solid_coverage = pass.solid_coverage;
-        if let Some(motion) = &pass.motion {
+        if let (Some(motion), Some(previous_rows)) = (&pass.motion, previous_rows) {
             record.add_motion(&shot, &pass.view, motion);
-            [record.previous_instances, record.previous_instanced] = host.previous_rows;
+            [record.previous_instances, record.previous_instanced] = previous_rows;
         }
         let copies = self.maps.copies_of(frame, lights.maps.iter().flatten())?;
         let mut constants = Constants::new(record, &shot, &lights.maps);
