@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 /// Held while an instance or a device is created or destroyed. NVIDIA's driver can deadlock when
 /// threads do those at once.
-pub(super) static LIFECYCLE: Mutex<()> = Mutex::new(());
+pub(crate) static LIFECYCLE: Mutex<()> = Mutex::new(());
 
 /// Loads the system's Vulkan. macOS has none of its own, and doesn't look where it is installed.
 pub(super) fn load() -> Result<ash::Entry> {

@@ -21,6 +21,8 @@ pub use fault::Fault;
 pub use features::Features;
 pub(crate) use features::MAX_PAGES;
 pub use instance::{Adapter, Instance, InstanceOptions};
+#[cfg(feature = "wgpu")]
+pub(crate) use loader::LIFECYCLE;
 pub use memory::{Allocation, Allocator, Memory, MemoryRequest};
 pub use open::DeviceOptions;
 pub(crate) use open::{Owner, Queues};

@@ -4,6 +4,7 @@ use ash::vk;
 use wgpu::hal::api::Vulkan;
 use wgpu::hal::vulkan::CreateDeviceCallbackArgs;
 
+use crate::device::LIFECYCLE;
 use crate::{Device, Error, Features, HostDevice, Result};
 
 pub(super) fn open(
@@ -46,6 +47,7 @@ pub(super) fn open(
     let refusal = |cause: &dyn std::fmt::Display| Error::NoDevice(format!("wgpu says: {cause}"));
     // SAFETY: the adapter offers all that is asked for, and the callback only adds to it.
     let (wgpu, queue) = unsafe {
+        let _alone = LIFECYCLE.lock();
         let opened = hal.open_with_callback(
             required_features,
             &descriptor.required_limits,
