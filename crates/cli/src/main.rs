@@ -64,7 +64,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Program::parse().command {
+    // This comes first: mimalloc returns nothing until the first memory that was freed is due.
+    memory::return_after(memory::SOON);
+    let command = Program::parse().command;
+    // A benchmark of a generated scene loads it again and again, into the memory of the last load.
+    if matches!(&command, Command::Bench(bench) if !bench.has_file()) {
+        memory::return_after(memory::USUAL);
+    }
+    let outcome = match command {
         Command::Render(command) => command.run(),
         Command::Demo(command) => command.run(),
         #[cfg(feature = "viewer")]

@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "an allocator is an unsafe trait, and this one calls C")]
 
 use std::alloc::{GlobalAlloc, Layout};
+use std::ffi::{c_int, c_long};
 use std::io::Write;
 
 use mimalloc::MiMalloc;
@@ -12,7 +13,25 @@ pub struct Allocator;
 
 unsafe extern "C" {
     /// Unlike `exit`, it runs no handler that might allocate, or wait for a thread that does.
-    safe fn _exit(status: std::ffi::c_int) -> !;
+    safe fn _exit(status: c_int) -> !;
+
+    fn mi_option_set_default(option: c_int, value: c_long);
+}
+
+/// `mi_option_purge_delay` of `mimalloc.h`, which the crate doesn't name.
+const PURGE_DELAY: c_int = 15;
+
+/// What one step of a load frees seldom suits the next, and would add a tenth to the peak. Frames
+/// reuse theirs sooner than this.
+pub const SOON: c_long = 50;
+
+/// mimalloc's own choice.
+pub const USUAL: c_long = 1000;
+
+/// Has freed memory go back to the system after this long.
+pub fn return_after(milliseconds: c_long) {
+    // SAFETY: mimalloc checks the option's number, and `main` calls this before any thread starts.
+    unsafe { mi_option_set_default(PURGE_DELAY, milliseconds) }
 }
 
 /// Rust would abort, which a pipeline takes for a crash.

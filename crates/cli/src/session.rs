@@ -23,6 +23,8 @@ impl Session {
     pub fn open(file: &std::path::Path, flags: &SceneFlags, time: Option<f64>) -> Result<Self> {
         let options = flags.open_options(time);
         let (file, device) = flags.device.open_during(|| SceneFile::open(file, &options))?;
+        // The process ends with its one session, and freeing a large scene would add a tenth to it.
+        std::mem::forget(file.index());
         Ok(Self {
             runtime: flags.setup().runtime(file.index(), &device)?,
             submitter: Submitter::new(&device)?,

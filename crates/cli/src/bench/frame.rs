@@ -24,7 +24,7 @@ Examples:
   primrow bench frame --strands 10000,100000,1000000 --all-strands --plot frame.svg")]
 pub struct Frame {
     /// A scene file
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// A generated head of long hair instead of a file; several sizes make a sweep
     #[arg(long, value_name = "N[,N...]", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=MAX_STRANDS))]
     strands: Vec<u32>,

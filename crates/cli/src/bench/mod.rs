@@ -23,6 +23,15 @@ pub enum Bench {
 }
 
 impl Bench {
+    pub fn has_file(&self) -> bool {
+        match self {
+            Self::Frame(bench) => bench.file.is_some(),
+            Self::Load(scene::Load { subject, .. })
+            | Self::Update(scene::Update { subject, .. }) => subject.file.is_some(),
+            _ => false,
+        }
+    }
+
     pub fn run(self) -> Result<()> {
         match self {
             Self::Frame(bench) => bench.run(),

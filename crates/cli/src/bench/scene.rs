@@ -12,9 +12,9 @@ use crate::parse;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("what").required(true).args(["file", "prims"])))]
-struct Subject {
+pub struct Subject {
     /// A scene file
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// Generated cubes instead of a file; several sizes make a sweep
     #[arg(long, value_name = "N[,N...]", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=20_000_000))]
     prims: Vec<u32>,
@@ -37,7 +37,7 @@ Examples:
   primrow bench load --prims 10000,100000,1000000 --plot load.svg")]
 pub struct Load {
     #[command(flatten)]
-    subject: Subject,
+    pub subject: Subject,
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
@@ -65,7 +65,7 @@ Examples:
   primrow bench update --prims 10000,100000,1000000 --dirty 1000 --plot update.svg")]
 pub struct Update {
     #[command(flatten)]
-    subject: Subject,
+    pub subject: Subject,
     /// The share of the cubes that move in each frame, or, above 1, their number
     #[arg(long, value_name = "SHARE", default_value = "0.01", conflicts_with = "file", value_parser = parse::share_or_count)]
     dirty: f64,
