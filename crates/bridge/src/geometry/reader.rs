@@ -129,14 +129,19 @@ impl<'a> ShapeReader<'a> {
 
         let material = data.get(prim::MATERIAL_BINDING);
         if let Some(shape) = read.shape.as_mut().filter(|shape| shape.material() != material) {
-            // Each reference has its own copy of the asset's material, which reads the same primvars.
-            let subsets = shape.materials().skip(1);
-            let reads = self.reads([shape.material().and(material)?].into_iter().chain(subsets));
-            let parts =
-                (reads == shape.reads).then(|| Parts { material, ..shape.parts.clone() })?;
-            *shape = Arc::new(Shape::new(parts, reads));
+            *shape = Arc::new(self.rebound(shape, material?)?);
         }
         Some(ShapeRead { tint, ..read })
+    }
+
+    /// `shape` with another material in place of its own, if both read the same primvars. Each
+    /// reference has such a copy of its asset's material.
+    fn rebound(&mut self, shape: &Shape, material: Path) -> Option<Shape> {
+        // Without a material a shape shows its display colour, and holds other arrays.
+        shape.material()?;
+        let parts = Parts { material: Some(material), ..shape.parts.clone() };
+        let rebound = Shape::new(parts, shape.reads.clone());
+        (self.reads(rebound.materials()) == shape.reads).then_some(rebound)
     }
 
     /// Reads a gprim whose `point_count` points a deformer makes on the device. Its faces count

@@ -306,14 +306,11 @@ impl Geometry {
 
     #[inline]
     fn require(&mut self, id: ShapeId) -> Result<&mut Resident> {
-        if self.whole(id).is_none() {
-            self.load(id, &mut { u64::MAX })?;
-        }
+        self.load(id, &mut { u64::MAX })?;
         let resident = self.residents.get_mut(id.index() as usize).and_then(Option::as_mut);
         Ok(resident.ok_or_else(|| primrow_gpu::Error::Misuse(format!("no prim has {id:?}")))?)
     }
 
-    #[inline]
     fn whole(&self, id: ShapeId) -> Option<&Resident> {
         self.residents.get(id.index() as usize)?.as_ref().filter(|resident| resident.is_whole)
     }

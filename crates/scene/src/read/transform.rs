@@ -16,7 +16,7 @@ pub fn between(scene: &dyn SceneView, from: Path, to: Path, offset: f64) -> DMat
         let deeper = if to.path.depth() > from.path.depth() { &mut to } else { &mut from };
         deeper.climb(scene, offset);
     }
-    if to.matrix == DMat4::IDENTITY { from.matrix } else { inverse(to.matrix) * from.matrix }
+    inverse(to.matrix) * from.matrix
 }
 
 /// The way from a prim toward the root.

@@ -32,7 +32,7 @@ pub trait Entry: From<DataSource> {
     fn into_source(self) -> DataSource;
 }
 
-/// Empties `entries`. An iterator of known length is collected in one allocation.
+/// Moves the sources out of `entries`. An iterator of known length is collected in one allocation.
 #[inline]
 pub fn container<E: Entry>(entries: &mut [(Token, E)]) -> Container {
     let take = |entry: &mut E| std::mem::replace(entry, DataSource::from(false).into());

@@ -26,10 +26,8 @@ impl<'a> JointTable<'a> {
     pub fn of(poses: &[&'a Pose]) -> Self {
         let mut table = Self { distinct: Vec::new(), len: 0, starts: Vec::new() };
         let mut firsts = HashMap::with_capacity(poses.len());
-        // Other threads wrote the poses. In a loop of their own, the cache misses overlap.
-        let all: Vec<_> = poses.iter().map(|pose| (pose.joints.id(), &pose.joints[..])).collect();
-        for (id, joints) in all {
-            let first = *firsts.entry(id).or_insert(table.len);
+        for Pose { joints, .. } in poses {
+            let first = *firsts.entry(joints.id()).or_insert(table.len);
             if first == table.len && !joints.is_empty() {
                 table.distinct.push(joints);
                 table.len += joints.len();

@@ -89,7 +89,10 @@ impl<'a> Describer<'a> {
             }
             data
         });
-        material.into_iter().fold(shared, |data, it| data.with(prim::MATERIAL_BINDING, it))
+        match material {
+            Some(material) => shared.with(prim::MATERIAL_BINDING, material),
+            None => shared,
+        }
     }
 
     /// The primvars, the skin, and the topology or measures.
